@@ -1,0 +1,1 @@
+"""Validated columns, costs, the tally and the kernels that count it."""

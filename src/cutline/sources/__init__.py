@@ -1,0 +1,1 @@
+"""Arrays, frames, files, streams and Spark, each giving validated rows to count."""
