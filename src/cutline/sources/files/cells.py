@@ -1,0 +1,42 @@
+"""What the conversions share: missing values, the facts of a survey, and refusing a cell."""
+
+from collections import Counter
+from collections.abc import Hashable
+
+import polars as pl
+
+#: How many values of a column show each trait. The facts of its chunks add up.
+Facts = Counter[Hashable]
+
+_MISSING = (
+    r"(?i)^\s*(?:na|n/a|n\.a\.|null|-?nan|nat|<na>|\\n"
+    r"|#(?:n/a|div/0!|value!|ref!|name\?|num!|null!))?\s*$"
+)
+_FULL_WIDTH = {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)}
+
+
+class CellError(Exception):
+    """Some cells cannot be converted. Whoever catches this knows where they are."""
+
+    def __init__(self, where: pl.Series, problem: str, cure: str) -> None:
+        super().__init__(problem)
+        self.rows: list[int] = where.arg_true().head(3).to_list()
+        self.problem = problem
+        self.cure = cure
+
+
+def is_missing(text: pl.Series) -> pl.Series:
+    """Say which cells are empty, or hold a word for a missing value."""
+    return text.str.contains(_MISSING).fill_null(True)
+
+
+def blanked(column: pl.Series, where: pl.Series) -> pl.Series:
+    """Return `column` with nulls at `where`."""
+    return column.set(where.fill_null(False), None) if where.any() else column
+
+
+def narrowed(text: pl.Series) -> pl.Series:
+    """Strip text, and put ASCII for full-width letters, the minus sign and unusual spaces."""
+    if text.str.contains(r"[^\x00-\x7f]").any():
+        text = text.str.replace_many({**_FULL_WIDTH, "−": "-"}).str.replace_all(r"\s", " ")
+    return text.str.strip_chars()

@@ -1,0 +1,147 @@
+"""Handing regular delimited text to Polars.
+
+Asked for some of the columns, Polars passes over ragged rows and stray quotes without a word, and
+may lose or shift cells. So its answer is used only for text that is shown to have neither.
+"""
+
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import polars as pl
+
+from cutline.sources.files.dialect import Dialect
+from cutline.sources.files.layout import is_totals
+from cutline.sources.files.numbers import shows_point
+from cutline.sources.files.parts import BLOCK, Hint
+
+_TYPES: Mapping[Hint, pl.DataType] = {".": pl.Float64(), "label": pl.Int8()}
+_FITS_IN_CACHE = 1 << 18
+_WIDEST_PATTERN = 2000
+
+
+class RegularReader:
+    """Parses text in which every line is one full row. Other text gives None."""
+
+    def __init__(self, dialect: Dialect, hints: Mapping[int, Hint]) -> None:
+        self._dialect = dialect
+        self._columns = [str(at) for at in hints]
+        self._types = {str(at): _TYPES[hint] for at, hint in hints.items() if hint in _TYPES}
+        self._able = not dialect.padded and max(hints, default=0) < dialect.width
+        self._sign = rf"\x{ord(dialect.separator):02x}"
+
+    def block(self, text: str) -> pl.DataFrame | None:
+        """Parse some whole lines."""
+        data = text.encode(errors="replace")
+        if not self._able or not (self._is_quoted(text) if '"' in text else self._is_even(data)):
+            return None
+        # A line of its own comes first, so that no cell is taken for a mark of compression.
+        cells = self._parse(b"\n" + data, skipped=1)
+        if cells is None or (_may_be_empty(cells) and self._has_empty_row(text)):
+            return None
+        return cells
+
+    def file(self, path: Path) -> pl.DataFrame | None:
+        """Parse a whole UTF-8 file without quotes, while another thread checks its rows."""
+        if not self._able or not self._is_even(next(self._slices(path), b"")):
+            return None
+        with ThreadPoolExecutor(1) as pool:
+            even = pool.submit(all, map(self._is_even, self._slices(path)))
+            cells = self._parse(path, self._dialect.skipped)
+            return cells if even.result() and not (cells is None or _may_be_empty(cells)) else None
+
+    def _slices(self, path: Path) -> Iterator[bytes]:
+        with path.open("rb") as stream:
+            head = b"".join(stream.readline(BLOCK) for _ in range(self._dialect.skipped))
+            if head.count(b"\r") == head.count(b"\r\n"):
+                while data := stream.read(_FITS_IN_CACHE):
+                    yield data + stream.readline(BLOCK)
+
+    def _is_even(self, data: bytes) -> bool:
+        """Say whether every line is one full row, with no quotes."""
+        if not data or b'"' in data:
+            return False
+        last = data[data.rfind(b"\n", 0, -1) + 1 :].decode(errors="replace")
+        separator, width = self._dialect.separator, self._dialect.width
+        return _lines_hold(data, separator, width - 1) and not self._ends_in_totals(last)
+
+    def _is_quoted(self, text: str) -> bool:
+        """Say whether every line is one full row, with quotes only around cells."""
+        if self._dialect.width > _WIDEST_PATTERN:
+            return False
+        cell = rf'(?:[^"\r\n{self._sign}]*|"(?:[^"\r\n]|"")*")'
+        row = rf"{cell}(?:{self._sign}{cell}){{{self._dialect.width - 1}}}"
+        last = text[text.rfind("\n", 0, -1) + 1 :].replace('"', "")
+        return _contains(text, rf"\A(?:{row}(?:\r?\n|\z))*\z") and not self._ends_in_totals(last)
+
+    def _ends_in_totals(self, last_line: str) -> bool:
+        return is_totals(last_line.split(self._dialect.separator))
+
+    def _has_empty_row(self, text: str) -> bool:
+        return _contains(text.removesuffix("\n"), rf'(?m)^[\s"{self._sign}]*$')
+
+    def _parse(self, source: bytes | Path, skipped: int) -> pl.DataFrame | None:
+        """Parse straight into numbers where that works. A column that fails once stays text."""
+        cells = self._scan(source, skipped, self._types)
+        if cells is None or any(self._is_doubtful(cells[at]) for at in self._types):
+            cells = self._scan(source, skipped, {}) if self._types else None
+            if cells is not None:
+                self._types = {
+                    at: to for at, to in self._types.items() if self._fits(cells[at], to)
+                }
+        return cells
+
+    def _fits(self, text: pl.Series, dtype: pl.DataType) -> bool:
+        typed = text.cast(dtype, strict=False)
+        return typed.null_count() == text.null_count() and not self._is_doubtful(typed)
+
+    def _is_doubtful(self, typed: pl.Series) -> bool:
+        """Say whether the text is needed to tell if 1.2 was written as 1.200."""
+        return self._dialect.separator != "," and typed.dtype.is_float() and not shows_point(typed)
+
+    def _scan(
+        self, source: bytes | Path, skipped: int, types: Mapping[str, pl.DataType]
+    ) -> pl.DataFrame | None:
+        schema = {str(at): types.get(str(at), pl.String()) for at in range(self._dialect.width)}
+        scan = pl.scan_csv(
+            source,
+            has_header=False,
+            separator=self._dialect.separator,
+            skip_lines=skipped,
+            schema=schema,
+            glob=False,
+        )
+        try:
+            return scan.select(self._columns).collect()
+        except (pl.exceptions.PolarsError, OSError):
+            return None
+
+
+def _lines_hold(data: bytes, separator: str, count: int) -> bool:
+    """Say whether each line holds `count` separators, and ends in LF or CRLF."""
+    import numpy as np
+
+    codes = np.frombuffer(data if data.endswith(b"\n") else data + b"\n", np.uint8)
+    ends = np.flatnonzero(codes == 10)
+    if b"\r" in data and np.count_nonzero(codes == 13) != np.count_nonzero(codes[ends - 1] == 13):
+        return False
+    # With one bit a byte, the separators before a line end are counted 64 bytes at a time.
+    bits = np.packbits(codes == ord(separator), bitorder="little")
+    words = np.concatenate([bits, np.zeros(-len(bits) % 8, np.uint8)]).view("<u8")
+    word = ends >> 6
+    through = np.cumsum(np.bitwise_count(words), dtype=np.int64).take(word)
+    beyond = np.bitwise_count(words.take(word) >> (ends & 63).view(np.uint64))
+    return np.array_equal(through - beyond, np.arange(1, len(ends) + 1) * count)
+
+
+def _may_be_empty(cells: pl.DataFrame) -> bool:
+    """Say whether a row might hold nothing. One column that is full throughout rules that out."""
+    columns = sorted(cells, key=lambda column: column.dtype == pl.String)
+    return all(
+        column.has_nulls() or (column.dtype == pl.String and (column.str.strip_chars() == "").any())
+        for column in columns
+    )
+
+
+def _contains(text: str, pattern: str) -> bool:
+    return bool(pl.Series([text]).str.contains(pattern).item())

@@ -1,0 +1,168 @@
+"""Dates and times as people write them."""
+
+import polars as pl
+
+from cutline.core.errors import option
+from cutline.sources.files.cells import CellError, Facts, narrowed
+from cutline.sources.files.options import Order
+
+_ISO = r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?)?$"
+_ISO_FORMATS = ("%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d")
+_COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)"
+_WRITTEN = r"""(?x)^
+    (?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,\ ]+)?
+    (?<first>\d{1,4}|[a-z]+)(?:st|nd|rd|th)?[-/.,\ 년年]+
+    (?<second>\d{1,2}|[a-z]+)(?:st|nd|rd|th)?[-/.,\ 월月]+
+    (?<third>\d{1,4})[.일日]?
+    (?:[t,\ ]+(?<half_before>오전|오후)?\ ?
+        (?<hour>\d{1,2}):(?<minute>\d\d)(?::(?<seconds>\d\d)(?:[.,](?<fraction>\d+))?)?
+        \ ?(?<half>am|pm)?
+        \ ?(?<zone>z|utc|gmt|(?:utc|gmt)?[+-](?:[01]\d|2[0-3])(?::?[0-5]\d)?)?(?:\ utc|\[.+\])?
+    )?$"""
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_NUMBERS = {
+    name[:letters]: number
+    for number, name in enumerate(_MONTHS.split(), start=1)
+    for letters in (3, 4, len(name))
+}
+#: Counts since an origin: the range taken for one, its value at 1970, and microseconds each.
+_COUNTS = {
+    "spreadsheet days": (20_000, 80_000, 25_569, 86_400e6),
+    "Unix seconds": (3e8, 5e9, 0, 1e6),
+    "Unix milliseconds": (3e11, 5e12, 0, 1e3),
+}
+
+
+def survey(column: pl.Series) -> Facts:
+    """Count the values that show the order of day and month, a zone, or a count since an origin."""
+    if column.dtype != pl.String:
+        return Facts()
+    if column.str.contains(_ISO).all():
+        return Facts({"unzoned": column.count()})
+    text = column.unique()
+    fields = _fields(text)
+    dated = pl.col("third").is_not_null()
+    first, second = _whole("first"), _whole("second")
+    traits = {
+        # 25/03/24 could also be 24 March 2025, so only a full year shows that the day is first.
+        "dmy": _is_open() & (first > 12) & (pl.col("third").str.len_bytes() == 4),
+        "mdy": _is_open() & (second > 12),
+        "zoned": pl.col("zone").is_not_null(),
+        "unzoned": dated & pl.col("zone").is_null(),
+        "counts": pl.col("count").is_not_null(),
+        **{unit: pl.col("count").is_between(*_COUNTS[unit][:2]) for unit in _COUNTS},
+    }
+    return Facts(fields.select(**traits).sum().row(0, named=True))
+
+
+def convert(column: pl.Series, order: Order | None, facts: Facts) -> pl.Series:
+    """Return naive times, or a struct of `wall` and `instant` for text that carries offsets."""
+    if column.dtype != pl.String:
+        return column if column.dtype == pl.Datetime else column.cast(pl.Datetime("us"))
+    if not facts["zoned"] and (iso := _from_iso(column)) is not None:
+        return iso
+    text = column.unique()
+    fields = _fields(text)
+    _refuse_unclear(column, fields, order, facts)
+    wall = pl.coalesce(_wall(order or ("mdy" if facts["mdy"] else "dmy")), *_counted(facts))
+    if facts["zoned"]:
+        instant = (wall - _offset()).dt.replace_time_zone("UTC")
+        wall = pl.when(wall.is_not_null()).then(pl.struct(wall=wall, instant=instant))
+    parsed = fields.select("text", time=wall)
+    return column.to_frame("text").join(parsed, "text", "left", maintain_order="left")["time"]
+
+
+def _from_iso(text: pl.Series) -> pl.Series | None:
+    if text.str.contains(_ISO).all():
+        for form in _ISO_FORMATS:
+            if text.drop_nulls().head(1).str.to_datetime(form, strict=False).has_nulls():
+                continue
+            times = text.str.to_datetime(form, time_unit="us", strict=False)
+            if times.null_count() == text.null_count():
+                return times
+    return None
+
+
+def _fields(text: pl.Series) -> pl.DataFrame:
+    spaced = (
+        narrowed(text)
+        .str.to_lowercase()
+        .str.replace(_COMPACT + r"[t ]?(\d\d)(\d\d)(\d\d)(\D|$)", "$1-$2-$3 $4:$5:${6}${7}")
+        .str.replace(_COMPACT + r"(?:\.0+$|([t ]|$))", "$1-$2-${3}${4}")
+    )
+    count = spaced.str.replace(",", ".").cast(pl.Float64, strict=False).fill_nan(None)
+    return spaced.str.extract_groups(_WRITTEN).struct.unnest().with_columns(text=text, count=count)
+
+
+def _whole(field: str) -> pl.Expr:
+    return pl.col(field).cast(pl.Int64, strict=False)
+
+
+def _year_is_first() -> pl.Expr:
+    return pl.col("first").str.contains(r"^\d{4}$")
+
+
+def _is_open() -> pl.Expr:
+    """Whether the layout leaves the order of day and month open."""
+    return ~_year_is_first() & _whole("first").is_not_null() & _whole("second").is_not_null()
+
+
+def _wall(order: Order) -> pl.Expr:
+    first, second, third = (
+        pl.coalesce(_whole(field), pl.col(field).replace_strict(_MONTH_NUMBERS, default=None))
+        for field in ("first", "second", "third")
+    )
+    month_is_first = pl.when(_is_open()).then(order == "mdy").otherwise(_whole("first").is_null())
+    full_year = pl.when(third < 100).then((third + 31) % 100 + 1969).otherwise(third)
+    year = pl.when(_year_is_first()).then(first).otherwise(full_year)
+    month = pl.when(month_is_first).then(first).otherwise(second)
+    day = pl.when(_year_is_first()).then(third).when(month_is_first).then(second).otherwise(first)
+    stamp = pl.format("{}-{}-{} {}", pl.when(year >= 1000).then(year), month, day, _clock())
+    return stamp.str.to_datetime(_ISO_FORMATS[1], time_unit="us", strict=False)
+
+
+def _clock() -> pl.Expr:
+    half, hour = pl.coalesce("half", "half_before"), _whole("hour").fill_null(0)
+    afternoon = half.is_in(["pm", "오후"]).cast(pl.Int64)
+    hour = pl.when(half.is_null() | (hour > 12)).then(hour).otherwise(hour % 12 + 12 * afternoon)
+    rest = (pl.col(field).fill_null("00") for field in ("minute", "seconds", "fraction"))
+    return pl.format("{}:{}:{}.{}", hour, *rest)
+
+
+def _offset() -> pl.Expr:
+    digits = pl.col("zone").str.replace_all(r"\D", "").str.pad_end(4, "0").cast(pl.Int64)
+    sign = pl.when(pl.col("zone").str.contains("-")).then(-1).otherwise(1)
+    return pl.duration(minutes=sign * (digits // 100 * 60 + digits % 100))
+
+
+def _counted(facts: Facts) -> list[pl.Expr]:
+    """Read plain numbers as times, but only if all of the column's lie in one unit's range."""
+    return [
+        # A spreadsheet's days are exact to the millisecond: 45356.999999999 is midnight.
+        (((pl.col("count") - at_1970) * (step / 1000)).round().cast(pl.Int64) * 1000).cast(
+            pl.Datetime("us")
+        )
+        for unit, (_, _, at_1970, step) in _COUNTS.items()
+        if facts[unit] and facts[unit] == facts["counts"] and not facts["zoned"]
+    ]
+
+
+def _refuse_unclear(
+    column: pl.Series, fields: pl.DataFrame, order: Order | None, facts: Facts
+) -> None:
+    def refuse(where: pl.Expr, problem: str, cure: str) -> None:
+        if len(values := fields.filter(where)["text"]):
+            raise CellError(column.is_in(values.implode()), problem, cure)
+
+    if facts["zoned"] and facts["unzoned"]:
+        refuse(
+            pl.col("third").is_not_null() & pl.col("zone").is_null(),
+            "times with a zone and times without one",
+            "Give every time its offset, or none.",
+        )
+    if order is None and bool(facts["dmy"]) == bool(facts["mdy"]):
+        refuse(
+            _is_open() & (_whole("first") != _whole("second")),
+            "dates that could be day first or month first",
+            f"Say which: {option('date_order', 'dmy')} or {option('date_order', 'mdy')}.",
+        )
