@@ -2,7 +2,7 @@
 
 import difflib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextvars import ContextVar
 
 #: Set by the command line, so that a message offers `--positive fraud`, not `positive="fraud"`.
@@ -15,6 +15,33 @@ _LONGEST_QUOTE = 60
 
 class InputError(ValueError):
     """The input cannot be used as it is. The message names the cause and the cure."""
+
+
+class InfeasibleError(Exception):
+    """No threshold meets all the limits.
+
+    `nearest` holds the value to which each limit alone would have to give way, or `None` where
+    that would not be enough. `rows_needed` is about how many labelled rows a guarantee would take,
+    where that is all that stands in the way.
+    """
+
+    def __init__(
+        self, message: str, nearest: Mapping[str, float | None], rows_needed: int | None = None
+    ) -> None:
+        super().__init__(message, nearest, rows_needed)
+        self.nearest, self.rows_needed = nearest, rows_needed
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+    def to_dict(self) -> dict[str, object]:
+        """Return the error in strict JSON's types, as `--json` prints it."""
+        return {
+            "feasible": False,
+            "message": str(self),
+            "nearest": dict(self.nearest),
+            "rows_needed": self.rows_needed,
+        }
 
 
 def option(name: str, value: object = None) -> str:

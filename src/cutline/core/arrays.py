@@ -1,0 +1,44 @@
+"""Names for the kinds of array that cutline passes around, and division that may be undefined."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+
+def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
+    """Divide a part by its whole, which gives `nan` where both are empty."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray(np.divide(numerator, denominator))
+
+
+def running(values: Floats) -> Floats:
+    """Return the sums of the first 0, 1, 2, ... values along the last axis."""
+    sums = np.empty((*values.shape[:-1], values.shape[-1] + 1))
+    sums[..., 0] = 0
+    np.cumsum(values, axis=-1, out=sums[..., 1:])
+    return sums
+
+
+def distinct(scores: ArrayLike) -> Floats:
+    """Return each score once, highest first, as float64 and with no negative zero."""
+    ordered = np.sort(np.asarray(scores))[::-1]
+    repeated = ordered[1:] == ordered[:-1]
+    if repeated.any():
+        ordered = ordered[np.concatenate([[True], ~repeated])]
+    cuts: Floats = np.add(ordered, 0.0, dtype=np.float64)
+    return cuts
+
+
+def union(*cuts: ArrayLike) -> Floats:
+    """Return the distinct scores of several arrays, highest first."""
+    return distinct(np.concatenate([np.asarray(each, dtype=np.float64) for each in cuts]))
+
+
+def above(cuts: Floats, scores: ArrayLike) -> Integers:
+    """Return how many of the descending `cuts` lie strictly above each score."""
+    return np.asarray(len(cuts) - np.searchsorted(cuts[::-1], scores, side="right"))

@@ -1,0 +1,78 @@
+"""What each of the four outcomes costs."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Real
+from typing import Any, Literal, TypeAlias
+
+from cutline.core.errors import InputError, speaks_flags
+
+Cell = Literal["tp", "fp", "fn", "tn"]
+CELLS: tuple[Cell, ...] = ("tp", "fp", "fn", "tn")
+
+#: The fixed cost of each outcome, or `None` where it varies by row. Empty without costs.
+Prices: TypeAlias = Mapping[Cell, float | None]
+
+#: A number, a column's name, or one value a row.
+Cost: TypeAlias = Any
+
+
+@dataclass(frozen=True)
+class Costs:
+    """The cost of a miss (`fn`), a false alarm (`fp`), a hit (`tp`) and a correct pass (`tn`).
+
+    Each is a number, the name of a column, or one value a row. A negative cost is a gain.
+
+    >>> Costs(fn=100, fp=5).total(fp=45, fn=62)
+    6425
+    """
+
+    fn: Cost
+    fp: Cost
+    tp: Cost = 0
+    tn: Cost = 0
+
+    def __post_init__(self) -> None:
+        for cell, price in self.prices.items():
+            given = getattr(self, cell)
+            if given is None or isinstance(given, bool) or not math.isfinite(price or 0):
+                raise InputError(
+                    f"The cost {cell} is {given}. "
+                    "Give a finite number, a column's name or one value a row."
+                )
+
+    @property
+    def prices(self) -> Prices:
+        """The fixed cost of each outcome, or `None` where it varies by row."""
+        given = {cell: getattr(self, cell) for cell in CELLS}
+        return {
+            cell: float(cost) if isinstance(cost, Real | Decimal) else None
+            for cell, cost in given.items()
+        }
+
+    def total(self, *, tp: float = 0, fp: float = 0, fn: float = 0, tn: float = 0) -> float:
+        """Return the cost of so many outcomes of each kind."""
+        if None in self.prices.values():
+            raise InputError(
+                "These costs vary by row, so counts alone do not give a total. "
+                "Use cutline.evaluate(...).at(threshold).cost."
+            )
+        total: float = self.fn * fn + self.fp * fp + self.tp * tp + self.tn * tn
+        return total
+
+
+def how_to_give_costs() -> str:
+    """Return the options that supply costs, as this user would type them."""
+    if speaks_flags.get():
+        return "--fn-cost 100 --fp-cost 5"
+    return "costs=Costs(fn=100, fp=5)"
+
+
+def missing_costs(purpose: str) -> InputError:
+    """Return the error for a question that has no answer without costs."""
+    return InputError(
+        f"{purpose} depends on what a miss and a false alarm cost.\n"
+        f"Give both, for example: {how_to_give_costs()}"
+    )

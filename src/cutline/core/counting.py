@@ -1,0 +1,132 @@
+"""Counting a batch of rows into a tally: with NumPy if it is small, in kernels if it is large."""
+
+from collections.abc import Iterator
+from functools import reduce
+
+import numpy as np
+
+from cutline.core.arrays import Floats, Integers, above, distinct
+from cutline.core.sample import Sample
+from cutline.core.tally import Slots, Tally, squares
+from cutline.core.threads import in_threads, shares
+
+#: Below this many rows, NumPy has finished before Numba could be imported.
+LARGE = 500_000
+
+#: With more cuts than this share of the rows, looking each row up misses the cache too often, and
+#: sorting each class is faster.
+CROWDED = 0.125
+
+_OTHER_CLASS = {True: ("fp", "tn"), False: ("tp", "fn")}
+
+#: Each channel's sums, indexed by [class][whether tied with a cut][slot].
+Counted = dict[str, Floats]
+
+
+def count(sample: Sample, cuts: Floats) -> Tally:
+    """Tally the rows on distinct, descending cuts."""
+    plain = sample.weights is None and not sample.row_costs
+    if len(sample) < LARGE:
+        places = _places(sample, cuts)
+        return _tally(sample, cuts, _summed(sample, places, (2, 2, len(cuts) + 1)))
+    if plain and len(cuts) > CROWDED * len(sample):
+        return _by_sorting(sample, cuts)
+    return _tally(sample, cuts, _by_lookup(sample, cuts))
+
+
+def complete(sample: Sample) -> Tally:
+    """Tally the rows with a cut at every score."""
+    return count(sample, distinct(sample.scores))
+
+
+def head(sample: Sample, depth: float) -> Tally:
+    """Tally the rows with a cut at every score that it takes to reach `depth` rows from the top."""
+    if sample.weights is not None or depth >= len(sample):
+        return complete(sample).head(depth)
+    start = len(sample) - max(int(np.ceil(depth)), 1)
+    return count(sample, distinct(np.partition(sample.scores, start)[start:]))
+
+
+def grouped(sample: Sample, groups: Integers, size: int) -> Slots:
+    """Sum the rows into `size` slots, each row in the one that `groups` names."""
+    counted = _summed(sample, groups + size * sample.labels.astype(np.int64), (2, 1, size))
+    return _slots(sample, counted, tied=False)
+
+
+def _values(sample: Sample) -> Iterator[tuple[str, Floats]]:
+    """Yield what each row adds to each channel besides the count of rows."""
+    if sample.weights is not None:
+        yield "weight", sample.weights
+    for cell, costs in sample.row_costs.items():
+        yield cell, costs if sample.weights is None else costs * sample.weights
+
+
+def _places(sample: Sample, cuts: Floats) -> Integers:
+    slot = above(cuts, sample.scores)
+    tied = np.append(cuts, np.nan)[slot] == sample.scores
+    places: Integers = slot + (len(cuts) + 1) * (tied + 2 * sample.labels)
+    return places
+
+
+def _summed(sample: Sample, places: Integers, shape: tuple[int, int, int]) -> Counted:
+    def add(values: Floats | None) -> Floats:
+        size = shape[0] * shape[1] * shape[2]
+        return np.bincount(places, values, size).astype(np.float64, copy=False).reshape(shape)
+
+    counted = {"rows": add(None)}
+    for name, values in _values(sample):
+        counted |= {name: add(values), squares(name): add(values * values)}
+    return counted
+
+
+def _by_lookup(sample: Sample, cuts: Floats) -> Counted:
+    from cutline.core import kernels
+
+    table = kernels.index(cuts)
+    names = [name for name, _ in _values(sample[:0])]
+    channels = ["rows", *names, *map(squares, names)]
+
+    def work(blocks: list[slice]) -> Floats:
+        sums = np.zeros((len(channels), 4 * (len(cuts) + 1)))
+        for block in blocks:
+            rows = sample[block]
+            places = kernels.locate(table, rows.scores, rows.labels)
+            kernels.add_rows(sums[0], places)
+            for i, (_, values) in enumerate(_values(rows), start=1):
+                kernels.add_values(sums[i], sums[i + len(names)], places, values)
+        return sums
+
+    parts = in_threads(work, shares(len(sample)), len(sample))
+    total = reduce(lambda sums, part: np.add(sums, part, out=sums), parts)
+    return dict(zip(channels, total.reshape(len(channels), 2, 2, -1), strict=True))
+
+
+def _by_sorting(sample: Sample, cuts: Floats) -> Tally:
+    from cutline.core import kernels
+
+    def work(label: bool) -> Floats:
+        scores = kernels.pick(sample.scores, sample.labels, label)
+        scores.sort()
+        return kernels.merge(scores, cuts)
+
+    positive, negative = in_threads(work, [True, False], len(sample))
+    gaps, ties = (
+        Slots({"rows": positive[i]}, {"rows": negative[i]}, sample.prices) for i in (0, 1)
+    )
+    return Tally(cuts, gaps, ties)
+
+
+def _slots(sample: Sample, counted: Counted, *, tied: bool) -> Slots:
+    positive, negative = (
+        {
+            name: sums[int(label), int(tied)]
+            for name, sums in counted.items()
+            if not name.startswith(_OTHER_CLASS[label])
+        }
+        for label in (True, False)
+    )
+    return Slots(positive, negative, sample.prices)
+
+
+def _tally(sample: Sample, cuts: Floats, counted: Counted) -> Tally:
+    return Tally(cuts, _slots(sample, counted, tied=False), _slots(sample, counted, tied=True))

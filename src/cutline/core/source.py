@@ -1,0 +1,86 @@
+"""The one interface between where rows live and everything that is asked of them."""
+
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+from cutline.core.errors import InputError
+from cutline.core.sample import Sample
+
+T = TypeVar("T")
+K = TypeVar("K")
+
+Step = Callable[[Sample], T]
+Merge = Callable[[T, T], T]
+
+
+class Source(ABC):
+    """Validated rows that can be passed over a batch at a time, as often as needed."""
+
+    #: How many cuts an answer may gather, where the rows are too many to hold.
+    most_cuts: float = float("inf")
+
+    @abstractmethod
+    def fold(self, step: Step[T], merge: Merge[T]) -> T:
+        """Apply `step` to every batch and merge the results, in one pass."""
+
+    @abstractmethod
+    def collect(self, purpose: str) -> Sample:
+        """Return all the rows at once, or refuse, naming the `purpose` that needs them."""
+
+    def total(self, step: Step[T]) -> T:
+        """Apply `step` to every batch and add up the results, in one pass."""
+        return self.fold(step, operator.add)
+
+    def map(self, change: Step[Sample]) -> "Source":
+        """Return the source with each batch changed."""
+        return _Mapped(self, change)
+
+
+@dataclass
+class InMemory(Source):
+    """Rows that are all at hand: a single batch."""
+
+    sample: Sample
+
+    def fold(self, step: Step[T], merge: Merge[T]) -> T:
+        return step(self.sample)
+
+    def collect(self, purpose: str) -> Sample:
+        return self.sample
+
+    def map(self, change: Step[Sample]) -> Source:
+        return InMemory(change(self.sample))
+
+
+class _Mapped(Source):
+    def __init__(self, source: Source, change: Step[Sample]) -> None:
+        self.source, self.change, self.most_cuts = source, change, source.most_cuts
+
+    def fold(self, step: Step[T], merge: Merge[T]) -> T:
+        change = self.change  # The step may be sent to another machine, and `self` must stay.
+        return self.source.fold(lambda sample: step(change(sample)), merge)
+
+    def collect(self, purpose: str) -> Sample:
+        return self.change(self.source.collect(purpose))
+
+
+def by_key(merge: Merge[T]) -> Merge[dict[K, T]]:
+    """Return a merge of dictionaries that merges the values of the keys that both hold."""
+    return partial(_merge_keys, merge)
+
+
+def _merge_keys(merge: Merge[T], left: Mapping[K, T], right: Mapping[K, T]) -> dict[K, T]:
+    both = {key: merge(left[key], right[key]) for key in left.keys() & right.keys()}
+    return {**left, **right, **both}
+
+
+def changed_rows() -> InputError:
+    """Return the error for rows that differ from one pass over them to the next."""
+    return InputError(
+        "The rows changed while cutline was using them, so its counts would not agree.\n"
+        "Give it rows that stay as they are: a copy, a saved file or a checkpointed frame."
+    )

@@ -1,0 +1,123 @@
+"""The tally: sums of the rows at and between sorted cuts, on which every answer rests."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cutline.core.arrays import Floats, Integers, above, union
+from cutline.core.costs import Prices
+
+#: One class's sums, a value for each slot. "rows" is always there. "weight" is there for weighted
+#: rows, and an outcome such as "fn" where its cost varies by row. Each of those comes with its sum
+#: of squares, which resampling needs.
+Sums = Mapping[str, Floats]
+
+
+def squares(channel: str) -> str:
+    """Name the sum of squares that goes with a channel."""
+    return f"{channel}^2"
+
+
+def weight(sums: Sums) -> Floats:
+    """Return how many rows each slot counts as."""
+    return sums.get("weight", sums["rows"])
+
+
+def weight_squares(sums: Sums) -> Floats:
+    """Return the sum of the squared weights in each slot."""
+    return sums.get(squares("weight"), sums["rows"])
+
+
+@dataclass(frozen=True)
+class Slots:
+    """Sums of each class over neighbouring ranges of score, highest first.
+
+    Slots run along the last axis. A leading axis, if any, holds resampled copies.
+    """
+
+    positive: Sums
+    negative: Sums
+    prices: Prices
+
+    def __len__(self) -> int:
+        return int(self.positive["rows"].shape[-1])
+
+    def __add__(self, other: "Slots") -> "Slots":
+        return self.zip(other, np.add)
+
+    def map(self, change: Callable[[Floats], Floats]) -> "Slots":
+        """Apply one function to every sum."""
+        return self.zip(self, lambda sums, _: change(sums))
+
+    def zip(self, other: "Slots", combine: Callable[[Floats, Floats], Floats]) -> "Slots":
+        """Combine every sum with its counterpart in `other`."""
+        return Slots(
+            {name: combine(sums, other.positive[name]) for name, sums in self.positive.items()},
+            {name: combine(sums, other.negative[name]) for name, sums in self.negative.items()},
+            self.prices,
+        )
+
+    def gathered(self, into: Integers, size: int) -> "Slots":
+        """Add each slot into the one of `size` new slots that `into` names."""
+        return self.map(lambda sums: np.bincount(into, sums, size).astype(np.float64))
+
+    @property
+    def rows(self) -> Floats:
+        """The number of observations in each slot."""
+        return self.positive["rows"] + self.negative["rows"]
+
+    @property
+    def weight(self) -> Floats:
+        """How many rows each slot counts as."""
+        return weight(self.positive) + weight(self.negative)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Sums of the rows that score exactly at each cut, and strictly between neighbouring cuts.
+
+    The cuts descend. Slot `i` of `gaps` lies just above cut `i`, and its last slot lies below every
+    cut. `ties` ends in an empty slot, so that the two line up.
+    """
+
+    cuts: Floats
+    gaps: Slots
+    ties: Slots
+
+    def __add__(self, other: "Tally") -> "Tally":
+        """Add a tally of other rows on the same cuts."""
+        return Tally(self.cuts, self.gaps + other.gaps, self.ties + other.ties)
+
+    @cached_property
+    def slots(self) -> Slots:
+        """Gaps and ties in turn, in order of falling score."""
+        return self.gaps.zip(self.ties, lambda gap, tie: np.stack([gap, tie], axis=-1).ravel())
+
+    def bounds(self, gap: int) -> tuple[float, float]:
+        """Return the scores that a gap lies strictly between, the lower first."""
+        low = self.cuts[gap] if gap < len(self.cuts) else -np.inf
+        return float(low), float(self.cuts[gap - 1] if gap else np.inf)
+
+    def on(self, cuts: Floats) -> "Tally":
+        """Move the sums to other cuts. This is exact unless a new cut splits a gap with rows."""
+        size = len(cuts) + 1
+        own = np.append(self.cuts, -np.inf)
+        home = above(cuts, own)
+        kept = np.append(cuts, np.nan)[home] == own
+        gap_home = np.concatenate([[0], (home + kept)[:-1]])
+        ties = self.ties.gathered(home + size * kept, 2 * size)
+        gaps = self.gaps.gathered(gap_home, size) + ties.map(lambda sums: sums[:size])
+        return Tally(cuts, gaps, ties.map(lambda sums: sums[size:]))
+
+    def joined(self, other: "Tally") -> "Tally":
+        """Add a tally of other rows, where each has a cut at every score that it spans."""
+        cuts = union(self.cuts, other.cuts)
+        return self.on(cuts) + other.on(cuts)
+
+    def head(self, depth: float) -> "Tally":
+        """Keep only the cuts that it takes to reach `depth` rows from the top."""
+        reached = np.cumsum(self.gaps.weight + self.ties.weight)
+        needed = int(np.searchsorted(reached, depth)) + 1
+        return self if needed >= len(self.cuts) else self.on(self.cuts[:needed])

@@ -1,0 +1,69 @@
+"""What the sources that are read anew on each pass have in common."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from cutline.core.source import Merge, Source, Step, changed_rows
+from cutline.sources.columns import Column, from_polars
+from cutline.sources.intake import Intake, Locate, Recipe
+
+if TYPE_CHECKING:
+    import polars as pl
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Partial(Generic[T]):
+    """A step's result on some batches, with what it takes to trust it."""
+
+    value: T
+    intake: Intake
+    #: The sum of the rows' hashes, which depends neither on their order nor on the batching.
+    fingerprint: int
+
+
+class Batched(Source):
+    """Validates the rows on the first pass, and checks on later passes that they are the same."""
+
+    most_cuts = 20_000_000
+
+    def __init__(self, recipe: Recipe, locate: Locate) -> None:
+        self.recipe = recipe
+        self.intake = Intake(0)
+        self._locate = locate
+        self._fingerprint: int | None = None
+
+    @abstractmethod
+    def reduce(self, step: Callable[["pl.DataFrame"], T], merge: Merge[T]) -> T:
+        """Apply `step` to every frame of parsed columns, named by role, and merge in order.
+
+        There is always at least one frame, if only an empty one.
+        """
+
+    def fold(self, step: Step[T], merge: Merge[T]) -> T:
+        recipe = self.recipe  # These functions may be sent to other machines, and `self` may not.
+
+        def run(frame: "pl.DataFrame") -> Partial[T]:
+            sample, intake = recipe.prepare(columns_of(frame))
+            fingerprint = int(frame.hash_rows().to_numpy().sum()) if frame.height else 0
+            return Partial(step(sample), intake, fingerprint)
+
+        def add(left: Partial[T], right: Partial[T]) -> Partial[T]:
+            fingerprint = (left.fingerprint + right.fingerprint) % 2**64
+            return Partial(merge(left.value, right.value), left.intake + right.intake, fingerprint)
+
+        result = self.reduce(run, add)
+        if self._fingerprint is None:
+            recipe.accept(result.intake, self._locate)
+            self.intake, self._fingerprint = result.intake, result.fingerprint
+        elif (result.fingerprint, result.intake.rows) != (self._fingerprint, self.intake.rows):
+            raise changed_rows()
+        return result.value
+
+
+def columns_of(frame: "pl.DataFrame") -> Mapping[str, Column]:
+    """Return a frame's columns by name."""
+    return {series.name: from_polars(series) for series in frame}

@@ -1,0 +1,145 @@
+"""Columns as users hold them, turned into NumPy arrays or Polars series."""
+
+import datetime
+import sys
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cutline.core.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+#: Numbers and booleans stay in NumPy, so that they are not copied and Polars is not imported.
+Column: TypeAlias = "NDArray[Any] | pl.Series"
+
+
+def is_from(library: str, value: object, *types: str) -> bool:
+    """Whether a value has one of a library's types, without importing the library."""
+    module = sys.modules.get(library)
+    return module is not None and isinstance(value, tuple(getattr(module, name) for name in types))
+
+
+def to_column(values: Any, name: str) -> Column:
+    """Convert a list, or a NumPy, pandas, Polars or Arrow column. `name` is for messages."""
+    if is_from("pandas", values, "Series", "Index", "Categorical"):
+        return _from_pandas(values, name)
+    if is_from("polars", values, "Series") or is_from("pyarrow", values, "Array", "ChunkedArray"):
+        import polars as pl
+
+        return from_polars(pl.Series(values))
+    if isinstance(values, np.ma.MaskedArray):
+        values = values.tolist()
+    array = _one_dimension(values, name)
+    if array.dtype.kind in "biuf":
+        return array
+    if array.dtype.kind == "M":
+        import polars as pl
+
+        return pl.Series(array.astype("datetime64[us]"))
+    # NumPy turns a list that mixes text with nan or numbers into text alone.
+    return _from_objects(_one_dimension(np.array(values, dtype=object), name).tolist(), name)
+
+
+def from_polars(series: "pl.Series") -> Column:
+    """Return plain numbers and booleans as an array, and anything else as it is."""
+    import polars as pl
+
+    numeric = series.dtype.is_float() or series.dtype.is_integer() or series.dtype == pl.Boolean
+    return series.to_numpy() if numeric and not series.has_nulls() else series
+
+
+def check_pairing(columns: Mapping[str, Any]) -> None:
+    """Refuse pandas columns whose indexes say that pairing them by position would mismatch rows."""
+    indexed = {
+        name: values.index
+        for name, values in columns.items()
+        if is_from("pandas", values, "Series", "DataFrame")
+    }
+    named = list(indexed.items())
+    for position, (name, index) in enumerate(named):
+        for other_name, other in named[:position]:
+            if index.equals(other) or len(index) != len(other):
+                continue
+            if index.isin(other).all() and other.isin(index).all():
+                raise InputError(
+                    f"{other_name} and {name} have the same index labels in different orders, and "
+                    "cutline pairs rows by position.\n"
+                    "Align them first, for example with scores.reindex(labels.index)."
+                )
+
+
+def _one_dimension(values: Any, name: str) -> NDArray[Any]:
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise InputError(f"{name} has rows of different lengths. Give one value a row.") from error
+    if array.ndim == 2 and array.shape[1] == 1:
+        return array[:, 0]
+    if array.ndim == 0:
+        raise InputError(
+            f"{name} is a single {type(values).__name__}. "
+            "Give one value a row: a list, an array or a series."
+        )
+    if array.ndim > 1:
+        raise InputError(
+            f"{name} is a matrix of shape {array.shape}. Pass one column: from "
+            "predict_proba(X), the positive class's is predict_proba(X)[:, 1]."
+        )
+    return array
+
+
+def _from_pandas(values: Any, name: str) -> Column:
+    if isinstance(values.dtype, np.dtype) and values.dtype.kind != "O":
+        return to_column(values.to_numpy(), name)
+    import polars as pl
+
+    if (zone := getattr(values.dtype, "tz", None)) is not None:
+        instants = pl.Series(values.to_numpy(dtype="datetime64[us]")).dt.replace_time_zone("UTC")
+        if isinstance(zone, datetime.timezone):  # A bare offset has no name for Polars to know.
+            return _with_wall_clock(instants + zone.utcoffset(None), instants)
+        return instants.dt.convert_time_zone(str(zone))
+    # Polars' own conversion of pandas' extension types needs PyArrow, which users may not have.
+    codes, uniques = values.factorize()
+    known = pl.Series(_from_objects([*uniques.tolist(), None], name))
+    return from_polars(known.gather(codes))
+
+
+def _with_wall_clock(wall: "pl.Series", instant: "pl.Series") -> "pl.Series":
+    import polars as pl
+
+    return pl.DataFrame({"wall": wall.dt.replace_time_zone(None), "instant": instant}).to_struct()
+
+
+def _from_objects(objects: Sequence[Any], name: str) -> Column:
+    import polars as pl
+
+    values = [None if _is_missing(value) else value for value in objects]
+    types = {type(value) for value in values} - {type(None)}
+
+    def all_are(*kinds: type) -> bool:
+        return all(issubclass(each, kinds) for each in types)
+
+    if all_are(bool, np.bool_):
+        return pl.Series([None if v is None else bool(v) for v in values], dtype=pl.Boolean)
+    if all_are(float, np.floating, Decimal) or (all_are(Real) and not all_are(int, np.integer)):
+        return np.array([np.nan if v is None else float(v) for v in values])
+    if all_are(datetime.date):
+        # As text, each time keeps the offset that it was given with.
+        return pl.Series([v and v.isoformat() for v in values], dtype=pl.String)
+    if not all_are(str, bytes, Real, Decimal, np.bool_, datetime.date):
+        odd = min(each.__name__ for each in types if not issubclass(each, str | Real))
+        raise InputError(f"{name} holds values of type {odd}. Give numbers or text.")
+    texts = [v.decode(errors="replace") if isinstance(v, bytes) else v for v in values]
+    return pl.Series([None if v is None else str(v) for v in texts], dtype=pl.String)
+
+
+def _is_missing(value: object) -> bool:
+    if isinstance(value, float | np.floating):
+        return bool(np.isnan(value))
+    return value is None or type(value).__name__ in ("NAType", "NaTType")

@@ -1,0 +1,250 @@
+"""From the arguments that every function takes to a source of validated rows."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+import numpy as np
+
+from cutline.core import checks, counting
+from cutline.core.costs import CELLS, Costs
+from cutline.core.errors import InputError, listing, option, quote, unknown_column
+from cutline.core.labels import LabelRule
+from cutline.core.origin import Origin
+from cutline.core.sample import Sample
+from cutline.core.source import InMemory, Source
+from cutline.sources.batched import columns_of
+from cutline.sources.columns import Column, check_pairing, from_polars, is_from, to_column
+from cutline.sources.groups import Calendar
+from cutline.sources.intake import RIVAL, Intake, Locate, Recipe, kind_of
+from cutline.sources.stream import Stream
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from cutline.sources.files import ReadOptions
+
+#: A file or lazy frame with more rows than this is streamed instead of held in memory.
+MOST_ROWS_HELD = 12_000_000
+BATCH_ROWS = 1_000_000
+
+_FILE_OPTIONS = ("sheet", "encoding", "decimal", "date_order")
+
+
+class Reading(TypedDict, total=False):
+    """How to read a file, where it does not say so itself."""
+
+    sheet: str | None
+    encoding: str | None
+    decimal: Literal[".", ","] | None
+    date_order: Literal["dmy", "mdy"] | None
+
+
+class Inputs(Reading, total=False):
+    """The arguments, besides labels, scores and costs, of every function that reads rows."""
+
+    data: Any
+    weights: Any
+    positive: Any
+    negative: Any
+    drop_missing: bool
+    prevalence: float | None
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A source with its origin. Its notes are complete once it has been passed over."""
+
+    source: Source
+    origin: Origin
+    intake: Callable[[], Intake]
+    file_notes: Sequence[str] = ()
+
+    @property
+    def notes(self) -> list[str]:
+        """What was left out in reading."""
+        return [*self.file_notes, *self.intake().notes]
+
+
+def load(
+    given: Mapping[str, Any], costs: Costs | None, inputs: Inputs, calendar: Calendar | None = None
+) -> Loaded:
+    """Open the rows. `given` holds each role's values or column name, or `None` if it has none."""
+    if unknown := sorted(set(inputs) - set(Inputs.__annotations__)):
+        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+    if costs is not None and not isinstance(costs, Costs):
+        raise InputError("costs must be a cutline.Costs, such as Costs(fn=100, fp=5).")
+    data, prices = inputs.get("data"), costs.prices if costs else {}
+    row_costs = {str(cell): getattr(costs, cell) for cell in prices if prices[cell] is None}
+    roles = {**given, "weight": inputs.get("weights"), **row_costs}
+    roles = {r: v for r, v in roles.items() if v is not None or r in ("label", "score")}
+    origin = Origin(
+        {role: value if isinstance(value, str) else None for role, value in roles.items()},
+        os.fspath(data) if isinstance(data, str | os.PathLike) else None,
+        {
+            name: value
+            for name, value in inputs.items()
+            if name not in ("data", "weights") and value is not None
+        },
+    )
+    recipe = Recipe(
+        {role: _describe(role, name, origin.file) for role, name in origin.columns.items()},
+        LabelRule.of(inputs.get("positive"), inputs.get("negative")),
+        prices,
+        bool(inputs.get("drop_missing")),
+        calendar or Calendar(),
+    )
+    if (prevalence := inputs.get("prevalence")) is None:
+        return _open(data, roles, recipe, origin)
+    prevalence = checks.share("prevalence", prevalence, ends=False)
+    loaded = _open(data, roles, recipe, origin)
+    return replace(loaded, source=_restated(loaded.source, prevalence))
+
+
+def read_options(options: Mapping[str, Any]) -> "ReadOptions":
+    """Return the file options among a function's arguments."""
+    from cutline.sources.files import ReadOptions
+
+    return ReadOptions(**{name: options.get(name) for name in _FILE_OPTIONS})
+
+
+def _describe(role: str, name: str | None, file: str | None) -> str:
+    if name is not None:
+        place = "" if file is None else f" in {'standard input' if file == '-' else file}"
+        return f"Column {quote(name)}{place}"
+    if role.startswith(RIVAL):
+        return f"The score of {quote(role.removeprefix(RIVAL))}"
+    return f"The cost {role}" if role in CELLS else f"The {role} column"
+
+
+def _open(data: Any, roles: Mapping[str, Any], recipe: Recipe, origin: Origin) -> Loaded:
+    named = {role: name for role, name in origin.columns.items() if name is not None}
+    values = {role: value for role, value in roles.items() if role not in named}
+    if data is None and named:
+        raise InputError(
+            f"{quote(next(iter(named.values())))} names a column, but there is no table to find "
+            "it in. Pass data=, with a frame or a file's path."
+        )
+    if type(data).__module__.startswith("pyspark."):
+        from cutline.sources.spark import Spark
+
+        spark = Spark(data, origin, recipe)
+        return Loaded(spark, origin, lambda: spark.intake)
+    if origin.file is not None:
+        from cutline.sources.files import open_table
+
+        wanted = {role: (name, kind_of(role)) for role, name in named.items()}
+        table = open_table(origin.file, wanted, read_options(origin.options))
+        if table.size > MOST_ROWS_HELD and not values:
+            stream = Stream(table.batches, table.size, recipe, table.locate)
+            return Loaded(stream, origin, lambda: stream.intake, table.notes)
+        columns = {**columns_of(table.read()), **_parsed(values, recipe, origin)}
+
+        def locate(role: str, rows: Sequence[int]) -> list[str]:
+            return (table.locate if role in named else by_position)(role, rows)
+
+        return replace(_held(columns, recipe, origin, locate), file_notes=table.notes)
+    if is_from("polars", data, "LazyFrame") and not values:
+        return _lazy(data, named, recipe, origin)
+    everything = {**_select(data, named), **values}
+    return _held(_parsed(everything, recipe, origin), recipe, origin, by_position)
+
+
+def by_position(role: str, rows: Sequence[int]) -> list[str]:
+    """Name rows that have no line numbers."""
+    return [f"row {row + 1:,} (index {row})" for row in rows]
+
+
+def check_names(named: Mapping[str, str], columns: Sequence[Any]) -> None:
+    """Refuse a name that is none of a frame's columns."""
+    for name in named.values():
+        if name not in columns:
+            raise unknown_column(name, list(map(str, columns)), "the data")
+
+
+def _select(data: Any, named: Mapping[str, str]) -> dict[str, Any]:
+    if not named:
+        return {}
+    if isinstance(data, Mapping):
+        check_names(named, list(data))
+        return {role: data[name] for role, name in named.items()}
+    import narwhals as nw
+
+    try:
+        frame = nw.from_native(data)
+    except (TypeError, nw.exceptions.DuplicateError) as error:
+        raise InputError(
+            f"data cannot be read as a table: {str(error).splitlines()[0]}\n"
+            "Give a file's path, or a pandas, Polars, Arrow or Spark frame with distinct names."
+        ) from error
+    check_names(named, frame.collect_schema().names())
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.select(*set(named.values())).collect()
+    return {role: frame.get_column(name).to_native() for role, name in named.items()}
+
+
+def _parsed(values: Mapping[str, Any], recipe: Recipe, origin: Origin) -> dict[str, Column]:
+    check_pairing({recipe.names[role]: column for role, column in values.items()})
+    columns = {role: to_column(column, recipe.names[role]) for role, column in values.items()}
+    for role, column in columns.items():
+        if not (isinstance(column, np.ndarray) and kind_of(role) in ("number", "label")):
+            columns[role] = from_polars(parsed(role, column, origin))
+    return columns
+
+
+def parsed(role: str, column: Column, origin: Origin) -> "pl.Series":
+    """Convert a column that is not plain numbers to what its role needs."""
+    import polars as pl
+
+    from cutline.sources.files import parse_column
+
+    series = pl.Series(origin.columns[role] or role, column)
+    if kind_of(role) == "time" and series.dtype == pl.Struct:
+        return series
+    return parse_column(series, kind_of(role), read_options(origin.options))
+
+
+def _held(columns: Mapping[str, Column], recipe: Recipe, origin: Origin, locate: Locate) -> Loaded:
+    if len({len(column) for column in columns.values()}) > 1:
+        lengths = listing(f"{len(column):,} for {role}" for role, column in columns.items())
+        raise InputError(f"The columns differ in length: {lengths}. Give one value a row in each.")
+    sample, intake = recipe.prepare(columns)
+    recipe.accept(intake, locate)
+    if len(sample) < counting.LARGE:  # A copy is cheap here, and frees the result from its input.
+        sample = sample[np.arange(len(sample))]
+    return Loaded(InMemory(sample), origin, partial(Intake, intake.rows, intake.dropped))
+
+
+def _lazy(data: "pl.LazyFrame", named: Mapping[str, str], recipe: Recipe, origin: Origin) -> Loaded:
+    import polars as pl
+
+    check_names(named, data.collect_schema().names())
+    query = data.select(pl.col(name).alias(role) for role, name in named.items())
+    size = query.select(pl.len()).collect(engine="streaming").item()
+    if size <= MOST_ROWS_HELD:
+        columns = _parsed(query.collect().to_dict(), recipe, origin)
+        return _held(columns, recipe, origin, by_position)
+
+    def frames() -> Iterator["pl.DataFrame"]:
+        for batch in query.collect_batches(chunk_size=BATCH_ROWS):
+            yield pl.DataFrame({role: parsed(role, batch[role], origin) for role in named})
+
+    stream = Stream(frames, size, recipe, by_position)
+    return Loaded(stream, origin, lambda: stream.intake)
+
+
+def _restated(source: Source, prevalence: float) -> Source:
+    """Weigh the negatives up or down until the positives are this share of the rows."""
+    negatives, positives = source.total(
+        lambda sample: np.bincount(sample.labels, sample.weights, 2)
+    )
+    if not (positives and negatives):
+        raise InputError(f"{option('prevalence')} needs rows of both classes, and these have one.")
+    factor = positives * (1 - prevalence) / (prevalence * negatives)
+    return source.map(partial(_reweighed, factor=factor))
+
+
+def _reweighed(sample: Sample, factor: float) -> Sample:
+    return replace(sample, weights=sample.row_weights * np.where(sample.labels, 1.0, factor))

@@ -1,0 +1,69 @@
+"""Reading a column of labels into two classes."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cutline.core.arrays import Bools
+from cutline.core.labels import LabelRule
+from cutline.core.threads import over_blocks
+from cutline.sources.columns import Column
+
+
+class Labels(NamedTuple):
+    """Which rows are positive, how often each label occurs, and which rows have none."""
+
+    positive: Bools
+    counts: dict[object, int]
+    missing: Bools | None = None
+
+
+def read_labels(column: Column, rule: LabelRule) -> Labels:
+    """Classify every row by the rule."""
+    if isinstance(column, np.ndarray):
+        return _two_numbers(column, rule) or _any_numbers(column, rule)
+    if column.dtype.is_float():
+        column = column.fill_nan(None)
+    counts = dict(column.drop_nulls().alias("label").value_counts().iter_rows())
+    positives = [label for label in _few(counts) if rule.is_positive(label)]
+    positive = column.is_in(positives).fill_null(False).to_numpy()
+    return Labels(positive, _few(counts), column.is_null().to_numpy())
+
+
+def _few(counts: dict[Any, int]) -> dict[object, int]:
+    """Keep the commonest labels of a column that is plainly not labels, to refuse it quickly."""
+    return dict(sorted(counts.items(), key=lambda item: -item[1])[:10_000])
+
+
+def _two_numbers(column: NDArray[Any], rule: LabelRule) -> Labels | None:
+    """Read the usual case at the speed of memory: one positive value and one negative."""
+    seen = np.unique(column[:: len(column) // 4096 + 1]).tolist()
+    positives = [value for value in seen if rule.is_positive(value)] or [1]
+    negatives = [value for value in seen if not rule.is_positive(value)] or [0]
+    if len(seen) > 2 or not rule.is_positive(positives[0]) or rule.is_positive(negatives[0]):
+        return None
+    yes, no = column.dtype.type(positives[0]), column.dtype.type(negatives[0])
+    as_given = column.dtype == bool and bool(yes)
+    positive = column if as_given else np.empty(len(column), dtype=bool)
+
+    def work(block: slice) -> tuple[Any, Any]:
+        if as_given:
+            hits = np.count_nonzero(column[block])
+            return hits, len(column[block]) - hits
+        hits = np.count_nonzero(np.equal(column[block], yes, out=positive[block]))
+        return hits, np.count_nonzero(column[block] == no)
+
+    totals = np.sum(over_blocks(work, len(column)), axis=0).tolist()
+    if sum(totals) < len(column):
+        return None
+    counts = zip((yes.item(), no.item()), totals, strict=True)
+    return Labels(positive, {label: rows for label, rows in counts if rows})
+
+
+def _any_numbers(column: NDArray[Any], rule: LabelRule) -> Labels:
+    missing = np.isnan(column)
+    values, rows = np.unique(column[~missing], return_counts=True)
+    counts = _few(dict(zip(values.tolist(), rows.tolist(), strict=True)))
+    positives = np.array([label for label in counts if rule.is_positive(label)], column.dtype)
+    return Labels(np.isin(column, positives), counts, missing)
