@@ -1,0 +1,1 @@
+"""The public functions: arguments in, checked once, and an answer out."""

@@ -1,0 +1,1 @@
+"""Goals, uncertainty, queues, policies and reviews."""

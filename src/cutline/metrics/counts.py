@@ -1,0 +1,138 @@
+"""The confusion matrix, and every measure that is a formula on it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial, reduce
+from typing import Any
+
+import numpy as np
+
+from cutline.core.arrays import Floats, ratio, running
+from cutline.core.costs import CELLS, Cell, Prices
+from cutline.core.tally import Slots, Sums, weight
+from cutline.core.threads import in_threads
+
+MEASURES = ("tp", "fp", "fn", "tn", "alerts", "precision", "recall", "fpr", "f1", "mcc", "lift")
+
+
+@dataclass(frozen=True)
+class Counts:
+    """One confusion matrix, or an array of them. A ratio with an empty denominator is `nan`."""
+
+    tp: Floats
+    fp: Floats
+    fn: Floats
+    tn: Floats
+    prices: Prices
+    #: The summed cost of each outcome whose cost varies by row.
+    money: Mapping[Cell, Floats]
+
+    def __getitem__(self, index: Any) -> "Counts":
+        return self.map(lambda values: values[..., index])
+
+    def __add__(self, other: "Counts") -> "Counts":
+        cells = (getattr(self, cell) + getattr(other, cell) for cell in CELLS)
+        money = {cell: values + other.money[cell] for cell, values in self.money.items()}
+        tp, fp, fn, tn = cells
+        return Counts(tp, fp, fn, tn, self.prices, money)
+
+    def map(self, change: Callable[[Floats], Any]) -> "Counts":
+        """Apply one function to every count and sum of money."""
+        money = {cell: change(values) for cell, values in self.money.items()}
+        tp, fp, fn, tn = map(change, (self.tp, self.fp, self.fn, self.tn))
+        return Counts(tp, fp, fn, tn, self.prices, money)
+
+    @cached_property
+    def alerts(self) -> Floats:
+        """The rows flagged."""
+        return self.tp + self.fp
+
+    @property
+    def positives(self) -> Floats:
+        """The positives, flagged or not."""
+        return self.tp + self.fn
+
+    @property
+    def rows(self) -> Floats:
+        """All the rows."""
+        return self.alerts + self.fn + self.tn
+
+    @cached_property
+    def precision(self) -> Floats:
+        """TP / (TP + FP): the share of the alerts that are right."""
+        return ratio(self.tp, self.alerts)
+
+    @cached_property
+    def recall(self) -> Floats:
+        """TP / (TP + FN): the share of the positives that are caught."""
+        return ratio(self.tp, self.positives)
+
+    @property
+    def fpr(self) -> Floats:
+        """FP / (FP + TN): the share of the negatives that are flagged."""
+        return ratio(self.fp, self.fp + self.tn)
+
+    @property
+    def f1(self) -> Floats:
+        """2 TP / (2 TP + FP + FN): the harmonic mean of precision and recall."""
+        return ratio(2 * self.tp, 2 * self.tp + self.fp + self.fn)
+
+    @property
+    def mcc(self) -> Floats:
+        """Matthews' correlation between the flags and the labels, from -1 to 1."""
+        spread = np.sqrt(self.alerts * (self.fn + self.tn) * self.positives * (self.fp + self.tn))
+        return ratio(self.tp * self.tn - self.fp * self.fn, spread)
+
+    @property
+    def lift(self) -> Floats:
+        """Precision over prevalence: how many times better than flagging at random."""
+        return ratio(self.precision, ratio(self.positives, self.rows))
+
+    def spent(self, cell: Cell) -> Floats:
+        """Return the total cost of one outcome."""
+        price = self.prices[cell]
+        return self.money[cell] if price is None else price * getattr(self, cell)
+
+    @cached_property
+    def cost(self) -> Floats:
+        """fn·FN + fp·FP + tp·TP + tn·TN."""
+        others = (self.spent(cell) for cell in ("fp", "tp", "tn") if self.prices[cell] != 0)
+        return reduce(np.add, others, self.spent("fn"))
+
+    @property
+    def gross(self) -> Floats:
+        """The money that changes hands, gains counted as well as losses: the scale of `cost`."""
+        return reduce(np.add, (np.abs(self.spent(cell)) for cell in CELLS))
+
+    def at_alerts(self, alerts: Any) -> "Counts":
+        """Interpolate along each sweep. Inside a tie, this is the mean over the tie's orders."""
+        if self.tp.ndim == 1:
+            return self.map(lambda values: np.interp(alerts, self.alerts, values))
+        return self.map(
+            lambda values: np.array(list(map(partial(np.interp, alerts), self.alerts, values)))
+        )
+
+
+def sweep(slots: Slots) -> Counts:
+    """Return the counts from flagging the first 0, 1, 2, ... slots."""
+
+    def split(side: tuple[Sums, Cell, Cell]) -> tuple[Floats, Floats, dict[Cell, Floats]]:
+        sums, flagged, passed = side
+        money = {flagged: running(sums[flagged])} if flagged in sums else {}
+        if passed in sums:
+            money[passed] = _remaining(sums[passed])
+        reached = running(weight(sums))
+        # Whole numbers subtract exactly. Weights would leave a residue where nothing is left.
+        left = _remaining(sums["weight"]) if "weight" in sums else reached[..., -1:] - reached
+        return reached, left, money
+
+    sides: list[tuple[Sums, Cell, Cell]] = [
+        (slots.positive, "tp", "fn"),
+        (slots.negative, "fp", "tn"),
+    ]
+    (tp, fn, hits), (fp, tn, alarms) = in_threads(split, sides, len(slots))
+    return Counts(tp, fp, fn, tn, slots.prices, hits | alarms)
+
+
+def _remaining(values: Floats) -> Floats:
+    return running(values[..., ::-1])[..., ::-1]

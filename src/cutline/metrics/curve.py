@@ -1,0 +1,76 @@
+"""A sweep small enough to draw and to put in a page."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from cutline.core.arrays import Floats, Integers, distinct, union
+from cutline.core.ledger import Ledger
+from cutline.metrics.counts import Counts
+from cutline.metrics.sweep import Sweep
+
+MOST_POINTS = 20_000
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The counts from flagging nothing and at each of many scores, down to the lowest."""
+
+    thresholds: Floats
+    counts: Counts
+    #: Whether some scores are left out.
+    thinned: bool
+    #: Whether every threshold that can be best is in, so that a search along it is exact.
+    decisive: bool
+
+
+def curve(ledger: Ledger, main: Sweep, keep: Iterable[float] = ()) -> Curve:
+    """Return the curve. If it must be thinned, its convex hull and `keep` stay."""
+
+    def limited(scores: Floats, thinned: bool) -> tuple[Floats, bool]:
+        return spread(scores, MOST_POINTS), thinned or len(scores) > MOST_POINTS
+
+    scores, thinned = ledger.source.fold(
+        lambda sample: limited(distinct(sample.scores), False),
+        lambda left, right: limited(union(left[0], right[0]), left[1] or right[1]),
+    )
+    decisive = spread(main.cuts, MOST_POINTS * 4 // 5)
+    if thinned:
+        corners = main.thresholds[_corners(main.counts)]
+        scores = union(spread(scores, MOST_POINTS - len(decisive)), decisive, corners)
+    cuts = union(scores, list(keep))
+    sweep = Sweep.of(ledger.count(cuts[np.isfinite(cuts)]), main.lowest)
+    whole = not thinned or len(decisive) == len(main.cuts)
+    return Curve(sweep.thresholds[:-1], sweep.counts[:-1], thinned, whole)
+
+
+def spread(scores: Floats, most: int) -> Floats:
+    """Keep at most so many scores: both ends, and more of the top, where decisions are made."""
+    if len(scores) <= most:
+        return scores
+    even = np.linspace(1, len(scores), most * 3 // 4)
+    top = np.geomspace(1, len(scores), most // 4)
+    kept: Integers = np.unique(np.concatenate([even, top]).round().astype(int)) - 1
+    return scores[kept]
+
+
+def _corners(counts: Counts) -> Integers:
+    """Return the positions that are cheapest at some ratio of costs, in counts or in money."""
+    corners = _hull(np.diff(counts.tp), np.diff(counts.fp))
+    if not counts.money:
+        return corners
+    gains = -np.diff(counts.spent("fn") + counts.spent("tp"))
+    losses = np.diff(counts.spent("fp") + counts.spent("tn"))
+    return np.union1d(corners, _hull(np.maximum(gains, 0), np.maximum(losses, 0)))
+
+
+def _hull(rises: Floats, runs: Floats) -> Integers:
+    from scipy.optimize import isotonic_regression
+
+    sizes = rises + runs
+    steps = np.flatnonzero(sizes)
+    if not len(steps):
+        return steps
+    fit = isotonic_regression(rises[steps] / sizes[steps], weights=sizes[steps], increasing=False)
+    return steps[fit.blocks[1:] - 1] + 1

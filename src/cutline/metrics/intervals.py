@@ -1,0 +1,93 @@
+"""Intervals around the figures of a file."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from cutline.core.arrays import Floats
+from cutline.core.tally import Slots, Tally
+from cutline.metrics import resample
+from cutline.metrics.counts import Counts, sweep
+from cutline.metrics.points import Estimate
+
+_BINS = 384
+_RANGES = {
+    "cost": (-math.inf, math.inf),
+    "mcc": (-1, 1),
+    "lift": (0, math.inf),
+    "alerts": (0, math.inf),
+}
+
+
+def limits(measure: str) -> tuple[float, float]:
+    """Return the least and the most that a measure can be."""
+    return _RANGES.get(measure, (0, 1))
+
+
+def z_score(level: float) -> float:
+    """Return how many standard errors either side hold this share of a normal distribution."""
+    return NormalDist().inv_cdf((1 + level) / 2)
+
+
+def normal(value: float, variance: float, level: float, ends: tuple[float, float]) -> Estimate:
+    """Return the interval of a value whose error is normal."""
+    margin = z_score(level) * math.sqrt(variance)
+    low, high = np.clip([value - margin, value + margin], *ends).tolist()
+    return Estimate(value, low, high)
+
+
+def percentile(value: float, copies: Floats, level: float, ends: tuple[float, float]) -> Estimate:
+    """Return the interval that holds the middle of the copies in which the value is defined."""
+    defined = copies[~np.isnan(copies)]
+    if math.isnan(value) or not len(defined):
+        return Estimate(value, math.nan, math.nan)
+    low, high = np.clip(np.quantile(defined, [(1 - level) / 2, (1 + level) / 2]), *ends).tolist()
+    return Estimate(value, min(low, value), max(high, value))
+
+
+@dataclass(frozen=True)
+class Resampling:
+    """How intervals are drawn. `stratified` holds the prevalence still, where it is known."""
+
+    level: float = 0.95
+    replicates: int = 1000
+    seed: int = 0
+    stratified: bool = False
+
+    def along(
+        self, tally: Tally, value: float, measure: str, find: Callable[[Counts, Slots], Floats]
+    ) -> Estimate:
+        """Return the interval of a figure that `find` reads off a whole sweep.
+
+        The copies are of pooled slots. They give the spread, and the exact value gives the centre.
+        """
+        bins = resample.binned(tally, _BINS)
+        rng = np.random.default_rng(self.seed)
+        copies = resample.bootstrap(bins, rng, self.replicates, stratified=self.stratified)
+        errors = find(sweep(copies), copies) - find(sweep(bins), bins)
+        return percentile(value, value + errors, self.level, limits(measure))
+
+    def at(self, split: Slots, threshold: float) -> Counts:
+        """Return copies of the counts at a threshold, from its flagged slot and its passed slot."""
+        rng = np.random.default_rng(self.seed)
+        if math.isinf(threshold):  # No new row can fall on the other side.
+            whole = split.map(lambda sums: sums.sum(keepdims=True))
+            copies = resample.posterior(whole, rng, self.replicates, stratified=self.stratified)
+            return sweep(copies)[int(threshold < 0)]
+        return sweep(resample.posterior(split, rng, self.replicates, stratified=self.stratified))[1]
+
+    def around(self, copies: Counts, measure: str, value: float, shift: float = 0) -> Estimate:
+        """Return the interval of one measure of a rule, with the value and copies shifted."""
+        ends = limits(measure)
+        centre = float(np.clip(value + shift, *ends))
+        return percentile(centre, getattr(copies, measure) + shift, self.level, ends)
+
+
+def split_at(tally: Tally, threshold: float) -> Slots:
+    """Return the flagged rows and the passed rows of a tally with a cut at the threshold."""
+    steps = tally.gaps + tally.ties
+    flagged = len(steps) if threshold == -np.inf else np.count_nonzero(tally.cuts >= threshold)
+    return steps.map(lambda sums: np.array([sums[:flagged].sum(), sums[flagged:].sum()]))

@@ -1,0 +1,82 @@
+"""Drawing new data like the file, from the tally alone."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cutline.core.arrays import Floats, ratio, running
+from cutline.core.tally import Slots, Sums, Tally, squares, weight
+
+
+def binned(tally: Tally, bins: int, edges: ArrayLike = ()) -> Slots:
+    """Pool a tally into bins of about equal width on the normal scores of the ranks.
+
+    Bins are narrow in both tails, where few rows decide much. A gap may be split, since its rows'
+    ranks are known, but a tie never is. `edges` are further numbers of alerts to split at.
+    """
+    from scipy.special import ndtr, ndtri
+
+    slots = tally.slots
+    rows, reached = slots.rows, running(slots.weight)
+    reach = -ndtri(0.5 / max(rows.sum(), 2))
+    wanted = np.append(ndtr(np.linspace(-reach, reach, bins)) * reached[-1], edges)
+    slot = np.clip(np.searchsorted(reached, wanted) - 1, 0, len(slots) - 1)
+    share = np.nan_to_num(ratio(wanted - reached[slot], reached[slot + 1] - reached[slot]))
+    parts = np.where(slot % 2, 1, np.maximum(rows[slot], 1))
+    places = np.append(slot + np.round(np.clip(share, 0, 1) * parts) / parts, [0, len(slots)])
+    places = np.unique(places)
+    positions = np.arange(len(slots) + 1)
+    # Bins with no weight would only repeat a point.
+    kept = np.diff(np.interp(places, positions, reached)) > 0
+    return slots.map(lambda sums: np.diff(np.interp(places, positions, running(sums)))[kept])
+
+
+def bootstrap(slots: Slots, rng: np.random.Generator, copies: int, *, stratified: bool) -> Slots:
+    """Return copies of the slots, as if their rows had been drawn again with replacement."""
+    positive, negative = (
+        _drawn(sums, rng.poisson(sums["rows"], (copies, len(slots))).astype(np.float64), rng)
+        for sums in (slots.positive, slots.negative)
+    )
+    return rescaled(Slots(positive, negative, slots.prices), slots, stratified=stratified)
+
+
+def posterior(slots: Slots, rng: np.random.Generator, copies: int, *, stratified: bool) -> Slots:
+    """Return copies of a few slots, each count drawn with half a row added (Jeffreys' prior).
+
+    The plain bootstrap would promise that an outcome never seen will never happen.
+    """
+
+    def side(sums: Sums) -> Sums:
+        rows = sums["rows"]
+        if not rows.any():
+            return _drawn(sums, np.zeros((copies, len(slots))), rng)
+        padded = {name: np.where(rows > 0, s, s.sum() / rows.sum()) for name, s in sums.items()}
+        return _drawn(padded, rng.gamma(rows + 0.5, size=(copies, len(slots))), rng)
+
+    drawn = Slots(side(slots.positive), side(slots.negative), slots.prices)
+    return rescaled(drawn, slots, stratified=stratified)
+
+
+def rescaled(drawn: Slots, original: Slots, *, stratified: bool) -> Slots:
+    """Scale copies to the size of the original; each class to its own if `stratified`."""
+
+    def side(sums: Sums, own: Sums) -> Sums:
+        have, want = (weight(sums), weight(own)) if stratified else (drawn.weight, original.weight)
+        total = have.sum(axis=-1, keepdims=True)
+        factor = want.sum() / np.where(total > 0, total, 1)
+        return {name: values * factor for name, values in sums.items()}
+
+    positive = side(drawn.positive, original.positive)
+    return Slots(positive, side(drawn.negative, original.negative), drawn.prices)
+
+
+def _drawn(sums: Sums, rows: Floats, rng: np.random.Generator) -> Sums:
+    """Return the sums of so many rows drawn from each slot, true in mean and in variance."""
+    drawn = {"rows": rows}
+    names = [name for name in sums if squares(name) in sums]
+    noise = np.sqrt(rows) * rng.standard_normal(rows.shape) if names else rows
+    for name in names:
+        mean = np.nan_to_num(ratio(sums[name], sums["rows"]), posinf=0, neginf=0)
+        square = np.nan_to_num(ratio(sums[squares(name)], sums["rows"]), posinf=0, neginf=0)
+        total = rows * mean + np.sqrt(np.maximum(square - mean**2, 0)) * noise
+        drawn[name] = np.maximum(total, 0) if name == "weight" else total
+    return drawn

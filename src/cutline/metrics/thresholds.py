@@ -1,0 +1,52 @@
+"""Thresholds as people type them: round enough to read, and safe to copy."""
+
+import math
+from collections.abc import Iterable
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+
+import numpy as np
+
+from cutline.core.arrays import Floats
+from cutline.core.errors import InputError, option
+from cutline.core.ledger import Ledger
+from cutline.metrics.sweep import Sweep
+
+MOST_GRID_POINTS = 1_000_000
+
+
+def shortened(ledger: Ledger, thresholds: Iterable[float]) -> dict[float, float]:
+    """Round thresholds down to four significant digits, or to as many as flag the same rows."""
+    options = {
+        threshold: [
+            float(Context(digits, ROUND_FLOOR).create_decimal(repr(float(threshold))))
+            for digits in range(4, 18)
+        ]
+        for threshold in thresholds
+    }
+    short = {threshold: threshold for threshold in options}
+    options = {t: rounded for t, rounded in options.items() if rounded[0] != t}
+    if options:
+        cuts = np.array(list(options.values())).ravel()
+        tally = ledger.count(cuts[np.isfinite(cuts)])
+        sweep, rows = Sweep.of(tally, 0), np.cumsum(tally.gaps.rows + tally.ties.rows)
+        for threshold, rounded in options.items():
+            flagged = [rows[sweep.position(value) - 1] for value in rounded]
+            short[threshold] = rounded[flagged.index(flagged[-1])]
+    return short
+
+
+def grid(ledger: Ledger, step: float) -> Floats:
+    """Return the multiples of `step` across the scores: 0.07, not 0.07000000000000001."""
+    survey = ledger.survey
+    low, high = (0.0, 1.0) if ledger.probabilities else (survey.lowest, survey.highest)
+    size = Decimal(repr(step))
+    first = int((Decimal(repr(low)) / size).to_integral_value(ROUND_FLOOR))
+    last = int((Decimal(repr(high)) / size).to_integral_value(ROUND_CEILING))
+    if last - first > MOST_GRID_POINTS:
+        enough = 10.0 ** math.ceil(math.log10(high / MOST_GRID_POINTS - low / MOST_GRID_POINTS))
+        raise InputError(
+            f"A step of {step:g} from {low:g} to {high:g} makes more than {MOST_GRID_POINTS:,} "
+            f"thresholds. Use {option('step', enough)} or more."
+        )
+    points = np.array([float(size * multiple) for multiple in range(first, last + 1)])
+    return points[points <= 1] if ledger.probabilities else points
