@@ -1,0 +1,62 @@
+"""`cutline evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import cutline
+from cutline.cli import flags
+from cutline.cli.flags import CostFlags, InputFlags, OutputFlags, flag
+from cutline.cli.output import check_targets, show
+from cutline.core.errors import InputError
+
+
+def evaluate(
+    *,
+    file: flags.File,
+    label: flags.Label,
+    score: flags.Score,
+    costs: CostFlags,
+    threshold: Annotated[list[float] | None, flag("T", "Show this threshold. Repeatable.")] = None,
+    top_k: Annotated[list[float] | None, flag("K", "Show the K highest. Repeatable.")] = None,
+    min_precision: flags.MinPrecision = None,
+    min_recall: flags.MinRecall = None,
+    intervals: Annotated[bool, flag(None, "Add 95% intervals.", "--intervals")] = False,
+    by: flags.By = None,
+    table: Annotated[Path | None, flag("OUT", "Write every threshold as CSV or Parquet.")] = None,
+    step: Annotated[float | None, flag("X", "Write a grid of this step instead.")] = None,
+    output: OutputFlags,
+    reading: InputFlags,
+    coarse: flags.Coarse = False,
+    seed: flags.Seed = 0,
+) -> None:
+    """Show what each threshold costs and catches on a file.
+
+    \b
+    Example:
+      cutline evaluate scores.csv --label fraud --score score \\
+        --fn-cost amount --fp-cost 5 --min-recall 0.7 --top-k 30
+    """
+    from cutline.sources.files import check_writable, write_table
+
+    if step is not None and table is None:
+        raise InputError("--step sets the grid of the table. Add --table thresholds.csv.")
+    check_targets([file], table, output.report)
+    if table:
+        check_writable(table)
+    evaluation = cutline.evaluate(
+        label,
+        score,
+        costs=costs.costs(),
+        thresholds=threshold or (),
+        top_k=top_k or (),
+        min_precision=min_precision,
+        min_recall=min_recall,
+        intervals=intervals,
+        by=by,
+        coarse=coarse,
+        seed=seed,
+        **reading.inputs(file),
+    )
+    if table:
+        write_table(evaluation.table(step), table)
+    show(evaluation, output, [table])

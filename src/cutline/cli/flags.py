@@ -1,0 +1,169 @@
+"""The flags that several commands share."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from cutline.core.costs import Costs
+from cutline.core.errors import InputError
+from cutline.sources.inputs import Inputs, Reading
+
+Command = Callable[..., None]
+
+
+def flag(metavar: str | None, help: str, *names: str) -> Any:
+    """Describe an option."""
+    return typer.Option(*names, metavar=metavar, help=help, show_default=False)
+
+
+File = Annotated[
+    str,
+    typer.Argument(
+        metavar="FILE",
+        help="CSV, TSV, Parquet, JSON Lines or xlsx; a folder or a glob; - for standard input.",
+    ),
+]
+Label = Annotated[str, flag("COL", "The column of labels.")]
+Score = Annotated[str, flag("COL", "The column of scores; higher means more likely positive.")]
+MinPrecision = Annotated[float | None, flag("X", "A floor on the share of alerts that are right.")]
+MinRecall = Annotated[float | None, flag("X", "A floor on the share of positives caught.")]
+By = Annotated[str | None, flag("COL", "Show how the rule does in each segment.")]
+Seed = Annotated[int, flag("N", "The seed of all resampling (default 0).")]
+Coarse = Annotated[
+    bool, flag(None, "Round scores that are too many to hold, and bound the error.", "--coarse")
+]
+Json = Annotated[bool, flag(None, "Print one JSON object.", "--json")]
+Timezone = Annotated[str | None, flag("ZONE", "The zone of the periods, such as Asia/Seoul.")]
+RankBy = Annotated[
+    Literal["score", "expected-loss"],
+    flag("ORDER", "score (the default), or expected-loss: by what checking a row should save."),
+]
+
+
+@dataclass(frozen=True)
+class CostFlags:
+    """What each outcome costs."""
+
+    fn_cost: Annotated[str | None, flag("X", "The cost of a miss: a number or a column.")] = None
+    fp_cost: Annotated[str | None, flag("X", "The cost of a false alarm: likewise.")] = None
+    tp_cost: Annotated[str | None, flag("X", "The cost of a hit; negative for a gain.")] = None
+    tn_cost: Annotated[str | None, flag("X", "The cost of a correct pass.")] = None
+
+    def costs(self, defaults: Costs | None = None) -> Costs | None:
+        """Return the costs, each flag that was given replacing its default."""
+        given = {
+            name.removesuffix("_cost"): _number_or_column(text)
+            for name, text in vars(self).items()
+            if text is not None
+        }
+        if not given:
+            return defaults
+        if defaults:
+            return dataclasses.replace(defaults, **given)
+        if lacking := [f"--{cell}-cost" for cell in ("fn", "fp") if cell not in given]:
+            raise InputError(
+                "Costs need both the cost of a miss and the cost of a false alarm. "
+                f"Add {' and '.join(lacking)}."
+            )
+        return Costs(**given)
+
+
+def _number_or_column(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+@dataclass(frozen=True)
+class FileFlags:
+    """How to read a file, where it does not say so itself."""
+
+    sheet: Annotated[str | None, flag("NAME", "The sheet of a workbook.")] = None
+    encoding: Annotated[str | None, flag("NAME", "The text's encoding, if not UTF-8.")] = None
+    decimal: Annotated[Literal[".", ","] | None, flag("MARK", "The decimal mark: . or ,")] = None
+    date_order: Annotated[
+        Literal["dmy", "mdy"] | None, flag("ORDER", "How to read 05/03/2024: dmy or mdy.")
+    ] = None
+
+    def reading(self) -> Reading:
+        """Return the flags as the Python functions take them."""
+        return Reading(
+            sheet=self.sheet,
+            encoding=self.encoding,
+            decimal=self.decimal,
+            date_order=self.date_order,
+        )
+
+
+@dataclass(frozen=True)
+class InputFlags(FileFlags):
+    """How to read labelled rows."""
+
+    positive: Annotated[list[str] | None, flag("V", "A label to catch. Repeatable.")] = None
+    negative: Annotated[list[str] | None, flag("V", "A label not to catch. Repeatable.")] = None
+    weight: Annotated[str | None, flag("COL", "How many rows each row counts as.")] = None
+    drop_missing: Annotated[
+        bool, flag(None, "Leave out rows with a missing value.", "--drop-missing")
+    ] = False
+    prevalence: Annotated[
+        float | None, flag("X", "Restate every figure at this real share of positives.")
+    ] = None
+    spark: Annotated[str | None, flag("MASTER", "Count on this Spark cluster.")] = None
+
+    def inputs(self, file: str) -> Inputs:
+        """Return the flags as the Python functions take them."""
+        data: Any = file
+        if self.spark is not None:
+            from cutline.sources.spark import read_file
+
+            data = read_file(self.spark, file, self.reading())
+        return Inputs(
+            data=data,
+            positive=self.positive or None,
+            negative=self.negative or None,
+            weights=self.weight,
+            drop_missing=self.drop_missing,
+            prevalence=self.prevalence,
+            **self.reading(),
+        )
+
+
+@dataclass(frozen=True)
+class OutputFlags:
+    """Where the answer goes."""
+
+    report: Annotated[Path | None, flag("OUT.html", "Write one page that works offline.")] = None
+    json: Json = False
+
+
+def expanded(command: Command) -> Command:
+    """Let a command take a dataclass of flags as one parameter, and show Typer its fields."""
+    parameters = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        name: parameter.annotation
+        for name, parameter in parameters.items()
+        if dataclasses.is_dataclass(parameter.annotation)
+    }
+    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{field: given.pop(field) for field in fields[name]})
+        command(**given)
+
+    flat = [
+        each.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for name, parameter in parameters.items()
+        for each in (fields[name].values() if name in groups else [parameter])
+    ]
+    run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return run

@@ -1,0 +1,94 @@
+"""Results to standard output; notes, progress and errors to standard error."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from cutline.cli.flags import Command, OutputFlags
+from cutline.core.errors import InfeasibleError, InputError, speaks_flags
+from cutline.core.result import Answer
+from cutline.present.terminal import as_text, wrapped
+from cutline.sources.stream import Frames, watcher
+
+if TYPE_CHECKING:
+    import polars as pl
+
+BAD_INPUT, NOT_MET = 2, 3
+
+
+def guarded(command: Command) -> Command:
+    """Run a command with messages that speak of flags, and with errors as exit codes."""
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        speaking = speaks_flags.set(True)
+        watching = watcher.set(_progress if sys.stderr.isatty() else watcher.get())
+        try:
+            command(**given)
+        except InputError as error:
+            tell([str(error)])
+            raise typer.Exit(BAD_INPUT) from None
+        except InfeasibleError as error:
+            if given.get("json"):
+                print_json(error.to_dict())
+            tell([str(error)])
+            raise typer.Exit(NOT_MET) from None
+        finally:
+            watcher.reset(watching)
+            speaks_flags.reset(speaking)
+
+    return run
+
+
+def check_targets(sources: Iterable[str | Path], *targets: Path | None) -> None:
+    """Refuse, before any work, to write over an input, twice to one file, or into no folder."""
+    taken = {Path(source).expanduser().resolve(): "an input" for source in sources}
+    for target in filter(None, targets):
+        path = target.expanduser().resolve()
+        if path in taken:
+            raise InputError(f"{target} is {taken[path]} too. Give the output a name of its own.")
+        if not path.parent.is_dir():
+            raise InputError(f"Cannot write {target}: there is no folder {target.parent}.")
+        taken[path] = "another output"
+
+
+def show(answer: Answer, output: OutputFlags, written: Iterable[Path | None] = ()) -> None:
+    """Write the report if one was asked for, then print the answer and its notes."""
+    if output.report:
+        answer.report(output.report)
+    if output.json:
+        print_json(answer.to_dict())
+    else:
+        styled = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        print(as_text(answer, notes=False, styled=styled), flush=True)
+    notes = [f"Note: {note}" for note in getattr(answer, "notes", ())]
+    remarks = [*notes, *(f"Wrote {path}" for path in (*written, output.report) if path)]
+    tell(["", *remarks] if remarks and not output.json else remarks)
+
+
+def print_json(value: dict[str, Any]) -> None:
+    """Print one strict JSON object."""
+    print(json.dumps(value, indent=2, allow_nan=False), flush=True)
+
+
+def tell(messages: Iterable[str]) -> None:
+    """Print messages for the user, apart from the result."""
+    for message in messages:
+        print(*wrapped(message), sep="\n", file=sys.stderr)
+
+
+def _progress(frames: Frames, number: int, rows: int) -> Iterator["pl.DataFrame"]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as progress:
+        task = progress.add_task(f"Pass {number}", total=rows)
+        for frame in frames:
+            yield frame
+            progress.advance(task, frame.height)

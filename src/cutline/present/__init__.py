@@ -1,0 +1,1 @@
+"""Terminal text, figures and the HTML report. Nothing here computes a metric."""

@@ -1,0 +1,179 @@
+"""What an evaluation says."""
+
+import math
+import re
+from collections.abc import Mapping
+
+from cutline.core.costs import how_to_give_costs
+from cutline.core.errors import listing
+from cutline.decisions.evaluation import Evaluation, Findings
+from cutline.metrics.points import Estimate, OperatingPoint
+from cutline.present.document import Section, Table
+from cutline.present.numbers import amount, ranged, share, typed, writer
+from cutline.present.wording import points
+from cutline.present.wording.points import NAMES, Thresholds
+
+_BASELINES = {
+    "half": "at 0.5",
+    "best_f1": "best F1",
+    "nothing": "flag nothing",
+    "everything": "flag everything",
+}
+
+
+def sections(evaluation: Evaluation) -> list[Section]:
+    """Return the cheapest threshold, or the question about costs, and then each answer."""
+    found, evidence = evaluation._findings, evaluation._evidence
+    chosen = [found.min_cost, found.recall_at_precision, found.precision_at_recall, *found.top_k]
+    shown = [*filter(None, chosen), *found.baselines.values()]
+    text = {
+        **points.thresholds_of(evidence, (point.threshold for point in shown)),
+        **{point.threshold: typed(point.threshold) for point in found.at if point.alerts},
+    }
+    cheapest = _cheapest(found.min_cost, found, text) if found.min_cost else _ask_for_costs()
+    segment_rule = found.segments[0].threshold if found.segments else math.inf
+    return [
+        cheapest,
+        _areas(evaluation),
+        *(_at(point) for point in found.at),
+        *_floors(found, text),
+        _top_k(found, text),
+        _estimates("95% intervals", found.intervals, "interval"),
+        _estimates("Coarse mode: where the exact figures lie", found.error_bounds, "bounds"),
+        points.segments_section(
+            found.segments, f"at threshold {text.get(segment_rule, typed(segment_rule))}"
+        ),
+    ]
+
+
+def _ask_for_costs() -> Section:
+    return Section(
+        None,
+        [
+            "No threshold is recommended, because the best one depends on your costs.",
+            "What does a miss cost, and what does a false alarm cost? Give both, for example:",
+            how_to_give_costs(),
+        ],
+    )
+
+
+def _cheapest(best: OperatingPoint, found: Findings, text: Thresholds) -> Section:
+    baselines = found.baselines
+    rivals = [f"{amount(baselines['half'].cost)} at 0.5"] if "half" in baselines else []
+    if not rivals and best.alerts:
+        rivals.append(f"{amount(baselines['nothing'].cost)} for flagging nothing")
+    rivals.append(f"{amount(baselines['everything'].cost)} for flagging everything")
+    lines = [
+        f"{points.rule(best.threshold, text)}: {points.catch(best)}.",
+        f"That costs {amount(best.cost)}, against {listing(rivals)}.",
+    ]
+    if by_f1 := baselines.get("best_f1"):
+        loss = (by_f1.cost or 0) - (best.cost or 0)
+        lines.append(
+            f"Choosing by F1 would lose {amount(loss)}."
+            if by_f1.threshold != best.threshold and loss > 0
+            else "Choosing by F1 would cost the same here."
+        )
+    named = [(label, baselines[name]) for name, label in _BASELINES.items() if name in baselines]
+    return Section(
+        None,
+        [
+            *lines,
+            points.points_table([("cheapest", best), *named], text),
+            "Precision is undefined where nothing is flagged.",
+            "These figures describe these rows. For what to expect on new data, use decide.",
+            *points.ranking_hint(found.expected_loss_saving, "decide"),
+        ],
+    )
+
+
+def _areas(evaluation: Evaluation) -> Section:
+    chance = {"roc_auc": 0.5} | dict.fromkeys(
+        ("average_precision", "pr_auc"), evaluation.prevalence
+    )
+    rows = [
+        [NAMES[name], share(getattr(evaluation, name), 6), share(random, 6)]
+        for name, random in chance.items()
+    ]
+    why = ["An area is undefined without the class that it needs."] * math.isnan(evaluation.roc_auc)
+    table = Table(["", "this model", "a random model"], rows)
+    return Section(
+        "How well do the scores rank?", [points.data_sentence(evaluation._evidence), table, *why]
+    )
+
+
+def _at(point: OperatingPoint) -> Section:
+    return Section(
+        f"What happens at {typed(point.threshold)}?",
+        [f"{points.catch(point)}.", points.matrix(point), *points.measures(point)],
+    )
+
+
+def _question(held: str, floor: float, most: str) -> str:
+    return f"With {held} held at {typed(floor)} or more, how high can {most} go?"
+
+
+def _floors(found: Findings, text: Thresholds) -> list[Section]:
+    def met(point: OperatingPoint, most: str, held: str) -> list[str]:
+        cost = "" if point.cost is None else f", at a cost of {amount(point.cost)}"
+        return [
+            f"The highest {most} is {share(getattr(point, most))}, at {text[point.threshold]}, "
+            f"where {held} is {share(getattr(point, held))}.",
+            f"{points.catch(point)}{cost}.",
+        ]
+
+    parts = []
+    no_positives = "Recall is undefined with no positives, so no threshold can meet that."
+    if found.min_precision is not None:
+        point = found.recall_at_precision
+        unmet = (
+            f"No threshold meets that floor. The best precision is {share(found.best_precision)}."
+        )
+        parts.append(
+            Section(
+                _question("precision", found.min_precision, "recall"),
+                met(point, "recall", "precision") if point else [unmet],
+            )
+        )
+    if found.min_recall is not None:
+        point = found.precision_at_recall
+        parts.append(
+            Section(
+                _question("recall", found.min_recall, "precision"),
+                met(point, "precision", "recall") if point else [no_positives],
+            )
+        )
+    return parts
+
+
+def _top_k(found: Findings, text: Thresholds) -> Section:
+    if not found.top_k:
+        return Section(None, [])
+    priced = found.min_cost is not None
+    rows = [
+        [
+            f"top {amount(top.k)}",
+            text[top.threshold],
+            amount(top.tp),
+            share(top.precision),
+            share(top.recall),
+            share(top.lift, 2),
+            *[amount(top.cost)] * priced,
+        ]
+        for top in found.top_k
+    ]
+    header = ["", "down to", "hits", "precision", "recall", "lift", *["cost"] * priced]
+    remarks = [remark for top in found.top_k for remark in points.top_k_remarks(top)]
+    reasons = points.why_undefined(top for top in found.top_k if math.isnan(top.lift))
+    return Section("What do the highest scores catch?", [Table(header, rows), *remarks, *reasons])
+
+
+def _estimates(title: str, estimates: Mapping[str, Estimate], ends: str) -> Section:
+    def label(name: str) -> str:
+        return NAMES.get(name) or re.sub("^min cost", "least cost", name.replace("_", " "))
+
+    rows = [
+        [label(name), writer(name)(estimate.value), ranged(estimate, writer(name))]
+        for name, estimate in estimates.items()
+    ]
+    return Section(title, [Table(["", "value", ends], rows)] if rows else [])
