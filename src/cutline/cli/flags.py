@@ -143,6 +143,26 @@ class OutputFlags:
     json: Json = False
 
 
+@dataclass(frozen=True)
+class SaveFlags:
+    """How to keep a decision as a policy."""
+
+    save: Annotated[Path | None, flag("POLICY", "Save the rule as a policy file.")] = None
+    note: Annotated[str | None, flag("TEXT", "Who agreed to the policy, and why.")] = None
+    review_by: Annotated[
+        str | None, flag("DATE", "When to review the policy (default: in 90 days).")
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.save is None and (self.note or self.review_by):
+            raise InputError("--note and --review-by go into a policy. Add --save policy.json.")
+
+    def write(self, answer: Any) -> None:
+        """Save the answer's policy, if that was asked for."""
+        if self.save:
+            answer.policy.save(self.save, note=self.note, review_by=self.review_by)
+
+
 def expanded(command: Command) -> Command:
     """Let a command take a dataclass of flags as one parameter, and show Typer its fields."""
     parameters = inspect.signature(command).parameters

@@ -1,6 +1,7 @@
 """What each of the four outcomes costs."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
@@ -23,7 +24,8 @@ Cost: TypeAlias = Any
 class Costs:
     """The cost of a miss (`fn`), a false alarm (`fp`), a hit (`tp`) and a correct pass (`tn`).
 
-    Each is a number, the name of a column, or one value a row. A negative cost is a gain.
+    Each is a number, the name of a column, or one value a row. A negative cost is a gain. A column
+    may be scaled: "amount*0.8".
 
     >>> Costs(fn=100, fp=5).total(fp=45, fn=62)
     6425
@@ -61,6 +63,18 @@ class Costs:
             )
         total: float = self.fn * fn + self.fp * fp + self.tp * tp + self.tn * tn
         return total
+
+
+def scaled_column(cost: str) -> tuple[str, float]:
+    """Split a cost such as "amount*1.5" into its column and its multiplier.
+
+    >>> scaled_column("amount * 1.5"), scaled_column("amount")
+    (('amount', 1.5), ('amount', 1.0))
+    """
+    match = re.fullmatch(
+        r"(.*\S)\s*\*\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d\d?)?)", cost, re.DOTALL
+    )
+    return (match[1], float(match[2])) if match else (cost, 1.0)
 
 
 def how_to_give_costs() -> str:

@@ -50,6 +50,8 @@ def option(name: str, value: object = None) -> str:
     >>> option("positive", "fraud"), option("drop_missing", True), option("min_recall")
     ('positive="fraud"', 'drop_missing=True', 'min_recall')
     """
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     if not speaks_flags.get():
         return name if value is None else f"{name}={quote(value)}"
     flag = "--" + _FLAGS.get(name, name).replace("_", "-")

@@ -1,7 +1,7 @@
 """Where rows came from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 
@@ -14,3 +14,5 @@ class Origin:
     file: str | None
     #: The options that were given on labels, missing values, prevalence and the file's form.
     options: Mapping[str, Any]
+    #: What each cost column was multiplied by, where that is not 1.
+    multipliers: Mapping[str, float] = field(default_factory=dict)

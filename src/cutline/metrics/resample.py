@@ -1,33 +1,48 @@
 """Drawing new data like the file, from the tally alone."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from cutline.core.arrays import Floats, ratio, running
 from cutline.core.tally import Slots, Sums, Tally, squares, weight
 
 
-def binned(tally: Tally, bins: int, edges: ArrayLike = ()) -> Slots:
+def normal_shares(rows: float, bins: int) -> Floats:
+    """Return shares of the rows that are evenly spaced in normal scores, so dense in both tails."""
+    from scipy.special import ndtr, ndtri
+
+    reach = -ndtri(0.5 / max(rows, 2))
+    return np.asarray(ndtr(np.linspace(-reach, reach, bins)))
+
+
+def binned(tally: Tally, bins: int) -> Slots:
     """Pool a tally into bins of about equal width on the normal scores of the ranks.
 
     Bins are narrow in both tails, where few rows decide much. A gap may be split, since its rows'
-    ranks are known, but a tie never is. `edges` are further numbers of alerts to split at.
+    ranks are known, but a tie never is.
     """
-    from scipy.special import ndtr, ndtri
-
     slots = tally.slots
-    rows, reached = slots.rows, running(slots.weight)
-    reach = -ndtri(0.5 / max(rows.sum(), 2))
-    wanted = np.append(ndtr(np.linspace(-reach, reach, bins)) * reached[-1], edges)
-    slot = np.clip(np.searchsorted(reached, wanted) - 1, 0, len(slots) - 1)
-    share = np.nan_to_num(ratio(wanted - reached[slot], reached[slot + 1] - reached[slot]))
-    parts = np.where(slot % 2, 1, np.maximum(rows[slot], 1))
-    places = np.append(slot + np.round(np.clip(share, 0, 1) * parts) / parts, [0, len(slots)])
-    places = np.unique(places)
+    reached = running(slots.weight)
+    places = _places(slots, reached, normal_shares(slots.rows.sum(), bins) * reached[-1])
+    places = np.unique(np.append(places, [0, len(slots)]))
     positions = np.arange(len(slots) + 1)
     # Bins with no weight would only repeat a point.
     kept = np.diff(np.interp(places, positions, reached)) > 0
     return slots.map(lambda sums: np.diff(np.interp(places, positions, running(sums)))[kept])
+
+
+def snapped(tally: Tally, alerts: float) -> float:
+    """Return the nearest number of alerts that splits no tie."""
+    reached = running(tally.slots.weight)
+    place = _places(tally.slots, reached, np.array([alerts]))[0]
+    return float(np.interp(place, np.arange(len(reached)), reached))
+
+
+def _places(slots: Slots, reached: Floats, alerts: Floats) -> Floats:
+    """Return how many slots make up so many alerts: ties whole, and gaps to the nearest row."""
+    slot = np.clip(np.searchsorted(reached, alerts) - 1, 0, len(slots) - 1)
+    share = np.nan_to_num(ratio(alerts - reached[slot], reached[slot + 1] - reached[slot]))
+    parts = np.where(slot % 2, 1, np.maximum(slots.rows[slot], 1))
+    return np.asarray(slot + np.round(np.clip(share, 0, 1) * parts) / parts)
 
 
 def bootstrap(slots: Slots, rng: np.random.Generator, copies: int, *, stratified: bool) -> Slots:

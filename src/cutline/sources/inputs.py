@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict
 import numpy as np
 
 from cutline.core import checks, counting
-from cutline.core.costs import CELLS, Costs
+from cutline.core.costs import CELLS, Costs, scaled_column
 from cutline.core.errors import InputError, listing, option, quote, unknown_column
 from cutline.core.labels import LabelRule
 from cutline.core.origin import Origin
@@ -78,6 +78,10 @@ def load(
         raise InputError("costs must be a cutline.Costs, such as Costs(fn=100, fp=5).")
     data, prices = inputs.get("data"), costs.prices if costs else {}
     row_costs = {str(cell): getattr(costs, cell) for cell in prices if prices[cell] is None}
+    multipliers = {}
+    for cell, cost in row_costs.items():
+        if isinstance(cost, str):
+            row_costs[cell], multipliers[cell] = scaled_column(cost)
     roles = {**given, "weight": inputs.get("weights"), **row_costs}
     roles = {r: v for r, v in roles.items() if v is not None or r in ("label", "score")}
     origin = Origin(
@@ -88,6 +92,7 @@ def load(
             for name, value in inputs.items()
             if name not in ("data", "weights") and value is not None
         },
+        {cell: factor for cell, factor in multipliers.items() if factor != 1},
     )
     recipe = Recipe(
         {role: _describe(role, name, origin.file) for role, name in origin.columns.items()},
@@ -95,6 +100,7 @@ def load(
         prices,
         bool(inputs.get("drop_missing")),
         calendar or Calendar(),
+        origin.multipliers,
     )
     if (prevalence := inputs.get("prevalence")) is None:
         return _open(data, roles, recipe, origin)

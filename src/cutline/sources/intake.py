@@ -85,6 +85,7 @@ class Recipe:
     prices: Prices
     drop_missing: bool
     calendar: Calendar
+    multipliers: Mapping[str, float]
 
     def prepare(self, columns: Mapping[str, Column]) -> tuple[Sample, Intake]:
         """Return the good rows of a batch, and an account of all of them.
@@ -142,6 +143,8 @@ class Recipe:
                 f"{self.names[role]} holds whole numbers too large for a float64 to tell apart. "
                 "Subtract their minimum, or use their ranks."
             )
+        if role in self.multipliers:
+            return np.multiply(array, self.multipliers[role], dtype=np.float64)
         narrow = is_score and array.dtype == np.float32
         return np.ascontiguousarray(array, dtype=np.float32 if narrow else np.float64)
 

@@ -63,7 +63,9 @@ def costs_sentence(evidence: Evidence) -> str:
         price = evidence.prices.get(cell, 0)  # type: ignore[call-overload]
         column = evidence.origin.columns.get(cell)
         if price is None:
-            parts.append(f"{outcome} costs its {quote(column) if column else 'own amount'}")
+            factor = evidence.origin.multipliers.get(cell)
+            times = "" if factor is None else f"{typed(factor)} times "
+            parts.append(f"{outcome} costs {times}its {quote(column) if column else 'own amount'}")
         elif price or (evidence.prices and cell in ("fn", "fp")):
             parts.append(f"{outcome} {'gains' if price < 0 else 'costs'} {amount(abs(price))}")
     return f"{sentence(listing(parts))}." if parts else ""

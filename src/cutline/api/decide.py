@@ -1,0 +1,87 @@
+"""`cutline.decide`."""
+
+from typing import Any, Unpack, get_args
+
+from cutline.api.evidence import gather
+from cutline.core import checks
+from cutline.core.costs import Costs, how_to_give_costs
+from cutline.core.errors import InputError, listing, option
+from cutline.decisions import decision
+from cutline.decisions.decision import Decision
+from cutline.decisions.goal import LIMITS, Goal, Maximize
+from cutline.decisions.ranking import RankBy
+from cutline.sources.inputs import Inputs
+
+
+def decide(
+    labels: Any,
+    scores: Any,
+    *,
+    costs: Costs | None = None,
+    min_precision: float | None = None,
+    min_recall: float | None = None,
+    max_fpr: float | None = None,
+    max_alerts: float | None = None,
+    maximize: Maximize | None = None,
+    confidence: float | None = None,
+    exact: bool = False,
+    rank_by: RankBy = "score",
+    by: Any = None,
+    coarse: bool = False,
+    seed: int = 0,
+    **inputs: Unpack[Inputs],
+) -> Decision:
+    """Choose a threshold for new data, and say what to expect of it.
+
+    Args:
+        labels, scores, costs, by, coarse, seed, **inputs: As for `evaluate`.
+        min_precision, min_recall, max_fpr, max_alerts: Limits that hold on these rows.
+        maximize: "recall" or "precision", in place of minimising cost.
+        confidence: The probability with which the limits on rates hold on the population.
+        exact: Take these rows' own optimum instead of the steadier, smoothed one.
+        rank_by: "expected-loss" cuts on what checking each row is expected to save.
+
+    Raises:
+        InfeasibleError: The limits conflict, or there are too few rows to guarantee them.
+
+    >>> d = decide([1, 0, 1, 0], [0.9, 0.7, 0.6, 0.3], maximize="precision", min_recall=1)
+    >>> d.threshold, d.binding
+    (0.6, ('min_recall',))
+    """
+    given = zip(LIMITS, (min_precision, min_recall, max_fpr, max_alerts), strict=True)
+    limits = {
+        name: (checks.amount if name == "max_alerts" else checks.share)(name, value)
+        for name, value in given
+        if value is not None
+    }
+    if confidence is not None:
+        confidence = checks.share("confidence", confidence, ends=False)
+    goal = Goal(limits, maximize, confidence, bool(exact))
+    _check(goal, costs)
+    checks.choice("rank_by", rank_by, get_args(RankBy))
+    seed = checks.whole("seed", seed)
+    evidence = gather(
+        {"label": labels, "score": scores, "segment": by}, costs, inputs, coarse=coarse
+    )
+    return decision.decide(evidence, goal, rank_by, seed)
+
+
+def _check(goal: Goal, costs: Costs | None) -> None:
+    if goal.maximize is not None:
+        checks.choice("maximize", goal.maximize, get_args(Maximize))
+        if not goal.limits:
+            against = "min_precision" if goal.maximize == "recall" else "min_recall"
+            raise InputError(
+                f"With no limit, the most {goal.maximize} is had by flagging nearly everything or "
+                f"nearly nothing. Add a limit, such as {option(against, 0.5)}."
+            )
+    elif costs is None:
+        measure = "precision" if "min_recall" in goal.limits else "recall"
+        raise InputError(
+            "There is no goal to decide by. Say what a miss and a false alarm cost, or what to "
+            f"make the most of under your limits:\n{how_to_give_costs()}\n"
+            + option("maximize", measure)
+        )
+    if goal.confidence is not None and not goal.rates:
+        rates = listing(map(option, LIMITS[:3]), "or")
+        raise InputError(f"{option('confidence')} guarantees a limit on a rate. Add {rates}.")

@@ -1,0 +1,92 @@
+"""The uncertainty of a difference between two models on the same rows."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cutline.core import counting
+from cutline.core.arrays import Floats, Integers, above, ratio, union
+from cutline.core.ledger import Ledger
+from cutline.core.sample import Sample
+from cutline.core.tally import Slots
+from cutline.metrics import resample
+from cutline.metrics.delong import placements, variance_of_mean
+from cutline.metrics.intervals import Resampling, normal
+from cutline.metrics.points import Estimate
+
+_BINS = 96
+
+
+@dataclass(frozen=True)
+class Contrast(Estimate):
+    """A difference with its interval, its z statistic and its two-sided p-value."""
+
+    z: float
+    p: float
+
+
+@dataclass(frozen=True)
+class Side:
+    """One model's bins, their copies, and the position of its threshold along them."""
+
+    original: Slots
+    copies: Slots
+    position: int
+
+
+def delong(ledgers: Sequence[Ledger], difference: float) -> Contrast:
+    """Return DeLong's test of a difference in ROC-AUC."""
+    one, other = map(_row_placements, ledgers)
+    sample = _rows(ledgers[0])
+    gaps, weights = one - other, sample.row_weights
+    variance = sum(
+        variance_of_mean(gaps[rows], weights[rows], weights[rows] ** 2)
+        for rows in (sample.labels, ~sample.labels)
+    )
+    interval = normal(difference, variance, 0.95, (-1, 1))
+    z = float(ratio(difference, math.sqrt(variance)))
+    return Contrast(difference, interval.low, interval.high, z, math.erfc(abs(z) / math.sqrt(2)))
+
+
+def bootstrap(
+    ledgers: Sequence[Ledger], thresholds: Sequence[float], resampling: Resampling
+) -> list[Side]:
+    """Resample the rows once for both models, by the cells of their joint table of bins."""
+    samples = [_rows(ledger) for ledger in ledgers]
+    edges = [
+        _edges(sample, threshold) for sample, threshold in zip(samples, thresholds, strict=True)
+    ]
+    shape = [len(cuts) + 1 for cuts in edges]
+    bins = [above(cuts, sample.scores) for cuts, sample in zip(edges, samples, strict=True)]
+    joint = counting.grouped(samples[0], bins[0] * shape[1] + bins[1], shape[0] * shape[1])
+    used = np.flatnonzero(joint.rows)
+    cells = joint.map(lambda sums: sums[used])
+    rng = np.random.default_rng(resampling.seed)
+    copies = resample.bootstrap(cells, rng, resampling.replicates, stratified=resampling.stratified)
+
+    def side(home: Integers, cuts: Floats, threshold: float) -> Side:
+        into = np.eye(len(cuts) + 1)[home]
+        original, drawn = (slots.map(lambda sums: sums @ into) for slots in (cells, copies))
+        return Side(original, drawn, int(np.count_nonzero(cuts >= threshold)))
+
+    return list(map(side, np.unravel_index(used, shape), edges, thresholds))
+
+
+def _rows(ledger: Ledger) -> Sample:
+    return ledger.source.collect("compare")
+
+
+def _edges(sample: Sample, threshold: float) -> Floats:
+    ranks = resample.normal_shares(len(sample), _BINS) * (len(sample) - 1)
+    edges = union(np.sort(sample.scores)[ranks.round().astype(int)], [threshold])
+    return edges[np.isfinite(edges)]
+
+
+def _row_placements(ledger: Ledger) -> Floats:
+    sample, cuts = _rows(ledger), ledger.tally.cuts
+    slot = above(cuts, sample.scores)
+    slot = 2 * slot + (np.append(cuts, np.nan)[slot] == sample.scores)
+    of_positives, of_negatives = placements(ledger.tally)
+    return np.where(sample.labels, of_positives[slot], of_negatives[slot])

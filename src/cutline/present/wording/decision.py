@@ -1,0 +1,124 @@
+"""What a decision says."""
+
+import math
+
+from cutline.core.errors import listing, option
+from cutline.decisions.decision import Decision
+from cutline.decisions.goal import is_floor, measure_of
+from cutline.present.document import Section, Table
+from cutline.present.numbers import amount, percent, ranged, rough, share, typed, writer
+from cutline.present.wording import points
+from cutline.present.wording.calibration import calibration_section
+from cutline.present.wording.points import NAMES, Thresholds
+
+
+def sections(decision: Decision) -> list[Section]:
+    """Return the rule and its future, then the limits and how much the details matter."""
+    shown = [decision.threshold, decision.file_optimum.threshold, *decision.good_thresholds]
+    text = points.thresholds_of(decision._evidence, shown)
+    return [
+        _headline(decision, text),
+        _limits(decision),
+        _robustness(decision, text),
+        calibration_section(decision.calibration),
+        points.segments_section(decision.segments, "under this rule"),
+    ]
+
+
+def _headline(decision: Decision, text: Thresholds) -> Section:
+    point, cost = decision.point, decision.expected_cost
+    scores = "scores" if decision.rank_by == "score" else "expected savings"
+    lines = [f"{points.rule(decision.threshold, text, scores)}: {points.catch(point)}."]
+    if cost:
+        lines.append(
+            f"On as many new rows, expect it to cost {rough(cost.value)} ({ranged(cost, rough)})."
+        )
+    expected = {
+        "cost": cost,
+        "precision": decision.expected_precision,
+        "recall": decision.expected_recall,
+        "alerts": decision.expected_alerts,
+    }
+    rows = [
+        [
+            name,
+            (share if name in ("precision", "recall") else amount)(getattr(point, name)),
+            writer(name)(estimate.value),
+            ranged(estimate, writer(name)),
+        ]
+        for name, estimate in expected.items()
+        if estimate
+    ]
+    return Section(
+        None,
+        [
+            *lines,
+            Table(["", "on these rows", "on new data", "95% interval"], rows),
+            *["Precision is undefined where nothing is flagged."] * (not point.alerts),
+            points.data_sentence(decision._evidence),
+            *points.ranking_hint(decision.expected_loss_saving),
+        ],
+    )
+
+
+def _limits(decision: Decision) -> Section:
+    goal = decision._goal
+    lines = []
+    for limit, value in goal.limits.items():
+        name = f"The {NAMES[limit]} of {typed(value)}"
+        if limit not in decision.binding:
+            lines.append(f"{name} is met without moving the threshold.")
+        elif goal.maximize:
+            price = share(decision.limit_prices[limit])
+            lines.append(f"{name} binds, and takes {price} off {goal.maximize}.")
+        else:
+            price = decision.limit_prices[limit]
+            figure = amount(price) if goal.exact else f"about {rough(price)}"
+            lines.append(f"{name} binds, and adds {figure} to the cost.")
+    for limit, chance in decision.miss_chances.items():
+        measure = NAMES.get(measure_of(limit), measure_of(limit))
+        odds = "under 1%" if chance < 0.01 else f"about {percent(round(chance, 2))}"
+        lines.append(
+            f"The chance that {measure} on new data is {'under' if is_floor(limit) else 'over'} "
+            f"{typed(goal.limits[limit])} is {'over 99%' if chance > 0.99 else odds}."
+        )
+    if max(decision.miss_chances.values(), default=0) > 0.05:
+        lines.append(f"For a guarantee, add {option('confidence', 0.95)}.")
+    if goal.confidence is not None:
+        held = listing(f"the {NAMES[limit]}" for limit in goal.rates)
+        verb = "holds" if len(goal.rates) == 1 else "hold together"
+        lines.append(
+            f"With {goal.confidence * 100:g}% confidence, {held} {verb} on the population. This "
+            "assumes that rows are independent, that the model was not trained on them, and that "
+            "new data is like them."
+        )
+    return Section("What do the limits do?", lines)
+
+
+def _robustness(decision: Decision, text: Thresholds) -> Section:
+    low, high = decision.good_thresholds
+    upwards = "upwards" if high == math.inf else f"to {text[high]}"
+    lines: list[str | Table] = [
+        f"Thresholds from {text[low]} {upwards} are about as good: within 5%."
+        if low < high
+        else "No other threshold on these rows is within 5% of this one."
+    ]
+    if decision.good_cost_ratios:
+        lines.append(f"It stays within 5% of the best {_ratios(*decision.good_cost_ratios)}.")
+    if decision.file_optimum.threshold != decision.threshold:
+        named = [("chosen", decision.point), ("best on these rows", decision.file_optimum)]
+        basis = "on a smoothed cost curve" if decision.rank_by == "score" else "on expected savings"
+        lines += [
+            points.points_table(named, text),
+            f"The best on these rows owes part of its lead to luck, so the choice is made {basis}. "
+            f"To take it anyway, add {option('exact', True)}.",
+        ]
+    return Section("How much does the exact threshold matter?", lines)
+
+
+def _ratios(low: float, high: float) -> str:
+    if high == math.inf:
+        span = f"at least {rough(low)}" if low else None
+    else:
+        span = f"{rough(low)} to {rough(high)}" if low else f"at most {rough(high)}"
+    return f"while a miss costs {span} times a false alarm" if span else "whatever a miss costs"
