@@ -96,6 +96,8 @@ def test_offsets_keep_the_wall_clock_and_the_instant():
         {"wall": datetime(2024, 3, 5, 1), "instant": datetime(2024, 3, *rest, tzinfo=UTC)}
         for rest in instants
     ] + [None]
+    iso = [written[0], "2024-03-05T01:00:00-0330", written[2], None]
+    assert parse(iso, "time") == parse(written, "time")
     with pytest.raises(InputError, match="with a zone and times without"):
         parse([*written, "2024-03-05 01:00"], "time")
 

@@ -218,3 +218,11 @@ def test_two_sheets_with_the_columns_need_the_option(tmp_path):
         open_table(path, WANTED, ReadOptions())
     with pytest.raises(ValueError, match='Its sheets are "A" and "B"'):
         open_table(path, WANTED, ReadOptions(sheet="C"))
+
+
+def test_an_empty_column_of_a_sheet_is_kept_quietly(tmp_path, caplog):
+    path = workbook(tmp_path / "a.xlsx", S=[["x", "note", "n"], [0.5, None, 2]])
+    assert open_table(path, {"x": ("x", "number")}, ReadOptions()).whole().rows() == [
+        (0.5, None, 2)
+    ]
+    assert not caplog.records

@@ -108,6 +108,7 @@ def test_missing_cells_are_null_and_can_be_located(table):
 
 def test_a_merchant_called_total_is_a_case(table):
     assert len(table("shop,y,s\nTotal,0,0.1\nShell,1,0.9\nTotal,0,0.2\n").read()) == 3
+    assert len(table("shop,y,s\nShell,1,0.9\nTotal,0,0.1\nTotal,0,0.2\n").read()) == 3
 
 
 @pytest.mark.usefixtures("small_blocks")

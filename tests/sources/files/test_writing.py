@@ -89,3 +89,12 @@ def test_a_path_is_refused_before_and_at_writing(tmp_path, monkeypatch, path, me
         check_writable(path)
     with pytest.raises(InputError, match=message):
         write_table(pl.DataFrame({"a": [1]}), path)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet", ".xlsx"])
+def test_unusual_headers_survive(tmp_path, suffix):
+    row = {"": "a", "*": "b", "^a$": "c", "column_0": "d"}
+    write_table(pl.DataFrame([row]), tmp_path / f"a{suffix}")
+    table = open_table(tmp_path / f"a{suffix}", {"x": ("^a$", "text")}, ReadOptions())
+    assert table.read().item() == "c"
+    assert table.whole().to_dicts() == [row]

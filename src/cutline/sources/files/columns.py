@@ -76,7 +76,8 @@ class Converter:
 
     def _simplified(self, column: pl.Series) -> pl.Series:
         """Reduce the many types of a column to text, numbers, booleans and times."""
-        dtype = column.dtype
+        # Polars takes a name such as "^a$" for a pattern.
+        column, dtype = column.alias("cells"), column.dtype
         if dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null):
             return column.cast(pl.String)
         if dtype.is_decimal():

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import takewhile
 
 from cutline.core.errors import InputError, listing, quote, unknown_column
 
@@ -91,12 +93,8 @@ def is_totals(row: Row) -> bool:
 
 def count_totals(rows: Sequence[Row]) -> int:
     """Count the totals rows at the end. A word that other rows begin with too is only a name."""
-    start = len(rows)
-    while start and is_totals(rows[start - 1]):
-        start -= 1
-    if start in (0, len(rows)):
-        return len(rows) - start if len(rows) == 1 else 0
-    above = {filled(row)[0] for row in rows[:start] if filled(row)}
-    while start < len(rows) and filled(rows[start])[0] in above:
-        start += 1
-    return len(rows) - start
+    if not rows or not is_totals(rows[-1]):
+        return 0
+    openings = Counter(cell for row in rows for cell in filled(row)[:1])
+    totals = takewhile(lambda row: is_totals(row) and openings[filled(row)[0]] == 1, rows[::-1])
+    return len(list(totals))

@@ -28,7 +28,7 @@ class _AllDigits(float):
 def write_sheet(frame: pl.DataFrame, path: Path) -> list[str]:
     """Write one sheet, and return a note if a column had to become text."""
     _check_limits(frame)
-    as_text = [column.name for column in frame if not _fits(column)]
+    as_text = [column.name for column in frame if not _fits(column.alias("cells"))]
     book = xlsxwriter.Workbook(path, {"in_memory": True})
     sheet = book.add_worksheet()
     sheet.freeze_panes(1, 0)
@@ -36,7 +36,7 @@ def write_sheet(frame: pl.DataFrame, path: Path) -> list[str]:
     for at, column in enumerate(frame):
         # A date in a column that is too narrow shows as ####.
         sheet.set_column(at, at, 20 if column.dtype.is_temporal() else 12)
-        values = column.cast(pl.String) if column.name in as_text else column
+        values = column.alias("cells").cast(pl.String) if column.name in as_text else column
         for row, value in enumerate([column.name, *values]):
             _write_cell(sheet, row, at, value, formats)
     try:
@@ -86,7 +86,7 @@ def _check_limits(frame: pl.DataFrame) -> None:
             f"{frame.height:,} of {frame.width:,}. {cure}"
         )
     for column in frame:
-        text = column if column.dtype == pl.String else pl.Series(dtype=pl.String)
+        text = column.alias("cells") if column.dtype == pl.String else pl.Series(dtype=pl.String)
         if len(column.name) > _LONGEST_CELL or (text.str.len_chars() > _LONGEST_CELL).any():
             raise InputError(
                 f"Column {quote(column.name)} has a cell of more than {_LONGEST_CELL:,} "

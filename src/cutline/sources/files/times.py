@@ -7,6 +7,8 @@ from cutline.sources.files.cells import CellError, Facts, narrowed
 from cutline.sources.files.options import Order
 
 _ISO = r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?)?$"
+_ZONE = r"(Z|[+-](?:[01][0-9]|2[0-3]):?[0-5][0-9])$"
+_ISO_ZONED = r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?" + _ZONE
 _ISO_FORMATS = ("%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d")
 _COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)"
 _WRITTEN = r"""(?x)^
@@ -39,6 +41,8 @@ def survey(column: pl.Series) -> Facts:
         return Facts()
     if column.str.contains(_ISO).all():
         return Facts({"unzoned": column.count()})
+    if column.str.contains(_ISO_ZONED).all():
+        return Facts({"zoned": column.count()})
     text = column.unique()
     fields = _fields(text)
     dated = pl.col("third").is_not_null()
@@ -61,13 +65,14 @@ def convert(column: pl.Series, order: Order | None, facts: Facts) -> pl.Series:
         return column if column.dtype == pl.Datetime else column.cast(pl.Datetime("us"))
     if not facts["zoned"] and (iso := _from_iso(column)) is not None:
         return iso
+    if facts["zoned"] and (iso := _from_zoned_iso(column)) is not None:
+        return iso
     text = column.unique()
     fields = _fields(text)
     _refuse_unclear(column, fields, order, facts)
     wall = pl.coalesce(_wall(order or ("mdy" if facts["mdy"] else "dmy")), *_counted(facts))
     if facts["zoned"]:
-        instant = (wall - _offset()).dt.replace_time_zone("UTC")
-        wall = pl.when(wall.is_not_null()).then(pl.struct(wall=wall, instant=instant))
+        fields, wall = fields.with_columns(wall=wall), _with_instant()
     parsed = fields.select("text", time=wall)
     return column.to_frame("text").join(parsed, "text", "left", maintain_order="left")["time"]
 
@@ -81,6 +86,21 @@ def _from_iso(text: pl.Series) -> pl.Series | None:
             if times.null_count() == text.null_count():
                 return times
     return None
+
+
+def _from_zoned_iso(text: pl.Series) -> pl.Series | None:
+    if not text.str.contains(_ISO_ZONED).all():
+        return None
+    if (wall := _from_iso(text.str.replace(_ZONE, ""))) is None:
+        return None
+    fields = pl.DataFrame({"wall": wall, "zone": text.str.tail(6).str.extract(_ZONE)})
+    return fields.select(_with_instant()).to_series()
+
+
+def _with_instant() -> pl.Expr:
+    wall = pl.col("wall")
+    instant = (wall - _offset()).dt.replace_time_zone("UTC")
+    return pl.when(wall.is_not_null()).then(pl.struct(wall=wall, instant=instant))
 
 
 def _fields(text: pl.Series) -> pl.DataFrame:

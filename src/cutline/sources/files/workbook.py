@@ -31,7 +31,8 @@ class SheetPart(Part):
             check_unpacked_size(file)
             self._book = fastexcel.read_excel(file.path)
             self._sheet, self._text = self._choose(wanted)
-            self._numbers = self._load(self._sheet, "float").to_polars()
+            numbers = self._load(self._sheet, "float")
+            self._numbers, self._columns = numbers.to_polars(), numbers.available_columns()
         where = f"sheet {quote(self._sheet)} of {file.name}"
         if self._text.is_empty():
             raise InputError(f"There is nothing in {where}. Export it again, or name another.")
@@ -78,7 +79,12 @@ class SheetPart(Part):
                 skip_rows=self._top + 1,
                 n_rows=cases[-1] - self._top if len(cases) else 0,
                 schema_sample_rows=None,
-                dtypes=None,
+                # Told nothing of an empty column, the reader would log a warning.
+                dtypes={
+                    column.absolute_index: "string"
+                    for column, text in zip(self._columns, self._text[cases], strict=True)
+                    if not text.count()
+                },
             ).to_polars()
         cells = {}
         for at, name in enumerate(self._header):

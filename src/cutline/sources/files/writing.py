@@ -39,7 +39,7 @@ def write_table(
     check_writable(path)
     suffix = Path(path).suffix.lower()
     if suffix != ".parquet":
-        frame = pl.DataFrame({column.name: _flat(column) for column in frame})
+        frame = pl.DataFrame({column.name: _flat(column.alias("cells")) for column in frame})
     with replacing(path) as scratch:
         try:
             if suffix == ".parquet":
@@ -74,7 +74,9 @@ def _flat(column: pl.Series) -> pl.Series:
 
 
 def _write_text(frame: pl.DataFrame, path: Path, separator: str, escape: bool) -> list[str]:
-    header, columns, altered = pl.Series(frame.columns, dtype=pl.String), frame.get_columns(), 0
+    header, altered = pl.Series(frame.columns, dtype=pl.String), 0
+    # Polars takes a name such as "^a$" for a pattern.
+    columns = [column.alias(str(at)) for at, column in enumerate(frame)]
     if escape:
         (header, *columns), counts = zip(*map(_escaped, [header, *columns]), strict=True)
         altered = sum(counts)
