@@ -1,0 +1,35 @@
+"""The chart of whether scores can be read as probabilities."""
+
+from cutline.decisions.calibration import Calibration
+from cutline.present.figures.chart import BLUE, ORANGE, Chart, line, reference, share_axis
+from cutline.present.numbers import share
+
+
+def reliability_charts(calibration: Calibration | None) -> dict[str, Chart]:
+    """Return the reliability chart, if calibration was checked."""
+    if calibration is None:
+        return {}
+    versions = [
+        ("As given", calibration.given, BLUE, "solid"),
+        ("Recalibrated", calibration.recalibrated, ORANGE, "dash"),
+    ]
+    lines = [
+        line(
+            f"{name} (Brier {share(bands.brier)})",
+            bands.predicted,
+            bands.observed,
+            colour,
+            dash=dash,
+        )
+        | {"mode": "lines+markers"}
+        for name, bands, colour, dash in versions
+        if bands
+    ]
+    chart = Chart(
+        "Do the scores mean what they say?",
+        "Rows in bands of predicted chance, against the share that were real cases. On the "
+        "diagonal, a score is a probability. The Brier score is the mean squared error.",
+        [reference("Perfect", [0, 1], [0, 1]), *lines],
+        {"xaxis": share_axis("Predicted chance"), "yaxis": share_axis("Share that were real")},
+    )
+    return {"reliability": chart}

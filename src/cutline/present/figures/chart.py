@@ -1,0 +1,121 @@
+"""A figure as plain data, and the look that all of them share."""
+
+import html
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from cutline.core.result import plain
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+Spec: TypeAlias = dict[str, Any]
+
+# Okabe and Ito's colour-blind-safe hues, at a lightness that shows on white and on near-black.
+BLUE, ORANGE, GREEN, PURPLE, GOLD = "#2b7bd6", "#d9620f", "#0a9a78", "#b565a7", "#a8860b"
+GREY = "#808a99"
+SERIES = (BLUE, ORANGE, GREEN, PURPLE, GOLD)
+DASHES = ("solid", "dash", "dashdot", "longdash")
+
+_FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
+_LONGEST_LABEL = 32
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Plotly traces and their layout, with a caption that explains the terms on the axes."""
+
+    title: str
+    caption: str
+    traces: Sequence[Spec]
+    layout: Spec
+    #: Whether it takes a whole row of the page.
+    wide: bool = False
+
+    def spec(self) -> Spec:
+        """Return the figure in strict JSON's types, as plotly.js takes it."""
+        look = {
+            "font": {"family": _FONT, "size": 12, "color": "#4a5565"},
+            "margin": {"l": 58, "r": 14, "t": 34, "b": 46},
+            "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+            "hovermode": "closest",
+            "hoverlabel": {"bgcolor": "#1b2433", "font": {"color": "#ffffff"}},
+        }
+        return {"data": plain(self.traces), "layout": plain(look | self.layout)}
+
+    def figure(self) -> "Figure":
+        """Return the figure with its title, to stand on its own."""
+        from plotly.graph_objects import Figure
+
+        spec = self.spec()
+        spec["layout"] |= {"template": "none", "title": {"text": literal(self.title), "x": 0.01}}
+        spec["layout"]["margin"]["t"] = 100
+        return Figure(spec)
+
+
+def literal(text: str) -> str:
+    """Escape text so that Plotly reads no tag, template or formula in it.
+
+    >>> literal("<b>50%{x}</b> & $y$")
+    '&lt;b&gt;50&#37;{x}&lt;/b&gt; &amp; &#36;y&#36;'
+    """
+    return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
+
+
+def label(name: str) -> str:
+    """Return a user's name for something as a label: literal, and short enough for a legend."""
+    return literal(name if len(name) <= _LONGEST_LABEL else name[: _LONGEST_LABEL - 1] + "…")
+
+
+def tint(colour: str, opacity: float) -> str:
+    """Return a colour that lets the page show through.
+
+    >>> tint("#ff8000", 0.5)
+    'rgba(255,128,0,0.5)'
+    """
+    return f"rgba({','.join(map(str, bytes.fromhex(colour[1:])))},{opacity})"
+
+
+def axis(title: str, **more: Any) -> Spec:
+    """Return an axis with a faint grid."""
+    look = {"gridcolor": tint(GREY, 0.18), "zeroline": False, "automargin": True}
+    return {"title": {"text": title, "standoff": 8}, **look, **more}
+
+
+def share_axis(title: str, **more: Any) -> Spec:
+    """Return an axis from 0% to 100%."""
+    return axis(title, **{"range": [-0.02, 1.03], "tickformat": ".0%", "hoverformat": ".1%"} | more)
+
+
+def amount_axis(title: str, **more: Any) -> Spec:
+    """Return an axis of counts or money."""
+    return axis(title, **{"hoverformat": ",.2~f", "separatethousands": True} | more)
+
+
+def line(
+    name: str, x: Any, y: Any, colour: str = BLUE, *, dash: str = "solid", **more: Any
+) -> Spec:
+    """Return a line. `shape` makes it a staircase."""
+    stroke = {"color": colour, "width": 2.2, "dash": dash, "shape": more.pop("shape", "linear")}
+    return {"type": "scatter", "mode": "lines", "name": name, "x": x, "y": y, "line": stroke} | more
+
+
+def reference(name: str, x: Any, y: Any, **more: Any) -> Spec:
+    """Return a quiet line to judge the others by."""
+    stroke = {"color": GREY, "width": 1.4, "dash": "dot"}
+    return line(name, x, y, hoverinfo="skip", **more) | {"line": stroke}
+
+
+def dots(name: str, x: Any, y: Any, colour: str = ORANGE, symbol: str = "circle") -> Spec:
+    """Return markers: solid and large, or in outline for a symbol that ends in "-open"."""
+    outline = symbol.endswith("-open")
+    edge = {"width": 2, "color": colour if outline else "#ffffff"}
+    marker = {"color": colour, "symbol": symbol, "size": 10 if outline else 13, "line": edge}
+    trace = {"type": "scatter", "mode": "markers", "name": name, "x": x, "y": y}
+    return trace | {"marker": marker, "cliponaxis": False}
+
+
+def bars(name: str, x: Any, y: Any, colour: Any = BLUE, **more: Any) -> Spec:
+    """Return bars."""
+    return {"type": "bar", "name": name, "x": x, "y": y, "marker": {"color": colour}} | more

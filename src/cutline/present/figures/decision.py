@@ -1,0 +1,31 @@
+"""A decision's charts."""
+
+from cutline.decisions.decision import Decision
+from cutline.decisions.goal import all_of
+from cutline.present.figures.calibration import reliability_charts
+from cutline.present.figures.chart import Chart
+from cutline.present.figures.drawing import Drawing, Mark
+from cutline.present.figures.thresholds import drawable, threshold_charts
+
+
+def charts(decision: Decision) -> dict[str, Chart]:
+    """Return the curves with the decision marked, and its cost where there are costs."""
+    drawn = drawing(decision)
+    return drawable(every_chart(decision, drawn), drawn)
+
+
+def drawing(decision: Decision) -> Drawing:
+    """Return the curve with the decision, and beside it these rows' own optimum if that differs."""
+    point, optimum = decision.point, decision.file_optimum
+    others = [Mark("Best on this data", [optimum])] if optimum.alerts != point.alerts else []
+    curve = decision._evidence.curve([point.threshold, optimum.threshold])
+    return Drawing(curve, Mark("Decision", [point]), others)
+
+
+def every_chart(decision: Decision, drawn: Drawing) -> dict[str, Chart]:
+    """Return the charts, with empty ones for costs that a page may yet be given."""
+    counts, goal = drawn.curve.counts, decision._goal
+    found = threshold_charts(drawn, all_of(counts, goal.masks(counts)) if goal.limits else None)
+    if decision.rank_by != "score":  # Other costs would put the rows in another order.
+        del found["cost_ratio"]
+    return found | reliability_charts(decision.calibration)

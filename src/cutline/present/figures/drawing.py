@@ -1,0 +1,91 @@
+"""The part of a curve that is drawn, and the points that are marked on it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+
+from cutline.core.arrays import Floats, Integers
+from cutline.metrics.counts import Counts
+from cutline.metrics.curve import Curve, spread
+from cutline.metrics.points import OperatingPoint
+from cutline.present.figures.chart import GOLD, GREEN, GREY, PURPLE, Spec, dots
+
+MOST_DRAWN = 800
+
+_OUTLINES = (
+    (GREEN, "diamond-open"),
+    (PURPLE, "square-open"),
+    (GOLD, "triangle-up-open"),
+    (GREY, "circle-open"),
+    (GREEN, "triangle-down-open"),
+)
+
+
+@dataclass(frozen=True)
+class Mark:
+    """One or more operating points under one name in the legend."""
+
+    name: str
+    points: Sequence[OperatingPoint]
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A curve with the answer that was `chosen` on it, if any, and `others` to mark."""
+
+    curve: Curve
+    chosen: Mark
+    others: Sequence[Mark] = ()
+
+    @property
+    def points(self) -> list[OperatingPoint]:
+        """Every marked point."""
+        return [point for mark in (self.chosen, *self.others) for point in mark.points]
+
+    @property
+    def named(self) -> dict[str, Mark]:
+        """The other marks, by the `uid` of their traces."""
+        return {f"mark-{number}": mark for number, mark in enumerate(self.others)}
+
+    def position(self, point: OperatingPoint) -> int:
+        """Return the position along the curve of a marked point."""
+        return int(np.flatnonzero(self.curve.thresholds == point.threshold)[0])
+
+    @cached_property
+    def positions(self) -> Integers:
+        """The positions along the curve that its lines pass through."""
+        thresholds = self.curve.thresholds
+        marked = [point.threshold for point in self.points]
+        kept = np.concatenate([spread(thresholds[::-1], MOST_DRAWN), marked])
+        return np.flatnonzero(np.isin(thresholds, kept))
+
+    @property
+    def thresholds(self) -> Floats:
+        """The thresholds that are drawn."""
+        return self.curve.thresholds[self.positions]
+
+    @cached_property
+    def counts(self) -> Counts:
+        """The counts that are drawn."""
+        return self.curve.counts[self.positions]
+
+    @property
+    def shape(self) -> str:
+        """A staircase where every score is drawn, since nothing changes between two scores."""
+        whole = not self.curve.thinned and len(self.positions) == len(self.curve.thresholds)
+        return "hv" if whole else "linear"
+
+    def markers(self, place: Callable[[Any], tuple[Any, Any]]) -> list[Spec]:
+        """Return a trace for each mark. Each has a `uid` to move it by, and the chosen one is last."""
+
+        def trace(mark: Mark, *look: str) -> Spec:
+            places = [place(point) for point in mark.points]
+            return dots(mark.name, [x for x, _ in places], [y for _, y in places], *look)
+
+        looks = zip(self.named.items(), cycle(_OUTLINES))
+        others = [trace(mark, *look) | {"uid": uid} for (uid, mark), look in looks]
+        return [*others, trace(self.chosen) | {"uid": "chosen"}]

@@ -1,0 +1,36 @@
+"""An evaluation's charts."""
+
+from cutline.decisions.evaluation import Evaluation
+from cutline.present.figures.chart import Chart
+from cutline.present.figures.drawing import Drawing, Mark
+from cutline.present.figures.thresholds import drawable, threshold_charts
+from cutline.present.numbers import amount, typed
+
+
+def charts(evaluation: Evaluation) -> dict[str, Chart]:
+    """Return the curves, and the cost and the confusion matrix where there are any."""
+    drawn = drawing(evaluation)
+    return drawable(threshold_charts(drawn), drawn)
+
+
+def drawing(evaluation: Evaluation) -> Drawing:
+    """Return the curve with each answer. The cheapest is chosen, or else the first asked for."""
+    found = evaluation._findings
+    marks = [Mark("Cheapest", [found.min_cost])] if found.min_cost else []
+    if found.at:
+        name = f"At {typed(found.at[0].threshold)}" if len(found.at) == 1 else "Thresholds asked"
+        marks.append(Mark(name, found.at))
+    if point := found.recall_at_precision:
+        marks.append(Mark(f"Precision ≥ {typed(found.min_precision or 0)}", [point]))
+    if point := found.precision_at_recall:
+        marks.append(Mark(f"Recall ≥ {typed(found.min_recall or 0)}", [point]))
+    if found.top_k:
+        name = f"Top {amount(found.top_k[0].k)}" if len(found.top_k) == 1 else "Top k"
+        marks.append(Mark(name, found.top_k))
+    curve = evaluation._evidence.curve(p.threshold for mark in marks for p in mark.points)
+    if not marks:
+        return Drawing(curve, Mark("Chosen", []))
+    first, *others = marks
+    if len(first.points) > 1:
+        return Drawing(curve, Mark("First asked", first.points[:1]), marks)
+    return Drawing(curve, first, others)

@@ -1,0 +1,140 @@
+"""Charts of what the choice of a threshold does."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cutline.core.arrays import Bools, Floats
+from cutline.metrics import sweep
+from cutline.metrics.counts import Counts
+from cutline.present.figures.chart import (
+    BLUE,
+    GREEN,
+    PURPLE,
+    Chart,
+    Spec,
+    amount_axis,
+    axis,
+    dots,
+    line,
+    share_axis,
+    tint,
+)
+from cutline.present.figures.curves import ranking_charts
+from cutline.present.figures.drawing import Drawing
+from cutline.present.figures.matrix import matrix
+from cutline.present.figures.scale import cost_range
+
+#: The multiples of the cost of a miss at which the best threshold is shown.
+MULTIPLES = 10 ** np.linspace(-1.5, 1.5, 49)
+
+
+def threshold_charts(drawing: Drawing, allowed: Bools | None = None) -> dict[str, Chart]:
+    """Return every chart of one model. Without costs, the two that need them are empty."""
+    return {
+        "cost": _cost(drawing, allowed),
+        "confusion": matrix(next(iter(drawing.chosen.points), None)),
+        "tradeoff": _tradeoff(drawing),
+        **ranking_charts({"Model": drawing}),
+        "cost_ratio": _cost_ratio(drawing, allowed),
+    }
+
+
+def drawable(charts: dict[str, Chart], drawing: Drawing) -> dict[str, Chart]:
+    """Leave out the charts that are empty until the page is given costs or a threshold."""
+    empty = [] if drawing.curve.counts.prices else ["cost", "cost_ratio"]
+    empty += [] if drawing.chosen.points else ["confusion"]
+    return {name: chart for name, chart in charts.items() if name not in empty}
+
+
+def _threshold_axis(drawing: Drawing) -> Spec:
+    high, low = drawing.curve.thresholds[[1, -1]]
+    margin = high / 50 - low / 50 or 0.5
+    return axis("Threshold", range=[low - margin, high + margin], hoverformat=".4~g")
+
+
+def _cost(drawing: Drawing, allowed: Bools | None) -> Chart:
+    priced = bool(drawing.counts.prices)
+    cost = drawing.counts.cost if priced else np.empty(0)
+    curve = line("Cost", drawing.thresholds, cost, shape=drawing.shape, showlegend=False)
+    marks = drawing.markers(lambda point: (point.threshold, point.cost))
+    span = cost_range(cost, [point.cost or 0 for point in drawing.points]) if priced else [0, 1]
+    return Chart(
+        "Cost at each threshold",
+        "A row raises an alert when its score reaches the threshold. Set it low and false alarms "
+        "add up; set it high and misses do. Shading shows where this data meets every limit, if any are set.",
+        [_band(drawing.curve.thresholds, allowed), curve | {"uid": "curve"}, *marks],
+        {
+            "xaxis": _threshold_axis(drawing),
+            "yaxis": amount_axis("Total cost", range=span),
+            "yaxis2": {"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True},
+            "showlegend": True,
+        },
+        wide=True,
+    )
+
+
+def _band(thresholds: Floats, allowed: Bools | None) -> Spec:
+    """Shade each run of allowed thresholds, down to the next score, which is not allowed."""
+    flags = np.zeros(1) if allowed is None else allowed[1:]
+    changes = np.flatnonzero(np.diff(flags.astype(int), prepend=0, append=0)) + 1
+    edges = thresholds[np.minimum(changes, len(thresholds) - 1)]
+    return line(
+        "Meets every limit",
+        np.repeat(edges, 2),
+        [0, 1, 1, 0] * (len(edges) // 2),
+        uid="allowed",
+        yaxis="y2",
+        mode="none",
+        fill="toself",
+        fillcolor=tint(GREEN, 0.16),
+        hoverinfo="skip",
+    )
+
+
+def _tradeoff(drawing: Drawing) -> Chart:
+    x, counts, chosen = drawing.thresholds, drawing.counts, drawing.chosen
+    at = [point.threshold for point in chosen.points for _ in range(2)]
+    heights = [value for point in chosen.points for value in (point.precision, point.recall)]
+    return Chart(
+        "Precision and recall at each threshold",
+        "A higher threshold tends to make more of the alerts real (precision), and catches fewer "
+        "of the real cases (recall).",
+        [
+            line("Precision", x, counts.precision, BLUE, shape=drawing.shape),
+            line("Recall", x, counts.recall, PURPLE, dash="dash", shape=drawing.shape),
+            dots(chosen.name, at, heights) | {"uid": "chosen"},
+        ],
+        {"xaxis": _threshold_axis(drawing), "yaxis": share_axis("Share")},
+    )
+
+
+def _cost_ratio(drawing: Drawing, allowed: Bools | None) -> Chart:
+    curve = drawing.curve
+    best = np.full(len(MULTIPLES), np.nan)
+    if curve.counts.prices:
+        found = [sweep.best(_dearer(curve.counts, by), "cost", allowed) for by in MULTIPLES]
+        best = np.append(curve.thresholds, np.nan)[np.array(found)]
+    now = [point.threshold for point in drawing.chosen.points]
+    ticks = {"tickvals": [0.1, 0.3, 1, 3, 10], "ticktext": ["×0.1", "×0.3", "as set", "×3", "×10"]}
+    return Chart(
+        "If a miss cost more, or less",
+        "The cheapest threshold within the limits as the ratio of a miss to a false alarm "
+        "changes. Where the line is flat, rough costs are enough. A gap means flag nothing.",
+        [
+            line("Cheapest threshold", MULTIPLES, best, uid="curve"),
+            dots(drawing.chosen.name, [1] * len(now), now) | {"uid": "chosen"},
+        ],
+        {
+            "xaxis": axis("Cost of a miss", type="log", range=[-1.55, 1.55], hoverformat=".2~f")
+            | ticks,
+            "yaxis": axis("Threshold", hoverformat=".4~g"),
+            "showlegend": True,
+        },
+    )
+
+
+def _dearer(counts: Counts, multiple: float) -> Counts:
+    """Return the same counts, with every miss costing a multiple of what it does."""
+    money = {**counts.money, "fn": counts.spent("fn") * multiple}
+    return replace(counts, prices={**counts.prices, "fn": None}, money=money)

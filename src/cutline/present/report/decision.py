@@ -1,0 +1,94 @@
+"""A decision's page."""
+
+from cutline.decisions.decision import Decision
+from cutline.present.figures.decision import drawing, every_chart
+from cutline.present.numbers import amount, percent, ranged, rough, typed
+from cutline.present.report import threshold
+from cutline.present.report.page import Page, source
+from cutline.present.wording import points, sections
+
+_LIMITS = {
+    "min_precision": "the limit on how many alerts must be real",
+    "min_recall": "the limit on how many cases must be caught",
+    "max_fpr": "the limit on flagging harmless rows",
+    "max_alerts": "the limit on alerts",
+}
+
+
+def page(decision: Decision) -> Page:
+    """Open on the decision as it was made, and on what to expect of it."""
+    evidence, drawn, original = decision._evidence, drawing(decision), _original(decision)
+    text = points.thresholds_of(evidence, [decision.threshold, decision.file_optimum.threshold])
+    expected = {
+        name: estimate
+        for name in ("precision", "recall", "cost")
+        if (estimate := getattr(decision, f"expected_{name}"))
+    }
+    lead = [_outlook(decision), " ".join(_limits(decision)), _steadiness(decision, text)]
+    return Page(
+        "Decision",
+        source(evidence.origin),
+        points.rule(decision.threshold, text, original.scores),
+        [sentence for sentence in lead if sentence],
+        threshold.cards(expected, "On new data"),
+        every_chart(decision, drawn),
+        sections(decision),
+        [*decision.notes, *threshold.thinning_notes(drawn.curve)],
+        threshold.live(evidence, drawn, original),
+    )
+
+
+def _original(decision: Decision) -> threshold.Original:
+    goal, seed = decision._goal, decision._expectation.seed
+    by_saving = decision.rank_by != "score"
+    own = ["--exact"] if goal.exact else []
+    own += ["--confidence", typed(goal.confidence)] if goal.confidence else []
+    flags = ["--rank-by", decision.rank_by] if by_saving else []
+    flags += ["--seed", str(seed)] if seed else []
+    steadied = goal.smoothed and not decision.binding
+    return threshold.Original(goal.limits, goal.maximize, flags, own, by_saving, steadied)
+
+
+def _outlook(decision: Decision) -> str:
+    caught = f"On this data, {points.catch(decision.point)}."
+    if cost := decision.expected_cost:
+        likely = f"{rough(cost.value)}, and likely {ranged(cost, rough)}"
+        return f"{caught} On as much new data, expect a cost of about {likely}."
+    return f"{caught} On new data, expect to catch {ranged(decision.expected_recall, percent)}."
+
+
+def _limits(decision: Decision) -> list[str]:
+    goal = decision._goal
+    lines = []
+    for limit, price in decision.limit_prices.items():
+        if goal.maximize:
+            effect = f"takes {amount(100 * price)} points off {goal.maximize}"
+        else:
+            effect = f"adds {amount(price) if goal.exact else f'about {rough(price)}'} to the cost"
+        lines.append(f"{points.sentence(_LIMITS[limit])} {effect}.")
+    if goal.confidence:
+        held = (
+            "The limits on rates hold"
+            if len(goal.rates) > 1
+            else f"{_LIMITS[min(goal.rates)]} holds"
+        )
+        lines.append(
+            f"{points.sentence(held)} in the long run, with {goal.confidence * 100:g}% confidence."
+        )
+    lines += [
+        f"The chance that new data breaks {_LIMITS[limit]} is {percent(round(min(chance, 0.99), 2))}."
+        for limit, chance in decision.miss_chances.items()
+        if chance > 0.05
+    ]
+    return lines
+
+
+def _steadiness(decision: Decision, text: points.Thresholds) -> str:
+    optimum = decision.file_optimum
+    if optimum.alerts == decision.point.alerts:
+        return ""
+    rival = f"A threshold of {text[optimum.threshold]}" if optimum.alerts else "Flagging nothing"
+    return (
+        f"{rival} is cheaper on this data, but partly by luck, so the steadier one was chosen. "
+        "Change a setting to see this data’s own best."
+    )

@@ -1,0 +1,64 @@
+"""An evaluation's page."""
+
+from collections.abc import Sequence
+
+from cutline.core.errors import listing
+from cutline.decisions.evaluation import Evaluation
+from cutline.metrics.points import OperatingPoint
+from cutline.present.figures.evaluation import drawing
+from cutline.present.figures.thresholds import threshold_charts
+from cutline.present.numbers import amount
+from cutline.present.report import threshold
+from cutline.present.report.page import Page, source
+from cutline.present.wording import points, sections
+
+
+def page(evaluation: Evaluation) -> Page:
+    """Open on the cheapest threshold, or on the question about costs."""
+    evidence, best, drawn = evaluation._evidence, evaluation._findings.min_cost, drawing(evaluation)
+    headline, lead = (
+        _cheapest(evaluation, best) if best else _unpriced(drawn.chosen.name, drawn.chosen.points)
+    )
+    intervals = {
+        measure: evaluation.interval(measure, threshold=point.threshold)
+        for point in drawn.chosen.points
+        for measure in ("precision", "recall", "cost")
+        if point is best and point.alerts
+    }
+    return Page(
+        "Evaluation",
+        source(evidence.origin),
+        headline,
+        lead,
+        threshold.cards(intervals, "Allowing for chance"),
+        threshold_charts(drawn),
+        sections(evaluation),
+        [*evaluation.notes, *threshold.thinning_notes(drawn.curve)],
+        threshold.live(evidence, drawn, threshold.Original()),
+    )
+
+
+def _cheapest(evaluation: Evaluation, best: OperatingPoint) -> tuple[str, list[str]]:
+    text = points.thresholds_of(evaluation._evidence, [best.threshold])
+    baselines = evaluation._findings.baselines
+    rivals = [
+        f"{amount(baselines[name].cost)} for flagging {name}"
+        for name in ("nothing", "everything")
+        if baselines[name].alerts != best.alerts
+    ]
+    return points.rule(best.threshold, text), [
+        f"{points.catch(best)}. That costs {amount(best.cost)}, against {listing(rivals)}.",
+        "No threshold is cheaper on this data. Expect new data to cost somewhat more, since the "
+        "threshold was picked to suit these very rows.",
+    ]
+
+
+def _unpriced(name: str, asked: Sequence[OperatingPoint]) -> tuple[str, list[str]]:
+    shown = (
+        [f"The figures below are for the first question asked: {name.lower()}."] if asked else []
+    )
+    return "What does a miss cost, and a false alarm?", [
+        "No threshold is recommended, because the best one depends on your costs.",
+        "Enter both costs to find the cheapest, or drag the threshold to see what it does.",
+        *shown,
+    ]

@@ -1,0 +1,143 @@
+"""The controls and the data of a page on which a threshold is chosen."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from cutline.core.costs import CELLS, Cell
+from cutline.core.errors import quote
+from cutline.decisions.evidence import Evidence
+from cutline.metrics.curve import Curve
+from cutline.metrics.points import Estimate
+from cutline.metrics.sweep import ROUNDING
+from cutline.present.figures.drawing import Drawing
+from cutline.present.figures.thresholds import MULTIPLES
+from cutline.present.numbers import percent, ranged, rough
+from cutline.present.report import command
+from cutline.present.report.page import Card, Control, Live
+from cutline.present.report.render import floats
+
+_LIMITS = (
+    Control(
+        "min_precision", "Minimum precision", "Share of alerts that are real, 0 to 1", 0, 1, 0.05
+    ),
+    Control("min_recall", "Minimum recall", "Share of real cases caught, 0 to 1", 0, 1, 0.05),
+    Control("max_alerts", "Maximum alerts", "Over all of these rows", 0, None, 10),
+    Control("max_fpr", "Maximum false positive rate", "Share of harmless rows flagged", 0, 1, 0.01),
+)
+_CARDS = {
+    "precision": ("Investigators", "of alerts are real"),
+    "recall": ("Risk", "of real cases are caught"),
+    "cost": ("Executives", "total cost"),
+}
+
+
+@dataclass(frozen=True)
+class Original:
+    """How the answer on the first screen was reached."""
+
+    limits: Mapping[str, float] = field(default_factory=dict)
+    maximize: str | None = None
+    #: The flags that hold whatever the settings, and those that make just this answer again.
+    flags: Sequence[str] = ()
+    own_flags: Sequence[str] = ("--exact",)
+    #: Whether the rows are ranked by expected saving, so that other costs would reorder them.
+    by_saving: bool = False
+    #: Whether smoothing alone keeps the threshold from being the cheapest on these rows.
+    steadied: bool = False
+
+    @property
+    def scores(self) -> str:
+        """What is held against the threshold."""
+        return "expected savings" if self.by_saving else "scores"
+
+
+def cards(intervals: Mapping[str, Estimate], where: str) -> list[Card]:
+    """Return each party's card, with its interval. The page fills in the rest."""
+
+    def interval(key: str) -> str:
+        if key not in intervals or math.isnan(intervals[key].low):
+            return ""
+        return f"{where}: {ranged(intervals[key], rough if key == 'cost' else percent)}"
+
+    return [Card(key, *words, interval=interval(key)) for key, words in _CARDS.items()]
+
+
+def live(evidence: Evidence, drawing: Drawing, original: Original) -> Live:
+    """Return the controls, and the summed counts from which the page answers them."""
+    prices = evidence.prices
+    limits = [c for c in _LIMITS if c.name != "max_fpr" or c.name in original.limits]
+    costs = [
+        _cost(evidence, "fn", "Cost of a miss"),
+        _cost(evidence, "fp", "Cost of a false alarm"),
+    ]
+    settings: dict[str, Any] = {"fn": None, "fp": None, "tp": 0, "tn": 0, "threshold": None}
+    settings |= {cell: 1 if price is None else price for cell, price in prices.items()}
+    settings |= {control.name: original.limits.get(control.name) for control in _LIMITS}
+    if original.by_saving:
+        hint = "Fixed, since it sets the order of the rows"
+        costs = [replace(control, hint=hint, locked=True) for control in costs]
+    data = {
+        "curve": _curve(evidence, drawing.curve),
+        "drawn": drawing.positions,
+        "multiples": MULTIPLES,
+        "marks": {uid: [*map(drawing.position, m.points)] for uid, m in drawing.named.items()},
+        "chosen": next(map(drawing.position, drawing.chosen.points), -1),
+        "settings": settings,
+        "rules": {
+            "rounding": ROUNDING,
+            "maximize": original.maximize,
+            "bySaving": original.by_saving,
+        },
+        "scores": original.scores,
+        "steadied": original.steadied,
+        "command": _command(evidence, original),
+    }
+    return Live("threshold", [*costs, *limits], data)
+
+
+def thinning_notes(curve: Curve) -> list[str]:
+    """Say that the page holds only some of the thresholds, and what that means for its answers."""
+    if not curve.thinned:
+        return []
+    effect = (
+        "Every threshold that can be best is among them, so its answers are exact."
+        if curve.decisive
+        else "They include the reported answers and the convex hull, where the cheapest threshold "
+        "lies. Under a limit, the command may find a slightly better one in between."
+    )
+    return [f"This page is thinned to {len(curve.thresholds) - 1:,} of the thresholds. {effect}"]
+
+
+def _cost(evidence: Evidence, cell: Cell, label: str) -> Control:
+    if evidence.prices.get(cell, 0) is None:
+        name = evidence.origin.columns.get(cell)
+        hint = f"Multiplies each row’s {quote(name) if name else 'own cost'}"
+        return Control(cell, label, hint, step=0.1, blank="not set")
+    hint = "A real case that is not flagged" if cell == "fn" else "A harmless row that is flagged"
+    return Control(cell, label, hint, blank="not set")
+
+
+def _command(evidence: Evidence, original: Original) -> dict[str, Any]:
+    origin, prices = evidence.origin, evidence.prices
+    coarse = ["--coarse"] if evidence.ledger.survey.lost_bits else []
+    return {
+        "words": [*command.reading_words(origin), *coarse, *original.flags],
+        "own": original.own_flags,
+        "columns": {cell: command.column(origin, cell) for cell in prices if prices[cell] is None},
+        "placeholders": command.has_placeholders(origin),
+    }
+
+
+def _curve(evidence: Evidence, curve: Curve) -> dict[str, Any]:
+    scores = curve.thresholds[1:].tolist()
+    short = evidence.shortened(filter(math.isfinite, scores))
+    return {
+        "thresholds": floats(curve.thresholds),
+        "short": floats(np.array([math.inf, *(short.get(score, score) for score in scores)])),
+        "counts": {cell: floats(getattr(curve.counts, cell)) for cell in CELLS},
+        "money": {cell: floats(sums) for cell, sums in curve.counts.money.items()},
+    }
