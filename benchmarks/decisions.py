@@ -19,8 +19,8 @@ def cost(truth):
 
 
 def precision_floor(everywhere):
-    """Ask for the precision that the population has at a recall of 0.4, so that it binds."""
-    return round(float(everywhere["precision"][everywhere["recall"] >= 0.4][-1]) - 0.005, 2)
+    """Ask for 0.5, or for 70% of the precision at a recall of 0.2 if that is less."""
+    return min(0.5, round(0.7 * everywhere["precision"][everywhere["recall"] >= 0.2][-1], 2))
 
 
 def guaranteed(population, labels, scores, held, floor, most):
@@ -34,16 +34,19 @@ def guaranteed(population, labels, scores, held, floor, most):
     return truth[held] < floor, truth[most]
 
 
-def run(population, rng, rows, floor):
+def run(population, rng, rows, floor, ideal):
     labels, scores = population.draw(rng, rows)
     amounts = population.amounts
     miss = MISS * amounts.rvs(rows, random_state=rng) / amounts.mean() if amounts else MISS
     costs = cutline.Costs(fn=miss, fp=ALARM)
+    # The file's error at a fixed threshold has mean zero. Taking it off sharpens the measured bias.
+    luck = cutline.evaluate(labels, scores, costs=costs).at(ideal).cost
+    luck -= rows * cost(population.truth(ideal))
     figures = []
     for exact in (False, True):
         decision = cutline.decide(labels, scores, costs=costs, exact=exact)
         true, said = rows * cost(population.truth(decision.threshold)), decision.expected_cost
-        figures += [true, said.value, said.low <= true <= said.high]
+        figures += [true, said.value - luck, said.low <= true <= said.high]
     return [
         *figures,
         *guaranteed(population, labels, scores, "recall", RECALL_FLOOR, "precision"),
@@ -53,9 +56,10 @@ def run(population, rng, rows, floor):
 
 def simulate(name, rows, runs):
     population, rng = POPULATIONS[name], np.random.default_rng([rows, *name.encode()])
-    everywhere = population.everywhere()
+    everywhere = population.truth(population.thresholds)
     floor = precision_floor(everywhere)
-    means = np.mean([run(population, rng, rows, floor) for _ in range(runs)], axis=0)
+    ideal = population.thresholds[cost(everywhere).argmin()]
+    means = np.mean([run(population, rng, rows, floor, ideal) for _ in range(runs)], axis=0)
     true, said, covered, raw, raw_said, raw_covered, under_r, precision, under_p, recall = means
     least = rows * cost(everywhere).min()
     return {
@@ -69,12 +73,13 @@ def simulate(name, rows, runs):
         "R missed": under_r,
         "R kept": precision / everywhere["precision"][everywhere["recall"] >= RECALL_FLOOR].max(),
         "P missed": under_p,
+        "P floor": floor,
         "P kept": recall / everywhere["recall"][everywhere["precision"] >= floor].max(),
     }
 
 
-def main(runs):
-    for rows in (1_500, 20_000):
+def main(most_runs):
+    for rows, runs in ((1_500, most_runs), (20_000, most_runs // 2)):
         results = Parallel(-1)(delayed(simulate)(name, rows, runs) for name in POPULATIONS)
         print(f"\n{rows:,} rows, {runs:,} runs. R: recall floor. P: precision floor.")
         print(" " * 14, *(f"{name:>11}" for name in results[0]))
@@ -84,4 +89,4 @@ def main(runs):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1000)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 2000)

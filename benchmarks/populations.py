@@ -45,8 +45,9 @@ class Population:
         precision = hits / np.maximum(hits + alarms, 1e-300)
         return {"recall": recall, "precision": precision, "fn": PREVALENCE - hits, "fp": alarms}
 
-    def everywhere(self):
-        return self.truth(np.linspace(*self.span, 20_001))
+    @property
+    def thresholds(self):
+        return np.linspace(*self.span, 20_001)
 
 
 POPULATIONS = {

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import cutline
-from cutline.cli import compare, decide, demo, evaluate
+from cutline.cli import compare, decide, demo, evaluate, queue
 from cutline.cli.flags import expanded
 from cutline.cli.output import guarded
 
@@ -18,7 +18,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 80},
 )
 
-for command in (evaluate.evaluate, decide.decide, compare.compare, demo.demo):
+for command in (evaluate.evaluate, decide.decide, compare.compare, queue.queue, demo.demo):
     app.command()(guarded(expanded(command)))
 
 

@@ -39,11 +39,25 @@ Coarse = Annotated[
     bool, flag(None, "Round scores that are too many to hold, and bound the error.", "--coarse")
 ]
 Json = Annotated[bool, flag(None, "Print one JSON object.", "--json")]
+Per = Literal["hour", "day", "week", "month"]
+Entity = Annotated[str | None, flag("COL", "The card or customer, checked once a period.")]
 Timezone = Annotated[str | None, flag("ZONE", "The zone of the periods, such as Asia/Seoul.")]
 RankBy = Annotated[
     Literal["score", "expected-loss"],
     flag("ORDER", "score (the default), or expected-loss: by what checking a row should save."),
 ]
+
+
+def capacity(text: str) -> Any:
+    """Read 30, or 30,30,30,30,30,10,0, or mon-fri=30,sat=10,sun=0."""
+    parts = [part.rpartition("=") for part in text.split(",")]
+    sizes = [_number_or_column(size) for _, _, size in parts]
+    if not any(days for days, _, _ in parts):
+        return sizes[0] if len(sizes) == 1 else sizes
+    by_days = {days: size for (days, _, _), size in zip(parts, sizes, strict=True)}
+    if len(by_days) < len(parts):
+        raise InputError(f"--capacity {text} names a weekday twice. Name each once.")
+    return by_days
 
 
 @dataclass(frozen=True)

@@ -25,13 +25,12 @@ Counted = dict[str, Floats]
 
 def count(sample: Sample, cuts: Floats) -> Tally:
     """Tally the rows on distinct, descending cuts."""
-    plain = sample.weights is None and not sample.row_costs
-    if len(sample) < LARGE:
-        places = _places(sample, cuts)
-        return _tally(sample, cuts, _summed(sample, places, (2, 2, len(cuts) + 1)))
-    if plain and len(cuts) > CROWDED * len(sample):
+    plain, large = sample.weights is None and not sample.row_costs, len(sample) >= LARGE
+    if plain and (not large or len(cuts) > CROWDED * len(sample)):
         return _by_sorting(sample, cuts)
-    return _tally(sample, cuts, _by_lookup(sample, cuts))
+    if large:
+        return _tally(sample, cuts, _by_lookup(sample, cuts))
+    return _tally(sample, cuts, _summed(sample, _places(sample, cuts), (2, 2, len(cuts) + 1)))
 
 
 def complete(sample: Sample) -> Tally:
@@ -102,13 +101,22 @@ def _by_lookup(sample: Sample, cuts: Floats) -> Counted:
 
 
 def _by_sorting(sample: Sample, cuts: Floats) -> Tally:
-    from cutline.core import kernels
+    def with_numpy(label: bool) -> Floats:
+        scores = np.sort(sample.scores[sample.labels == label]).astype(np.float64, copy=False)
+        edges = np.full(2 * len(cuts) + 3, len(scores))
+        edges[1:-2:2] = scores.searchsorted(cuts, "right")
+        edges[2:-1:2] = scores.searchsorted(cuts, "left")
+        edges[-2:] = 0
+        return (edges[:-1] - edges[1:]).astype(np.float64).reshape(-1, 2).T
 
-    def work(label: bool) -> Floats:
+    def with_kernels(label: bool) -> Floats:
+        from cutline.core import kernels
+
         scores = kernels.pick(sample.scores, sample.labels, label)
         scores.sort()
         return kernels.merge(scores, cuts)
 
+    work = with_kernels if len(sample) >= LARGE else with_numpy
     positive, negative = in_threads(work, [True, False], len(sample))
     gaps, ties = (
         Slots({"rows": positive[i]}, {"rows": negative[i]}, sample.prices) for i in (0, 1)

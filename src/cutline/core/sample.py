@@ -1,7 +1,7 @@
 """A batch of validated rows."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from cutline.core.arrays import Bools, Floats, Integers
 from cutline.core.costs import Cell, Prices
-from cutline.core.threads import over_blocks
+from cutline.core.threads import in_threads, over_blocks
 
 Rows = Integers | slice
 K = TypeVar("K")
@@ -90,9 +90,12 @@ class Sample:
         return float(lows.min()) + 0.0, float(highs.max()) + 0.0
 
     @cached_property
-    def by_period(self) -> dict[int, "Sample"]:
+    def by_period(self) -> dict[Any, "Sample"]:
         """The rows of each period."""
-        return {period: self[rows] for period, rows in self.groups["period"].members().items()}
+        bare = replace(self, groups={}, rivals={})
+        members = self.groups["period"].members()
+        parts = in_threads(bare.__getitem__, list(members.values()), len(self))
+        return dict(zip(members, parts, strict=True))
 
     def where(self, test: Callable[[slice], Bools]) -> Integers:
         """Return the positions of the rows that pass `test`, which is given a block at a time."""

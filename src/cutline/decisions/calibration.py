@@ -18,6 +18,7 @@ from cutline.core.tally import Tally, weight
 from cutline.metrics.curve import spread
 
 _EDGES = np.array([0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9])
+_GIVEN = "as given"
 _FOLDS = 5
 _KNOTS = 2_000
 
@@ -35,6 +36,10 @@ class Calibrator:
 
     def __call__(self, scores: Floats) -> Floats:
         return np.interp(scores, self.scores, self.probabilities)
+
+    def rescored(self, sample: Sample) -> Sample:
+        """Return the rows with probabilities for scores."""
+        return _rescored(sample, self(sample.scores))
 
 
 @dataclass(frozen=True)
@@ -143,4 +148,13 @@ def _out_of_fold(sample: Sample, calibrators: list[Calibrator]) -> Sample:
     chance = np.full(len(sample), math.nan)
     for fold, rows in sample.groups["fold"].members().items():
         chance[rows] = calibrators[fold](sample.scores[rows])
-    return replace(sample, scores=chance)
+    return _rescored(sample, chance)
+
+
+def _rescored(sample: Sample, chance: Floats) -> Sample:
+    return replace(sample, scores=chance, rivals={**sample.rivals, _GIVEN: sample.scores})
+
+
+def given_scores(sample: Sample) -> Floats:
+    """Return the scores as the user gave them, whether or not they have been recalibrated."""
+    return sample.rivals.get(_GIVEN, sample.scores)

@@ -55,7 +55,7 @@ class Decision(Answer):
     @cached_property
     def policy(self) -> "Policy":
         """The decision as a rule that can be saved, applied and reviewed."""
-        from cutline.decisions.adoption import from_decision
+        from cutline.decisions.policy.adoption import from_decision
 
         return from_decision(self)
 

@@ -3,6 +3,9 @@
 A threshold that was chosen on a file looks better there than it is. The whole choice is made again
 on resampled copies of the file, and each copy's threshold is then tried on the file, which stands
 to the copy as the future stands to the file. The mean gap is the optimism, and it is taken off.
+
+That understates the luck in the lowest point of an unsmoothed curve, which is therefore
+cross-fitted instead.
 """
 
 from dataclasses import dataclass, replace
@@ -12,7 +15,7 @@ import numpy as np
 
 from cutline.core.arrays import Floats
 from cutline.decisions.choice import Choice, nearest_allowed
-from cutline.decisions.goal import all_of, is_floor, measure_of
+from cutline.decisions.goal import Goal, all_of, is_floor, measure_of
 from cutline.metrics import resample
 from cutline.metrics.counts import Counts, sweep
 from cutline.metrics.intervals import Resampling, split_at
@@ -20,6 +23,7 @@ from cutline.metrics.points import Estimate
 from cutline.metrics.sweep import best, pick
 
 _COPIES = 200
+_FOLDS = 10
 _DRAWS = 4000
 
 
@@ -68,20 +72,26 @@ class Expectation:
         return sweep(self.choice.bins)
 
     @cached_property
+    def _goal_on_file(self) -> Goal:
+        """The goal, with a guarantee turned into the stricter limits that it sets on the file."""
+        choice, goal = self.choice, self.choice.goal
+        if goal.confidence is None:
+            return goal
+        held = {
+            limit: (np.min if is_floor(limit) else np.max)(
+                getattr(choice.sweep.counts, measure_of(limit))[choice.masks[limit]]
+            )
+            for limit in goal.rates
+        }
+        return replace(goal, limits={**goal.limits, **held})
+
+    @cached_property
     def _replays(self) -> tuple[Counts, "np.ndarray"]:
         """Copies of the file, and the position that the goal picks in each (-1 if none)."""
-        choice, goal = self.choice, self.choice.goal
+        choice, goal = self.choice, self._goal_on_file
         rng = np.random.default_rng([self.seed, 1])
         bins = resample.bootstrap(choice.bins, rng, _COPIES, stratified=choice.evidence.restated)
         copies = sweep(bins)
-        if goal.confidence is not None:  # A guarantee acts as a stricter limit on the file.
-            held = {
-                limit: (np.min if is_floor(limit) else np.max)(
-                    getattr(choice.sweep.counts, measure_of(limit))[choice.masks[limit]]
-                )
-                for limit in goal.rates
-            }
-            goal = replace(goal, limits={**goal.limits, **held})
         allowed = all_of(copies, goal.masks(copies))
         if not goal.smoothed:
             return copies, best(copies, goal.objective, allowed)
@@ -92,7 +102,27 @@ class Expectation:
             found = np.where(allowed, np.add(*choice.smoother(bins).errors()), np.inf).argmin(-1)
         return copies, np.where(allowed.any(axis=-1), found, -1)
 
+    @cached_property
+    def _cross_fitted(self) -> tuple[Counts, Counts]:
+        """The counts of the cheapest threshold: on held-out folds, and on the rows that chose it."""
+        choice, goal = self.choice, self._goal_on_file
+        rng = np.random.default_rng([self.seed, 1])
+        held_out, rest = resample.folds(choice.bins, rng, _FOLDS, _COPIES // _FOLDS)
+        training = sweep(resample.rescaled(rest, choice.bins, stratified=False))
+        positions = best(training, "cost", all_of(training, goal.masks(training)))
+        own = int(
+            np.abs(self._original.alerts - choice.sweep.counts.alerts[choice.position]).argmin()
+        )
+        positions = np.where(positions < 0, own, positions)
+        tried = sweep(held_out).map(lambda values: pick(values, positions).mean() * _FOLDS)
+        allowed = all_of(self._original, goal.masks(self._original))
+        allowed[own] = True
+        return tried, self._original[int(best(self._original, "cost", allowed))]
+
     def _optimism(self, measure: str) -> float:
+        if self.choice.goal.exact and not (self.choice.goal.maximize or self.choice.by_saving):
+            tried, chosen_on = (getattr(counts, measure) for counts in self._cross_fitted)
+            return float(np.nan_to_num(tried - chosen_on))
         copies, positions = self._replays
         gaps = getattr(self._original, measure) - getattr(copies, measure)
         usual = int(np.median(positions[positions >= 0])) if (positions >= 0).any() else 0

@@ -80,10 +80,14 @@ class Resampling:
         return sweep(resample.posterior(split, rng, self.replicates, stratified=self.stratified))[1]
 
     def around(self, copies: Counts, measure: str, value: float, shift: float = 0) -> Estimate:
-        """Return the interval of one measure of a rule, with the value and copies shifted."""
-        ends = limits(measure)
+        """Return the interval of one measure of a rule, corrected by `shift`.
+
+        The correction is taken to be as uncertain as it is large.
+        """
+        ends, errors = limits(measure), getattr(copies, measure) - value
+        doubt = shift * np.random.default_rng([self.seed, 2]).standard_normal(len(errors))
         centre = float(np.clip(value + shift, *ends))
-        return percentile(centre, getattr(copies, measure) + shift, self.level, ends)
+        return percentile(centre, value + shift + errors + doubt, self.level, ends)
 
 
 def split_at(tally: Tally, threshold: float) -> Slots:

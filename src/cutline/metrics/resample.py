@@ -5,6 +5,9 @@ import numpy as np
 from cutline.core.arrays import Floats, ratio, running
 from cutline.core.tally import Slots, Sums, Tally, squares, weight
 
+#: Costs of both signs can cancel out, and their spread over their mean then says nothing.
+_MOST_VARIATION = 3
+
 
 def normal_shares(rows: float, bins: int) -> Floats:
     """Return shares of the rows that are evenly spaced in normal scores, so dense in both tails."""
@@ -62,10 +65,11 @@ def posterior(slots: Slots, rng: np.random.Generator, copies: int, *, stratified
 
     def side(sums: Sums) -> Sums:
         rows = sums["rows"]
-        if not rows.any():
-            return _drawn(sums, np.zeros((copies, len(slots))), rng)
-        padded = {name: np.where(rows > 0, s, s.sum() / rows.sum()) for name, s in sums.items()}
-        return _drawn(padded, rng.gamma(rows + 0.5, size=(copies, len(slots))), rng)
+        drawn = {"rows": rng.gamma(rows + 0.5, size=(copies, len(slots))) * rows.any()}
+        uniform = rng.random((copies, len(slots))) if len(sums) > 1 else rows
+        return drawn | {
+            name: drawn["rows"] * _possible_means(sums, name, uniform) for name in _channels(sums)
+        }
 
     drawn = Slots(side(slots.positive), side(slots.negative), slots.prices)
     return rescaled(drawn, slots, stratified=stratified)
@@ -84,14 +88,56 @@ def rescaled(drawn: Slots, original: Slots, *, stratified: bool) -> Slots:
     return Slots(positive, side(drawn.negative, original.negative), drawn.prices)
 
 
+def folds(slots: Slots, rng: np.random.Generator, count: int, repeats: int) -> tuple[Slots, Slots]:
+    """Deal the rows into `count` folds, so many times. Return each fold, and all but each fold."""
+
+    def side(sums: Sums) -> Sums:
+        rows = np.round(sums["rows"]).astype(np.int64)
+        dealt = rng.multinomial(rows, np.full(count, 1 / count), (repeats, len(slots)))
+        shares = dealt.swapaxes(1, 2).reshape(-1, len(slots)) / np.maximum(rows, 1)
+        return {name: shares * values for name, values in sums.items()}
+
+    held_out = Slots(side(slots.positive), side(slots.negative), slots.prices)
+    return held_out, slots.zip(held_out, np.subtract)
+
+
+def _channels(sums: Sums) -> list[str]:
+    return [name for name in sums if squares(name) in sums]
+
+
+def _moments(sums: Sums, name: str) -> tuple[Floats, Floats]:
+    """Return the mean and the standard deviation of a channel's rows in each slot."""
+    mean, square = (
+        np.nan_to_num(ratio(sums[channel], sums["rows"]), posinf=0, neginf=0)
+        for channel in (name, squares(name))
+    )
+    return mean, np.sqrt(np.maximum(square - mean**2, 0))
+
+
 def _drawn(sums: Sums, rows: Floats, rng: np.random.Generator) -> Sums:
     """Return the sums of so many rows drawn from each slot, true in mean and in variance."""
-    drawn = {"rows": rows}
-    names = [name for name in sums if squares(name) in sums]
+    drawn, names = {"rows": rows}, _channels(sums)
     noise = np.sqrt(rows) * rng.standard_normal(rows.shape) if names else rows
     for name in names:
-        mean = np.nan_to_num(ratio(sums[name], sums["rows"]), posinf=0, neginf=0)
-        square = np.nan_to_num(ratio(sums[squares(name)], sums["rows"]), posinf=0, neginf=0)
-        total = rows * mean + np.sqrt(np.maximum(square - mean**2, 0)) * noise
+        mean, deviation = _moments(sums, name)
+        total = rows * mean + deviation * noise
         drawn[name] = np.maximum(total, 0) if name == "weight" else total
     return drawn
+
+
+def _possible_means(sums: Sums, name: str, uniform: Floats) -> Floats:
+    """Return what the true mean of a channel's rows in each slot may be, at given quantiles.
+
+    Amounts have long tails, which a few rows seldom show. So a slot is taken to be at least as
+    varied as its whole class, and its mean gets the skewed posterior of gamma-distributed rows.
+    """
+    from scipy.special import gammaincinv
+
+    mean, deviation = _moments(sums, name)
+    usual, spread = _moments({key: values.sum(keepdims=True) for key, values in sums.items()}, name)
+    mean, rows = np.where(sums["rows"] > 0, mean, usual), np.maximum(sums["rows"], 1)
+    variation = np.minimum(np.nan_to_num(ratio(spread, np.abs(usual))), _MOST_VARIATION)
+    error = np.maximum(deviation, np.abs(mean) * variation) / np.sqrt(rows)
+    shape = np.clip(np.nan_to_num(ratio(np.abs(mean), error), nan=1e3, posinf=1e3), 1.5, 1e3) ** 2
+    skewed = np.sqrt(shape) * (shape / gammaincinv(shape, uniform) - 1)
+    return np.asarray(mean + np.where(mean < 0, -error, error) * skewed)

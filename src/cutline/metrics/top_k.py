@@ -1,9 +1,11 @@
 """What the k highest-scoring rows catch."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from cutline.core.arrays import Floats
 from cutline.core.ledger import Ledger
 from cutline.core.result import tidy
 from cutline.core.tally import Slots, Tally, weight
@@ -23,32 +25,47 @@ def top_k(ledger: Ledger, main: Sweep, ks: Sequence[float]) -> list[TopK]:
             depths[step] = max(depth, depths.get(step, 0))
     opened = ledger.open(depths)
     return [
-        within(_around(tally, step, opened.get(step)), k) for k, step in zip(ks, steps, strict=True)
+        _within(_around(tally, step, opened.get(step)), k)
+        for k, step in zip(ks, steps, strict=True)
     ]
 
 
-def within(tally: Tally, k: float) -> TopK:
-    """Return the top k from a tally that has a cut at the k-th score."""
-    counts = sweep(tally.slots)
+@dataclass(frozen=True)
+class Taken:
+    """The top of a sweep: its counts, its last score, and the share taken of the rows with that."""
+
+    counts: Counts
+    threshold: float
+    share: float
+    tp_best: float
+    tp_worst: float
+
+
+def take(cuts: Floats, counts: Counts, k: float) -> Taken:
+    """Return the top k from the sweep of a tally's slots. The k-th score must be a cut."""
     end = _reaching(counts.alerts, k)
-    capped = bool(k > counts.alerts[-1] * (1 + ROUNDING))
     if end == 0:
-        return TopK._of(counts[0], np.inf, k=tidy(k), tp_best=0, tp_worst=0, capped=capped)
-    tie = counts[end - 1 : end + 1]
+        return Taken(counts[0], np.inf, 0, 0, 0)
+    threshold, tie = float(cuts[min((end - 1) // 2, len(cuts) - 1)]), counts[end - 1 : end + 1]
     hits, alarms, alerts = tie.tp.tolist(), tie.fp.tolist(), tie.alerts.tolist()
     if k >= alerts[1] * (1 - ROUNDING):
-        at, best, worst = tie[1], hits[1], hits[1]
-    else:
-        at, taken = _part_way(tie, k), k - alerts[0]
-        best = min(hits[0] + taken, hits[1])
-        worst = hits[0] + max(taken - (alarms[1] - alarms[0]), 0)
+        return Taken(tie[1], threshold, 1, hits[1], hits[1])
+    taken = k - alerts[0]
+    best = min(hits[0] + taken, hits[1])
+    worst = hits[0] + max(taken - (alarms[1] - alarms[0]), 0)
+    return Taken(_part_way(tie, k), threshold, taken / (alerts[1] - alerts[0]), best, worst)
+
+
+def _within(tally: Tally, k: float) -> TopK:
+    counts = sweep(tally.slots)
+    top, capped = take(tally.cuts, counts, k), bool(k > counts.alerts[-1] * (1 + ROUNDING))
     return TopK._of(
-        at,
-        tally.cuts[min((end - 1) // 2, len(tally.cuts) - 1)],
+        top.counts,
+        top.threshold,
         k=tidy(k),
-        alerts=tidy(at.alerts if capped else k),
-        tp_best=tidy(best),
-        tp_worst=tidy(worst),
+        alerts=tidy(top.counts.alerts if capped else k),
+        tp_best=tidy(top.tp_best),
+        tp_worst=tidy(top.tp_worst),
         capped=capped,
     )
 

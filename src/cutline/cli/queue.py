@@ -1,0 +1,62 @@
+"""`cutline queue`."""
+
+from typing import Annotated
+
+import cutline
+from cutline.cli import flags
+from cutline.cli.flags import CostFlags, InputFlags, OutputFlags, SaveFlags, flag
+from cutline.cli.output import check_targets, show
+
+
+def queue(
+    *,
+    file: flags.File,
+    label: flags.Label,
+    score: flags.Score,
+    time: Annotated[str, flag("COL", "The column of dates or times.")],
+    capacity: Annotated[str, flag("K", "Cases a period: 30, or mon-fri=30,sat-sun=10.")],
+    per: Annotated[flags.Per, flag("PERIOD", "hour, day (the default), week or month.")] = "day",
+    costs: CostFlags,
+    entity: flags.Entity = None,
+    skip_caught: Annotated[
+        bool, flag(None, "Leave out entities caught in earlier periods.", "--skip-caught")
+    ] = False,
+    threshold: Annotated[float | None, flag("T", "Queue only scores of T or more.")] = None,
+    rank_by: flags.RankBy = "score",
+    timezone: flags.Timezone = None,
+    by: flags.By = None,
+    min_precision: Annotated[float | None, flag("X", "Mark segments under this precision.")] = None,
+    min_recall: Annotated[float | None, flag("X", "Mark segments under this recall.")] = None,
+    saving: SaveFlags,
+    output: OutputFlags,
+    reading: InputFlags,
+    seed: flags.Seed = 0,
+) -> None:
+    """Evaluate a team that checks so many cases a day.
+
+    \b
+    Example:
+      cutline queue payments.csv --label fraud --score score --time paid_at \\
+        --capacity 50 --fn-cost amount --fp-cost 5 --rank-by expected-loss
+    """
+    check_targets([file], saving.save, output.report)
+    answer = cutline.queue(
+        label,
+        score,
+        time=time,
+        capacity=flags.capacity(capacity),
+        per=per,
+        entity=entity,
+        costs=costs.costs(),
+        threshold=threshold,
+        skip_caught=skip_caught,
+        rank_by=rank_by,
+        timezone=timezone,
+        by=by,
+        min_precision=min_precision,
+        min_recall=min_recall,
+        seed=seed,
+        **reading.inputs(file),
+    )
+    saving.write(answer)
+    show(answer, output, [saving.save])

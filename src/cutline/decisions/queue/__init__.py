@@ -1,0 +1,1 @@
+"""An investigation queue: the top of each period, as far as capacity goes."""

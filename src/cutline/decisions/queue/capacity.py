@@ -1,0 +1,79 @@
+"""What each further unit of capacity is worth, read off the periods' sweeps."""
+
+import math
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cutline.core.arrays import Floats
+from cutline.decisions.queue.periods import Period
+from cutline.metrics.counts import Counts
+from cutline.metrics.sweep import best, frame
+
+if TYPE_CHECKING:
+    import polars as pl
+
+#: Every capacity up to this is tried, and beyond it steps of about half a percent.
+_EVERY = 5_000
+
+
+@dataclass(frozen=True)
+class Capacities:
+    """The totals at each capacity.
+
+    Where weekdays differ, a capacity is that of the busiest, and each other working day gains or
+    loses as many cases as it does.
+    """
+
+    sizes: Floats
+    counts: Counts
+    #: The capacity of all the periods together.
+    offered: Floats
+    next_saving: Floats | None
+    #: The capacity past which checking stops paying; `None` without costs, or if out of reach.
+    best: int | None
+
+    @classmethod
+    def of(cls, periods: Sequence[Period], present: int, reach: float) -> "Capacities":
+        """Read the totals at capacities up to `reach`."""
+        needed = (period.queued.alerts + present - period.capacity for period in periods)
+        deepest = math.ceil(min(max(map(float, needed)), reach))
+        most = max(deepest, 2 * present)
+        steps = np.geomspace(
+            _EVERY, max(most, _EVERY), int(200 * math.log(max(most / _EVERY, 1))) + 1
+        )
+        sizes = np.unique([*range(min(most, _EVERY) + 1), *steps[steps <= most].round(), present])
+
+        def own(period: Period, sizes: Floats) -> Floats:
+            return np.maximum(sizes + period.capacity - present, 0) * (period.capacity > 0)
+
+        def totals(sizes: Floats) -> Counts:
+            return reduce(operator.add, (period.at(own(period, sizes)) for period in periods))
+
+        counts = totals(sizes)
+        cheapest = int(sizes[best(counts, "cost")]) if counts.prices else None
+        shown = sizes <= max(2 * present, 1.5 * (cheapest or 2 * present))
+        sizes, counts = sizes[shown], counts[shown]
+        return cls(
+            sizes,
+            counts,
+            reduce(np.add, (own(period, sizes) for period in periods)),
+            counts.cost - totals(sizes + 1).cost if counts.prices else None,
+            None if cheapest is not None and cheapest >= reach else cheapest,
+        )
+
+    def frame(self) -> "pl.DataFrame":
+        """Return one row for each capacity."""
+        import polars as pl
+
+        return frame(self.counts, self.sizes).select(
+            pl.col("threshold").cast(pl.Int64).alias("capacity"),
+            pl.exclude("threshold"),
+            next_saving=pl.lit(
+                None if self.next_saving is None else pl.Series(self.next_saving), pl.Float64
+            ),
+        )

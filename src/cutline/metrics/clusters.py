@@ -1,0 +1,30 @@
+"""Intervals that resample whole periods or entities, whose rows are not independent."""
+
+import math
+
+import numpy as np
+
+from cutline.metrics.counts import Counts
+from cutline.metrics.intervals import Resampling, limits, percentile, z_score
+from cutline.metrics.points import Estimate
+
+
+def estimates(clusters: Counts, measures: list[str], resampling: Resampling) -> dict[str, Estimate]:
+    """Return measures of the clusters' total, each with its interval."""
+    from scipy.special import stdtrit
+
+    size, total = len(clusters.tp), clusters.map(np.sum)
+    values = {measure: float(getattr(total, measure)) for measure in measures}
+    if size < 2:
+        return {measure: Estimate(value, math.nan, math.nan) for measure, value in values.items()}
+    rng, level = np.random.default_rng(resampling.seed), resampling.level
+    picks = rng.multinomial(size, np.full(size, 1 / size), resampling.replicates)
+    copies = clusters.map(lambda sums: picks @ sums)
+    # A handful of clusters understates its own spread, by as much as Student's t makes good.
+    stretch = math.sqrt(size / (size - 1)) * stdtrit(size - 1, (1 + level) / 2) / z_score(level)
+    return {
+        name: percentile(
+            value, value + stretch * (getattr(copies, name) - value), level, limits(name)
+        )
+        for name, value in values.items()
+    }
