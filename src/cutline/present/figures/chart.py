@@ -18,7 +18,7 @@ GREY = "#808a99"
 SERIES = (BLUE, ORANGE, GREEN, PURPLE, GOLD)
 DASHES = ("solid", "dash", "dashdot", "longdash")
 
-_FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
+_FONT = '-apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif'
 _LONGEST_LABEL = 32
 
 
@@ -38,7 +38,13 @@ class Chart:
         look = {
             "font": {"family": _FONT, "size": 12, "color": "#4a5565"},
             "margin": {"l": 58, "r": 14, "t": 34, "b": 46},
-            "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+            "legend": {
+                "orientation": "h",
+                "x": 0,
+                "y": 1.02,
+                "yanchor": "bottom",
+                "traceorder": "normal",
+            },
             "hovermode": "closest",
             "hoverlabel": {"bgcolor": "#1b2433", "font": {"color": "#ffffff"}},
         }
@@ -79,7 +85,12 @@ def tint(colour: str, opacity: float) -> str:
 
 def axis(title: str, **more: Any) -> Spec:
     """Return an axis with a faint grid."""
-    look = {"gridcolor": tint(GREY, 0.18), "zeroline": False, "automargin": True}
+    look = {
+        "gridcolor": tint(GREY, 0.18),
+        "zeroline": False,
+        "automargin": True,
+        "ticklabelstandoff": 4,
+    }
     return {"title": {"text": title, "standoff": 8}, **look, **more}
 
 

@@ -60,7 +60,7 @@ class Drawing:
         """The positions along the curve that its lines pass through."""
         thresholds = self.curve.thresholds
         marked = [point.threshold for point in self.points]
-        kept = np.concatenate([spread(thresholds[::-1], MOST_DRAWN), marked])
+        kept = np.concatenate([spread(thresholds, MOST_DRAWN), marked])
         return np.flatnonzero(np.isin(thresholds, kept))
 
     @property
@@ -73,14 +73,8 @@ class Drawing:
         """The counts that are drawn."""
         return self.curve.counts[self.positions]
 
-    @property
-    def shape(self) -> str:
-        """A staircase where every score is drawn, since nothing changes between two scores."""
-        whole = not self.curve.thinned and len(self.positions) == len(self.curve.thresholds)
-        return "hv" if whole else "linear"
-
     def markers(self, place: Callable[[Any], tuple[Any, Any]]) -> list[Spec]:
-        """Return a trace for each mark. Each has a `uid` to move it by, and the chosen one is last."""
+        """Return a trace for each mark, with a `uid` to move it by. The chosen one is last."""
 
         def trace(mark: Mark, *look: str) -> Spec:
             places = [place(point) for point in mark.points]

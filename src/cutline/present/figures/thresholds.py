@@ -27,6 +27,8 @@ from cutline.present.figures.scale import cost_range
 
 #: The multiples of the cost of a miss at which the best threshold is shown.
 MULTIPLES = 10 ** np.linspace(-1.5, 1.5, 49)
+#: Nothing changes between two scores, so lines against the threshold are staircases.
+_STEPS = "hv"
 
 
 def threshold_charts(drawing: Drawing, allowed: Bools | None = None) -> dict[str, Chart]:
@@ -56,25 +58,25 @@ def _threshold_axis(drawing: Drawing) -> Spec:
 def _cost(drawing: Drawing, allowed: Bools | None) -> Chart:
     priced = bool(drawing.counts.prices)
     cost = drawing.counts.cost if priced else np.empty(0)
-    curve = line("Cost", drawing.thresholds, cost, shape=drawing.shape, showlegend=False)
+    curve = line("Cost", drawing.thresholds, cost, shape=_STEPS, showlegend=False)
     marks = drawing.markers(lambda point: (point.threshold, point.cost))
     span = cost_range(cost, [point.cost or 0 for point in drawing.points]) if priced else [0, 1]
     return Chart(
         "Cost at each threshold",
         "A row raises an alert when its score reaches the threshold. Set it low and false alarms "
-        "add up; set it high and misses do. Shading shows where this data meets every limit, if any are set.",
-        [_band(drawing.curve.thresholds, allowed), curve | {"uid": "curve"}, *marks],
+        "add up; set it high and misses do. Shading shows where this data meets every "
+        "limit, if any are set.",
+        [_band(drawing.curve.thresholds, allowed, span), curve | {"uid": "curve"}, *marks],
         {
             "xaxis": _threshold_axis(drawing),
             "yaxis": amount_axis("Total cost", range=span),
-            "yaxis2": {"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True},
             "showlegend": True,
         },
         wide=True,
     )
 
 
-def _band(thresholds: Floats, allowed: Bools | None) -> Spec:
+def _band(thresholds: Floats, allowed: Bools | None, span: list[float]) -> Spec:
     """Shade each run of allowed thresholds, down to the next score, which is not allowed."""
     flags = np.zeros(1) if allowed is None else allowed[1:]
     changes = np.flatnonzero(np.diff(flags.astype(int), prepend=0, append=0)) + 1
@@ -82,12 +84,11 @@ def _band(thresholds: Floats, allowed: Bools | None) -> Spec:
     return line(
         "Meets every limit",
         np.repeat(edges, 2),
-        [0, 1, 1, 0] * (len(edges) // 2),
+        [*span, *span[::-1]] * (len(edges) // 2),
         uid="allowed",
-        yaxis="y2",
         mode="none",
         fill="toself",
-        fillcolor=tint(GREEN, 0.16),
+        fillcolor=tint(GREEN, 0.2),
         hoverinfo="skip",
     )
 
@@ -101,8 +102,8 @@ def _tradeoff(drawing: Drawing) -> Chart:
         "A higher threshold tends to make more of the alerts real (precision), and catches fewer "
         "of the real cases (recall).",
         [
-            line("Precision", x, counts.precision, BLUE, shape=drawing.shape),
-            line("Recall", x, counts.recall, PURPLE, dash="dash", shape=drawing.shape),
+            line("Precision", x, counts.precision, BLUE, shape=_STEPS),
+            line("Recall", x, counts.recall, PURPLE, dash="dash", shape=_STEPS),
             dots(chosen.name, at, heights) | {"uid": "chosen"},
         ],
         {"xaxis": _threshold_axis(drawing), "yaxis": share_axis("Share")},

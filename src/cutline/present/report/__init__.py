@@ -25,5 +25,6 @@ def inline(answer: Answer) -> str:
     """Return the page in a frame, so that it and a notebook cannot disturb each other."""
     return (
         '<iframe title="cutline report" sandbox="allow-scripts" allow="clipboard-write" '
-        f'style="width:100%;height:860px;border:0" srcdoc="{html.escape(as_html(answer))}"></iframe>'
+        'style="width:100%;height:860px;border:0" '
+        f'srcdoc="{html.escape(as_html(answer))}"></iframe>'
     )

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from cutline.core.errors import counted, listing, quote
-from cutline.decisions.comparison import Comparison
+from cutline.decisions.comparison import Comparison, _sign
 from cutline.present.figures.comparison import charts
 from cutline.present.numbers import percent, ranged, rough
-from cutline.present.report.page import Card, Page, source
+from cutline.present.report.page import PARTIES, Card, Page, source
 from cutline.present.wording import points, sections
 
 _MOST_VERDICTS = 3
@@ -15,28 +15,36 @@ _MOST_VERDICTS = 3
 def page(comparison: Comparison) -> Page:
     """Open on the verdict, and on the model that serves each party best."""
     evidence, differences = comparison._evidence, comparison.differences
-    verdicts = [difference.verdict for difference in differences]
-    lead = [_basis(comparison), points.data_sentence(evidence)]
-    if len(verdicts) == 1:
-        headline = verdicts[0].removesuffix(".")
-    else:
-        headline = f"{len(comparison.models)} models on the same rows"
-        more = " The other pairs are further down." * (len(verdicts) > _MOST_VERDICTS)
-        lead.insert(0, " ".join(verdicts[:_MOST_VERDICTS]) + more)
+    cards = [
+        *(_share_card(comparison, key) for key in ("precision", "recall")),
+        _cost_card(comparison),
+    ]
+    verdicts = [difference.verdict for difference in differences[:_MOST_VERDICTS]]
+    verdicts += ["The other pairs are further down."] * (len(differences) > _MOST_VERDICTS)
+    lead = " ".join(verdicts)
+    gloss = "AUC measures how well a model ranks real cases above the rest. " * ("AUC" in lead)
     return Page(
         "Comparison",
         source(replace(evidence.origin, columns={"label": evidence.origin.columns["label"]})),
-        headline,
-        lead,
-        [
-            _share_card(comparison, "precision", "Investigators", "of alerts are real"),
-            _share_card(comparison, "recall", "Risk", "of real cases are caught"),
-            _cost_card(comparison),
-        ],
+        _headline(comparison),
+        [lead, gloss + _basis(comparison), points.data_sentence(evidence)],
+        cards,
         charts(comparison),
         sections(comparison),
         comparison.notes,
     )
+
+
+def _headline(comparison: Comparison) -> str:
+    models = comparison.models
+    if costs := {name: m.expected_cost.value for name, m in models.items() if m.expected_cost}:
+        best, measure, claim = min(costs, key=costs.__getitem__), "cost", "costs the least"
+    else:
+        best = max(models, key=lambda name: models[name].at_equal_alerts.recall)
+        measure, claim = "recall", "catches the most"
+    if _leads(comparison, best, measure):
+        return f"{quote(best)} {claim}"
+    return f"No model clearly {claim}"
 
 
 def _basis(comparison: Comparison) -> str:
@@ -46,7 +54,8 @@ def _basis(comparison: Comparison) -> str:
     return equal + " For cost, each uses its own threshold." * bool(comparison._evidence.prices)
 
 
-def _share_card(comparison: Comparison, measure: str, party: str, meaning: str) -> Card:
+def _share_card(comparison: Comparison, measure: str) -> Card:
+    party, meaning = PARTIES[measure]
     values = {name: getattr(m.at_equal_alerts, measure) for name, m in comparison.models.items()}
     best, *rest = sorted(values, key=lambda name: -values[name])
     others = listing(f"{percent(values[name])} with {quote(name)}" for name in rest[:3])
@@ -75,7 +84,12 @@ def _cost_card(comparison: Comparison) -> Card:
 
 
 def _judged(card: Card, comparison: Comparison, best: str, measure: str) -> Card:
-    gaps = [getattr(pair, measure) for pair in comparison.differences if best in (pair.a, pair.b)]
-    if all(gap.low > 0 or gap.high < 0 for gap in gaps):
+    if _leads(comparison, best, measure):
         return replace(card, verdict="A clear lead", status="met")
-    return replace(card, verdict="The lead may be chance")
+    return replace(card, verdict="No clear lead")
+
+
+def _leads(comparison: Comparison, best: str, measure: str) -> bool:
+    """Whether the best model differs from every other by more than chance."""
+    pairs = [pair for pair in comparison.differences if best in (pair.a, pair.b)]
+    return all(_sign(getattr(pair, measure)) for pair in pairs)

@@ -4,7 +4,7 @@ from cutline.decisions.decision import Decision
 from cutline.present.figures.decision import drawing, every_chart
 from cutline.present.numbers import amount, percent, ranged, rough, typed
 from cutline.present.report import threshold
-from cutline.present.report.page import Page, source
+from cutline.present.report.page import Page, party_cards, source
 from cutline.present.wording import points, sections
 
 _LIMITS = {
@@ -30,7 +30,7 @@ def page(decision: Decision) -> Page:
         source(evidence.origin),
         points.rule(decision.threshold, text, original.scores),
         [sentence for sentence in lead if sentence],
-        threshold.cards(expected, "On new data"),
+        party_cards(expected, "On new data"),
         every_chart(decision, drawn),
         sections(decision),
         [*decision.notes, *threshold.thinning_notes(drawn.curve)],
@@ -76,7 +76,8 @@ def _limits(decision: Decision) -> list[str]:
             f"{points.sentence(held)} in the long run, with {goal.confidence * 100:g}% confidence."
         )
     lines += [
-        f"The chance that new data breaks {_LIMITS[limit]} is {percent(round(min(chance, 0.99), 2))}."
+        f"The chance that new data breaks {_LIMITS[limit]} is "
+        + ("over 99%." if chance > 0.99 else f"about {percent(round(chance, 2))}.")
         for limit, chance in decision.miss_chances.items()
         if chance > 0.05
     ]

@@ -9,7 +9,7 @@ from cutline.present.figures.evaluation import drawing
 from cutline.present.figures.thresholds import threshold_charts
 from cutline.present.numbers import amount
 from cutline.present.report import threshold
-from cutline.present.report.page import Page, source
+from cutline.present.report.page import Page, party_cards, source
 from cutline.present.wording import points, sections
 
 
@@ -30,7 +30,7 @@ def page(evaluation: Evaluation) -> Page:
         source(evidence.origin),
         headline,
         lead,
-        threshold.cards(intervals, "Allowing for chance"),
+        party_cards(intervals, "Allowing for chance"),
         threshold_charts(drawn),
         sections(evaluation),
         [*evaluation.notes, *threshold.thinning_notes(drawn.curve)],

@@ -1,15 +1,25 @@
 """What a page holds, before it is HTML."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any, Literal
 
 from cutline.core.origin import Origin
+from cutline.metrics.points import Estimate
 from cutline.present.document import Section
 from cutline.present.figures.chart import Chart
+from cutline.present.numbers import percent, ranged, rough
 
 Status = Literal["met", "missed", "none"]
+
+#: The measure that each party cares about, and what its number means.
+PARTIES = {
+    "precision": ("Investigators", "of alerts are real"),
+    "recall": ("Risk", "of real cases are caught"),
+    "cost": ("Executives", "total cost"),
+}
 
 
 @dataclass(frozen=True)
@@ -64,6 +74,17 @@ class Page:
     sections: Sequence[Section]
     notes: Sequence[str] = field(default=())
     live: Live | None = None
+
+
+def party_cards(intervals: Mapping[str, Estimate], where: str) -> list[Card]:
+    """Return each party's card, with its interval. The page fills in the rest."""
+
+    def interval(key: str) -> str:
+        if key not in intervals or math.isnan(intervals[key].low):
+            return ""
+        return f"{where}: {ranged(intervals[key], rough if key == 'cost' else percent)}"
+
+    return [Card(key, *words, interval=interval(key)) for key, words in PARTIES.items()]
 
 
 def source(origin: Origin) -> str:

@@ -11,28 +11,21 @@ from cutline.core.costs import CELLS, Cell
 from cutline.core.errors import quote
 from cutline.decisions.evidence import Evidence
 from cutline.metrics.curve import Curve
-from cutline.metrics.points import Estimate
 from cutline.metrics.sweep import ROUNDING
 from cutline.present.figures.drawing import Drawing
 from cutline.present.figures.thresholds import MULTIPLES
-from cutline.present.numbers import percent, ranged, rough
 from cutline.present.report import command
-from cutline.present.report.page import Card, Control, Live
+from cutline.present.report.page import Control, Live
 from cutline.present.report.render import floats
 
 _LIMITS = (
     Control(
-        "min_precision", "Minimum precision", "Share of alerts that are real, 0 to 1", 0, 1, 0.05
+        "min_precision", "Minimum precision", "Share of alerts that are real (0–1)", 0, 1, 0.05
     ),
-    Control("min_recall", "Minimum recall", "Share of real cases caught, 0 to 1", 0, 1, 0.05),
+    Control("min_recall", "Minimum recall", "Share of real cases caught (0–1)", 0, 1, 0.05),
     Control("max_alerts", "Maximum alerts", "Over all of these rows", 0, None, 10),
     Control("max_fpr", "Maximum false positive rate", "Share of harmless rows flagged", 0, 1, 0.01),
 )
-_CARDS = {
-    "precision": ("Investigators", "of alerts are real"),
-    "recall": ("Risk", "of real cases are caught"),
-    "cost": ("Executives", "total cost"),
-}
 
 
 @dataclass(frozen=True)
@@ -53,17 +46,6 @@ class Original:
     def scores(self) -> str:
         """What is held against the threshold."""
         return "expected savings" if self.by_saving else "scores"
-
-
-def cards(intervals: Mapping[str, Estimate], where: str) -> list[Card]:
-    """Return each party's card, with its interval. The page fills in the rest."""
-
-    def interval(key: str) -> str:
-        if key not in intervals or math.isnan(intervals[key].low):
-            return ""
-        return f"{where}: {ranged(intervals[key], rough if key == 'cost' else percent)}"
-
-    return [Card(key, *words, interval=interval(key)) for key, words in _CARDS.items()]
 
 
 def live(evidence: Evidence, drawing: Drawing, original: Original) -> Live:

@@ -25,7 +25,8 @@ export class Charts {
     const nameOf = (entry) => entry.target.id.replace("chart-", "");
     const resized = new ResizeObserver((entries) => this.#redraw(entries.map(nameOf)));
     const scrolled = new IntersectionObserver((entries) => {
-      for (const entry of entries) this.#near[entry.isIntersecting ? "add" : "delete"](nameOf(entry));
+      for (const entry of entries)
+        this.#near[entry.isIntersecting ? "add" : "delete"](nameOf(entry));
     });
     for (const name of names) {
       resized.observe(byId(`chart-${name}`));
@@ -53,8 +54,7 @@ export class Charts {
   onDrag(name, report) {
     const chart = byId(`chart-${name}`);
     const follow = (event) => {
-      const area = chart.querySelector(".nsewdrag")?.getBoundingClientRect();
-      if (!area || event.clientY < area.top || event.clientY > area.bottom) return;
+      const area = chart.querySelector(".nsewdrag").getBoundingClientRect();
       const [low, high] = this.#specs[name].layout.xaxis.range;
       report(low + ((event.clientX - area.left) / area.width) * (high - low));
     };
@@ -66,7 +66,10 @@ export class Charts {
       if (event.pointerType !== "touch") follow(event);
     });
     for (const type of ["pointermove", "pointerup"]) {
-      chart.addEventListener(type, (event) => chart.hasPointerCapture(event.pointerId) && follow(event));
+      chart.addEventListener(
+        type,
+        (event) => chart.hasPointerCapture(event.pointerId) && follow(event),
+      );
     }
   }
 
@@ -106,7 +109,12 @@ export class Charts {
     const chart = byId(`chart-${name}`);
     if (!chart.clientWidth) return;
     const { data, layout } = this.#specs[name];
-    const look = { paper_bgcolor: CLEAR, plot_bgcolor: CLEAR, dragmode: false, ...this.#size(chart) };
+    const look = {
+      paper_bgcolor: CLEAR,
+      plot_bgcolor: CLEAR,
+      dragmode: false,
+      ...this.#size(chart),
+    };
     const sized = { ...structuredClone(layout), ...look };
     if (this.#printing) sized.font.size = 10;
     Plotly.react(chart, data, sized, CONFIG);

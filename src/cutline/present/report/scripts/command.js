@@ -1,10 +1,11 @@
 /** The `cutline decide` command that turns the settings in view into a policy. */
 
 import { isPriced } from "cutline/curve.js";
-import { byId } from "cutline/dom.js";
+import { byId, element } from "cutline/dom.js";
 
 /** Quote a word for a POSIX shell. */
-const quoted = (word) => (/^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+const quoted = (word) =>
+  /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
 function costWords(settings, columns) {
   const cells = ["fn", "fp", "tp", "tn"].filter((cell) => cell[0] === "f" || settings[cell] !== 0);
@@ -33,16 +34,25 @@ function note({ search, settings, original }, command) {
       ? "This command saves the threshold above as a policy."
       : "This command saves the best threshold for these settings, not the one set by hand. To hold that one, state it as a limit.",
     exact && "Leave out --exact for a steadier threshold, which usually costs less on new data.",
-    !original && command.own.includes("--confidence") && "It has no guarantee: add --confidence for one, which may move the threshold.",
+    !original &&
+      command.own.includes("--confidence") &&
+      "It has no guarantee: add --confidence for one, which may move the threshold.",
     command.placeholders && "Replace the words in capitals with your file and its columns.",
   ];
 }
 
 export function showCommand(view, command) {
   const possible = view.search.best >= 0;
-  const lacking = view.search.allowed.length ? "Enter both costs, or a limit, to get the command." : "Ease the limits to get the command.";
-  byId("command-note").textContent = possible ? note(view, command).filter(Boolean).join(" ") : lacking;
-  byId("command").textContent = possible ? words(view, command).map(quoted).join(" ") : "";
+  const lacking = view.search.allowed.length
+    ? "Enter both costs, or a limit, to get the command."
+    : "Ease the limits to get the command.";
+  byId("command-note").textContent = possible
+    ? note(view, command).filter(Boolean).join(" ")
+    : lacking;
+  const spans = (possible ? words(view, command) : []).map((word) =>
+    element("span", {}, quoted(word)),
+  );
+  byId("command").replaceChildren(...spans.flatMap((span) => [" ", span]).slice(1));
   byId("command").hidden = byId("copy").hidden = !possible;
   byId("copy").textContent = "Copy";
 }

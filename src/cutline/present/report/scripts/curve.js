@@ -1,10 +1,9 @@
 /** The counts at each threshold, and the formulas of metrics/counts.py that the page needs. */
 
-import { floats } from "cutline/packed.js";
+import { columns, floats } from "cutline/packed.js";
 
 const CELLS = ["fn", "fp", "tp", "tn"];
 const ratio = (top, bottom) => (bottom === 0 ? Number.NaN : top / bottom);
-const unpack = (columns) => Object.fromEntries(Object.entries(columns).map(([name, text]) => [name, floats(text)]));
 
 export const isPriced = (settings) => settings.fn !== null && settings.fp !== null;
 
@@ -13,9 +12,9 @@ export class Curve {
   #units;
 
   constructor({ thresholds, short, counts, money }) {
-    const cells = unpack(counts);
+    const cells = columns(counts);
     const { tp, fp, fn, tn } = cells;
-    this.#units = { ...cells, ...unpack(money) };
+    this.#units = { ...cells, ...columns(money) };
     this.thresholds = floats(thresholds);
     this.short = floats(short);
     this.length = tp.length;
@@ -43,20 +42,31 @@ export class Curve {
   candidates(prices) {
     const { fp, tn } = this.#units;
     const { tp } = this.measures;
-    const pays = (i) => isPriced(prices) && prices.fp * (fp[i] - fp[i - 1]) < prices.tn * (tn[i - 1] - tn[i]);
+    const pays = (i) =>
+      isPriced(prices) && prices.fp * (fp[i] - fp[i - 1]) < prices.tn * (tn[i - 1] - tn[i]);
     const found = [0];
-    for (let i = 1; i < this.length; i++) if (tp[i] > tp[i - 1] || pays(i) || i === this.length - 1) found.push(i);
+    for (let i = 1; i < this.length; i++)
+      if (tp[i] > tp[i - 1] || pays(i) || i === this.length - 1) found.push(i);
     return found;
   }
 
   /** The last position whose threshold is at or above this one. */
   position(threshold) {
-    return Math.max(this.thresholds.findLastIndex((value) => value >= threshold), 0);
+    return Math.max(
+      this.thresholds.findLastIndex((value) => value >= threshold),
+      0,
+    );
   }
 
   point(prices, i) {
     const measured = Object.entries(this.measures).map(([name, values]) => [name, values[i]]);
     const cost = isPriced(prices) ? this.cost(prices, i) : null;
-    return { ...Object.fromEntries(measured), position: i, threshold: this.thresholds[i], short: this.short[i], cost };
+    return {
+      ...Object.fromEntries(measured),
+      position: i,
+      threshold: this.thresholds[i],
+      short: this.short[i],
+      cost,
+    };
   }
 }

@@ -5,7 +5,10 @@ import { byId } from "cutline/dom.js";
 const inputs = () => document.querySelectorAll(".controls input[type=number]");
 
 function bounds(input) {
-  return [input.min === "" ? -Infinity : Number(input.min), input.max === "" ? Infinity : Number(input.max)];
+  return [
+    input.min === "" ? -Infinity : Number(input.min),
+    input.max === "" ? Infinity : Number(input.max),
+  ];
 }
 
 /** Whether a setting has an input that would take this value. `null` is a blank. */

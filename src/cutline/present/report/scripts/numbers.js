@@ -1,6 +1,7 @@
 /** Numbers as text, by the rules of present/numbers.py. */
 
-const format = (options) => new Intl.NumberFormat("en-US", { roundingMode: "halfEven", ...options }).format;
+const format = (options) =>
+  new Intl.NumberFormat("en-US", { roundingMode: "halfEven", ...options }).format;
 const cents = format({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const hundredths = format({ maximumFractionDigits: 2 });
 const whole = format({ maximumFractionDigits: 0 });
@@ -31,3 +32,13 @@ export function listing(words) {
 }
 
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** A share, or a dash where it is undefined. */
+export const rate = (value) => (Number.isNaN(value) ? "–" : percent(value));
+
+/** Say what some alerts catch and cost. */
+export function outcome(point) {
+  const verb = point.alerts === 1 ? "catches" : "catch";
+  const caught = `${counted(point.alerts, "alert")} ${verb} ${amount(point.tp)} of ${counted(point.tp + point.fn, "case")}.`;
+  return point.cost === null ? caught : `${caught} That costs ${amount(point.cost)}.`;
+}

@@ -16,3 +16,7 @@ export function unpacked(id) {
 export function floats(base64) {
   return new Float64Array(bytes(base64).buffer);
 }
+
+export function columns(packed) {
+  return Object.fromEntries(Object.entries(packed).map(([name, text]) => [name, floats(text)]));
+}

@@ -1,7 +1,7 @@
 /** Each party's card: its number at the threshold in view, and whether its limits are met. */
 
 import { isPriced } from "cutline/curve.js";
-import { amount, counted, listing, percent } from "cutline/numbers.js";
+import { amount, counted, listing, rate } from "cutline/numbers.js";
 import { showCard } from "cutline/summary.js";
 import { limitValue } from "cutline/wording.js";
 
@@ -17,21 +17,26 @@ export function judge(search, position, among = search.limits) {
   const limits = search.limits.filter((limit) => among.includes(limit));
   if (!limits.length) return { verdict: "No limit set", status: "none" };
   const missed = limits.filter((limit) => position < 0 || !search.meets(limit, position));
-  const asks = (missed.length ? missed : limits).map((limit) => ASKS[limit](limitValue(limit, search.settings[limit])));
+  const asks = (missed.length ? missed : limits).map((limit) =>
+    ASKS[limit](limitValue(limit, search.settings[limit])),
+  );
   if (position < 0) return { verdict: `Asks for ${listing(asks)}`, status: "none" };
   const status = missed.length ? "missed" : "met";
   return { verdict: `${missed.length ? "Not met" : "Met"}: ${listing(asks)}`, status };
 }
 
-const rate = (value) => (Number.isNaN(value) ? "–" : percent(value));
-
 function investigators(point) {
-  const detail = point.alerts ? `${counted(point.alerts, "alert")} to check, ${amount(point.fp)} false` : "No alerts to check";
+  const detail = point.alerts
+    ? `${counted(point.alerts, "alert")} to check, ${amount(point.fp)} false`
+    : "No alerts to check";
   return { value: rate(point.precision), detail };
 }
 
 function risk(point) {
-  const detail = point.tp + point.fn ? `${amount(point.tp)} caught, ${amount(point.fn)} missed` : "There are no real cases";
+  const detail =
+    point.tp + point.fn
+      ? `${amount(point.tp)} caught, ${amount(point.fn)} missed`
+      : "There are no real cases";
   return { value: rate(point.recall), detail };
 }
 
@@ -39,7 +44,10 @@ function executives({ search, point, settings }, steadied) {
   if (!isPriced(settings)) return { verdict: "Needs both costs" };
   if (!point) return { verdict: "No threshold to cost" };
   const { curve } = search;
-  const figures = { value: amount(point.cost), detail: `Flagging nothing costs ${amount(curve.cost(settings, 0))}` };
+  const figures = {
+    value: amount(point.cost),
+    detail: `Flagging nothing costs ${amount(curve.cost(settings, 0))}`,
+  };
   const least = search.cheapest();
   if (search.cheapest([point.position, least]) === point.position) {
     return { ...figures, verdict: "The lowest on this data", status: "met" };
@@ -53,7 +61,10 @@ export function showParties(view, steadied) {
   const { search, point } = view;
   const position = point?.position ?? -1;
   const workload = ["min_precision", "max_alerts", "max_fpr"];
-  showCard("precision", { ...(point && investigators(point)), ...judge(search, position, workload) });
+  showCard("precision", {
+    ...(point && investigators(point)),
+    ...judge(search, position, workload),
+  });
   showCard("recall", { ...(point && risk(point)), ...judge(search, position, ["min_recall"]) });
   showCard("cost", executives(view, steadied));
 }

@@ -4,7 +4,11 @@ import { isPriced } from "cutline/curve.js";
 import { byId } from "cutline/dom.js";
 import { amount } from "cutline/numbers.js";
 
-const PLACES = { precision_recall: ["recall", "precision"], roc: ["fpr", "recall"], gains: ["alerts", "recall"] };
+const PLACES = {
+  precision_recall: ["recall", "precision"],
+  roc: ["fpr", "recall"],
+  gains: ["alerts", "recall"],
+};
 const finite = (value) => (Number.isFinite(value) ? value : null);
 
 /** As `cost_range` in figures/scale.py. */
@@ -16,7 +20,7 @@ function costRange(costs, marked) {
 }
 
 /** The outline of each run of allowed thresholds, down to the next score. */
-function band(search) {
+function band(search, [low, high]) {
   const { thresholds, length } = search.curve;
   const [x, y] = [[], []];
   let inside = false;
@@ -25,7 +29,7 @@ function band(search) {
     inside = !inside;
     const edge = thresholds[Math.min(i, length - 1)];
     x.push(edge, edge);
-    y.push(...(inside ? [0, 1] : [1, 0]));
+    y.push(...(inside ? [low, high] : [high, low]));
   }
   return { x, y };
 }
@@ -43,11 +47,18 @@ export class Plots {
 
   show(view) {
     const { point, settings, original } = view;
-    const name = original ? this.#chosenName : settings.threshold === null ? "Best for these settings" : "Set by hand";
+    const name = original
+      ? this.#chosenName
+      : settings.threshold === null
+        ? "Best for these settings"
+        : "Set by hand";
     const mark = (x, y) => ({ name, x: point ? x.map(finite) : [], y: point ? y.map(finite) : [] });
     const at = point ?? {};
-    for (const [chart, [x, y]] of Object.entries(PLACES)) this.#charts.update(chart, { chosen: mark([at[x]], [at[y]]) });
-    this.#charts.update("tradeoff", { chosen: mark([at.threshold, at.threshold], [at.precision, at.recall]) });
+    for (const [chart, [x, y]] of Object.entries(PLACES))
+      this.#charts.update(chart, { chosen: mark([at[x]], [at[y]]) });
+    this.#charts.update("tradeoff", {
+      chosen: mark([at.threshold, at.threshold], [at.precision, at.recall]),
+    });
     const text = ["tp", "fn", "fp", "tn"].map((cell) => (point ? amount(point[cell]) : "–"));
     this.#charts.update("confusion", { cells: { text } });
     for (const figure of ["cost", "cost_ratio"].map((chart) => byId(`figure-${chart}`))) {
@@ -62,18 +73,25 @@ export class Plots {
     const { curve } = search;
     const drawn = [...new Set([...this.#data.drawn, point?.position ?? 0])].sort((a, b) => a - b);
     const y = drawn.map((i) => curve.cost(settings, i));
-    const traces = { curve: { x: drawn.map((i) => finite(curve.thresholds[i])), y }, allowed: band(search), chosen };
+    const traces = {
+      curve: { x: drawn.map((i) => finite(curve.thresholds[i])), y },
+      chosen,
+    };
     const marked = point ? [point.cost] : [];
     for (const [uid, positions] of Object.entries(this.#data.marks)) {
       traces[uid] = { y: positions.map((i) => curve.cost(settings, i)) };
       marked.push(...traces[uid].y);
     }
-    this.#charts.update("cost", traces, { yaxis: { range: costRange(y, marked) } });
+    const range = costRange(y, marked);
+    this.#charts.update("cost", { ...traces, allowed: band(search, range) }, { yaxis: { range } });
   }
 
   #costRatio({ search, settings }, chosen) {
-    const best = (multiple) => search.cheapest(search.allowed, { ...settings, fn: settings.fn * multiple });
-    const y = this.#data.multiples.map((multiple) => finite(search.curve.thresholds[best(multiple)]));
+    const best = (multiple) =>
+      search.cheapest(search.allowed, { ...settings, fn: settings.fn * multiple });
+    const y = this.#data.multiples.map((multiple) =>
+      finite(search.curve.thresholds[best(multiple)]),
+    );
     this.#charts.update("cost_ratio", { curve: { y }, chosen });
   }
 }

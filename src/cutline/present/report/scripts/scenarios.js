@@ -20,7 +20,8 @@ export function nextName(pins) {
   return [...PARTIES, ...numbered].find((name) => !pins.has(name));
 }
 
-const row = (title, cells) => element("tr", {}, element("th", { scope: "row" }, ...title), ...cells);
+const row = (title, cells) =>
+  element("tr", {}, element("th", { scope: "row" }, ...title), ...cells);
 const cell = (...children) => element("td", {}, ...children);
 const small = (text, className = "") => element("small", { className }, text);
 
@@ -40,25 +41,41 @@ function judged(owner, { point }) {
 }
 
 function prices({ settings }, columns) {
-  const price = (name) => (columns[name] === undefined ? amount(settings[name]) : `${settings[name]} × its own`);
+  const price = (name) =>
+    columns[name] === undefined ? amount(settings[name]) : `${settings[name]} × its own`;
   return isPriced(settings) ? `miss ${price("fn")}, false alarm ${price("fp")}` : "no costs";
 }
 
 function buttons(name, actions) {
   const button = ([label, act]) =>
-    element("button", { type: "button", ariaLabel: `${label} ${name}`, onclick: () => act(name) }, label);
+    element(
+      "button",
+      { type: "button", ariaLabel: `${label} ${name}`, onclick: () => act(name) },
+      label,
+    );
   return cell(...Object.entries(actions).map(button));
 }
 
 /** Lay out `views`, a map from name to view. `actions` gives each button's label and effect. */
 export function showScenarios(views, columns, actions) {
   const [names, all] = [[...views.keys()], [...views.values()]];
-  const head = element("tr", {}, cell(), ...names.map((name) => element("th", { scope: "col" }, name)));
+  const head = element(
+    "tr",
+    {},
+    cell(),
+    ...names.map((name) => element("th", { scope: "col" }, name)),
+  );
   const figures = Object.entries(MEASURES).map(([title, write]) =>
-    row([title], all.map(({ point }) => cell(point ? write(point) : "–"))),
+    row(
+      [title],
+      all.map(({ point }) => cell(point ? write(point) : "–")),
+    ),
   );
   const verdicts = [...views].map(([name, owner]) =>
-    row([`As seen by ${name}`, small(prices(owner, columns))], all.map((view) => judged(owner, view))),
+    row(
+      [`As seen by ${name}`, small(prices(owner, columns))],
+      all.map((view) => judged(owner, view)),
+    ),
   );
   const foot = element("tr", {}, cell(), ...names.map((name) => buttons(name, actions)));
   const body = element("tbody", {}, ...figures, ...verdicts, foot);

@@ -53,14 +53,20 @@ export class Search {
     const eased = this.limits.map((limit) => [limit, this.#choose(this.#without(limit))]);
     let moved = eased.filter(([, other]) => other !== this.best);
     // Limits that each force the same answer all bind, though none does alone.
-    if (!moved.length) moved = this.limits.filter((limit) => !this.meets(limit, free)).map((limit) => [limit, free]);
-    return moved.map(([limit, other]) => [limit, Math.max(this.#loss(this.best) - this.#loss(other), 0)]);
+    if (!moved.length)
+      moved = this.limits.filter((limit) => !this.meets(limit, free)).map((limit) => [limit, free]);
+    return moved.map(([limit, other]) => [
+      limit,
+      Math.max(this.#loss(this.best) - this.#loss(other), 0),
+    ]);
   }
 
   /** The best value of a limit's measure that the other limits allow, or `null`. */
   nearest(limit) {
     const measured = this.curve.measures[measureOf(limit)];
-    const values = this.#without(limit).map((i) => measured[i]).filter((value) => !Number.isNaN(value));
+    const values = this.#without(limit)
+      .map((i) => measured[i])
+      .filter((value) => !Number.isNaN(value));
     const better = isFloor(limit) ? Math.max : Math.min;
     return values.length ? values.reduce((a, b) => better(a, b)) : null;
   }
@@ -72,7 +78,9 @@ export class Search {
   }
 
   #within(limits) {
-    return limits.length ? this.#candidates.filter((i) => this.meetsAll(i, limits)) : this.#candidates;
+    return limits.length
+      ? this.#candidates.filter((i) => this.meetsAll(i, limits))
+      : this.#candidates;
   }
 
   #without(limit) {
@@ -80,20 +88,25 @@ export class Search {
   }
 
   #loss(i) {
-    return this.objective === "cost" ? this.curve.cost(this.settings, i) : -this.curve.measures[this.objective][i];
+    return this.objective === "cost"
+      ? this.curve.cost(this.settings, i)
+      : -this.curve.measures[this.objective][i];
   }
 
   #choose(positions) {
     if (this.objective !== "cost") return this.#most(positions);
     // Only a floor can ask for an alert that is expected to lose money.
-    const paying = this.#rules.bySaving ? positions.filter((i) => this.curve.thresholds[i] >= 0) : [];
+    const paying = this.#rules.bySaving
+      ? positions.filter((i) => this.curve.thresholds[i] >= 0)
+      : [];
     return this.cheapest(paying.length ? paying : positions);
   }
 
   /** Equal recall goes to the fewest alerts, and equal precision to the higher recall. */
   #most(positions) {
     const { tp, [this.objective]: values } = this.curve.measures;
-    const most = positions.reduce((top, i) => (values[i] > top ? values[i] : top), -Infinity);
+    const defined = positions.filter((i) => !Number.isNaN(values[i]));
+    const most = defined.reduce((top, i) => Math.max(top, values[i]), -Infinity);
     const equal = this.objective === "recall" ? most : most * (1 - this.#rules.rounding);
     const tied = positions.filter((i) => values[i] >= equal);
     return tied.find((i) => this.objective === "recall" || tp[i] === tp[tied.at(-1)]) ?? 0;

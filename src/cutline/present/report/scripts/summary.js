@@ -5,6 +5,7 @@ import { byId, element } from "cutline/dom.js";
 /** Show a headline and its sentences, or the original ones if given `null`. */
 export function showHero(words) {
   document.documentElement.toggleAttribute("data-changed", words !== null);
+  byId("reset").classList.toggle("primary", words !== null);
   byId("original").hidden = words !== null;
   byId("what-if").hidden = words === null;
   byId("outcome").textContent = words ? `${words.headline}. ${words.lead[0]}` : "";

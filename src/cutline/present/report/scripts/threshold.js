@@ -12,7 +12,8 @@ import { Search } from "cutline/search.js";
 import { showHero } from "cutline/summary.js";
 import { describe, thresholdText } from "cutline/wording.js";
 
-const accepts = (name, value) => (name === "threshold" ? !Number.isNaN(value) : fields.accepts(name, value));
+const accepts = (name, value) =>
+  name === "threshold" ? !Number.isNaN(value) : fields.accepts(name, value);
 
 class Meeting {
   #data;
@@ -64,7 +65,12 @@ class Meeting {
     const original = encode(settings, this.#data.settings).size === 0;
     const found = original ? this.#data.chosen : search.best;
     const position = settings.threshold === null ? found : this.#curve.position(settings.threshold);
-    return { settings, search, original, point: position < 0 ? null : this.#curve.point(settings, position) };
+    return {
+      settings,
+      search,
+      original,
+      point: position < 0 ? null : this.#curve.point(settings, position),
+    };
   }
 
   #show(settings) {
@@ -79,13 +85,12 @@ class Meeting {
     this.#remember();
   }
 
-  #showControls({ point, settings, original }) {
+  #showControls({ point, settings }) {
     const text = point ? thresholdText(point) : "none";
     byId("slider").value = this.#curve.length - 1 - (point?.position ?? 0);
     byId("slider").ariaValueText = byId("shown").textContent = text;
     byId("release").hidden = settings.threshold === null;
     byId("pin").disabled = !point;
-    byId("reset").classList.toggle("primary", !original);
   }
 
   #showPins() {
@@ -105,7 +110,10 @@ class Meeting {
   #remember() {
     const parameters = encode(this.#settings, this.#data.settings);
     for (const [name, settings] of this.#pins) {
-      parameters.append("pin", new URLSearchParams([["name", name], ...encode(settings, this.#data.settings)]));
+      parameters.append(
+        "pin",
+        new URLSearchParams([["name", name], ...encode(settings, this.#data.settings)]),
+      );
     }
     writeFragment(parameters);
   }
@@ -118,7 +126,8 @@ export function run(data, charts) {
   addEventListener("hashchange", () => meeting.open());
   // A new cost or limit asks for the best threshold again.
   fields.onEntry((entry) => meeting.change({ ...entry, threshold: null }));
-  for (const chart of ["cost", "tradeoff"]) charts.onDrag(chart, (threshold) => meeting.change({ threshold }));
+  for (const chart of ["cost", "tradeoff"])
+    charts.onDrag(chart, (threshold) => meeting.change({ threshold }));
   byId("slider").addEventListener("input", (event) => meeting.slide(event.target.valueAsNumber));
   byId("release").addEventListener("click", () => {
     meeting.change({ threshold: null });
@@ -126,6 +135,9 @@ export function run(data, charts) {
   });
   byId("reset").addEventListener("click", () => meeting.load(data.settings));
   byId("pin").addEventListener("click", pin);
-  byId("pin-name").addEventListener("keydown", (event) => event.key === "Enter" && !byId("pin").disabled && pin());
+  byId("pin-name").addEventListener(
+    "keydown",
+    (event) => event.key === "Enter" && !byId("pin").disabled && pin(),
+  );
   byId("copy").addEventListener("click", copyCommand);
 }

@@ -1,6 +1,6 @@
 /** What the page says about a "what if". */
 
-import { amount, counted, exactPercent, listing, percent, sentence } from "cutline/numbers.js";
+import { amount, exactPercent, listing, outcome, percent, sentence } from "cutline/numbers.js";
 import { isFloor } from "cutline/search.js";
 
 export const NAMES = {
@@ -15,17 +15,12 @@ const GOALS = {
   precision: "the threshold whose alerts are most often real",
 };
 
-export const limitValue = (limit, value) => (limit === "max_alerts" ? amount(value) : exactPercent(value));
+export const limitValue = (limit, value) =>
+  limit === "max_alerts" ? amount(value) : exactPercent(value);
 export const thresholdText = (point) => (point.position ? String(point.short) : "flag nothing");
 
 function rule(point, scores) {
   return point.position ? `Flag ${scores} of ${point.short} or more` : "Flag nothing";
-}
-
-function outcome(point) {
-  const verb = point.alerts === 1 ? "catches" : "catch";
-  const caught = `${counted(point.alerts, "alert")} ${verb} ${amount(point.tp)} of ${counted(point.tp + point.fn, "case")}.`;
-  return point.cost === null ? caught : `${caught} That costs ${amount(point.cost)}.`;
 }
 
 function binding(search) {
@@ -41,7 +36,8 @@ function binding(search) {
 
 /** How far a limit must give, rounded so that typing it in ends the conflict. */
 function concession(limit, value) {
-  const scale = limit === "max_alerts" ? 100 : 10 ** Math.max(4, 2 - Math.floor(Math.log10(value || 1)));
+  const scale =
+    limit === "max_alerts" ? 100 : 10 ** Math.max(4, 2 - Math.floor(Math.log10(value || 1)));
   const nearest = Math.round(value * scale);
   const overshot = isFloor(limit) ? nearest / scale > value : nearest / scale < value;
   const eased = (overshot ? nearest + (isFloor(limit) ? -1 : 1) : nearest) / scale;
@@ -49,8 +45,12 @@ function concession(limit, value) {
 }
 
 function conflict(search) {
-  const ways = search.limits.map((limit) => [limit, search.nearest(limit)]).filter(([, value]) => value !== null);
-  const involved = (ways.length > 1 ? ways.map(([limit]) => limit) : search.limits).map((limit) => NAMES[limit]);
+  const ways = search.limits
+    .map((limit) => [limit, search.nearest(limit)])
+    .filter(([, value]) => value !== null);
+  const involved = (ways.length > 1 ? ways.map(([limit]) => limit) : search.limits).map(
+    (limit) => NAMES[limit],
+  );
   const cure = ways.map(([limit, value]) => concession(limit, value)).join(", or ");
   return {
     headline: involved.length > 1 ? "These limits conflict" : "That limit is out of reach",
@@ -62,9 +62,11 @@ function conflict(search) {
 }
 
 function byHand({ search, point }) {
-  if (!search.allowed.length) return `This threshold was set by hand. ${conflict(search).lead.join(" ")}`;
+  if (!search.allowed.length)
+    return `This threshold was set by hand. ${conflict(search).lead.join(" ")}`;
   if (search.best < 0) return "This threshold was set by hand.";
-  if (search.best === point.position) return "This threshold was set by hand, and is the best for these settings.";
+  if (search.best === point.position)
+    return "This threshold was set by hand, and is the best for these settings.";
   const best = search.curve.point(search.settings, search.best);
   const figure = search.objective === "cost" ? amount(best.cost) : percent(best[search.objective]);
   return `This threshold was set by hand. The best for these settings is ${thresholdText(best)}, where ${search.objective} is ${figure}.`;
@@ -75,7 +77,9 @@ export function describe(view, scores) {
   const { search, point, settings } = view;
   if (!point && !search.allowed.length) return conflict(search);
   if (!point) {
-    const lead = ["Enter both costs or a limit to find the best threshold, or drag it to see what it does."];
+    const lead = [
+      "Enter both costs or a limit to find the best threshold, or drag it to see what it does.",
+    ];
     return { headline: "What does a miss cost, and a false alarm?", lead };
   }
   const within = search.limits.length ? " within the limits" : "";

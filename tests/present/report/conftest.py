@@ -1,0 +1,123 @@
+"""A real browser, offline, that fails a test on any console error or request."""
+
+import shutil
+from importlib import resources
+
+import numpy as np
+import polars as pl
+import pytest
+from playwright.sync_api import sync_playwright
+
+import cutline
+
+_ENTER = """entries => {
+  for (const [id, value] of Object.entries(entries)) {
+    const input = document.getElementById(id);
+    input.value = value ?? "";
+    input.dispatchEvent(new Event("input"));
+  }
+}"""
+
+
+class Report:
+    """An open page, read as a person would read it."""
+
+    def __init__(self, page):
+        self.page = page
+
+    def set(self, label, value):
+        self.page.get_by_label(label, exact=True).fill(str(value))
+
+    def enter(self, **settings):
+        """Set several controls at once, by their ids."""
+        self.page.evaluate(_ENTER, settings)
+
+    def text(self, selector):
+        return self.page.evaluate("s => document.querySelector(s).innerText", selector)
+
+    @property
+    def hero(self):
+        return self.text(".hero:not([hidden])")
+
+    @property
+    def headline(self):
+        return self.text(".hero:not([hidden]) h1")
+
+    def card(self, key):
+        return self.text(f"#card-{key}")
+
+    def drawn(self):
+        self.page.wait_for_selector("html[data-drawn]", state="attached")
+
+    def trace(self, chart, uid):
+        self.drawn()
+        script = """([chart, uid]) => {
+          const { x, y, text } = document.getElementById(chart).data.find((t) => t.uid === uid);
+          return { x, y, text };
+        }"""
+        return self.page.evaluate(script, [f"chart-{chart}", uid])
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium")
+    assert path, "These tests need chromium on PATH. `make test` installs it."
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Return a function that opens an answer's page, or any HTML."""
+    context = browser.new_context(offline=True, viewport={"width": 1280, "height": 800})
+    faults = []
+    context.on("weberror", lambda error: faults.append(error.error))
+    context.on("console", lambda m: m.type in ("error", "warning") and faults.append(m.text))
+    local = ("file:", "data:", "blob:")
+    context.on("request", lambda r: r.url.startswith(local) or faults.append(r.url))
+
+    def open_page(answer, fragment="", width=None):
+        path, page = tmp_path / f"{len(context.pages)}.html", context.new_page()
+        if width:
+            page.set_viewport_size({"width": width, "height": 800})
+        if isinstance(answer, str):
+            path.write_text(answer, encoding="utf-8")
+            page.goto(path.as_uri())
+            return Report(page)
+        page.goto(answer.report(path).as_uri() + fragment)
+        report = Report(page)
+        report.drawn()
+        return report
+
+    yield open_page
+    context.close()
+    assert not faults
+
+
+@pytest.fixture(scope="session")
+def example():
+    """The arguments that read the worked example."""
+    path = resources.files("cutline") / "data" / "worked_example.csv"
+    return {"labels": "fraud", "scores": "score", "data": str(path)}
+
+
+@pytest.fixture
+def evaluation(example):
+    return cutline.evaluate(**example, costs=cutline.Costs(fn=100, fp=5))
+
+
+@pytest.fixture(scope="session")
+def payments():
+    """Two weeks of payments with tied, calibrated scores, amounts and weights."""
+    random, rows = np.random.default_rng(1), 3_000
+    score = random.beta(0.5, 4, rows).round(2)
+    return pl.DataFrame(
+        {
+            "fraud": random.random(rows) < score,
+            "score": score,
+            "weak": score + random.normal(0, 0.4, rows),
+            "amount": random.lognormal(3.5, 1, rows).round(2),
+            "weight": random.choice([0.1, 0.7, 1, 3], rows),
+            "day": np.datetime64("2024-03-04") + random.integers(0, 14, rows),
+        }
+    )

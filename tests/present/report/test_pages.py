@@ -1,0 +1,106 @@
+"""Every kind of page opens cleanly, fits a phone, and keeps users' text as text."""
+
+import numpy as np
+import pytest
+
+import cutline
+from cutline import Costs
+from cutline.present.numbers import amount, percent
+from cutline.present.report import as_html
+
+COSTS = Costs(fn="amount", fp=5)
+MARKUP = "<b>모델</b></script>%{x}$a$"
+
+
+def queue(payments, capacity, **more):
+    rows = {"data": payments, "costs": COSTS, "time": "day"} | more
+    return cutline.queue("fraud", "score", capacity=capacity, **rows)
+
+
+def assert_fits(report):
+    assert report.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    charts = report.page.locator("figure:visible")
+    assert charts.count() == charts.filter(has=report.page.locator(".main-svg")).count() > 0
+
+
+def test_the_capacity_control_gives_what_a_queue_of_that_capacity_gives(show, payments):
+    report = show(queue(payments, {"mon-fri": 30, "sat": 20, "sun": 0}, threshold=0.2), width=390)
+    assert_fits(report)
+    for size in (12, 45):
+        report.set("Capacity", size)
+        other = queue(payments, {"mon-fri": size, "sat": size - 10, "sun": 0}, threshold=0.2)
+        assert f"That costs {amount(other.total.cost)}." in report.hero
+        assert percent(other.total.recall) in report.card("recall")
+        for chart, uid, column in [
+            ("periods", "caught", "tp"),
+            ("periods", "overflow", "missed_for_capacity"),
+            ("workload", "alarms", "fp"),
+            ("workload", "capacity", "capacity"),
+        ]:
+            assert report.trace(chart, uid)["y"] == pytest.approx(other.periods[column].to_list())
+    assert f"{amount(other.unused_capacity)} unused" in report.card("precision")
+    report.page.wait_for_url("**/*#capacity=45")
+
+
+def test_a_queue_without_costs_has_a_page(show, payments):
+    report = show(queue(payments, 10, costs=None), "#capacity=11")
+    assert "Needs both costs" in report.card("cost")
+    assert f"catch {amount(queue(payments, 11).total.tp)} of" in report.hero
+
+
+def test_a_comparison_names_the_better_model_in_its_own_letters(show, payments):
+    scores = {"old": "weak", MARKUP: "score"}
+    report = show(cutline.compare("fraud", scores, data=payments, costs=COSTS), width=390)
+    assert_fits(report)
+    assert report.headline == f'"{MARKUP}" costs the least'
+    legend = report.page.locator("#chart-roc .legendtext").all_text_contents()
+    assert legend == ["Random", "old", MARKUP]
+
+
+def test_models_that_rank_alike_have_no_winner(payments):
+    scores = {"a": payments["score"], "b": payments["score"] * 2}
+    page = as_html(cutline.compare(payments["fraud"], scores))
+    assert "<h1>No model clearly catches the most</h1>" in page
+    assert "A clear lead" not in page
+
+
+@pytest.mark.parametrize("labels", [[0, 0, 0], [1, 1, 1]])
+def test_one_class_and_one_score_still_make_a_page(show, labels):
+    report = show(cutline.evaluate(labels, [0.5] * 3, costs=Costs(fn=3, fp=1)), width=390)
+    assert_fits(report)
+    assert report.headline == ("Flag scores of 0.5 or more" if labels[0] else "Flag nothing")
+    report.enter(min_recall=0.5)
+    assert "NaN" not in report.text("main")
+
+
+def test_the_theme_can_be_switched_and_paper_is_light(show, evaluation):
+    page = show(evaluation).page
+    ink = "getComputedStyle(document.querySelector('#chart-roc .xtick text')).fill"
+    light = page.evaluate(ink)
+    page.get_by_role("button", name="Light or dark").click()
+    assert page.evaluate(ink) != light
+    page.emulate_media(media="print")
+    assert page.evaluate(ink) == light
+
+
+def test_it_works_inside_a_notebook(show, evaluation):
+    notebook = show(f"<!doctype html><meta charset=utf-8><h1>Notes</h1>{evaluation._repr_html_()}")
+    frame = notebook.page.frame_locator("iframe")
+    frame.locator("html[data-drawn]").wait_for(state="attached")
+    frame.get_by_label("Minimum precision").fill("0.5")
+    assert frame.locator("#headline").inner_text() == "Flag scores of 0.2659 or more"
+    assert notebook.page.locator("h1").all_inner_texts() == ["Notes"]
+
+
+def test_a_page_of_many_segments_stays_small():
+    random = np.random.default_rng(0)
+    labels, scores = random.random((2, 1_000))
+    page = as_html(cutline.evaluate(labels < 0.3, scores, thresholds=0.5, by=np.arange(1_000) // 2))
+    assert "Only the first 400 of 500 rows are shown." in page
+
+
+def test_the_same_answer_gives_the_same_file_and_a_bad_path_is_refused(evaluation, tmp_path):
+    first, second = (evaluation.report(tmp_path / name).read_bytes() for name in ("a", "b"))
+    assert first == second
+    with pytest.raises(cutline.InputError, match="Cannot write"):
+        evaluation.report(tmp_path / "missing" / "page.html")
