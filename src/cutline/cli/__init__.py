@@ -1,12 +1,13 @@
 """The command line: flags in, one call, one presenter out."""
 
+import signal
 import sys
 from typing import Annotated
 
 import typer
 
 import cutline
-from cutline.cli import compare, decide, demo, evaluate, queue
+from cutline.cli import apply, compare, decide, demo, evaluate, queue, review
 from cutline.cli.flags import expanded
 from cutline.cli.output import guarded
 
@@ -18,7 +19,15 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 80},
 )
 
-for command in (evaluate.evaluate, decide.decide, compare.compare, queue.queue, demo.demo):
+for command in (
+    evaluate.evaluate,
+    decide.decide,
+    compare.compare,
+    queue.queue,
+    apply.apply,
+    review.review,
+    demo.demo,
+):
     app.command()(guarded(expanded(command)))
 
 
@@ -50,4 +59,6 @@ def main() -> None:
     """Run the command."""
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Unwinding, unlike the default, removes a half-written output.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     app(prog_name="cutline")

@@ -2,7 +2,7 @@
 
 import dataclasses
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -29,6 +29,8 @@ File = Annotated[
         help="CSV, TSV, Parquet, JSON Lines or xlsx; a folder or a glob; - for standard input.",
     ),
 ]
+PolicyFile = Annotated[Path, typer.Argument(metavar="POLICY", help="A file that --save wrote.")]
+OtherScore = Annotated[str | None, flag("COL", "The column of scores, if not the policy's.")]
 Label = Annotated[str, flag("COL", "The column of labels.")]
 Score = Annotated[str, flag("COL", "The column of scores; higher means more likely positive.")]
 MinPrecision = Annotated[float | None, flag("X", "A floor on the share of alerts that are right.")]
@@ -69,23 +71,22 @@ class CostFlags:
     tp_cost: Annotated[str | None, flag("X", "The cost of a hit; negative for a gain.")] = None
     tn_cost: Annotated[str | None, flag("X", "The cost of a correct pass.")] = None
 
-    def costs(self, defaults: Costs | None = None) -> Costs | None:
-        """Return the costs, each flag that was given replacing its default."""
+    def costs(self, defaults: Mapping[str, Any] | None = None) -> Costs | None:
+        """Return the costs if any flag was given, with a policy's `defaults` for the others."""
         given = {
             name.removesuffix("_cost"): _number_or_column(text)
             for name, text in vars(self).items()
             if text is not None
         }
         if not given:
-            return defaults
-        if defaults:
-            return dataclasses.replace(defaults, **given)
-        if lacking := [f"--{cell}-cost" for cell in ("fn", "fp") if cell not in given]:
+            return None
+        costs = {"fn": None, "fp": None, **(defaults or {}), **given}
+        if lacking := [f"--{cell}-cost" for cell, cost in costs.items() if cost is None]:
             raise InputError(
                 "Costs need both the cost of a miss and the cost of a false alarm. "
                 f"Add {' and '.join(lacking)}."
             )
-        return Costs(**given)
+        return Costs(**costs)
 
 
 def _number_or_column(text: str) -> float | str:
@@ -170,6 +171,10 @@ class SaveFlags:
     def __post_init__(self) -> None:
         if self.save is None and (self.note or self.review_by):
             raise InputError("--note and --review-by go into a policy. Add --save policy.json.")
+        if self.review_by is not None:
+            from cutline.decisions.policy.policy import checked_date
+
+            checked_date(self.review_by)
 
     def write(self, answer: Any) -> None:
         """Save the answer's policy, if that was asked for."""

@@ -1,9 +1,10 @@
 """Results to standard output; notes, progress and errors to standard error."""
 
+import fnmatch
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,7 @@ import typer
 
 from cutline.cli.flags import Command, OutputFlags
 from cutline.core.errors import InfeasibleError, InputError, speaks_flags
-from cutline.core.result import Answer
+from cutline.core.result import Answer, Result
 from cutline.present.terminal import as_text, wrapped
 from cutline.sources.stream import Frames, watcher
 
@@ -46,11 +47,13 @@ def guarded(command: Command) -> Command:
     return run
 
 
-def check_targets(sources: Iterable[str | Path], *targets: Path | None) -> None:
+def check_targets(sources: Sequence[str | Path], *targets: Path | None) -> None:
     """Refuse, before any work, to write over an input, twice to one file, or into no folder."""
     taken = {Path(source).expanduser().resolve(): "an input" for source in sources}
     for target in filter(None, targets):
         path = target.expanduser().resolve()
+        if any(_covers(source, path) for source in sources):
+            taken[path] = "an input"
         if path in taken:
             raise InputError(f"{target} is {taken[path]} too. Give the output a name of its own.")
         if not path.parent.is_dir():
@@ -58,18 +61,33 @@ def check_targets(sources: Iterable[str | Path], *targets: Path | None) -> None:
         taken[path] = "another output"
 
 
+def _covers(source: str | Path, path: Path) -> bool:
+    """Whether a file that exists is the source under another name, or in its folder or glob."""
+    given = Path(source).expanduser().resolve()
+    if not path.is_file() or (path.suffix in (".html", ".json") and not given.is_file()):
+        return False
+    if given.is_file():
+        return given.samefile(path)
+    return path.is_relative_to(given) or fnmatch.fnmatchcase(str(path), str(given))
+
+
 def show(answer: Answer, output: OutputFlags, written: Iterable[Path | None] = ()) -> None:
     """Write the report if one was asked for, then print the answer and its notes."""
     if output.report:
         answer.report(output.report)
-    if output.json:
-        print_json(answer.to_dict())
+    print_result(answer, [*written, output.report], json=output.json)
+
+
+def print_result(result: Result, written: Iterable[Path | None] = (), *, json: bool) -> None:
+    """Print a result, then its notes and the files that were written."""
+    if json:
+        print_json(result.to_dict())
     else:
         styled = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-        print(as_text(answer, notes=False, styled=styled), flush=True)
-    notes = [f"Note: {note}" for note in getattr(answer, "notes", ())]
-    remarks = [*notes, *(f"Wrote {path}" for path in (*written, output.report) if path)]
-    tell(["", *remarks] if remarks and not output.json else remarks)
+        print(as_text(result, notes=False, styled=styled), flush=True)
+    notes = [f"Note: {note}" for note in getattr(result, "notes", ())]
+    remarks = [*notes, *(f"Wrote {path}" for path in written if path)]
+    tell(["", *remarks] if remarks and not json else remarks)
 
 
 def print_json(value: dict[str, Any]) -> None:

@@ -72,9 +72,14 @@ def scaled_column(cost: str) -> tuple[str, float]:
     (('amount', 1.5), ('amount', 1.0))
     """
     match = re.fullmatch(
-        r"(.*\S)\s*\*\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d\d?)?)", cost, re.DOTALL
+        r"(.*\S)\s*\*\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?)", cost, re.DOTALL
     )
     return (match[1], float(match[2])) if match else (cost, 1.0)
+
+
+def scaled(column: str | None, times: float) -> str | None:
+    """Write a column and its multiplier as `scaled_column` reads them."""
+    return column if column is None or times == 1 else f"{column}*{times!r}"
 
 
 def how_to_give_costs() -> str:

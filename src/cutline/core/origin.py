@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from cutline.core.costs import Prices, scaled
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -16,3 +18,14 @@ class Origin:
     options: Mapping[str, Any]
     #: What each cost column was multiplied by, where that is not 1.
     multipliers: Mapping[str, float] = field(default_factory=dict)
+    #: The length of the periods, where rows have times.
+    per: str = "day"
+
+    def costs(self, prices: Prices) -> dict[str, float | str | None]:
+        """Return each cost as `Costs` takes it, or `None` where it was given as values."""
+        return {
+            cell: scaled(self.columns.get(cell), self.multipliers.get(cell, 1))
+            if price is None
+            else price
+            for cell, price in prices.items()
+        }

@@ -19,7 +19,7 @@ from cutline.metrics.points import Estimate, OperatingPoint
 from cutline.metrics.segments import FEW_POSITIVES, Segment, segments
 
 if TYPE_CHECKING:
-    from cutline.decisions.policy import Policy
+    from cutline.decisions.policy.policy import Policy
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -104,7 +104,7 @@ class Expectation:
 
     @cached_property
     def _cross_fitted(self) -> tuple[Counts, Counts]:
-        """The counts of the cheapest threshold: on held-out folds, and on the rows that chose it."""
+        """The cheapest threshold's counts on held-out folds, and on the rows that chose it."""
         choice, goal = self.choice, self._goal_on_file
         rng = np.random.default_rng([self.seed, 1])
         held_out, rest = resample.folds(choice.bins, rng, _FOLDS, _COPIES // _FOLDS)

@@ -24,7 +24,7 @@ from cutline.sources.stream import Stream
 if TYPE_CHECKING:
     import polars as pl
 
-    from cutline.sources.files import ReadOptions
+    from cutline.sources.files import FileTable, ReadOptions
 
 #: A file or lazy frame with more rows than this is streamed instead of held in memory.
 MOST_ROWS_HELD = 12_000_000
@@ -60,12 +60,18 @@ class Loaded:
     source: Source
     origin: Origin
     intake: Callable[[], Intake]
-    file_notes: Sequence[str] = ()
+    table: "FileTable | None" = None
+
+    def whole(self) -> "pl.DataFrame":
+        """Return every column of the file that the rows came from."""
+        if self.table is None:
+            raise TypeError("These rows did not come from a file.")
+        return self.table.whole()
 
     @property
     def notes(self) -> list[str]:
         """What was left out in reading."""
-        return [*self.file_notes, *self.intake().notes]
+        return [*(self.table.notes if self.table else ()), *self.intake().notes]
 
 
 def load(
@@ -76,6 +82,7 @@ def load(
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
     if costs is not None and not isinstance(costs, Costs):
         raise InputError("costs must be a cutline.Costs, such as Costs(fn=100, fp=5).")
+    calendar = calendar or Calendar()
     data, prices = inputs.get("data"), costs.prices if costs else {}
     row_costs = {str(cell): getattr(costs, cell) for cell in prices if prices[cell] is None}
     multipliers = {}
@@ -93,13 +100,14 @@ def load(
             if name not in ("data", "weights") and value is not None
         },
         {cell: factor for cell, factor in multipliers.items() if factor != 1},
+        calendar.per,
     )
     recipe = Recipe(
         {role: _describe(role, name, origin.file) for role, name in origin.columns.items()},
         LabelRule.of(inputs.get("positive"), inputs.get("negative")),
         prices,
         bool(inputs.get("drop_missing")),
-        calendar or Calendar(),
+        calendar,
         origin.multipliers,
     )
     if (prevalence := inputs.get("prevalence")) is None:
@@ -145,13 +153,13 @@ def _open(data: Any, roles: Mapping[str, Any], recipe: Recipe, origin: Origin) -
         table = open_table(origin.file, wanted, read_options(origin.options))
         if table.size > MOST_ROWS_HELD and not values:
             stream = Stream(table.batches, table.size, recipe, table.locate)
-            return Loaded(stream, origin, lambda: stream.intake, table.notes)
+            return Loaded(stream, origin, lambda: stream.intake, table)
         columns = {**columns_of(table.read()), **_parsed(values, recipe, origin)}
 
         def locate(role: str, rows: Sequence[int]) -> list[str]:
             return (table.locate if role in named else by_position)(role, rows)
 
-        return replace(_held(columns, recipe, origin, locate), file_notes=table.notes)
+        return replace(_held(columns, recipe, origin, locate), table=table)
     if is_from("polars", data, "LazyFrame") and not values:
         return _lazy(data, named, recipe, origin)
     everything = {**_select(data, named), **values}

@@ -118,7 +118,7 @@ class Recipe:
         for (role, problem), fault in intake.faults.items():
             if problem == "negative" or not self.drop_missing:
                 raise InputError(self._complaint(role, problem, fault, locate(role, fault.first)))
-        if intake.rows == intake.dropped:
+        if intake.rows == intake.dropped and "label" in self.names:
             cause = "Every row has a missing value" if intake.rows else "There are no rows"
             raise InputError(f"{cause}, so there is nothing to evaluate. Check the input.")
         if intake.labels:
@@ -131,7 +131,9 @@ class Recipe:
             return f"{self.names[role]} is negative {where}.\nA weight must be 0 or more."
         what = {"number": "missing or not finite", "time": "missing or not a time"}
         cure = f"Mend them, or leave them out with {option('drop_missing', True)}."
-        if role in ("fn", "tp") and not fault.positives and fault.count > _ROWS_SHOWN:
+        if "label" not in self.names:
+            cure = "A row cannot be flagged or passed without it. Mend those rows."
+        elif role in ("fn", "tp") and not fault.positives and fault.count > _ROWS_SHOWN:
             cure = "All of them are negatives. If this cost applies to positives alone, fill in 0."
         return f"{self.names[role]} is {what.get(kind_of(role), 'missing')} {where}.\n{cure}"
 

@@ -28,7 +28,7 @@ from cutline.metrics.sweep import frame
 if TYPE_CHECKING:
     import polars as pl
 
-    from cutline.decisions.policy import Policy
+    from cutline.decisions.policy.policy import Policy
 
 #: Entities beyond this many are resampled in bundles, which leaves the spread as it is.
 _MOST_CLUSTERS = 5_000
@@ -68,7 +68,7 @@ class Queue(Answer):
             "unused_capacity": np.maximum(capacity - checked.alerts, 0).round(9),
             "missed_for_capacity": stacked([p.queued for p in self._periods]).tp - checked.tp,
         }
-        starts = pl.Series("period", [_local(period.start) for period in self._periods])
+        starts = period_column([period.start for period in self._periods])
         columns = (pl.Series(name, values).cast(table["tp"].dtype) for name, values in more.items())
         return table.select(starts, pl.all(), *columns).with_columns(pl.col("capacity").cast(int))
 
@@ -214,6 +214,11 @@ def run(evidence: Evidence, rule: QueueRule, found: Source, seed: int) -> Queue:
     return Queue(None, evidence, rule, found, periods, cutoffs, reach, {}, seed)
 
 
-def _local(start: Any) -> Any:
-    """Return a period's start as the local clock showed it."""
-    return start.replace(tzinfo=None) if getattr(start, "tzinfo", None) else start
+def period_column(starts: Sequence[Any]) -> "pl.Series":
+    """Return the periods' starts as the local clock showed them."""
+    import polars as pl
+
+    zoned = getattr(starts[0], "tzinfo", None)
+    return pl.Series(
+        "period", [start.replace(tzinfo=None) for start in starts] if zoned else starts
+    )

@@ -1,0 +1,52 @@
+"""`cutline apply`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import cutline
+from cutline.cli import flags
+from cutline.cli.flags import CostFlags, FileFlags, flag
+from cutline.cli.output import check_targets, print_result
+from cutline.core.errors import InputError
+
+
+def apply(
+    *,
+    policy: flags.PolicyFile,
+    file: flags.File,
+    output: Annotated[Path, flag("OUT", "The file to write: CSV, TSV, Parquet or xlsx.")],
+    score: flags.OtherScore = None,
+    time: Annotated[str | None, flag("COL", "The column of times, if not the policy's.")] = None,
+    entity: flags.Entity = None,
+    costs: CostFlags,
+    keep_formulas: Annotated[
+        bool,
+        flag(None, "Leave CSV text that a spreadsheet would run unchanged.", "--keep-formulas"),
+    ] = False,
+    json: flags.Json = False,
+    reading: FileFlags,
+) -> None:
+    """Flag new rows by a policy, and write every row back with the result.
+
+    The cost flags name the columns for a policy that ranks by expected loss.
+
+    \b
+    Example:
+      cutline apply policy.json today.csv --output flagged.csv
+    """
+    from cutline.api.apply import apply_to_file
+
+    check_targets([file, policy], output)
+    rule = cutline.Policy.load(policy)
+    if costs != CostFlags() and not rule._terms.by_saving:
+        raise InputError("This policy does not rank by costs. To try new ones, use cutline review.")
+    applied = apply_to_file(
+        rule,
+        file,
+        output,
+        {"score": score, "time": time, "entity": entity},
+        costs.costs(rule._terms.costs),
+        reading.reading(),
+        escape_formulas=not keep_formulas,
+    )
+    print_result(applied, json=json)

@@ -1,0 +1,67 @@
+"""`cutline review`."""
+
+from typing import Annotated
+
+import typer
+
+import cutline
+from cutline.cli import flags
+from cutline.cli.flags import CostFlags, InputFlags, OutputFlags, SaveFlags, flag
+from cutline.cli.output import NOT_MET, check_targets, show, tell
+
+
+def review(
+    *,
+    policy: flags.PolicyFile,
+    file: flags.File,
+    label: Annotated[str | None, flag("COL", "The column of labels, if not the policy's.")] = None,
+    score: flags.OtherScore = None,
+    costs: CostFlags,
+    capacity: Annotated[
+        str | None, flag("K", "A queue's new capacity, or the most alerts in this file.")
+    ] = None,
+    time: Annotated[str | None, flag("COL", "Show each period of this column.")] = None,
+    per: Annotated[
+        flags.Per | None, flag("PERIOD", "hour, day (the default), week or month.")
+    ] = None,
+    timezone: flags.Timezone = None,
+    entity: flags.Entity = None,
+    saving: SaveFlags,
+    output: OutputFlags,
+    reading: InputFlags,
+    seed: flags.Seed = 0,
+) -> None:
+    """Check a policy on newly labelled rows. Exits with 3 if it needs revising.
+
+    Each cost flag replaces that one of the policy's costs. --save writes the revised policy, or
+    the kept one with a new date.
+
+    \b
+    Example:
+      cutline review policy.json march.csv --fn-cost 150 --save policy.json
+    """
+    check_targets([file], saving.save, output.report)
+    check_targets([policy], output.report)
+    rule = cutline.Policy.load(policy)
+    answer = cutline.review(
+        rule,
+        label,
+        score,
+        costs=costs.costs(rule._terms.costs),
+        capacity=None if capacity is None else flags.capacity(capacity),
+        time=time,
+        entity=entity,
+        per=per,
+        timezone=timezone,
+        seed=seed,
+        **reading.inputs(file),
+    )
+    written = saving.save
+    try:
+        saving.write(answer)
+    except cutline.InfeasibleError as error:
+        written = None
+        tell([str(error)])
+    show(answer, output, [written])
+    if answer.verdict == "revise":
+        raise typer.Exit(NOT_MET)

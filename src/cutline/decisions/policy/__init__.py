@@ -1,0 +1,1 @@
+"""A decision kept as a file, and run on new rows."""

@@ -1,0 +1,94 @@
+"""Reading and writing the policy file."""
+
+import json
+import os
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from cutline.core.atomic import replacing
+from cutline.core.errors import InputError, quote
+from cutline.decisions.policy.document import FORMAT, Document
+
+MOST_BYTES = 1 << 20
+_FAULTS_SHOWN = 5
+_UNION_TAGS = ("(number)", "(object)")
+
+
+def write(document: Document, path: str | os.PathLike[str]) -> None:
+    """Write a policy as indented JSON, with every digit of every number."""
+    text = json.dumps(document.model_dump(mode="json"), indent=2, ensure_ascii=False)
+    # A short list of numbers reads better on one line.
+    text = re.sub(
+        r"\[\n((?: +[-\d.e+]+,?\n){1,3}) *\]", lambda m: f"[{' '.join(m[1].split())}]", text
+    )
+    with replacing(path) as scratch:
+        scratch.write_text(text + "\n", encoding="utf-8", newline="\n")
+
+
+def read(path: str | os.PathLike[str]) -> Document:
+    """Read a policy, or refuse it, naming the field at fault."""
+    text = _text(path)
+    try:
+        fields = json.loads(text, object_pairs_hook=_no_repeats)
+    except json.JSONDecodeError as error:
+        before = re.findall(r'"(\w+)"\s*:', text[: error.pos])
+        near = f", after the field {quote(before[-1])}" if before else ""
+        raise InputError(
+            f"{path} is cut off or is not valid JSON: line {error.lineno}{near} ({error.msg}).\n"
+            "Mend it, or restore it from version control."
+        ) from error
+    except (ValueError, RecursionError) as error:
+        raise invalid(path, str(error)) from error
+    version = fields.get("format") if isinstance(fields, dict) else None
+    if type(version) is not int:
+        raise invalid(path, f'The field "format" must be a whole number, such as {FORMAT}.')
+    if version > FORMAT:
+        raise InputError(
+            f'The field "format" of {path} is {version}, and this cutline reads formats up to '
+            f"{FORMAT}. Upgrade cutline to use it."
+        )
+    try:
+        return Document.model_validate_json(text)
+    except ValidationError as error:
+        raise invalid(path, *map(_fault, error.errors()[:_FAULTS_SHOWN])) from error
+
+
+def invalid(path: str | os.PathLike[str], *faults: str) -> InputError:
+    """Return the error for a file that is JSON but no sound policy."""
+    cure = "Mend it, or save the policy again."
+    return InputError("\n".join([f"{path} is not a valid policy.", *faults, cure]))
+
+
+def _text(path: str | os.PathLike[str]) -> str:
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+        if len(content) > MOST_BYTES:
+            raise InputError(
+                f"{path} is over 1 MB, so it is no policy. Give the file that was saved."
+            )
+        return content.decode("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Cannot read the policy {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text, as a policy is. Save it as UTF-8.") from error
+
+
+def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if repeated := [name for name, times in Counter(n for n, _ in pairs).items() if times > 1]:
+        raise ValueError(f"The field {quote(repeated[0])} is given twice.")
+    return dict(pairs)
+
+
+def _fault(error: Any) -> str:
+    steps = [str(step) for step in error["loc"] if step not in _UNION_TAGS]
+    if steps[:1] == ["rule"]:
+        del steps[1:2]  # Pydantic names the kind of rule here.
+    message = error["msg"].removeprefix("Value error, ")
+    if error["type"] == "extra_forbidden":
+        message = "a policy has no such field"
+    return f"{quote('.'.join(steps))}: {message}." if steps else f"{message}."

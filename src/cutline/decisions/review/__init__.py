@@ -1,0 +1,1 @@
+"""Checking a policy against newly labelled rows."""

@@ -1,0 +1,79 @@
+"""Why the cost changed: Shapley values over volume, prevalence, model and costs."""
+
+from dataclasses import dataclass
+from itertools import permutations
+
+import numpy as np
+
+from cutline.core.result import Result
+from cutline.decisions.policy.document import Baseline
+
+CAUSES = ("volume", "prevalence", "model", "costs")
+
+
+@dataclass(frozen=True)
+class Change(Result):
+    """Delivered cost less promised cost, and its four parts, which add up to it."""
+
+    total: float
+    volume: float
+    prevalence: float
+    model: float
+    costs: float
+
+    @property
+    def largest(self) -> str:
+        """The cause that moved the cost most, either way."""
+        return max(CAUSES, key=lambda cause: abs(getattr(self, cause)))
+
+
+def rows_of(summary: Baseline) -> float:
+    """Return the number of rows that a summary is of."""
+    return float(sum(dict(summary.counts).values()))
+
+
+def prevalence_of(summary: Baseline) -> float:
+    """Return the share of positives in a summary."""
+    return (summary.counts.tp + summary.counts.fn) / rows_of(summary)
+
+
+def split(then: Baseline, now: Baseline, promised: float) -> Change:
+    """Credit each cause with its mean effect, over every order in which the four could change."""
+    # The promise allowed for the file's luck, which the summary of its model still holds.
+    allowance = (promised - _cost(then, then, then, then)) / rows_of(then)
+
+    def cost(changed: tuple[str, ...]) -> float:
+        volume, prevalence, model, costs = (now if c in changed else then for c in CAUSES)
+        extra = allowance * rows_of(volume) * ("model" not in changed)
+        return _cost(volume, prevalence, model, costs) + extra
+
+    orders = list(permutations(CAUSES))
+    parts = dict.fromkeys(CAUSES, 0.0)
+    for order in orders:
+        for step, cause in enumerate(order):
+            parts[cause] += (cost(order[: step + 1]) - cost(order[:step])) / len(orders)
+    return Change(cost(CAUSES) - promised, **parts)
+
+
+def _cost(volume: Baseline, prevalence: Baseline, model: Baseline, costs: Baseline) -> float:
+    """Return the cost in a world that takes each of its four features from a different summary."""
+    rate = prevalence_of(prevalence)
+    means, shares = dict(costs.mean_costs or ()), dict(model.cost_shares or ())
+    if volume.workload and model.workload:
+        # A queue's recall is not its model's alone: capacity is spread over more or fewer cases.
+        was = _reach(model, model.workload.capacity / rows_of(model), prevalence_of(model))
+        will = _reach(model, volume.workload.capacity / rows_of(volume), rate)
+        for (flagged, passed), old, new in zip(
+            (("tp", "fn"), ("fp", "tn")), was, will, strict=True
+        ):
+            shares[flagged] = shares[flagged] * new / old if old else new
+            shares[passed] = shares[passed] * (1 - new) / (1 - old) if old < 1 else 1 - new
+    sizes = {"tp": rate, "fn": rate, "fp": 1 - rate, "tn": 1 - rate}
+    return rows_of(volume) * float(sum(sizes[cell] * means[cell] * shares[cell] for cell in sizes))
+
+
+def _reach(model: Baseline, capacity: float, prevalence: float) -> tuple[float, float]:
+    """Return a queue's recall and false positive rate, given its capacity for each case."""
+    recall, fpr, idle = np.array(model.workload.curve if model.workload else ()).T
+    needed = prevalence * recall + (1 - prevalence) * fpr + idle
+    return float(np.interp(capacity, needed, recall)), float(np.interp(capacity, needed, fpr))

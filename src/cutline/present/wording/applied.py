@@ -1,0 +1,18 @@
+"""What applying a policy says."""
+
+from cutline.api.apply import Applied
+from cutline.core.errors import counted
+from cutline.present.document import Section
+from cutline.present.numbers import percent
+
+
+def sections(applied: Applied) -> list[Section]:
+    """Return how much was flagged, beside what was expected."""
+    cases = "" if applied.alerts == applied.flagged else f", in {counted(applied.alerts, 'alert')}"
+    lines = [
+        f"Flagged {applied.flagged:,} of {counted(applied.rows, 'row')}{cases}.",
+        f"The alert rate is {percent(applied.alert_rate)}, and the policy expected "
+        f"{percent(applied.expected_alert_rate)}.",
+        f"Wrote {applied.output}",
+    ]
+    return [Section(None, lines)]
