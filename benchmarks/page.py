@@ -74,6 +74,9 @@ def main() -> None:
         page.wait_for_selector("html[data-drawn]")
         print(f"Chromium {browser.version} draws it all in {time.perf_counter() - start:.1f} s")
         time_controls(page, arguments.repeats)
+        print("Scrolled down, with four charts or more on screen:")
+        page.evaluate("document.getElementById('chart-tradeoff').scrollIntoView()")
+        time_controls(page, arguments.repeats)
 
 
 if __name__ == "__main__":

@@ -100,3 +100,18 @@ def test_a_queue_shows_its_periods_and_its_capacities():
     assert place(figures["capacity_cost"], "Now") == (20, queue.total.cost)
     assert place(figures["capacity_recall"], "Now") == (20, queue.total.recall)
     assert trace(figures["capacity_cost"], "Cheapest").x == (queue.best_capacity,)
+
+
+def test_a_review_steps_from_the_promised_cost_to_the_delivered_one():
+    policy = cutline.decide(LABELS[:900], SCORES[:900], costs=COSTS, min_recall=0.5).policy
+    review = cutline.review(
+        policy, LABELS[900:], SCORES[900:], costs=Costs(160, 5), time=DAYS[900:]
+    )
+    figures, change = review.figures(), review.change
+    steps = trace(figures["change"], "Cost").y
+    assert steps[1:5] == (change.volume, change.prevalence, change.model, change.costs)
+    assert sum(steps) == pytest.approx(review.delivered.cost)
+    assert trace(figures["promised"], "Promised").y[1] == review.promised["recall"].value
+    assert trace(figures["promised"], "Delivered").y[1] == review.delivered.recall
+    assert trace(figures["promised"], "Floor").y[3] == 0.5
+    assert sum(trace(figures["period_cost"], "Cost").y) == review.delivered.cost

@@ -63,7 +63,7 @@ def browser():
     path = shutil.which("chromium")
     assert path, "These tests need chromium on PATH. `make test` installs it."
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
 
 @pytest.fixture

@@ -85,7 +85,7 @@ def test_the_command_runs_in_a_shell_and_gives_the_threshold_on_the_page(show, p
         "weight",
     ).write_csv(path)
     rows = {"data": path, "positive": "bad one", "weights": "weight"}
-    report = show(cutline.evaluate(label, score, costs=Costs(fn=cost, fp=5, tp=-1), **rows))
+    report = show(cutline.evaluate(label, score, costs=Costs(fn=f"{cost}*2", fp=5, tp=-1), **rows))
     assert label in report.text(".source")
     report.enter(fn=1.5, max_alerts=400)
 

@@ -104,3 +104,28 @@ def test_the_same_answer_gives_the_same_file_and_a_bad_path_is_refused(evaluatio
     assert first == second
     with pytest.raises(cutline.InputError, match="Cannot write"):
         evaluation.report(tmp_path / "missing" / "page.html")
+
+
+def test_a_review_opens_on_its_verdict_and_on_the_broken_floor(show, payments):
+    decision = cutline.decide("fraud", "score", data=payments, costs=COSTS, min_recall=0.7)
+    drifted = payments.with_columns(score=payments["score"] / 3)
+    review = cutline.review(decision.policy, data=drifted, time="day")
+    report = show(review, width=390)
+    assert_fits(report)
+    assert report.headline == "Revise the policy"
+    assert "Not met: at least 70% caught" in report.card("recall")
+    assert f"Promised {percent(decision.expected_recall.value)}" in report.card("recall")
+    assert amount(review.delivered.cost) in report.card("cost")
+
+
+def test_reviews_of_a_queue_and_of_a_policy_without_costs_have_pages(payments):
+    free = cutline.decide("fraud", "score", data=payments, maximize="recall", max_alerts=200)
+    for policy in (free.policy, queue(payments, 20).policy):
+        assert "<h1>Keep the policy</h1>" in as_html(cutline.review(policy, data=payments))
+
+
+def test_a_page_stays_small_where_every_score_is_on_the_convex_hull():
+    chance = np.random.default_rng(0).random(80_000)
+    labels, weights = np.repeat([1, 0], len(chance)), np.concatenate([chance, 1 - chance])
+    evaluation = cutline.evaluate(labels, np.tile(chance, 2), weights=weights, costs=Costs(5, 1))
+    assert len(as_html(evaluation).encode()) < 6_000_000

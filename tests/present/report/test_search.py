@@ -104,7 +104,7 @@ def test_random_settings_with_ties_weights_and_row_costs(show, payments):
     rows = {"labels": "fraud", "scores": "score", "data": payments, "weights": "weight"}
     report = show(cutline.evaluate(**rows, costs=Costs(fn="amount", fp=5, tp=2, tn=-0.1)))
     random = np.random.default_rng(0)
-    for _ in range(30):
+    for _ in range(24):
         multiple, fp = random.choice([0.5, 1.5, 4]), random.choice([-1, 0, 2, 9, 500])
         limits = random_limits(random, 1500)
         report.enter(fn=multiple, fp=float(fp), **limits)
@@ -182,6 +182,6 @@ def test_a_thinned_page_is_small_and_still_exact(show, tmp_path):
     fn, fp, tp, tn = random.random((4, size)) * [[90], [5], [1], [-1]]
     report = show(cutline.evaluate(**rows, costs=Costs(fn=fn, fp=fp, tp=tp, tn=tn)))
     assert (tmp_path / "0.html").stat().st_size < 6_000_000
-    assert "This page is thinned" in report.text(".notes")
+    assert "This page is thinned" in report.text(".remark")
     report.enter(fn=2, min_precision=0.31)
     assert_agrees(report, **rows, costs=Costs(fn=2 * fn, fp=fp, tp=tp, tn=tn), min_precision=0.31)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from cutline.core.result import plain
+from cutline.metrics.points import Estimate
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -37,7 +38,7 @@ class Chart:
         """Return the figure in strict JSON's types, as plotly.js takes it."""
         look = {
             "font": {"family": _FONT, "size": 12, "color": "#4a5565"},
-            "margin": {"l": 58, "r": 14, "t": 34, "b": 46},
+            "margin": {"l": 64, "r": 14, "t": 34, "b": 46},
             "legend": {
                 "orientation": "h",
                 "x": 0,
@@ -88,7 +89,6 @@ def axis(title: str, **more: Any) -> Spec:
     look = {
         "gridcolor": tint(GREY, 0.18),
         "zeroline": False,
-        "automargin": True,
         "ticklabelstandoff": 4,
     }
     return {"title": {"text": title, "standoff": 8}, **look, **more}
@@ -125,6 +125,15 @@ def dots(name: str, x: Any, y: Any, colour: str = ORANGE, symbol: str = "circle"
     marker = {"color": colour, "symbol": symbol, "size": 10 if outline else 13, "line": edge}
     trace = {"type": "scatter", "mode": "markers", "name": name, "x": x, "y": y}
     return trace | {"marker": marker, "cliponaxis": False}
+
+
+def whiskers(estimates: Sequence[Estimate]) -> Spec:
+    """Return error bars that span each estimate's interval."""
+    ends = {
+        "array": [estimate.high - estimate.value for estimate in estimates],
+        "arrayminus": [estimate.value - estimate.low for estimate in estimates],
+    }
+    return {"symmetric": False, "color": BLUE, "thickness": 2, "width": 11, **ends}
 
 
 def bars(name: str, x: Any, y: Any, colour: Any = BLUE, **more: Any) -> Spec:

@@ -6,7 +6,16 @@ import numpy as np
 
 from cutline.decisions.comparison import Comparison, Model
 from cutline.metrics.points import Estimate
-from cutline.present.figures.chart import BLUE, GREY, Chart, amount_axis, axis, dots, label
+from cutline.present.figures.chart import (
+    BLUE,
+    GREY,
+    Chart,
+    amount_axis,
+    axis,
+    dots,
+    label,
+    whiskers,
+)
 from cutline.present.figures.curves import overlaid, ranking_charts
 from cutline.present.figures.drawing import Drawing, Mark
 from cutline.present.figures.scale import cost_range
@@ -21,7 +30,7 @@ def charts(comparison: Comparison) -> dict[str, Chart]:
 
 def _drawing(name: str, model: Model) -> Drawing:
     point = model.point or model.at_equal_alerts
-    return Drawing(model._evidence.curve([point.threshold]), Mark(label(name), [point]))
+    return Drawing.of(model._evidence, Mark(label(name), [point]))
 
 
 def _cost(models: Mapping[str, Drawing]) -> Chart:
@@ -50,23 +59,20 @@ def _differences(comparison: Comparison) -> Chart:
     first = next(iter(comparison.models))
     pairs = [pair for pair in comparison.differences if pair.a == first]
     gaps: list[Estimate] = [pair.cost or pair.roc_auc for pair in pairs]
-    measure = "cost on new data" if pairs[0].cost else "ROC-AUC"
+    measure = "cost on new data" if pairs[0].cost else "area under the ROC curve"
     rows = list(range(len(pairs)))
-    ends = {
-        "array": [gap.high - gap.value for gap in gaps],
-        "arrayminus": [gap.value - gap.low for gap in gaps],
-    }
-    whiskers = {"symmetric": False, "color": BLUE, "thickness": 2, "width": 6, **ends}
     zero = {"zeroline": True, "zerolinecolor": GREY, "zerolinewidth": 1.5, "rangemode": "tozero"}
     names = {"tickvals": rows, "ticktext": [label(pair.b) for pair in pairs]}
     return Chart(
         "Is the difference real?",
-        f"The first model’s {measure} minus each rival’s, with the range that chance allows. "
-        "A range that crosses zero cannot tell the two apart.",
-        [dots("Difference", [gap.value for gap in gaps], rows, BLUE) | {"error_x": whiskers}],
+        f"The first model’s {measure} minus each rival’s, with the range that chance "
+        "allows. A range that crosses zero cannot tell the two apart.",
+        [dots("Difference", [gap.value for gap in gaps], rows, BLUE) | {"error_x": whiskers(gaps)}],
         {
             "xaxis": axis(f"{label(first)} minus rival", **zero),
-            "yaxis": axis("", range=[len(rows) - 0.4, -0.6], showgrid=False, **names),
+            "yaxis": axis(
+                "", range=[len(rows) - 0.4, -0.6], showgrid=False, automargin=True, **names
+            ),
             "showlegend": False,
         },
     )

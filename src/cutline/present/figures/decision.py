@@ -18,8 +18,7 @@ def drawing(decision: Decision) -> Drawing:
     """Return the curve with the decision, and beside it these rows' own optimum if that differs."""
     point, optimum = decision.point, decision.file_optimum
     others = [Mark("Best on this data", [optimum])] if optimum.alerts != point.alerts else []
-    curve = decision._evidence.curve([point.threshold, optimum.threshold])
-    return Drawing(curve, Mark("Decision", [point]), others)
+    return Drawing.of(decision._evidence, Mark("Decision", [point]), others)
 
 
 def every_chart(decision: Decision, drawn: Drawing) -> dict[str, Chart]:

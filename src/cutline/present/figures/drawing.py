@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import Floats, Integers
+from cutline.decisions.evidence import Evidence
 from cutline.metrics.counts import Counts
 from cutline.metrics.curve import Curve, spread
 from cutline.metrics.points import OperatingPoint
 from cutline.present.figures.chart import GOLD, GREEN, GREY, PURPLE, Spec, dots
 
 MOST_DRAWN = 800
+#: A curve keeps its whole convex hull, which weights can make too long for a page.
+MOST_HELD = 30_000
 
 _OUTLINES = (
     (GREEN, "diamond-open"),
@@ -41,6 +44,16 @@ class Drawing:
     chosen: Mark
     others: Sequence[Mark] = ()
 
+    @classmethod
+    def of(cls, evidence: Evidence, chosen: Mark, others: Sequence[Mark] = ()) -> "Drawing":
+        """Return the curve of some rows, through every marked point."""
+        marked = [point.threshold for mark in (chosen, *others) for point in mark.points]
+        curve = evidence.curve(marked)
+        if len(curve.thresholds) > MOST_HELD:
+            kept = _thinned(curve, MOST_HELD, marked)
+            curve = Curve(curve.thresholds[kept], curve.counts[kept], thinned=True, decisive=False)
+        return cls(curve, chosen, others)
+
     @property
     def points(self) -> list[OperatingPoint]:
         """Every marked point."""
@@ -58,10 +71,7 @@ class Drawing:
     @cached_property
     def positions(self) -> Integers:
         """The positions along the curve that its lines pass through."""
-        thresholds = self.curve.thresholds
-        marked = [point.threshold for point in self.points]
-        kept = np.concatenate([spread(thresholds, MOST_DRAWN), marked])
-        return np.flatnonzero(np.isin(thresholds, kept))
+        return _thinned(self.curve, MOST_DRAWN, [point.threshold for point in self.points])
 
     @property
     def thresholds(self) -> Floats:
@@ -83,3 +93,8 @@ class Drawing:
         looks = zip(self.named.items(), cycle(_OUTLINES))
         others = [trace(mark, *look) | {"uid": uid} for (uid, mark), look in looks]
         return [*others, trace(self.chosen) | {"uid": "chosen"}]
+
+
+def _thinned(curve: Curve, most: int, marked: Sequence[float]) -> Integers:
+    kept = np.concatenate([spread(curve.thresholds, most), marked])
+    return np.flatnonzero(np.isin(curve.thresholds, kept))

@@ -15,7 +15,7 @@ def charts(evaluation: Evaluation) -> dict[str, Chart]:
 
 def drawing(evaluation: Evaluation) -> Drawing:
     """Return the curve with each answer. The cheapest is chosen, or else the first asked for."""
-    found = evaluation._findings
+    found, evidence = evaluation._findings, evaluation._evidence
     marks = [Mark("Cheapest", [found.min_cost])] if found.min_cost else []
     if found.at:
         name = f"At {typed(found.at[0].threshold)}" if len(found.at) == 1 else "Thresholds asked"
@@ -27,10 +27,9 @@ def drawing(evaluation: Evaluation) -> Drawing:
     if found.top_k:
         name = f"Top {amount(found.top_k[0].k)}" if len(found.top_k) == 1 else "Top k"
         marks.append(Mark(name, found.top_k))
-    curve = evaluation._evidence.curve(p.threshold for mark in marks for p in mark.points)
     if not marks:
-        return Drawing(curve, Mark("Chosen", []))
+        return Drawing.of(evidence, Mark("Chosen", []))
     first, *others = marks
     if len(first.points) > 1:
-        return Drawing(curve, Mark("First asked", first.points[:1]), marks)
-    return Drawing(curve, first, others)
+        return Drawing.of(evidence, Mark("First asked", first.points[:1]), marks)
+    return Drawing.of(evidence, first, others)

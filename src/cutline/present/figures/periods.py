@@ -16,7 +16,7 @@ def time_axis(starts: Sequence[datetime.date], per: str) -> Spec:
     few = len(starts) <= 8
     style = {"hour": "%d %b %H:00", "month": "%b %Y"}.get(per, "%d %b")
     ticks = {"tickvals": starts, "tickformat": style} if few else {}
-    return axis(per.title(), type="date", showgrid=False, **ticks)
+    return axis(per.title(), type="date", showgrid=False, automargin=True, **ticks)
 
 
 def stack(

@@ -23,7 +23,7 @@ from cutline.present.figures.chart import (
 from cutline.present.figures.curves import ranking_charts
 from cutline.present.figures.drawing import Drawing
 from cutline.present.figures.matrix import matrix
-from cutline.present.figures.scale import cost_range
+from cutline.present.figures.scale import cost_range, threshold_range
 
 #: The multiples of the cost of a miss at which the best threshold is shown.
 MULTIPLES = 10 ** np.linspace(-1.5, 1.5, 49)
@@ -35,8 +35,8 @@ def threshold_charts(drawing: Drawing, allowed: Bools | None = None) -> dict[str
     """Return every chart of one model. Without costs, the two that need them are empty."""
     return {
         "cost": _cost(drawing, allowed),
-        "confusion": matrix(next(iter(drawing.chosen.points), None)),
         "tradeoff": _tradeoff(drawing),
+        "confusion": matrix(next(iter(drawing.chosen.points), None)),
         **ranking_charts({"Model": drawing}),
         "cost_ratio": _cost_ratio(drawing, allowed),
     }
@@ -50,9 +50,8 @@ def drawable(charts: dict[str, Chart], drawing: Drawing) -> dict[str, Chart]:
 
 
 def _threshold_axis(drawing: Drawing) -> Spec:
-    high, low = drawing.curve.thresholds[[1, -1]]
-    margin = high / 50 - low / 50 or 0.5
-    return axis("Threshold", range=[low - margin, high + margin], hoverformat=".4~g")
+    span = threshold_range(drawing.curve, [point.threshold for point in drawing.points])
+    return axis("Threshold", range=span, hoverformat=".4~g")
 
 
 def _cost(drawing: Drawing, allowed: Bools | None) -> Chart:
@@ -60,7 +59,7 @@ def _cost(drawing: Drawing, allowed: Bools | None) -> Chart:
     cost = drawing.counts.cost if priced else np.empty(0)
     curve = line("Cost", drawing.thresholds, cost, shape=_STEPS, showlegend=False)
     marks = drawing.markers(lambda point: (point.threshold, point.cost))
-    span = cost_range(cost, [point.cost or 0 for point in drawing.points]) if priced else [0, 1]
+    span = cost_range(cost, [point.cost or 0 for point in drawing.points]) if priced else [0.0, 1.0]
     return Chart(
         "Cost at each threshold",
         "A row raises an alert when its score reaches the threshold. Set it low and false alarms "

@@ -25,6 +25,8 @@ def page(decision: Decision) -> Page:
         if (estimate := getattr(decision, f"expected_{name}"))
     }
     lead = [_outlook(decision), " ".join(_limits(decision)), _steadiness(decision, text)]
+    if original.by_saving:
+        lead.append("A row’s expected saving weighs its chance of being real against its costs.")
     return Page(
         "Decision",
         source(evidence.origin),
@@ -33,7 +35,7 @@ def page(decision: Decision) -> Page:
         party_cards(expected, "On new data"),
         every_chart(decision, drawn),
         sections(decision),
-        [*decision.notes, *threshold.thinning_notes(drawn.curve)],
+        decision.notes,
         threshold.live(evidence, drawn, original),
     )
 
@@ -45,7 +47,7 @@ def _original(decision: Decision) -> threshold.Original:
     own += ["--confidence", typed(goal.confidence)] if goal.confidence else []
     flags = ["--rank-by", decision.rank_by] if by_saving else []
     flags += ["--seed", str(seed)] if seed else []
-    steadied = goal.smoothed and not decision.binding
+    steadied = goal.smoothed and not by_saving and not decision.binding
     return threshold.Original(goal.limits, goal.maximize, flags, own, by_saving, steadied)
 
 

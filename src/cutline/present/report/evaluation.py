@@ -33,7 +33,7 @@ def page(evaluation: Evaluation) -> Page:
         party_cards(intervals, "Allowing for chance"),
         threshold_charts(drawn),
         sections(evaluation),
-        [*evaluation.notes, *threshold.thinning_notes(drawn.curve)],
+        evaluation.notes,
         threshold.live(evidence, drawn, threshold.Original()),
     )
 

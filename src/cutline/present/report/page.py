@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any, Literal
 
@@ -59,6 +59,8 @@ class Live:
     kind: Literal["threshold", "capacity"]
     controls: Sequence[Control]
     data: Mapping[str, Any]
+    #: What to know about the answers that the controls give.
+    remark: str = ""
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ class Page:
     cards: Sequence[Card]
     charts: Mapping[str, Chart]
     sections: Sequence[Section]
-    notes: Sequence[str] = field(default=())
+    notes: Sequence[str] = ()
     live: Live | None = None
 
 

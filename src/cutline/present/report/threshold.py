@@ -60,8 +60,8 @@ def live(evidence: Evidence, drawing: Drawing, original: Original) -> Live:
     settings |= {cell: 1 if price is None else price for cell, price in prices.items()}
     settings |= {control.name: original.limits.get(control.name) for control in _LIMITS}
     if original.by_saving:
-        hint = "Fixed, since it sets the order of the rows"
-        costs = [replace(control, hint=hint, locked=True) for control in costs]
+        why = ". Fixed, since it sets the order of the rows"
+        costs = [replace(control, hint=control.hint + why, locked=True) for control in costs]
     data = {
         "curve": _curve(evidence, drawing.curve),
         "drawn": drawing.positions,
@@ -78,25 +78,25 @@ def live(evidence: Evidence, drawing: Drawing, original: Original) -> Live:
         "steadied": original.steadied,
         "command": _command(evidence, original),
     }
-    return Live("threshold", [*costs, *limits], data)
+    return Live("threshold", [*costs, *limits], data, _thinning(drawing.curve))
 
 
-def thinning_notes(curve: Curve) -> list[str]:
+def _thinning(curve: Curve) -> str:
     """Say that the page holds only some of the thresholds, and what that means for its answers."""
     if not curve.thinned:
-        return []
+        return ""
     effect = (
-        "Every threshold that can be best is among them, so its answers are exact."
+        "They include all that can be best."
         if curve.decisive
-        else "They include the reported answers and the convex hull, where the cheapest threshold "
-        "lies. Under a limit, the command may find a slightly better one in between."
+        else "They include the reported answers, but for other settings the command may find a "
+        "slightly better one in between."
     )
-    return [f"This page is thinned to {len(curve.thresholds) - 1:,} of the thresholds. {effect}"]
+    return f"This page is thinned to {len(curve.thresholds) - 1:,} of the thresholds. {effect}"
 
 
 def _cost(evidence: Evidence, cell: Cell, label: str) -> Control:
     if evidence.prices.get(cell, 0) is None:
-        name = evidence.origin.columns.get(cell)
+        name = evidence.origin.costs(evidence.prices)[cell]
         hint = f"Multiplies each row’s {quote(name) if name else 'own cost'}"
         return Control(cell, label, hint, step=0.1, blank="not set")
     hint = "A real case that is not flagged" if cell == "fn" else "A harmless row that is flagged"
@@ -109,7 +109,11 @@ def _command(evidence: Evidence, original: Original) -> dict[str, Any]:
     return {
         "words": [*command.reading_words(origin), *coarse, *original.flags],
         "own": original.own_flags,
-        "columns": {cell: command.column(origin, cell) for cell in prices if prices[cell] is None},
+        "columns": {
+            cell: {"name": command.column(origin, cell), "times": origin.multipliers.get(cell, 1)}
+            for cell in prices
+            if prices[cell] is None
+        },
         "placeholders": command.has_placeholders(origin),
     }
 

@@ -7,12 +7,17 @@ import { byId, element } from "cutline/dom.js";
 const quoted = (word) =>
   /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
+/** A cost column, with the page's multiplier on top of any that it came with. */
+function scaled({ name, times }, multiplier) {
+  const product = Number((times * multiplier).toPrecision(15));
+  return product === 1 && Number.isNaN(Number(name)) ? name : `${name}*${product}`;
+}
+
 function costWords(settings, columns) {
   const cells = ["fn", "fp", "tp", "tn"].filter((cell) => cell[0] === "f" || settings[cell] !== 0);
   return cells.flatMap((cell) => {
     const [price, column] = [settings[cell], columns[cell]];
-    const value = column === undefined ? price : price === 1 ? column : `${column}*${price}`;
-    return [`--${cell}-cost`, String(value)];
+    return [`--${cell}-cost`, column ? scaled(column, price) : String(price)];
   });
 }
 

@@ -61,6 +61,7 @@ export class Plots {
     });
     const text = ["tp", "fn", "fp", "tn"].map((cell) => (point ? amount(point[cell]) : "–"));
     this.#charts.update("confusion", { cells: { text } });
+    byId("figure-confusion").hidden = !point && !view.search.objective;
     for (const figure of ["cost", "cost_ratio"].map((chart) => byId(`figure-${chart}`))) {
       if (figure) figure.hidden = !isPriced(settings);
     }

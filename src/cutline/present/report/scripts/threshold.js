@@ -85,12 +85,13 @@ class Meeting {
     this.#remember();
   }
 
-  #showControls({ point, settings }) {
+  #showControls({ point, search, settings }) {
     const text = point ? thresholdText(point) : "none";
     byId("slider").value = this.#curve.length - 1 - (point?.position ?? 0);
     byId("slider").ariaValueText = byId("shown").textContent = text;
     byId("release").hidden = settings.threshold === null;
     byId("pin").disabled = !point;
+    byId("scenarios").hidden = !point && !search.objective && !this.#pins.size;
   }
 
   #showPins() {

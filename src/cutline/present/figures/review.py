@@ -1,0 +1,121 @@
+"""A review's charts: promised against delivered, and why the cost changed."""
+
+from typing import TYPE_CHECKING
+
+from cutline.decisions.review.change import CAUSES, Change
+from cutline.decisions.review.result import Review
+from cutline.present.figures.chart import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PURPLE,
+    Chart,
+    amount_axis,
+    axis,
+    dots,
+    line,
+    share_axis,
+    whiskers,
+)
+from cutline.present.figures.matrix import matrix
+from cutline.present.figures.periods import MOST_PERIODS, latest_only, stack, time_axis
+from cutline.present.numbers import rough
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def charts(review: Review) -> dict[str, Chart]:
+    """Return the split of the change in cost, the rates, and each period where there are times."""
+    found = {"change": _change(review, review.change)} if review.change else {}
+    found |= {"promised": _promised(review), "confusion": matrix(review.delivered)}
+    if review.periods is not None:
+        per, priced = review._evidence.origin.per, review.delivered.cost is not None
+        found["periods"] = _rates(review.periods, per, wide=not priced)
+        found |= {"period_cost": _costs(review.periods, per)} if priced else {}
+    return found
+
+
+def _change(review: Review, change: Change) -> Chart:
+    promised, parts = review.promised["cost"].value, [getattr(change, c) for c in CAUSES]
+    signed = ["+" * (part > 0) + rough(round(part, 6)) for part in parts]
+    steps = {
+        "type": "waterfall",
+        "name": "Cost",
+        "x": ["Promised", *(cause.title() for cause in CAUSES), "Delivered"],
+        "y": [promised, *parts, 0],
+        "measure": ["absolute", *["relative"] * len(parts), "total"],
+        "text": [rough(promised), *signed, rough(review.delivered.cost or 0)],
+        "textposition": "outside",
+        "cliponaxis": False,
+        "hoverinfo": "x+text",
+        "connector": {"line": {"color": GREY, "width": 1}},
+    }
+    colours = {"increasing": ORANGE, "decreasing": GREEN, "totals": BLUE}
+    return Chart(
+        "From the promised cost to the delivered one",
+        "The change, in four parts that add up. Volume is the number of rows, prevalence the share "
+        "that are real cases, model how well the rule catches them, and costs what errors cost.",
+        [steps | {kind: {"marker": {"color": colour}} for kind, colour in colours.items()}],
+        {
+            "xaxis": axis("", automargin=True, showgrid=False),
+            "yaxis": amount_axis("Total cost"),
+            "waterfallgap": 0.35,
+        },
+        wide=True,
+    )
+
+
+def _promised(review: Review) -> Chart:
+    measures, names = ("precision", "recall"), ["Precision", "Recall"]
+    promises = [review.promised[measure] for measure in measures]
+    promised = dots("Promised", [0, 1], [each.value for each in promises], BLUE, "square-open")
+    traces = [
+        promised | {"error_y": whiskers(promises)},
+        dots("Delivered", [0.12, 1.12], [getattr(review.delivered, m) for m in measures]),
+    ]
+    floors = [review.limits.get(f"min_{measure}") for measure in measures]
+    if any(floors):
+        x = [end for place in range(2) for end in (place - 0.2, place + 0.32, None)]
+        y = [floor and floor.limit for floor in floors for _ in range(3)]
+        traces.append(line("Floor", x, y, GREY, dash="dash"))
+    return Chart(
+        "Promised against delivered",
+        "Precision is the share of alerts that are real, and recall the share of real cases "
+        "caught. The whiskers show the range that was promised.",
+        traces,
+        {
+            "xaxis": axis(
+                "", range=[-0.5, 1.6], tickvals=[0.06, 1.06], ticktext=names, showgrid=False
+            ),
+            "yaxis": share_axis("Share"),
+        },
+    )
+
+
+def _rates(periods: "pl.DataFrame", per: str, *, wide: bool) -> Chart:
+    drawn = periods.tail(MOST_PERIODS)
+    starts, mode = drawn["period"].to_list(), "lines+markers" if drawn.height < 60 else "lines"
+    return Chart(
+        f"Precision and recall, {per} by {per}",
+        "A steady slide means drift. A gap means no alerts, or no real cases."
+        + latest_only(periods.height),
+        [
+            line("Precision", starts, drawn["precision"].to_numpy(), BLUE, mode=mode),
+            line("Recall", starts, drawn["recall"].to_numpy(), PURPLE, dash="dash", mode=mode),
+        ],
+        {"xaxis": time_axis(starts, per), "yaxis": share_axis("Share")},
+        wide=wide,
+    )
+
+
+def _costs(periods: "pl.DataFrame", per: str) -> Chart:
+    drawn = periods.tail(MOST_PERIODS)
+    starts = drawn["period"].to_list()
+    return Chart(
+        f"Cost, {per} by {per}",
+        f"What the policy’s misses and false alarms cost each {per}." + latest_only(periods.height),
+        [stack("Cost", starts, drawn["cost"].to_numpy(), BLUE)],
+        {"xaxis": time_axis(starts, per), "yaxis": amount_axis("Cost"), "showlegend": False},
+    )
