@@ -1,5 +1,6 @@
 """A real browser, offline, that fails a test on any console error or request."""
 
+import itertools
 import shutil
 from importlib import resources
 
@@ -59,38 +60,40 @@ class Report:
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """One tab and the faults seen in it. A fresh tab would compile plotly.js all over again."""
     path = shutil.which("chromium")
     assert path, "These tests need chromium on PATH. `make test` installs it."
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+        page, faults = browser.new_page(offline=True), []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda m: m.type in ("error", "warning") and faults.append(m.text))
+        local = ("file:", "data:", "blob:")
+        page.on("request", lambda r: r.url.startswith(local) or faults.append(r.url))
+        yield page, faults
+        browser.close()
 
 
 @pytest.fixture
-def show(browser, tmp_path):
+def show(tab, tmp_path):
     """Return a function that opens an answer's page, or any HTML."""
-    context = browser.new_context(offline=True, viewport={"width": 1280, "height": 800})
-    faults = []
-    context.on("weberror", lambda error: faults.append(error.error))
-    context.on("console", lambda m: m.type in ("error", "warning") and faults.append(m.text))
-    local = ("file:", "data:", "blob:")
-    context.on("request", lambda r: r.url.startswith(local) or faults.append(r.url))
+    (page, faults), numbers = tab, itertools.count()
+    faults.clear()
+    page.emulate_media(media="null")
 
-    def open_page(answer, fragment="", width=None):
-        path, page = tmp_path / f"{len(context.pages)}.html", context.new_page()
-        if width:
-            page.set_viewport_size({"width": width, "height": 800})
+    def open_page(answer, fragment="", width=1280):
+        path, report = tmp_path / f"{next(numbers)}.html", Report(page)
+        page.set_viewport_size({"width": width, "height": 800})
         if isinstance(answer, str):
             path.write_text(answer, encoding="utf-8")
             page.goto(path.as_uri())
-            return Report(page)
-        page.goto(answer.report(path).as_uri() + fragment)
-        report = Report(page)
-        report.drawn()
+        else:
+            page.goto(answer.report(path).as_uri() + fragment)
+            report.drawn()
         return report
 
     yield open_page
-    context.close()
     assert not faults
 
 

@@ -52,7 +52,7 @@ def test_pins_are_judged_by_every_party_and_travel_in_the_address(show, evaluati
     precise = cutline.decide(**example, costs=Costs(100, 5), min_precision=0.5, exact=True).point
     safe = cutline.decide(**example, costs=Costs(400, 5), min_recall=0.9, exact=True).point
     seen_by_risk = Costs(400, 5).total(fn=precise.fn, fp=precise.fp)
-    table = report.text("#pins")
+    hero, table = report.hero, report.text("#pins")
     assert f"costs {amount(seen_by_risk)} (+{amount(seen_by_risk - safe.cost)})" in table
     assert "Not met: at least 90% caught" in table
     assert "Not met: at least 50% real" in table
@@ -60,7 +60,7 @@ def test_pins_are_judged_by_every_party_and_travel_in_the_address(show, evaluati
 
     report.page.wait_for_url(lambda url: url.count("pin=") == 2)
     shared = show(evaluation, "#" + report.page.url.partition("#")[2])
-    assert (shared.hero, shared.text("#pins")) == (report.hero, table)
+    assert (shared.hero, shared.text("#pins")) == (hero, table)
     shared.page.get_by_role("button", name="Load Investigators").click()
     assert shared.headline == "Flag scores of 0.2659 or more"
     shared.page.get_by_role("button", name="Remove Investigators").click()
