@@ -1,6 +1,5 @@
 """A real browser, offline, that fails a test on any console error or request."""
 
-import itertools
 import shutil
 from importlib import resources
 
@@ -23,8 +22,8 @@ _ENTER = """entries => {
 class Report:
     """An open page, read as a person would read it."""
 
-    def __init__(self, page):
-        self.page = page
+    def __init__(self, page, path):
+        self.page, self.path = page, path
 
     def set(self, label, value):
         self.page.get_by_label(label, exact=True).fill(str(value))
@@ -61,7 +60,7 @@ class Report:
 
 @pytest.fixture(scope="module")
 def tab():
-    """One tab and the faults seen in it. A fresh tab would compile plotly.js all over again."""
+    """One tab and the faults seen in it."""
     path = shutil.which("chromium")
     assert path, "These tests need chromium on PATH. `make test` installs it."
     with sync_playwright() as playwright:
@@ -76,20 +75,26 @@ def tab():
 
 
 @pytest.fixture
-def show(tab, tmp_path):
+def show(tab, tmp_path_factory):
     """Return a function that opens an answer's page, or any HTML."""
-    (page, faults), numbers = tab, itertools.count()
+    page, faults = tab
     faults.clear()
     page.emulate_media(media="null")
+    # Chromium keeps plotly.js compiled for as long as the tab and the address stay the same.
+    path = tmp_path_factory.getbasetemp() / "report.html"
+    report = Report(page, path)
 
     def open_page(answer, fragment="", width=1280):
-        path, report = tmp_path / f"{next(numbers)}.html", Report(page)
         page.set_viewport_size({"width": width, "height": 800})
         if isinstance(answer, str):
             path.write_text(answer, encoding="utf-8")
             page.goto(path.as_uri())
-        else:
-            page.goto(answer.report(path).as_uri() + fragment)
+            return report
+        page.goto(answer.report(path).as_uri())
+        report.drawn()
+        if fragment:
+            page.goto(path.as_uri() + fragment)
+            page.reload()
             report.drawn()
         return report
 

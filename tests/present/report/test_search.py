@@ -174,14 +174,14 @@ def test_without_costs_nothing_is_recommended_until_they_are_entered(show, examp
     assert min(report.trace("cost", "curve")["y"]) == 3405
 
 
-def test_a_thinned_page_is_small_and_still_exact(show, tmp_path):
+def test_a_thinned_page_is_small_and_still_exact(show):
     random, size = np.random.default_rng(3), 60_000
     labels = random.random(size) < 0.1
     rows = {"labels": labels, "scores": random.normal(size=size) + labels}
     rows["weights"] = random.random(size)
     fn, fp, tp, tn = random.random((4, size)) * [[90], [5], [1], [-1]]
     report = show(cutline.evaluate(**rows, costs=Costs(fn=fn, fp=fp, tp=tp, tn=tn)))
-    assert (tmp_path / "0.html").stat().st_size < 6_000_000
+    assert report.path.stat().st_size < 6_000_000
     assert "This page is thinned" in report.text(".remark")
     report.enter(fn=2, min_precision=0.31)
     assert_agrees(report, **rows, costs=Costs(fn=2 * fn, fp=fp, tp=tp, tn=tn), min_precision=0.31)
