@@ -107,7 +107,7 @@ def _by_sorting(sample: Sample, cuts: Floats) -> Tally:
         edges[1:-2:2] = scores.searchsorted(cuts, "right")
         edges[2:-1:2] = scores.searchsorted(cuts, "left")
         edges[-2:] = 0
-        return (edges[:-1] - edges[1:]).astype(np.float64).reshape(-1, 2).T
+        return np.ascontiguousarray(-np.diff(edges).reshape(-1, 2).T, dtype=np.float64)
 
     def with_kernels(label: bool) -> Floats:
         from cutline.core import kernels

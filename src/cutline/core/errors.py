@@ -91,6 +91,11 @@ def counted(number: float, noun: str, plural: str | None = None) -> str:
     return f"{digits} {noun if digits == '1' else plural or noun + 's'}"
 
 
+def missing_extra(extra: str) -> str:
+    """Say how to install an optional part of cutline."""
+    return f'This needs the {extra} extra. Install it with: pip install "cutline[{extra}]"'
+
+
 def unknown_column(name: str, columns: Sequence[str], where: str) -> InputError:
     """Return the error for a column that `where` lacks, with the nearest name that it has."""
     folded = {column.casefold(): column for column in columns}

@@ -40,7 +40,7 @@ def public_fields(record: Any) -> dict[str, Any]:
 def tidy(count: Any) -> float:
     """Return a count as an `int` if it is whole. Weights and ties can make it fractional."""
     number = float(count)
-    return int(number) if number.is_integer() else number
+    return round(number) if math.isclose(number, round(number), rel_tol=1e-13) else number
 
 
 class Result:

@@ -33,7 +33,8 @@ class Source(ABC):
 
     def total(self, step: Step[T]) -> T:
         """Apply `step` to every batch and add up the results, in one pass."""
-        return self.fold(step, operator.add)
+        add: Merge[T] = operator.add
+        return self.fold(step, add)
 
     def map(self, change: Step[Sample]) -> "Source":
         """Return the source with each batch changed."""

@@ -56,10 +56,12 @@ class Choice:
     @cached_property
     def tally(self) -> Tally:
         """The tally of the candidates: the decisive scores, and the smoothed optimum."""
-        tally, cut = self.evidence.tally, self._smoothed_optimum
-        if cut == math.inf or cut in tally.cuts:
-            return tally
-        return self.evidence.ledger.count(tally.cuts, [cut])
+        tally, goal, more = self.evidence.tally, self.goal, [self._smoothed_optimum]
+        if "min_precision" in goal.limits or goal.maximize == "precision":
+            # Flagging nothing has no precision, so the least that can be flagged is a candidate.
+            more.append(self.evidence.top_k(math.ulp(1) * self.evidence.rows)[0].threshold)
+        more = [cut for cut in more if cut < math.inf and cut not in tally.cuts]
+        return self.evidence.ledger.count(tally.cuts, more) if more else tally
 
     @cached_property
     def sweep(self) -> Sweep:

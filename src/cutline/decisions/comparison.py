@@ -131,7 +131,7 @@ def _difference(models: Mapping[str, Model], a: str, b: str, seed: int) -> Diffe
         estimate("pr_auc", one.pr_auc - other.pr_auc),
         recall,
         cost,
-        _verdict(quote(a), quote(b), _sign(auc), _sign(recall), cost and -_sign(cost)),
+        _verdict(quote(a), quote(b), _sign(auc), _sign(recall), -_sign(cost) if cost else None),
     )
 
 

@@ -119,6 +119,11 @@ class Evidence:
     def notes(self) -> list[str]:
         """What a reader should know before trusting any figure."""
         notes = list(self.reading_notes)
+        if self.ledger.survey.lost_bits:
+            notes.append(
+                f"Scores were rounded down to {len(self.tally.cuts):,} thresholds. Counts at a "
+                "threshold are exact, but a better one may lie between two of them."
+            )
         if self.restated:
             notes.append(
                 f"Figures are restated at a prevalence of {self.positives / self.rows:.4g}: the "

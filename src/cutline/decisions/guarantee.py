@@ -6,7 +6,7 @@ top down (Learn-then-Test). The limits share the chance of error equally.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -46,7 +46,7 @@ class Trials:
     def certified(self, limits: Mapping[str, float], confidence: float) -> dict[str, Bools]:
         """Return where each limit on a rate is shown to hold."""
         error, counts = (1 - confidence) / len(limits), self.counts
-        tests = {
+        tests: dict[str, Callable[[float], Bools]] = {
             "min_recall": lambda floor: _surprise(counts.tp, counts.fn, floor) <= error,
             "max_fpr": lambda most: _surprise(counts.tn, counts.fp, 1 - most) <= error,
             "min_precision": lambda floor: self._precise(floor, error),

@@ -80,8 +80,8 @@ def _rows(ledger: Ledger) -> Sample:
 
 def _edges(sample: Sample, threshold: float) -> Floats:
     ranks = resample.normal_shares(len(sample), _BINS) * (len(sample) - 1)
-    edges = union(np.sort(sample.scores)[ranks.round().astype(int)], [threshold])
-    return edges[np.isfinite(edges)]
+    own = [threshold] * math.isfinite(threshold)
+    return union(np.sort(sample.scores)[ranks.round().astype(int)], own)
 
 
 def _row_placements(ledger: Ledger) -> Floats:

@@ -111,7 +111,9 @@ def _moments(sums: Sums, name: str) -> tuple[Floats, Floats]:
         np.nan_to_num(ratio(sums[channel], sums["rows"]), posinf=0, neginf=0)
         for channel in (name, squares(name))
     )
-    return mean, np.sqrt(np.maximum(square - mean**2, 0))
+    variance = square - mean**2
+    # Equal rows leave a residue of rounding here, which a square root would magnify.
+    return mean, np.sqrt(np.where(variance > 1e-9 * square, variance, 0))
 
 
 def _drawn(sums: Sums, rows: Floats, rng: np.random.Generator) -> Sums:

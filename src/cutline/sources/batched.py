@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+BATCH_ROWS = 1_000_000
+
 
 @dataclass(frozen=True)
 class Partial(Generic[T]):

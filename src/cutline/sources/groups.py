@@ -62,6 +62,12 @@ class Calendar:
         ahead[codes] = offsets
         return Groups(codes, list(map(_zoned, minutes, ahead.tolist())))
 
+    def remarks(self, times: "pl.Series") -> tuple[str, ...]:
+        """Say so if a zone was given for times that have none to convert from."""
+        if self.timezone is None or self._clocks(times[:0])[1] is not None:
+            return ()
+        return (f"The times have no zone, so they are taken to be in {self.timezone} already.",)
+
     def _clocks(self, times: "pl.Series") -> tuple["pl.Series", "pl.Series | None"]:
         """Return the local wall clock of each time, and its instant if it has a zone."""
         import polars as pl

@@ -3,34 +3,31 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 import numpy as np
 
 from cutline.core import checks, counting
 from cutline.core.costs import CELLS, Costs, scaled_column
-from cutline.core.errors import InputError, listing, option, quote, unknown_column
+from cutline.core.errors import InputError, listing, quote
 from cutline.core.labels import LabelRule
 from cutline.core.origin import Origin
-from cutline.core.sample import Sample
 from cutline.core.source import InMemory, Source
-from cutline.sources.batched import columns_of
-from cutline.sources.columns import Column, check_pairing, from_polars, is_from, to_column
+from cutline.sources.batched import BATCH_ROWS, columns_of
+from cutline.sources.columns import Column, is_from
+from cutline.sources.frames import by_position, check_names, converted, parsed, read_options, select
 from cutline.sources.groups import Calendar
 from cutline.sources.intake import RIVAL, Intake, Locate, Recipe, kind_of
+from cutline.sources.prevalence import restated
 from cutline.sources.stream import Stream
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from cutline.sources.files import FileTable, ReadOptions
+    from cutline.sources.files import FileTable
 
 #: A file or lazy frame with more rows than this is streamed instead of held in memory.
 MOST_ROWS_HELD = 12_000_000
-BATCH_ROWS = 1_000_000
-
-_FILE_OPTIONS = ("sheet", "encoding", "decimal", "date_order")
 
 
 class Reading(TypedDict, total=False):
@@ -114,14 +111,7 @@ def load(
         return _open(data, roles, recipe, origin)
     prevalence = checks.share("prevalence", prevalence, ends=False)
     loaded = _open(data, roles, recipe, origin)
-    return replace(loaded, source=_restated(loaded.source, prevalence))
-
-
-def read_options(options: Mapping[str, Any]) -> "ReadOptions":
-    """Return the file options among a function's arguments."""
-    from cutline.sources.files import ReadOptions
-
-    return ReadOptions(**{name: options.get(name) for name in _FILE_OPTIONS})
+    return replace(loaded, source=restated(loaded.source, prevalence))
 
 
 def _describe(role: str, name: str | None, file: str | None) -> str:
@@ -154,7 +144,7 @@ def _open(data: Any, roles: Mapping[str, Any], recipe: Recipe, origin: Origin) -
         if table.size > MOST_ROWS_HELD and not values:
             stream = Stream(table.batches, table.size, recipe, table.locate)
             return Loaded(stream, origin, lambda: stream.intake, table)
-        columns = {**columns_of(table.read()), **_parsed(values, recipe, origin)}
+        columns = {**columns_of(table.read()), **converted(values, recipe, origin)}
 
         def locate(role: str, rows: Sequence[int]) -> list[str]:
             return (table.locate if role in named else by_position)(role, rows)
@@ -162,62 +152,8 @@ def _open(data: Any, roles: Mapping[str, Any], recipe: Recipe, origin: Origin) -
         return replace(_held(columns, recipe, origin, locate), table=table)
     if is_from("polars", data, "LazyFrame") and not values:
         return _lazy(data, named, recipe, origin)
-    everything = {**_select(data, named), **values}
-    return _held(_parsed(everything, recipe, origin), recipe, origin, by_position)
-
-
-def by_position(role: str, rows: Sequence[int]) -> list[str]:
-    """Name rows that have no line numbers."""
-    return [f"row {row + 1:,} (index {row})" for row in rows]
-
-
-def check_names(named: Mapping[str, str], columns: Sequence[Any]) -> None:
-    """Refuse a name that is none of a frame's columns."""
-    for name in named.values():
-        if name not in columns:
-            raise unknown_column(name, list(map(str, columns)), "the data")
-
-
-def _select(data: Any, named: Mapping[str, str]) -> dict[str, Any]:
-    if not named:
-        return {}
-    if isinstance(data, Mapping):
-        check_names(named, list(data))
-        return {role: data[name] for role, name in named.items()}
-    import narwhals as nw
-
-    try:
-        frame = nw.from_native(data)
-    except (TypeError, nw.exceptions.DuplicateError) as error:
-        raise InputError(
-            f"data cannot be read as a table: {str(error).splitlines()[0]}\n"
-            "Give a file's path, or a pandas, Polars, Arrow or Spark frame with distinct names."
-        ) from error
-    check_names(named, frame.collect_schema().names())
-    if isinstance(frame, nw.LazyFrame):
-        frame = frame.select(*set(named.values())).collect()
-    return {role: frame.get_column(name).to_native() for role, name in named.items()}
-
-
-def _parsed(values: Mapping[str, Any], recipe: Recipe, origin: Origin) -> dict[str, Column]:
-    check_pairing({recipe.names[role]: column for role, column in values.items()})
-    columns = {role: to_column(column, recipe.names[role]) for role, column in values.items()}
-    for role, column in columns.items():
-        if not (isinstance(column, np.ndarray) and kind_of(role) in ("number", "label")):
-            columns[role] = from_polars(parsed(role, column, origin))
-    return columns
-
-
-def parsed(role: str, column: Column, origin: Origin) -> "pl.Series":
-    """Convert a column that is not plain numbers to what its role needs."""
-    import polars as pl
-
-    from cutline.sources.files import parse_column
-
-    series = pl.Series(origin.columns[role] or role, column)
-    if kind_of(role) == "time" and series.dtype == pl.Struct:
-        return series
-    return parse_column(series, kind_of(role), read_options(origin.options))
+    everything = {**select(data, named), **values}
+    return _held(converted(everything, recipe, origin), recipe, origin, by_position)
 
 
 def _held(columns: Mapping[str, Column], recipe: Recipe, origin: Origin, locate: Locate) -> Loaded:
@@ -228,7 +164,7 @@ def _held(columns: Mapping[str, Column], recipe: Recipe, origin: Origin, locate:
     recipe.accept(intake, locate)
     if len(sample) < counting.LARGE:  # A copy is cheap here, and frees the result from its input.
         sample = sample[np.arange(len(sample))]
-    return Loaded(InMemory(sample), origin, partial(Intake, intake.rows, intake.dropped))
+    return Loaded(InMemory(sample), origin, lambda: intake)
 
 
 def _lazy(data: "pl.LazyFrame", named: Mapping[str, str], recipe: Recipe, origin: Origin) -> Loaded:
@@ -238,7 +174,7 @@ def _lazy(data: "pl.LazyFrame", named: Mapping[str, str], recipe: Recipe, origin
     query = data.select(pl.col(name).alias(role) for role, name in named.items())
     size = query.select(pl.len()).collect(engine="streaming").item()
     if size <= MOST_ROWS_HELD:
-        columns = _parsed(query.collect().to_dict(), recipe, origin)
+        columns = converted(query.collect().to_dict(), recipe, origin)
         return _held(columns, recipe, origin, by_position)
 
     def frames() -> Iterator["pl.DataFrame"]:
@@ -247,18 +183,3 @@ def _lazy(data: "pl.LazyFrame", named: Mapping[str, str], recipe: Recipe, origin
 
     stream = Stream(frames, size, recipe, by_position)
     return Loaded(stream, origin, lambda: stream.intake)
-
-
-def _restated(source: Source, prevalence: float) -> Source:
-    """Weigh the negatives up or down until the positives are this share of the rows."""
-    negatives, positives = source.total(
-        lambda sample: np.bincount(sample.labels, sample.weights, 2)
-    )
-    if not (positives and negatives):
-        raise InputError(f"{option('prevalence')} needs rows of both classes, and these have one.")
-    factor = positives * (1 - prevalence) / (prevalence * negatives)
-    return source.map(partial(_reweighed, factor=factor))
-
-
-def _reweighed(sample: Sample, factor: float) -> Sample:
-    return replace(sample, weights=sample.row_weights * np.where(sample.labels, 1.0, factor))

@@ -57,6 +57,7 @@ class Intake:
     labels: Mapping[object, int] = field(default_factory=dict)
     #: By role, and by whether the values are missing (which may be dropped) or negative.
     faults: Mapping[tuple[str, str], Fault] = field(default_factory=dict)
+    remarks: tuple[str, ...] = ()
 
     def __add__(self, later: "Intake") -> "Intake":
         faults = dict(self.faults)
@@ -65,14 +66,15 @@ class Intake:
             first = (*old.first, *(self.rows + row for row in new.first))[:_ROWS_SHOWN]
             faults[key] = Fault(old.count + new.count, first, old.positives + new.positives)
         labels = dict((Counter(self.labels) + Counter(later.labels)).most_common(10_000))
-        return Intake(self.rows + later.rows, self.dropped + later.dropped, labels, faults)
+        return Intake(
+            self.rows + later.rows, self.dropped + later.dropped, labels, faults, self.remarks
+        )
 
     @property
     def notes(self) -> list[str]:
         """What the user should know about the rows that were left out."""
-        if not self.dropped:
-            return []
-        return [f"Dropped {counted(self.dropped, 'row')} of {self.rows:,} with a missing value."]
+        dropped = f"Dropped {counted(self.dropped, 'row')} of {self.rows:,} with a missing value."
+        return [*[dropped] * bool(self.dropped), *self.remarks]
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ class Recipe:
     calendar: Calendar
     multipliers: Mapping[str, float]
 
-    def prepare(self, columns: Mapping[str, Column]) -> tuple[Sample, Intake]:
+    def prepare(self, columns: Mapping[str, Any]) -> tuple[Sample, Intake]:
         """Return the good rows of a batch, and an account of all of them.
 
         Without a label column every row counts as negative.
@@ -107,11 +109,12 @@ class Recipe:
         bad = _bad_rows(sample, numbers, columns)
         if unlabelled is not None and unlabelled.any():
             bad = {("label", "missing"): unlabelled, **bad}
+        remarks = self.calendar.remarks(columns["time"]) if "time" in columns else ()
         if not bad:
-            return sample, Intake(rows, 0, counts)
+            return sample, Intake(rows, 0, counts, {}, remarks)
         good = np.flatnonzero(~np.logical_or.reduce(list(bad.values())))
         faults = {key: Fault.of(mask, labels) for key, mask in bad.items()}
-        return sample[good], Intake(rows, rows - len(good), counts, faults)
+        return sample[good], Intake(rows, rows - len(good), counts, faults, remarks)
 
     def accept(self, intake: Intake, locate: Locate) -> None:
         """Refuse the input unless the account of all its batches is clean."""
@@ -146,7 +149,7 @@ class Recipe:
                 "Subtract their minimum, or use their ranks."
             )
         if role in self.multipliers:
-            return np.multiply(array, self.multipliers[role], dtype=np.float64)
+            array = np.multiply(array, self.multipliers[role], dtype=np.float64)
         narrow = is_score and array.dtype == np.float32
         return np.ascontiguousarray(array, dtype=np.float32 if narrow else np.float64)
 
@@ -174,7 +177,11 @@ def _bad_rows(
         low, high = sample.span if role == "score" else replace(sample, scores=values).span
         if len(values) and not (np.isfinite(low) and np.isfinite(high)):
             bad[role, "missing"] = ~np.isfinite(values)
-        if role == "weight" and not low >= 0 and (negative := values < 0).any():
+        if (
+            role == "weight"
+            and not low >= 0
+            and (negative := (values < 0) & (values > -np.inf)).any()
+        ):
             bad[role, "negative"] = negative
     for role in ("time", "entity"):
         if role in columns and (missing := _nulls(columns[role])).any():

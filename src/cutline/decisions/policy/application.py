@@ -4,7 +4,7 @@ import datetime
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -43,7 +43,7 @@ def unlabelled(
             raise InputError(f"This policy does not use {option(role)}. Leave it out.")
     roles = {role: terms.column(role, given.get(role), data) for role in needed}
     costs = (costs or terms.own_costs(data)) if terms.by_saving else None
-    loaded = load(roles, costs, Inputs(data=data, **reading), terms.calendar)
+    loaded = load(roles, costs, cast(Inputs, {"data": data, **reading}), terms.calendar)
     return loaded.source.collect("apply"), loaded
 
 

@@ -61,7 +61,7 @@ def checked_share(found: Sample, cutoffs: Mapping[datetime.date, tuple[float, fl
     groups = found.groups["period"]
     known = np.array([cutoffs.get(start, (np.inf, 0)) for start in groups.names]).reshape(-1, 2)
     last, share = known[groups.codes].T
-    return np.where(found.scores == last, share, found.scores > last)
+    return np.asarray(np.where(found.scores == last, share, found.scores > last))
 
 
 def _gather(found: Sample, depth: float) -> dict[datetime.date, tuple[Floats, Tally]]:

@@ -79,7 +79,7 @@ def of_threshold(evidence: Evidence, terms: Terms, goal: Goal, seed: int) -> Tri
     if evidence.positives in (0, evidence.rows):
         return replace(trial, notes=("No fresh decision can be made on rows of one class.",))
     if terms.by_saving:
-        marked = source.map(lambda rows: replace(rows, rivals={_HELD: flagged(rank(rows))}))
+        marked = source.map(lambda rows: replace(rows, rivals={_HELD: 1.0 * flagged(rank(rows))}))
         evidence = replace(evidence, ledger=Ledger(marked))
     try:
         fresh = decide(evidence, goal, terms.document.rule.rank_by, seed)
@@ -163,6 +163,8 @@ def _saving(
     # Deciding again on copies shows how much of the gain follows the noise in a binding limit.
     gains = fresh._expectation.gains_over(delivered.alerts, measure)
     variance = float(np.nanvar(gains)) if np.isfinite(gains).any() else math.nan
+    if fresh.binding:  # The policy's own threshold followed such noise too, on its own rows.
+        variance *= 2
 
     def disputed(rows: Sample) -> float:
         stake = np.where(

@@ -69,8 +69,8 @@ def _limits(decision: Decision) -> Section:
         if limit not in decision.binding:
             lines.append(f"{name} is met without moving the threshold.")
         elif goal.maximize:
-            price = share(decision.limit_prices[limit])
-            lines.append(f"{name} binds, and takes {price} off {goal.maximize}.")
+            figure = share(decision.limit_prices[limit])
+            lines.append(f"{name} binds, and takes {figure} off {goal.maximize}.")
         else:
             price = decision.limit_prices[limit]
             figure = amount(price) if goal.exact else f"about {rough(price)}"

@@ -1,0 +1,81 @@
+"""Finding the columns of a frame in memory, and giving each the type that its role needs."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cutline.core.errors import InputError, unknown_column
+from cutline.core.origin import Origin
+from cutline.sources.columns import Column, check_pairing, from_polars, to_column
+from cutline.sources.intake import Recipe, kind_of
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from cutline.sources.files import ReadOptions
+
+_FILE_OPTIONS = ("sheet", "encoding", "decimal", "date_order")
+
+
+def read_options(options: Mapping[str, Any]) -> "ReadOptions":
+    """Return the file options among a function's arguments."""
+    from cutline.sources.files import ReadOptions
+
+    return ReadOptions(**{name: options.get(name) for name in _FILE_OPTIONS})
+
+
+def by_position(role: str, rows: Sequence[int]) -> list[str]:
+    """Name rows that have no line numbers."""
+    return [f"row {row + 1:,} (index {row})" for row in rows]
+
+
+def check_names(named: Mapping[str, str], columns: Sequence[Any]) -> None:
+    """Refuse a name that is none of a frame's columns."""
+    for name in named.values():
+        if name not in columns:
+            raise unknown_column(name, list(map(str, columns)), "the data")
+
+
+def select(data: Any, named: Mapping[str, str]) -> dict[str, Any]:
+    """Return each role's column of a frame of any library, or of a dictionary."""
+    if not named:
+        return {}
+    if isinstance(data, Mapping):
+        check_names(named, list(data))
+        return {role: data[name] for role, name in named.items()}
+    import narwhals as nw
+
+    try:
+        frame = nw.from_native(data)
+    except (TypeError, nw.exceptions.DuplicateError) as error:
+        raise InputError(
+            f"data cannot be read as a table: {str(error).splitlines()[0]}\n"
+            "Give a file's path, or a pandas, Polars, Arrow or Spark frame with distinct names."
+        ) from error
+    check_names(named, frame.collect_schema().names())
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.select(*set(named.values())).collect()
+    return {role: frame.get_column(name).to_native() for role, name in named.items()}
+
+
+def converted(values: Mapping[str, Any], recipe: Recipe, origin: Origin) -> dict[str, Column]:
+    """Return each role's values as the kind of column that it needs."""
+    check_pairing({recipe.names[role]: column for role, column in values.items()})
+    columns = {role: to_column(column, recipe.names[role]) for role, column in values.items()}
+    for role, column in columns.items():
+        if not (isinstance(column, np.ndarray) and kind_of(role) in ("number", "label")):
+            columns[role] = from_polars(parsed(role, column, origin))
+    return columns
+
+
+def parsed(role: str, column: Column, origin: Origin) -> "pl.Series":
+    """Convert a column that is not plain numbers to what its role needs."""
+    import polars as pl
+
+    from cutline.sources.files import parse_column
+
+    series = pl.Series(origin.columns[role] or role, column)
+    if kind_of(role) == "time" and series.dtype == pl.Struct:
+        return series
+    return parse_column(series, kind_of(role), read_options(origin.options))

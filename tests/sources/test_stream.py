@@ -1,0 +1,103 @@
+import numpy as np
+import polars as pl
+import pytest
+from oracles import assert_alike, draw
+
+import cutline
+from cutline import Costs, InputError
+from cutline.core import cuts
+from cutline.sources import batched, inputs
+from cutline.sources.files import table
+
+COSTS = Costs(fn="amount", fp=5)
+
+
+@pytest.fixture
+def frame():
+    labels, scores = draw(0, 3000)
+    rng = np.random.default_rng(1)
+    days = np.datetime64("2024-03-04") + rng.integers(0, 6, 3000)
+    more = {
+        "amount": rng.gamma(2, 40, 3000).round(2),
+        "day": days,
+        "region": rng.choice(["a", "b"], 3000),
+    }
+    return pl.DataFrame({"y": labels, "s": scores.round(3), **more})
+
+
+@pytest.fixture
+def streaming(monkeypatch):
+    def start():
+        monkeypatch.setattr(inputs, "MOST_ROWS_HELD", 0)
+        monkeypatch.setattr(inputs, "BATCH_ROWS", 700)
+        monkeypatch.setattr(table, "_BATCH_ROWS", 1)
+
+    return start
+
+
+def in_parts(frame, folder, suffix):
+    for i, part in enumerate(frame.iter_slices(700)):
+        getattr(part, f"write_{suffix}")(folder / f"part{i}.{suffix}")
+    return str(folder / f"*.{suffix}")
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet", "lazy"])
+def test_every_answer_is_the_same_streamed(frame, streaming, tmp_path, form):
+    def answers(data):
+        rows = {"data": data, "costs": COSTS}
+        decision = cutline.decide("y", "s", min_recall=0.8, by="region", **rows)
+        return [
+            cutline.evaluate(
+                "y", "s", top_k=[40, 900], intervals=True, prevalence=0.01, **rows
+            ).to_dict(),
+            decision.to_dict(),
+            cutline.queue("y", "s", time="day", capacity=20, by="region", **rows).to_dict(),
+            cutline.compare("y", ["s", "amount"], **rows).to_dict(),
+            cutline.review(decision.policy, data=data, time="day").to_dict(),
+        ]
+
+    expected = answers(frame)
+    streaming()
+    found = answers(frame.lazy() if form == "lazy" else in_parts(frame, tmp_path, form))
+    assert_alike(found, expected)
+
+
+def test_bad_rows_are_counted_and_placed_across_batches(frame, streaming):
+    streaming()
+    damaged = frame.with_columns(frame["s"].scatter([5, 1500], None)).lazy()
+    with pytest.raises(InputError, match=r"in 2 rows: row 6 .* and row 1,501"):
+        cutline.evaluate("y", "s", data=damaged)
+    assert (
+        cutline.evaluate("y", "s", data=damaged, drop_missing=True)
+        .notes[0]
+        .startswith("Dropped 2 rows")
+    )
+
+
+def test_a_file_that_changes_between_passes_is_caught(frame, streaming, tmp_path):
+    streaming()
+    frame.write_csv(tmp_path / "rows.csv")
+    ev = cutline.evaluate("y", "s", data=tmp_path / "rows.csv", costs=COSTS)
+    frame.with_columns(frame["amount"].scatter(7, 1.0)).write_csv(tmp_path / "rows.csv")
+    with pytest.raises(InputError, match="rows changed"):
+        ev.at(0.5)
+
+
+def test_too_many_cuts_are_refused_until_the_coarse_mode_is_asked_for(
+    frame, streaming, monkeypatch
+):
+    exact = cutline.evaluate("y", "s", data=frame).roc_auc
+    streaming()
+    monkeypatch.setattr(batched.Batched, "most_cuts", 50)
+    monkeypatch.setattr(cuts, "COARSE_CUTS", 40)
+    with pytest.raises(InputError, match="coarse=True"):
+        cutline.evaluate("y", "s", data=frame.lazy())
+    ev = cutline.evaluate("y", "s", data=frame.lazy(), coarse=True)
+    bounds = ev.to_dict()["error_bounds"]["roc_auc"]
+    assert bounds["low"] < exact < bounds["high"] < bounds["low"] + 0.05
+    assert "Coarse mode" in str(ev)
+    assert (
+        "rounded" in cutline.decide("y", "s", data=frame.lazy(), costs=COSTS, coarse=True).notes[0]
+    )
+    with pytest.raises(InputError, match="step="):
+        ev.table()
