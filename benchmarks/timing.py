@@ -1,0 +1,49 @@
+"""What the speed benchmarks share: the rows, the questions, and fair timing."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+
+import cutline
+
+COSTS = cutline.Costs(fn=100, fp=5)
+
+
+def rows(size, prevalence=0.01, seed=0):
+    """Return 0/1 labels and the probabilities of a fair model."""
+    rng = np.random.default_rng(seed)
+    labels = (rng.random(size) < prevalence).astype(np.int64)
+    return labels, 1 / (1 + np.exp(4 - rng.normal(size=size) - 1.5 * labels))
+
+
+def all_answers(labels, scores, costs=COSTS, **more):
+    """Validate, and answer every main question. ROC-AUC comes first."""
+    ev = cutline.evaluate(labels, scores, costs=costs, **more)
+    floors = ev.recall_at_precision(0.5), ev.precision_at_recall(0.7)
+    return ev.roc_auc, ev.average_precision, ev.min_cost(), *floors, ev.top_k(ev.rows // 1000 + 30)
+
+
+def race(contenders, rounds):
+    """Run contenders in turn, after one unmeasured round. Return median seconds, and results."""
+    seconds, results = {name: [] for name in contenders}, {}
+    for _ in range(rounds + 1):
+        for name, run in contenders.items():
+            start = time.perf_counter()
+            results[name] = run()
+            seconds[name].append(time.perf_counter() - start)
+    return {name: float(np.median(times[1:])) for name, times in seconds.items()}, results
+
+
+def megabytes(field):
+    """Read this process's present ("VmRSS") or peak ("VmHWM") memory. Linux only."""
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024 / 1e6
+
+
+def extra_memory(run):
+    """Return the peak memory that a call adds, in megabytes."""
+    Path("/proc/self/clear_refs").write_text("5")
+    before = megabytes("VmRSS")
+    run()
+    return megabytes("VmHWM") - before

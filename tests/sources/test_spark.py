@@ -1,0 +1,157 @@
+"""A real Spark, with two executor processes on the loopback interface."""
+
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import polars as pl
+import pyspark
+import pytest
+from oracles import assert_alike, draw
+from pyspark.sql import SparkSession, functions
+
+import cutline
+from cutline import Costs, InputError
+
+# Py4J leaves its sockets to the garbage collector, and PySpark warns of a pandas that goes unused.
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::ResourceWarning",
+    "ignore:PySpark does not yet fully support pandas",
+    "ignore::pytest.PytestUnraisableExceptionWarning",
+)
+
+COSTS = Costs(fn="paid.amount", fp=5)
+LOOPBACK = {
+    "SPARK_LOCAL_IP": "127.0.0.1",
+    "PYSPARK_PYTHON": sys.executable,
+    "SPARK_HOME": pyspark.__path__[0],
+}
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in {**LOOPBACK, "SPARK_SCALA_VERSION": "2.13"}.items():
+            patch.setenv(name, value)
+        settings = {
+            "spark.ui.enabled": "false",
+            "spark.sql.session.timeZone": "Asia/Seoul",
+            "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+            "spark.sql.execution.arrow.maxRecordsPerBatch": "100",
+            "spark.scheduler.minRegisteredResourcesRatio": "1",
+        }
+        session = (
+            SparkSession.builder.master("local-cluster[2,1,1024]")
+            .config(map=settings)
+            .getOrCreate()
+        )
+        yield session
+        session.stop()
+
+
+@pytest.fixture(scope="module")
+def local():
+    labels, scores = draw(0, 3000)
+    rng = np.random.default_rng(1)
+    columns = {
+        "y": np.where(labels, "yes", "no"),
+        "s": scores.round(2),
+        "paid.amount": rng.gamma(2, 40, 3000).round(2),
+        "w": rng.integers(1, 4, 3000),
+        "at": np.datetime64("2024-03-04", "us")
+        + rng.integers(0, 100, 3000) * np.timedelta64(1, "h"),
+        "shard": rng.integers(0, 3, 3000),
+    }
+    return pl.DataFrame(columns).with_columns(pl.col("at").dt.convert_time_zone("Asia/Seoul"))
+
+
+@pytest.fixture(scope="module")
+def remote(spark, local):
+    """The same rows, with ties that span partitions, and with some partitions empty."""
+    frame = spark.createDataFrame(local.to_arrow(compat_level=pl.CompatLevel.oldest()))
+    frame = frame.repartition(5, "shard").localCheckpoint()
+    assert 1 < frame.select(functions.spark_partition_id()).distinct().count() < 5
+    return frame
+
+
+def test_every_command_gives_what_memory_gives(remote, local, tmp_path):
+    def answers(data):
+        rows = {"data": data, "costs": COSTS, "weights": "w"}
+        decision = cutline.decide("y", "s", min_recall=0.8, **{**rows, "costs": Costs(100, 5)})
+        return [
+            cutline.evaluate("y", "s", top_k=900, by="shard", **rows),
+            decision,
+            cutline.queue(
+                "y", "s", time="at", capacity=20, data=data, costs=Costs(100, "paid.amount")
+            ),
+            cutline.review(decision.policy, data=data, time="at"),
+        ]
+
+    for found, expected in zip(answers(remote), answers(local), strict=True):
+        assert_alike(found.to_dict(), expected.to_dict())
+        assert found.report(tmp_path / "page.html").stat().st_size > 100_000
+
+
+def test_large_partitions_go_through_the_kernel(spark):
+    rows = spark.range(0, 1_200_000, numPartitions=2).selectExpr(
+        "id % 100 = 0 as y", "id % 9973 as s"
+    )
+    ids = np.arange(1_200_000)
+    assert (
+        cutline.evaluate("y", "s", data=rows).roc_auc
+        == cutline.evaluate(ids % 100 == 0, ids % 9973).roc_auc
+    )
+
+
+def test_a_task_that_is_retried_counts_once(remote, local, tmp_path):
+    def fails_once(batches):
+        yield from batches
+        task = pyspark.TaskContext.get()
+        if task.partitionId() == 1 and task.attemptNumber() == 0:
+            (tmp_path / "failed").touch()
+            raise RuntimeError("lost after all its rows were read")
+
+    flaky = remote.select("y", "s").repartition(2).mapInArrow(fails_once, "y string, s double")
+    found, expected = (cutline.evaluate("y", "s", data=data) for data in (flaky, local))
+    assert (found.rows, found.roc_auc) == (expected.rows, expected.roc_auc)
+    assert (tmp_path / "failed").exists()
+
+
+def test_a_source_that_changes_between_passes_is_caught(remote):
+    shifting = remote.withColumn(
+        "s", functions.unix_micros(functions.current_timestamp()) % 1_000_003
+    )
+    with pytest.raises(InputError, match="rows changed"):
+        cutline.evaluate("y", "s", data=shifting)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda rows: cutline.compare("y", ["s", "w"], data=rows), "compare is not supported"),
+        (
+            lambda rows: cutline.queue("y", "s", time="at", entity="w", capacity=1, data=rows),
+            "entity is not supported",
+        ),
+        (lambda rows: cutline.evaluate("y", [0.5], data=rows), "name of a column"),
+        (lambda rows: cutline.evaluate("y", "z", data=rows), "no column"),
+        (lambda rows: cutline.evaluate("shard", "y", data=rows), "not a number"),
+        (lambda rows: cutline.evaluate("shard", "s", data=rows), "List every value"),
+        (lambda rows: cutline.evaluate("y", "s", data=rows.limit(0)), "no rows"),
+    ],
+)
+def test_refusals_reach_the_driver_by_name(remote, call, message):
+    with pytest.raises(InputError, match=message):
+        call(remote)
+
+
+def test_the_command_runs_on_spark(worked, tmp_path):
+    flags = ["--label", "fraud", "--score", "score", "--fn-cost", "100", "--fp-cost", "5", "--json"]
+    command = [sys.executable, "-m", "cutline", "evaluate", worked, *flags, "--spark", "local[1]"]
+    run = subprocess.run(
+        command, env=os.environ | LOOPBACK, cwd=tmp_path, capture_output=True, check=True
+    )
+    expected = cutline.evaluate("fraud", "score", data=worked, costs=Costs(100, 5))
+    assert json.loads(run.stdout) == expected.to_dict()
