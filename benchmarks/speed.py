@@ -100,13 +100,16 @@ def memory_of(name):
 
 def growth():
     small, large = rows(SIZE), rows(10 * SIZE)
+    rare = rows(10 * SIZE, 0.001)
     contenders = {
+        "100M, rarer": lambda: all_answers(*rare),
         "10M": lambda: all_answers(*small),
         "100M": lambda: all_answers(*large),
         "decide": lambda: cutline.decide(*small, costs=COSTS),
     }
     seconds, _ = race(contenders, 7)
     print(f"100M rows take {seconds['100M'] / seconds['10M']:.1f}x as long as 10M")
+    print(f"  with no more positives: {seconds['100M, rarer'] / seconds['10M']:.1f}x")
     print(f"decide takes {seconds['decide'] / seconds['10M']:.1f}x as long as all answers")
 
 

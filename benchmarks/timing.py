@@ -29,6 +29,8 @@ def race(contenders, rounds):
     seconds, results = {name: [] for name in contenders}, {}
     for _ in range(rounds + 1):
         for name, run in contenders.items():
+            if seconds[name][-1:] > [0.01]:
+                time.sleep(0.3)  # The last contender's idle threads may still be spinning.
             start = time.perf_counter()
             results[name] = run()
             seconds[name].append(time.perf_counter() - start)

@@ -111,7 +111,7 @@ def engine(name):
     """Send even a few rows down one of the paths for large input."""
     with pytest.MonkeyPatch.context() as patch:
         if name in ("lookup", "sorting"):
-            patch.setattr(counting, "LARGE", 0)
+            patch.setattr(threads, "LARGE", 0)
             patch.setattr(counting, "CROWDED", math.inf if name == "lookup" else -1)
             patch.setattr(threads, "BLOCK", 4)
         if name == "stream":

@@ -73,7 +73,7 @@ def test_json_is_what_python_gives(cli, rows):
 @pytest.mark.parametrize(
     "command",
     [
-        "evaluate --by region --top-k 9999 --threshold 7 --min-precision 1 --intervals",
+        "evaluate --by region --top-k 9999 --threshold=-inf --intervals --report p.html",
         "decide --by region --min-recall 0.99 --max-alerts 1e9",
         "compare --score other --score amount --score times",
         "queue --time day --capacity 9 --by region --min-recall 0.5 --rank-by expected-loss",

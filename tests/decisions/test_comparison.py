@@ -46,8 +46,8 @@ def test_equally_good_models_cannot_be_told_apart():
     assert "cannot tell" in same.verdict
     assert same.to_dict()["differences"][0]["roc_auc"] == {
         "value": 0,
-        "low": 0,
-        "high": 0,
+        "low": None,
+        "high": None,
         "z": None,
         "p": None,
     }

@@ -220,3 +220,31 @@ def test_segments_add_up_and_mark_missed_floors_and_small_samples():
     assert [name for name in found if found[name].too_small] == ["tiny"]
     with pytest.raises(InputError, match="more than 1,000 values"):
         cutline.decide(labels, scores, costs=COSTS, by=np.arange(8000))
+
+
+def test_segments_share_a_tie_at_the_top_k():
+    ev = cutline.evaluate(
+        [1, 0, 1, 0, 0, 0], [0.9, 0.5, 0.5, 0.5, 0.5, 0.1], top_k=2, by=list("aabbab")
+    )
+    assert {segment.segment: segment.alerts for segment in ev.segments} == {"a": 1.5, "b": 0.5}
+
+
+def test_rows_of_weight_zero_are_no_observations():
+    labels, scores = normal_rows(0)
+    goal = {"costs": COSTS, "min_recall": 0.8, "confidence": 0.9}
+    weighted = cutline.decide(labels, scores, weights=np.arange(1500) >= 200, **goal)
+    assert weighted.threshold == cutline.decide(labels[200:], scores[200:], **goal).threshold
+    assert weighted.to_dict()["observations"] == 1300
+
+
+def test_a_binding_precision_floor_is_expected_to_slip():
+    runs = [
+        cutline.decide(*normal_rows(seed), costs=COSTS, min_precision=0.3) for seed in range(100)
+    ]
+    true = np.array([truth(run.threshold)["precision"] for run in runs])
+    assert np.mean([run.expected_precision.value for run in runs]) == pytest.approx(
+        true.mean(), abs=0.01
+    )
+    assert np.mean([run.miss_chances["min_precision"] for run in runs]) == pytest.approx(
+        np.mean(true < 0.3), abs=0.1
+    )

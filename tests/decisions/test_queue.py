@@ -45,7 +45,9 @@ def days_for(data, rows):
 def by_day(rows, days):
     return {
         day: [row for row, when in zip(rows, days, strict=True) if when == day]
-        for day in sorted(set(days))
+        for day in sorted(
+            {day for row, day in zip(rows, days, strict=True) if getattr(row, "weight", 1)}
+        )
     }
 
 
@@ -188,6 +190,15 @@ def test_a_zone_cannot_move_times_that_have_none_and_says_so():
     q = cutline.queue([1], [1], time=["2024-03-04 23:00"], capacity=1, timezone="Asia/Seoul")
     assert q.periods["period"].to_list() == [MONDAY]
     assert "no zone" in q.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("per", "empty"), [("day", "69 days"), ("week", "9 weeks"), ("month", "1 month")]
+)
+def test_periods_with_no_rows_are_said_to_be_left_out(per, empty):
+    q = cutline.queue([1, 0], [2, 1], time=["2024-01-01", "2024-03-11"], capacity=1, per=per)
+    assert f"Left out {empty} with no rows" in q.notes[0]
+    assert "threshold" not in str(q.total)
 
 
 def test_intervals_widen_when_days_differ():

@@ -73,6 +73,7 @@ def test_every_command_says_what_the_ranking_would_save():
     [
         Costs(AMOUNTS * LABELS, 5),
         Costs(np.where(LABELS | (np.arange(20_000) % 200 == 0), AMOUNTS, 1), 5),
+        Costs(np.where(LABELS, AMOUNTS, np.arange(20_000) % 20 == 0), 5),
         Costs(100, AMOUNTS * ~LABELS),
     ],
 )

@@ -158,3 +158,37 @@ def test_a_campaign_decided_in_2008_is_revised_by_2010(reference):
     review = cutline.review(policy, data=new)
     assert review.verdict == "revise"
     assert review.change.prevalence > 0 > review.change.volume
+
+
+def test_a_queue_may_be_revised_to_check_nothing(tmp_path):
+    policy = cutline.queue(*rows(0), time=days(), capacity=50, costs=COSTS).policy
+    cutline.review(policy, *rows(1), time=days(), costs=Costs(1, 500)).policy.save(
+        tmp_path / "p.json"
+    )
+    revised = cutline.Policy.load(tmp_path / "p.json")
+    assert not revised.apply(rows(2)[1], time=days()).any()
+    assert str(revised).startswith("Check nothing.")
+
+
+def test_a_queue_that_was_always_too_long_is_told_so_and_kept():
+    policy = cutline.queue(*rows(0), time=days(), capacity=600, costs=COSTS).policy
+    review = cutline.review(policy, *rows(1), time=days())
+    assert review.verdict == "keep"
+    ideal = cutline.evaluate(*rows(1), costs=COSTS).min_cost().cost
+    assert review.saving.value == pytest.approx(review.delivered.cost - ideal, rel=0.05)
+    assert "was so when the policy was made" in review.notes[0]
+    assert cutline.review(policy, *rows(1, prevalence=0.02), time=days()).verdict == "revise"
+
+
+def test_notes_tell_of_a_broken_model_and_of_costs_that_were_not_kept(policy):
+    assert "look at the model" in cutline.review(policy, rows(1)[0], rows(2)[1]).notes[0]
+    assert "old costs" in cutline.review(policy, *rows(1), costs=Costs(200, 10)).notes[0]
+
+
+def test_a_verdict_is_given_where_a_guarantee_can_no_longer_be():
+    labels, chances = draw(0, 20_000)
+    goal = {"min_recall": 0.7, "confidence": 0.95, "rank_by": "expected-loss"}
+    review = cutline.review(
+        cutline.decide(labels, chances, costs=COSTS, **goal).policy, labels, chances / 4
+    )
+    assert (review.verdict, review.fresh) == ("revise", None)

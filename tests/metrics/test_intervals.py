@@ -83,3 +83,11 @@ def test_the_seed_fixes_an_interval_and_row_order_does_not_move_it():
 def test_an_unclear_question_is_refused(measure, more, message):
     with pytest.raises(cutline.InputError, match=message):
         cutline.evaluate([1, 0], [2, 1]).interval(measure, **more)
+
+
+def test_a_flawless_result_on_few_rows_is_not_called_certain():
+    ev = cutline.evaluate([1] * 10 + [0] * 90, -np.arange(100))
+    assert ev.interval("precision", k=5).low < 0.7
+    assert math.isnan(ev.interval("roc_auc").low)
+    assert math.isnan(ev.interval("average_precision").low)
+    assert "cannot tell" in cutline.compare([1, 1, 0, 0], {"a": [4, 3, 2, 1], "b": [1] * 4}).verdict

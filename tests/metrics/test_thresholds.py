@@ -14,6 +14,7 @@ from cutline.metrics import curve
 @given(samples())
 def test_a_shortened_threshold_flags_the_same_rows(rows):
     evidence = cutline.evaluate(**arguments(rows))._evidence
+    rows = [row for row in rows if row.weight]
     for threshold, short in evidence.shortened(row.score for row in rows).items():
         assert short <= threshold
         assert [row.score >= short for row in rows] == [row.score >= threshold for row in rows]

@@ -91,6 +91,15 @@ def test_weights_and_row_costs_are_routed_to_each_fold():
     assert search.best_score_ == pytest.approx(np.mean(expected))
 
 
+def test_weights_reach_a_dictionary_of_scorers_without_routing():
+    scoring = {"cost": scorer("min_cost", costs=COSTS), "auc": "roc_auc"}
+    search = GridSearchCV(LogisticRegression(C=np.inf), {}, scoring=scoring, refit="cost")
+    plain = search.fit(X, Y).best_score_
+    assert search.fit(X, Y, sample_weight=np.full(1200, 2.0)).best_score_ == pytest.approx(
+        2 * plain
+    )
+
+
 def test_a_row_cost_may_be_a_column_of_x():
     frame = pd.DataFrame(X[:, :5], columns=list("abcde")).assign(amount=AMOUNT / 100)
     model = LogisticRegression().fit(frame, Y)

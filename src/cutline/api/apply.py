@@ -2,29 +2,14 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from cutline.core.costs import Costs
 from cutline.core.errors import InputError, quote
-from cutline.core.result import Result
 from cutline.decisions.policy import application
+from cutline.decisions.policy.application import Applied
 from cutline.decisions.policy.policy import Policy
 from cutline.sources.inputs import Reading
-
-
-@dataclass(frozen=True)
-class Applied(Result):
-    """What was written. `alerts` and its rates count an entity once a period."""
-
-    output: str
-    rows: int
-    flagged: int
-    alerts: int
-    alert_rate: float
-    expected_alert_rate: float
-    overdue: bool
-    notes: tuple[str, ...]
 
 
 def apply_to_file(

@@ -7,11 +7,12 @@ from cutline.api.evidence import gather, optional_share
 from cutline.core import checks
 from cutline.core.costs import Costs
 from cutline.core.errors import InputError, option
+from cutline.core.origin import Per
 from cutline.decisions.queue import result
 from cutline.decisions.queue.result import Queue
 from cutline.decisions.queue.rule import QueueRule, weekly
 from cutline.decisions.ranking import RankBy
-from cutline.sources.groups import Calendar, Per
+from cutline.sources.groups import Calendar
 from cutline.sources.inputs import Inputs
 
 Capacity = int | Sequence[int] | Mapping[Any, int]

@@ -7,6 +7,7 @@ from cutline.api.queue import Capacity, check_rows
 from cutline.core import checks
 from cutline.core.costs import Costs
 from cutline.core.errors import InputError, option
+from cutline.core.origin import Per
 from cutline.decisions.policy.document import RowCost
 from cutline.decisions.policy.policy import Policy
 from cutline.decisions.policy.terms import Terms
@@ -14,7 +15,7 @@ from cutline.decisions.queue.rule import weekly
 from cutline.decisions.review import result
 from cutline.decisions.review.result import Review
 from cutline.decisions.review.trial import old_cost
-from cutline.sources.groups import Calendar, Per
+from cutline.sources.groups import Calendar
 from cutline.sources.inputs import Inputs
 from cutline.sources.intake import RIVAL
 

@@ -1,11 +1,12 @@
 """`cutline decide`."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import cutline
 from cutline.cli import flags
 from cutline.cli.flags import CostFlags, InputFlags, OutputFlags, SaveFlags, flag
 from cutline.cli.output import check_targets, show
+from cutline.decisions.goal import Maximize
 
 
 def decide(
@@ -19,7 +20,7 @@ def decide(
     max_fpr: Annotated[float | None, flag("X", "A ceiling on the false positive rate.")] = None,
     max_alerts: Annotated[float | None, flag("N", "A ceiling on alerts in this file.")] = None,
     maximize: Annotated[
-        Literal["recall", "precision"] | None,
+        Maximize | None,
         flag("MEASURE", "recall or precision, in place of least cost."),
     ] = None,
     confidence: Annotated[

@@ -12,6 +12,7 @@ import typer
 
 from cutline.core.costs import Costs
 from cutline.core.errors import InputError
+from cutline.decisions import ranking
 from cutline.sources.inputs import Inputs, Reading
 
 Command = Callable[..., None]
@@ -41,11 +42,10 @@ Coarse = Annotated[
     bool, flag(None, "Round scores that are too many to hold, and bound the error.", "--coarse")
 ]
 Json = Annotated[bool, flag(None, "Print one JSON object.", "--json")]
-Per = Literal["hour", "day", "week", "month"]
 Entity = Annotated[str | None, flag("COL", "The card or customer, checked once a period.")]
 Timezone = Annotated[str | None, flag("ZONE", "The zone of the periods, such as Asia/Seoul.")]
 RankBy = Annotated[
-    Literal["score", "expected-loss"],
+    ranking.RankBy,
     flag("ORDER", "score (the default), or expected-loss: by what checking a row should save."),
 ]
 

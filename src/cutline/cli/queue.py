@@ -6,6 +6,7 @@ import cutline
 from cutline.cli import flags
 from cutline.cli.flags import CostFlags, InputFlags, OutputFlags, SaveFlags, flag
 from cutline.cli.output import check_targets, show
+from cutline.core.origin import Per
 
 
 def queue(
@@ -15,7 +16,7 @@ def queue(
     score: flags.Score,
     time: Annotated[str, flag("COL", "The column of dates or times.")],
     capacity: Annotated[str, flag("K", "Cases a period: 30, or mon-fri=30,sat-sun=10.")],
-    per: Annotated[flags.Per, flag("PERIOD", "hour, day (the default), week or month.")] = "day",
+    per: Annotated[Per, flag("PERIOD", "hour, day (the default), week or month.")] = "day",
     costs: CostFlags,
     entity: flags.Entity = None,
     skip_caught: Annotated[

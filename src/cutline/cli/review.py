@@ -8,6 +8,7 @@ import cutline
 from cutline.cli import flags
 from cutline.cli.flags import CostFlags, InputFlags, OutputFlags, SaveFlags, flag
 from cutline.cli.output import NOT_MET, check_targets, show, tell
+from cutline.core.origin import Per
 
 
 def review(
@@ -21,9 +22,7 @@ def review(
         str | None, flag("K", "A queue's new capacity, or the most alerts in this file.")
     ] = None,
     time: Annotated[str | None, flag("COL", "Show each period of this column.")] = None,
-    per: Annotated[
-        flags.Per | None, flag("PERIOD", "hour, day (the default), week or month.")
-    ] = None,
+    per: Annotated[Per | None, flag("PERIOD", "hour, day (the default), week or month.")] = None,
     timezone: flags.Timezone = None,
     entity: flags.Entity = None,
     saving: SaveFlags,
@@ -62,6 +61,8 @@ def review(
     except cutline.InfeasibleError as error:
         written = None
         tell([str(error)])
+    if written and answer.verdict == "revise" and rule.note and saving.note is None:
+        tell(["The old policy's note is not carried over. Record who agreed with --note."])
     show(answer, output, [written])
     if answer.verdict == "revise":
         raise typer.Exit(NOT_MET)

@@ -1,17 +1,15 @@
 """Counting a batch of rows into a tally: with NumPy if it is small, in kernels if it is large."""
 
 from collections.abc import Iterator
-from functools import reduce
+from typing import Any
 
 import numpy as np
 
+from cutline.core import threads
 from cutline.core.arrays import Floats, Integers, above, distinct
 from cutline.core.sample import Sample
 from cutline.core.tally import Slots, Tally, squares
 from cutline.core.threads import in_threads, shares
-
-#: Below this many rows, NumPy has finished before Numba could be imported.
-LARGE = 500_000
 
 #: With more cuts than this share of the rows, looking each row up misses the cache too often, and
 #: sorting each class is faster.
@@ -25,7 +23,7 @@ Counted = dict[str, Floats]
 
 def count(sample: Sample, cuts: Floats) -> Tally:
     """Tally the rows on distinct, descending cuts."""
-    plain, large = sample.weights is None and not sample.row_costs, len(sample) >= LARGE
+    plain, large = sample.weights is None and not sample.row_costs, len(sample) >= threads.LARGE
     if plain and (not large or len(cuts) > CROWDED * len(sample)):
         return _by_sorting(sample, cuts)
     if large:
@@ -40,10 +38,15 @@ def complete(sample: Sample) -> Tally:
 
 def head(sample: Sample, depth: float) -> Tally:
     """Tally the rows with a cut at every score that it takes to reach `depth` rows from the top."""
+    return count(sample, distinct(top_rows(sample, depth).scores)).head(depth)
+
+
+def top_rows(sample: Sample, depth: float) -> Sample:
+    """Return rows among which are all those that it takes to reach `depth` from the top."""
     if sample.weights is not None or depth >= len(sample):
-        return complete(sample).head(depth)
+        return sample
     start = len(sample) - max(int(np.ceil(depth)), 1)
-    return count(sample, distinct(np.partition(sample.scores, start)[start:]))
+    return sample[np.flatnonzero(sample.scores >= np.partition(sample.scores, start)[start])]
 
 
 def grouped(sample: Sample, groups: Integers, size: int) -> Slots:
@@ -82,22 +85,25 @@ def _by_lookup(sample: Sample, cuts: Floats) -> Counted:
     from cutline.core import kernels
 
     table = kernels.index(cuts)
-    names = [name for name, _ in _values(sample[:0])]
-    channels = ["rows", *names, *map(squares, names)]
+    size, names = 4 * (len(cuts) + 1), [name for name, _ in _values(sample[:0])]
 
-    def work(blocks: list[slice]) -> Floats:
-        sums = np.zeros((len(channels), 4 * (len(cuts) + 1)))
+    def work(blocks: list[slice]) -> dict[str, Any]:
+        # Narrow counters keep more of the table in cache.
+        counts: Any = np.zeros(size, np.uint32 if len(sample) < 2**32 else np.uint64)
+        sums = {channel: np.zeros(size) for channel in (*names, *map(squares, names))}
         for block in blocks:
             rows = sample[block]
             places = kernels.locate(table, rows.scores, rows.labels)
-            kernels.add_rows(sums[0], places)
-            for i, (_, values) in enumerate(_values(rows), start=1):
-                kernels.add_values(sums[i], sums[i + len(names)], places, values)
-        return sums
+            kernels.add_rows(counts, places)
+            for name, values in _values(rows):
+                kernels.add_values(sums[name], sums[squares(name)], places, values)
+        return {"rows": counts, **sums}
 
-    parts = in_threads(work, shares(len(sample)), len(sample))
-    total = reduce(lambda sums, part: np.add(sums, part, out=sums), parts)
-    return dict(zip(channels, total.reshape(len(channels), 2, 2, -1), strict=True))
+    total, *others = in_threads(work, shares(len(sample)), len(sample))
+    for other in others:
+        for name, sums in other.items():
+            total[name] += sums
+    return {name: np.asarray(sums, np.float64).reshape(2, 2, -1) for name, sums in total.items()}
 
 
 def _by_sorting(sample: Sample, cuts: Floats) -> Tally:
@@ -116,7 +122,7 @@ def _by_sorting(sample: Sample, cuts: Floats) -> Tally:
         scores.sort()
         return kernels.merge(scores, cuts)
 
-    work = with_kernels if len(sample) >= LARGE else with_numpy
+    work = with_kernels if len(sample) >= threads.LARGE else with_numpy
     positive, negative = in_threads(work, [True, False], len(sample))
     gaps, ties = (
         Slots({"rows": positive[i]}, {"rows": negative[i]}, sample.prices) for i in (0, 1)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.core import counting
+from cutline.core import threads
 from cutline.core.arrays import Floats, distinct, union
 from cutline.core.errors import InputError, option
 from cutline.core.sample import Sample
@@ -21,7 +21,7 @@ def decisive_scores(sample: Sample) -> Floats:
     if sample.prices and np.any(pays := sample.cost("fp") < sample.cost("tn")):
         return sample.scores[sample.labels | pays]
     labels = sample.labels
-    if len(sample) >= counting.LARGE and labels[:: len(sample) // 999 + 1].mean() > 0.1:
+    if len(sample) >= threads.LARGE and labels[:: len(sample) // 999 + 1].mean() > 0.1:
         from cutline.core import kernels
 
         return kernels.pick(sample.scores, labels, True)

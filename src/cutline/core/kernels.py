@@ -5,17 +5,24 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from cutline.core.arrays import Bools, Floats, Integers
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Keys = NDArray[np.uint64]
+#: The cuts' keys, each binade's first cell and shift, and each cell's first cut.
+Index = tuple[Keys, Keys, Keys, NDArray[np.uint32]]
 
 _FRACTION_BITS = np.uint64(52)
 _FRACTION = np.uint64((1 << 52) - 1)
 _BINADES = 1 << 12
 _CELLS_PER_CUT = 2
+_STRIP = 512
+_AHEAD = 32
 
 
 def _compiled(function: Function) -> Function:
@@ -39,65 +46,108 @@ def _cell(key: np.uint64, bases: Keys, shifts: Keys) -> np.uint64:
     return cell
 
 
-@_compiled
-def index(cuts: Floats) -> tuple[Keys, Keys, Keys, NDArray[np.uint32]]:
+def _emit_prefetch(_: Any, array: Any, position: Any) -> Any:
+    """Ask the processor to start loading `array[position]`, which is needed some rows from now."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(prefetch, [address, *map(cgutils.int32_t, (0, 3, 1))])
+
+    return numba.types.void(array, numba.types.intp), generate
+
+
+_prefetch: Any = intrinsic(_emit_prefetch)
+
+
+def index(cuts: Floats) -> Index:
     """Build the table that takes a score to within a step or two of its place among the cuts.
 
     A key's sign and exponent pick a binade, which has cells in proportion to the cuts in it. So the
     table stays fine where the cuts are, whether they are probabilities, logits or amounts.
     """
-    keys = np.full(len(cuts) + 1, np.uint64(0xFFFF_FFFF_FFFF_FFFF))
+    # NumPy, unlike Numba, asks for huge pages, which random reads of a large table need.
+    keys = np.full(len(cuts) + 1, np.iinfo(np.uint64).max, np.uint64)
+    bases, shifts = np.empty((2, _BINADES + 1), np.uint64)
+    _lay_out(cuts, keys, bases, shifts)
+    table = keys, bases, shifts, np.zeros(bases[-1] + 1, np.uint32)
+    _fill(table)
+    return table
+
+
+@_compiled
+def _lay_out(cuts: Floats, keys: Keys, bases: Keys, shifts: Keys) -> None:
     crowd = np.zeros(_BINADES, np.int64)
     for i in range(len(cuts)):
         keys[i] = _key(cuts[i])
         crowd[keys[i] >> _FRACTION_BITS] += 1
-    bases, shifts = np.empty(_BINADES, np.uint64), np.empty(_BINADES, np.uint64)
-    cells = 0
+    bases[0] = 0
     for binade in range(_BINADES):
         bits = 0
         while (1 << bits) < crowd[binade] * _CELLS_PER_CUT:
             bits += 1
-        bases[binade], shifts[binade] = cells, 52 - bits
-        cells += 1 << bits
-    firsts = np.zeros(cells + 1, np.uint32)
-    for i in range(len(cuts)):
-        firsts[_cell(keys[i], bases, shifts) + np.uint64(1)] += 1
-    for cell in range(cells):
-        firsts[cell + 1] += firsts[cell]
-    return keys, bases, shifts, firsts
+        bases[binade + 1], shifts[binade] = bases[binade] + np.uint64(1 << bits), 52 - bits
 
 
 @_compiled
-def locate(
-    table: tuple[Keys, Keys, Keys, NDArray[np.uint32]], scores: Floats, labels: Bools
-) -> NDArray[np.uint32]:
+def _fill(table: Index) -> None:
+    """Give each cell the number of cuts in the cells before it."""
+    keys, bases, shifts, firsts = table
+    for i in range(len(keys) - 1):
+        firsts[_cell(keys[i], bases, shifts) + np.uint64(1)] += 1
+    for cell in range(len(firsts) - 1):
+        firsts[cell + 1] += firsts[cell]
+
+
+@_compiled
+def locate(table: Index, scores: Floats, labels: Bools) -> NDArray[np.uint32]:
     """Return each row's place: its class, whether it ties with a cut, and the cuts above it."""
     keys, bases, shifts, firsts = table
-    size = np.uint64(len(keys))
-    places = np.empty(len(scores), np.uint32)
-    # Two short loops keep more memory reads in flight than one long one.
-    for row in range(len(scores)):
-        places[row] = firsts[_cell(_key(scores[row]), bases, shifts)]
-    for row in range(len(scores)):
-        key, i = _key(scores[row]), np.uint64(places[row])
-        i += np.uint64(keys[i] < key)
-        i += np.uint64(keys[i] < key)
-        if keys[i] < key:
-            end = np.uint64(firsts[_cell(key, bases, shifts) + np.uint64(1)])
-            while i < end:
-                middle = (i + end) >> np.uint64(1)
-                if keys[middle] < key:
-                    i = middle + np.uint64(1)
-                else:
-                    end = middle
-        places[row] = i + size * (np.uint64(keys[i] == key) + np.uint64(2 * labels[row]))
+    size, rows = np.uint64(len(keys)), len(scores)
+    places = np.empty(rows, np.uint32)
+    own = np.empty(_STRIP, np.uint64)
+    # Short loops over a strip of rows keep more memory reads in flight than one long loop does.
+    for start in range(0, rows, _STRIP):
+        strip, found, classes = scores[start : start + _STRIP], places[start:], labels[start:]
+        for row in range(len(strip)):
+            own[row] = _key(strip[row])
+        for row in range(len(strip)):
+            found[row] = cell = _cell(own[row], bases, shifts)
+            _prefetch(firsts, np.intp(cell))
+        for row in range(len(strip)):
+            found[row] = first = firsts[found[row]]
+            _prefetch(keys, np.intp(first))
+        for row in range(len(strip)):
+            key, i = own[row], np.uint64(found[row])
+            i += np.uint64(keys[i] < key)
+            i += np.uint64(keys[i] < key)
+            if keys[i] < key:
+                i = _bisect(
+                    keys, key, i, np.uint64(firsts[_cell(key, bases, shifts) + np.uint64(1)])
+                )
+            found[row] = i + size * (np.uint64(keys[i] == key) + np.uint64(2 * classes[row]))
     return places
 
 
 @_compiled
-def add_rows(sums: Floats, places: Integers) -> None:
+def _bisect(keys: Keys, key: np.uint64, low: np.uint64, high: np.uint64) -> np.uint64:
+    while low < high:
+        middle = (low + high) >> np.uint64(1)
+        if keys[middle] < key:
+            low = middle + np.uint64(1)
+        else:
+            high = middle
+    return low
+
+
+@_compiled
+def add_rows(sums: Integers, places: Integers) -> None:
     """Count each row in its place."""
+    last = len(places) - 1
     for row in range(len(places)):
+        _prefetch(sums, np.intp(places[np.uint64(min(row + _AHEAD, last))]))
         sums[places[row]] += 1
 
 
@@ -118,6 +168,14 @@ def pick(scores: Floats, labels: Bools, wanted: bool) -> Floats:
         picked[count] = scores[row]
         count += labels[row] == wanted
     return picked[:count]
+
+
+@_compiled
+def deal(codes: Integers, starts: Integers, order: Integers) -> None:
+    """Put the rows in order of their codes, given where each code's rows start."""
+    for row in range(len(codes)):
+        order[starts[codes[row]]] = row
+        starts[codes[row]] += 1
 
 
 @_compiled

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from cutline.core.costs import Prices, scaled
+
+Per = Literal["hour", "day", "week", "month"]
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ class Origin:
     #: What each cost column was multiplied by, where that is not 1.
     multipliers: Mapping[str, float] = field(default_factory=dict)
     #: The length of the periods, where rows have times.
-    per: str = "day"
+    per: Per = "day"
 
     def costs(self, prices: Prices) -> dict[str, float | str | None]:
         """Return each cost as `Costs` takes it, or `None` where it was given as values."""

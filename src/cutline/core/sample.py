@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from cutline.core import threads
 from cutline.core.arrays import Bools, Floats, Integers
 from cutline.core.costs import Cell, Prices
 from cutline.core.threads import in_threads, over_blocks
@@ -33,8 +34,13 @@ class Groups:
         runs = {self.names[i]: slice(ends[i] - sizes[i], ends[i]) for i in present}
         if np.all(self.codes[1:] >= self.codes[:-1]):
             return dict(runs)
-        # NumPy's stable sort is a radix sort for the narrowest types.
-        order = np.argsort(self.codes.astype(np.min_scalar_type(len(self.names))), kind="stable")
+        if len(self.codes) < threads.LARGE:
+            order = np.argsort(self.codes, kind="stable")
+        else:
+            from cutline.core import kernels
+
+            order = np.empty(len(self.codes), dtype=np.intp)
+            kernels.deal(self.codes.astype(np.int32, copy=False), ends - sizes, order)
         return {name: order[run] for name, run in runs.items()}
 
 
@@ -116,3 +122,8 @@ class Sample:
 def flag(scores: Floats, threshold: float) -> Bools:
     """Return which scores are at or above the threshold, compared as float64."""
     return scores >= np.float64(threshold)
+
+
+def flag_shares(scores: Floats, threshold: Any, share: Any) -> Floats:
+    """Return each row's chance of a flag, if only a `share` of a tie at the threshold gets one."""
+    return np.asarray(np.where(scores == threshold, share, scores > threshold))

@@ -14,6 +14,9 @@ from cutline.core.errors import InputError, quote
 T = TypeVar("T")
 R = TypeVar("R")
 
+#: Below this many rows, NumPy has finished before Numba could be imported.
+LARGE = 500_000
+
 #: Rows handled at a time: few enough to stay in cache, enough to hide Python's overhead.
 BLOCK = 1 << 17
 

@@ -19,7 +19,7 @@ from cutline.metrics.sweep import Sweep, best
 
 _BINS = 200
 #: Without smoothing a bin is a candidate, and resampling needs nearly as many as the file has.
-_EXACT_BINS = 800
+FINE_BINS = 800
 #: The smoothed choice is dropped if the file finds it dearer by this many standard errors.
 _REFUTED = 2.5
 #: The file's optimum stands if the smoothed curve puts it within this share of its own.
@@ -46,7 +46,7 @@ class Choice:
     @cached_property
     def bins(self) -> Slots:
         """The tally pooled for smoothing and resampling."""
-        return resample.binned(self.evidence.tally, _BINS if self.goal.smoothed else _EXACT_BINS)
+        return resample.binned(self.evidence.tally, _BINS if self.goal.smoothed else FINE_BINS)
 
     @cached_property
     def smoother(self) -> Smoother:
@@ -100,8 +100,9 @@ class Choice:
         """The position that is best on the file itself, under the same limits."""
         return self._best_on_file(self.allowed)
 
+    @cached_property
     def prices(self) -> dict[str, float]:
-        """Return what each limit that moved the answer takes from the objective."""
+        """What each limit that moved the answer takes from the objective."""
         counts = self.sweep.counts
         free = self._choose(all_of(counts, {}))
         if self.allowed[free]:
@@ -120,6 +121,14 @@ class Choice:
     def errors(self) -> tuple[Floats, Floats]:
         """The cost of the misses and of the false alarms, on the curve that made the choice."""
         return self._smoothed_errors if self._on_smoothed_curve else self._file_errors
+
+    @cached_property
+    def preference(self) -> Floats:
+        """What the smoothed choice minimises among the allowed positions."""
+        if not self.by_saving:
+            return np.asarray(np.add(*self._smoothed_errors))
+        alerts = self.sweep.counts.alerts
+        return np.asarray(np.abs(alerts - alerts[self.sweep.position(0.0)]))
 
     @cached_property
     def _stakes(self) -> Stakes:
@@ -158,11 +167,7 @@ class Choice:
 
     def _best_smoothed(self, allowed: Bools) -> int:
         free = self.sweep.position(self._smoothed_optimum)
-        if allowed[free]:
-            return free
-        if self.by_saving:
-            return int(nearest_allowed(allowed, free))
-        return int(np.where(allowed, np.add(*self._smoothed_errors), np.inf).argmin())
+        return free if allowed[free] else int(np.where(allowed, self.preference, np.inf).argmin())
 
     def _refuted(self, smoothed: int, on_file: int) -> bool:
         """Whether the file's optimum is better than the smoothed one by more than luck."""
@@ -183,9 +188,3 @@ class Choice:
         return (
             on_file if other <= own * (1 + _SAME) or self._refuted(smoothed, on_file) else smoothed
         )
-
-
-def nearest_allowed(allowed: Bools, position: int) -> "np.ndarray":
-    """Return the allowed position of each sweep that is nearest to one that may not be."""
-    distances = np.abs(np.arange(allowed.shape[-1]) - position)
-    return np.asarray(np.where(allowed, distances, np.inf).argmin(axis=-1))

@@ -21,6 +21,9 @@ from cutline.metrics.intervals import percentile
 from cutline.metrics.paired import Contrast
 from cutline.metrics.points import Estimate, OperatingPoint, TopK
 
+#: With fewer rows of a class than this, the intervals are too rough to rest a verdict on.
+_FEWEST = 10
+
 
 @dataclass(frozen=True)
 class Model(Result):
@@ -123,6 +126,9 @@ def _difference(models: Mapping[str, Model], a: str, b: str, seed: int) -> Diffe
     cost = None
     if one.expected_cost and other.expected_cost:
         cost = estimate("cost", one.expected_cost.value - other.expected_cost.value)
+    verdict = _verdict(quote(a), quote(b), sign(auc), sign(recall), -sign(cost) if cost else None)
+    if min(one._evidence.observed) < _FEWEST:
+        verdict = _verdict(quote(a), quote(b), 0, 0, None)
     return Difference(
         a,
         b,
@@ -131,11 +137,11 @@ def _difference(models: Mapping[str, Model], a: str, b: str, seed: int) -> Diffe
         estimate("pr_auc", one.pr_auc - other.pr_auc),
         recall,
         cost,
-        _verdict(quote(a), quote(b), _sign(auc), _sign(recall), -_sign(cost) if cost else None),
+        verdict,
     )
 
 
-def _sign(difference: Estimate) -> int:
+def sign(difference: Estimate) -> int:
     """Return 1 if the difference is clearly above zero, -1 if clearly below, and otherwise 0."""
     return int(difference.low > 1e-12) - int(difference.high < -1e-12)
 

@@ -78,7 +78,7 @@ class Decision(Answer):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the decision in strict JSON's types, as `--json` prints it."""
-        more = {"goal": self._goal, "expected_loss_saving": self.expected_loss_saving}
+        more = {"goal": self._goal.fields(), "expected_loss_saving": self.expected_loss_saving}
         return {**super().to_dict(), **plain({**more, **self._evidence.summary()})}
 
 
@@ -94,7 +94,7 @@ def decide(evidence: Evidence, goal: Goal, rank_by: RankBy = "score", seed: int 
                 f"Leave out {option('confidence')}, or calibrate the scores on other rows first."
             )
     choice = Choice(evidence, goal, by_saving=calibration is not None)
-    point, prices = choice.sweep.point(choice.position), choice.prices()
+    point, prices = choice.sweep.point(choice.position), choice.prices
     expectation = Expectation(choice, seed)
     return Decision(
         threshold=point.threshold,

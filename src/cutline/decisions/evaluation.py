@@ -12,7 +12,7 @@ from cutline.core import checks
 from cutline.core.costs import missing_costs
 from cutline.core.errors import InputError, listing, option
 from cutline.core.result import Answer, Result, plain
-from cutline.core.sample import Sample
+from cutline.core.sample import Sample, flag_shares
 from cutline.decisions import ranking, uncertainty
 from cutline.decisions.evidence import Evidence
 from cutline.metrics import sweep as sweeps
@@ -103,6 +103,11 @@ class Evaluation(Answer):
         """What a reader should know before trusting the figures."""
         return tuple(self._evidence.notes)
 
+    @property
+    def segments(self) -> tuple[Segment, ...]:
+        """How the first rule asked about does in each segment of `by`."""
+        return self._findings.segments
+
     def at(self, threshold: float) -> OperatingPoint:
         """Return what flagging the scores at or above `threshold` does."""
         return self._evidence.at(checks.threshold(threshold))[0]
@@ -134,9 +139,7 @@ class Evaluation(Answer):
         if step is not None:
             points = grid(ledger, checks.amount("step", step, zero=False))
             return Sweep.of(ledger.count(points), self._sweep.lowest).frame()[1:]
-        tally = ledger.complete()
-        weighty = np.append(True, tally.ties.weight[:-1] > 0)
-        return Sweep.of(tally, self._sweep.lowest).frame().filter(weighty)
+        return Sweep.of(ledger.complete(), self._sweep.lowest).frame()
 
     def interval(
         self,
@@ -271,5 +274,12 @@ class Evaluation(Answer):
                 f"{option('by')} shows how one rule does in each segment. Give {ways}."
             )
         floors = {"precision": self._questions.min_precision, "recall": self._questions.min_recall}
-        flagged = partial(Sample.flagged, threshold=rule.threshold)
+        part = 1.0
+        if isinstance(rule, TopK) and rule.alerts:
+            ends = self._evidence.at(math.nextafter(rule.threshold, math.inf), rule.threshold)
+            part = (rule.alerts - ends[0].alerts) / (ends[1].alerts - ends[0].alerts)
+
+        def flagged(rows: Sample) -> Any:
+            return flag_shares(rows.scores, np.float64(rule.threshold), part)
+
         return segments(self._evidence.ledger.source, flagged, rule.threshold, floors)

@@ -4,8 +4,8 @@ A threshold that was chosen on a file looks better there than it is. The whole c
 on resampled copies of the file, and each copy's threshold is then tried on the file, which stands
 to the copy as the future stands to the file. The mean gap is the optimism, and it is taken off.
 
-That understates the luck in the lowest point of an unsmoothed curve, which is therefore
-cross-fitted instead.
+That understates the luck in a threshold that single rows decide, as they do the lowest point of an
+unsmoothed curve or the last point that meets a limit. Those are cross-fitted instead.
 """
 
 from dataclasses import dataclass, replace
@@ -13,8 +13,8 @@ from functools import cached_property
 
 import numpy as np
 
-from cutline.core.arrays import Floats
-from cutline.decisions.choice import Choice, nearest_allowed
+from cutline.core.arrays import Floats, running
+from cutline.decisions.choice import FINE_BINS, Choice
 from cutline.decisions.goal import Goal, all_of, is_floor, measure_of
 from cutline.metrics import resample
 from cutline.metrics.counts import Counts, sweep
@@ -37,7 +37,10 @@ class Expectation:
     def estimate(self, measure: str) -> Estimate:
         """Return a measure's mean on new data of the same size, with a 95% interval."""
         value = float(getattr(self.choice.sweep.counts[self.choice.position], measure))
-        return self._resampling.around(self._draws, measure, value, self._optimism(measure))
+        # Pooling folds favours the deep ones, which understates a precision that is held fixed.
+        held = measure == "precision" and "min_precision" in self.choice.prices
+        shift = self._replayed_gap(measure) if held else self._optimism(measure)
+        return self._resampling.around(self._draws, measure, value, shift)
 
     def miss_chances(self) -> dict[str, float]:
         """Return the chance that the population misses each limit on a rate."""
@@ -96,33 +99,39 @@ class Expectation:
         if not goal.smoothed:
             return copies, best(copies, goal.objective, allowed)
         if choice.by_saving:
-            paying = choice.sweep.counts.alerts[choice.sweep.position(0.0)]
-            found = nearest_allowed(allowed, int(np.searchsorted(self._original.alerts, paying)))
+            cost = np.interp(self._original.alerts, choice.sweep.counts.alerts, choice.preference)
         else:
-            found = np.where(allowed, np.add(*choice.smoother(bins).errors()), np.inf).argmin(-1)
+            cost = np.add(*choice.smoother(bins).errors())
+        found = np.where(allowed, cost, np.inf).argmin(axis=-1)
         return copies, np.where(allowed.any(axis=-1), found, -1)
 
     @cached_property
     def _cross_fitted(self) -> tuple[Counts, Counts]:
-        """The cheapest threshold's counts on held-out folds, and on the rows that chose it."""
+        """The counts of each fold's choice: on the rows held out, and on the rows that made it."""
         choice, goal = self.choice, self._goal_on_file
+        bins = resample.binned(choice.tally, FINE_BINS) if goal.smoothed else choice.bins
         rng = np.random.default_rng([self.seed, 1])
-        held_out, rest = resample.folds(choice.bins, rng, _FOLDS, _COPIES // _FOLDS)
-        training = sweep(resample.rescaled(rest, choice.bins, stratified=False))
-        positions = best(training, "cost", all_of(training, goal.masks(training)))
-        own = int(
-            np.abs(self._original.alerts - choice.sweep.counts.alerts[choice.position]).argmin()
-        )
-        positions = np.where(positions < 0, own, positions)
+        held_out, rest = resample.folds(bins, rng, _FOLDS, _COPIES // _FOLDS)
+        training = sweep(resample.rescaled(rest, bins, stratified=choice.evidence.restated))
+        allowed, depths = all_of(training, goal.masks(training)), running(bins.weight)
+        own = int(np.abs(depths - choice.sweep.counts.alerts[choice.position]).argmin())
+        if goal.smoothed:  # The limits decide here, so the smoothed curve may stay as it is.
+            allowed[:, 1:] &= np.diff(training.tp) > 0
+            cost = np.interp(depths, choice.sweep.counts.alerts, choice.preference)
+            positions = np.where(allowed, cost, np.inf).argmin(axis=-1)
+        else:
+            positions = best(training, goal.objective, allowed)
+        positions = np.where(allowed.any(axis=-1) & (positions >= 0), positions, own)
         tried = sweep(held_out).map(lambda values: pick(values, positions).mean() * _FOLDS)
-        allowed = all_of(self._original, goal.masks(self._original))
-        allowed[own] = True
-        return tried, self._original[int(best(self._original, "cost", allowed))]
+        return tried, training.map(lambda values: pick(values, positions).mean())
 
     def _optimism(self, measure: str) -> float:
-        if self.choice.goal.exact and not (self.choice.goal.maximize or self.choice.by_saving):
+        if self.choice.prices or not self.choice.goal.smoothed:
             tried, chosen_on = (getattr(counts, measure) for counts in self._cross_fitted)
             return float(np.nan_to_num(tried - chosen_on))
+        return self._replayed_gap(measure)
+
+    def _replayed_gap(self, measure: str) -> float:
         copies, positions = self._replays
         gaps = getattr(self._original, measure) - getattr(copies, measure)
         usual = int(np.median(positions[positions >= 0])) if (positions >= 0).any() else 0

@@ -77,6 +77,16 @@ class Goal:
         """The limits on rates, which a population has as well as a file."""
         return {limit: value for limit, value in self.limits.items() if limit != "max_alerts"}
 
+    def fields(self) -> dict[str, object]:
+        """Return the goal as JSON and the policy file hold it."""
+        limits = {limit: self.limits.get(limit) for limit in LIMITS}
+        return {
+            "maximize": self.maximize,
+            **limits,
+            "confidence": self.confidence,
+            "exact": self.exact,
+        }
+
     def masks(self, counts: Counts) -> dict[str, Bools]:
         """Return where each limit holds."""
         return {limit: meets(counts, limit, value) for limit, value in self.limits.items()}

@@ -20,8 +20,10 @@ from cutline.metrics.sweep import Sweep
 
 RankBy = Literal["score", "expected-loss"]
 
-#: A cost gives the label away if one value covers nearly all of one class and little of the other.
-_NEARLY_ALL, _LITTLE, _ENOUGH_ROWS = 0.98, 0.5, 3
+#: A cost gives the label away if one value covers nearly all the negatives and little of the
+#: positives, or this much more of either class than of the other.
+_NEARLY_ALL, _LITTLE, _GULF = 0.98, 0.5, 0.8
+_ENOUGH_ROWS = 3
 
 
 def savings(sample: Sample, expected_miss: Floats | None = None) -> Sample:
@@ -92,8 +94,7 @@ def leaking_cost(evidence: Evidence) -> Cell | None:
     for cell, (of_negatives, of_positives) in zip(sorted(cells), shares, strict=True):
         if of_negatives[0] >= _NEARLY_ALL and of_negatives[1] < _LITTLE:
             return cell
-        # Positives may well share one value, such as the highest amount, that negatives also have.
-        if of_positives[1] >= _NEARLY_ALL and of_positives[0] <= 1 - _NEARLY_ALL:
+        if max(of_negatives[0] - of_negatives[1], of_positives[1] - of_positives[0]) >= _GULF:
             return cell
     return None
 

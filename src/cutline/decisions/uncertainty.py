@@ -13,7 +13,7 @@ from cutline.metrics import delong as delongs
 from cutline.metrics import sweep as sweeps
 from cutline.metrics.areas import AREAS
 from cutline.metrics.counts import Counts, sweep
-from cutline.metrics.intervals import Resampling, normal
+from cutline.metrics.intervals import Resampling, limits, normal
 from cutline.metrics.points import Estimate, TopK
 
 _AT_FLOOR = {
@@ -23,6 +23,7 @@ _AT_FLOOR = {
 _OF_A_RULE = ("precision", "recall", "fpr", "f1", "mcc", "lift", "alerts", "cost")
 MEASURES = (*AREAS, "min_cost", *_AT_FLOOR, *_OF_A_RULE)
 MOST_REPLICATES = 50_000
+_FEW = 10
 
 
 def checked_replicates(replicates: int) -> int:
@@ -83,4 +84,12 @@ def in_top(evidence: Evidence, resampling: Resampling, top: TopK, measure: str) 
         result: Floats = getattr(counts.at_alerts(top.alerts), measure)
         return result
 
-    return resampling.along(evidence.tally, getattr(top, measure), measure, find)
+    found = resampling.along(evidence.tally, getattr(top, measure), measure, find)
+    if top.capped or not top.alerts or measure == "alerts" or min(top.tp, top.fp, top.fn) >= _FEW:
+        return found
+    # Resampling cannot add an outcome that is rare or absent here, so allow for it separately.
+    fixed = at(evidence, resampling, top.threshold)(measure)
+    low, high = np.clip(
+        np.array([fixed.low, fixed.high]) + found.value - fixed.value, *limits(measure)
+    )
+    return Estimate(found.value, float(np.fmin(low, found.low)), float(np.fmax(high, found.high)))

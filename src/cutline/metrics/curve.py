@@ -1,14 +1,14 @@
 """A sweep small enough to draw and to put in a page."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cutline.core.arrays import Floats, Integers, distinct, union
+from cutline.core.arrays import Bools, Floats, Integers, distinct, union
 from cutline.core.ledger import Ledger
 from cutline.metrics.counts import Counts
-from cutline.metrics.sweep import Sweep
+from cutline.metrics.sweep import Sweep, best
 
 MOST_POINTS = 20_000
 
@@ -23,6 +23,15 @@ class Curve:
     thinned: bool
     #: Whether every threshold that can be best is in, so that a search along it is exact.
     decisive: bool
+
+    def cheapest_if_misses_cost(self, multiples: Iterable[float], allowed: Bools | None) -> Floats:
+        """Return the cheapest allowed threshold, or `nan`, at each multiple of a miss's cost."""
+        counts, found = self.counts, []
+        for multiple in multiples:
+            money = {**counts.money, "fn": counts.spent("fn") * multiple}
+            dearer = replace(counts, prices={**counts.prices, "fn": None}, money=money)
+            found.append(int(best(dearer, "cost", allowed)))
+        return np.append(self.thresholds, np.nan)[found]
 
 
 def curve(ledger: Ledger, main: Sweep, keep: Iterable[float] = ()) -> Curve:

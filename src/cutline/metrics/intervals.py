@@ -10,10 +10,12 @@ import numpy as np
 from cutline.core.arrays import Floats
 from cutline.core.tally import Slots, Tally
 from cutline.metrics import resample
+from cutline.metrics.areas import AREAS
 from cutline.metrics.counts import Counts, sweep
 from cutline.metrics.points import Estimate
 
 _BINS = 384
+_NO_SPREAD = 1e-12
 _RANGES = {
     "cost": (-math.inf, math.inf),
     "mcc": (-1, 1),
@@ -33,8 +35,8 @@ def z_score(level: float) -> float:
 
 
 def normal(value: float, variance: float, level: float, ends: tuple[float, float]) -> Estimate:
-    """Return the interval of a value whose error is normal."""
-    margin = z_score(level) * math.sqrt(variance)
+    """Return the interval of a value whose error is normal. Rows that never vary give none."""
+    margin = z_score(level) * math.sqrt(variance) if variance > _NO_SPREAD**2 else math.nan
     low, high = np.clip([value - margin, value + margin], *ends).tolist()
     return Estimate(value, low, high)
 
@@ -68,6 +70,8 @@ class Resampling:
         rng = np.random.default_rng(self.seed)
         copies = resample.bootstrap(bins, rng, self.replicates, stratified=self.stratified)
         errors = find(sweep(copies), copies) - find(sweep(bins), bins)
+        if measure in AREAS and not np.any(np.abs(errors) > _NO_SPREAD):
+            return Estimate(value, math.nan, math.nan)
         return percentile(value, value + errors, self.level, limits(measure))
 
     def at(self, split: Slots, threshold: float) -> Counts:

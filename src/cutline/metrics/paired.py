@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cutline.core import counting
-from cutline.core.arrays import Floats, Integers, above, ratio, union
+from cutline.core.arrays import Floats, Integers, above, union
 from cutline.core.ledger import Ledger
 from cutline.core.sample import Sample
 from cutline.core.tally import Slots
@@ -46,7 +46,7 @@ def delong(ledgers: Sequence[Ledger], difference: float) -> Contrast:
         for rows in (sample.labels, ~sample.labels)
     )
     interval = normal(difference, variance, 0.95, (-1, 1))
-    z = float(ratio(difference, math.sqrt(variance)))
+    z = math.nan if math.isnan(interval.low) else difference / math.sqrt(variance)
     return Contrast(difference, interval.low, interval.high, z, math.erfc(abs(z) / math.sqrt(2)))
 
 
@@ -89,4 +89,4 @@ def _row_placements(ledger: Ledger) -> Floats:
     slot = above(cuts, sample.scores)
     slot = 2 * slot + (np.append(cuts, np.nan)[slot] == sample.scores)
     of_positives, of_negatives = placements(ledger.tally)
-    return np.where(sample.labels, of_positives[slot], of_negatives[slot])
+    return np.asarray(np.where(sample.labels, of_positives[slot], of_negatives[slot]))

@@ -1,6 +1,5 @@
 """The small records that answers are made of."""
 
-import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -61,6 +60,11 @@ class TopK(OperatingPoint):
 
 
 @dataclass(frozen=True)
+class Total(OperatingPoint):
+    """The sum of several periods, each with its own threshold. `threshold` is the lowest."""
+
+
+@dataclass(frozen=True)
 class Estimate(Result):
     """A value with the ends of its interval."""
 
@@ -72,9 +76,6 @@ class Estimate(Result):
         from cutline.present.terminal import as_text
 
         return as_text(self)
-
-
-UNDEFINED = Estimate(math.nan, math.nan, math.nan)
 
 
 def point(counts: Counts, threshold: float) -> OperatingPoint:

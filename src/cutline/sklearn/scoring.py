@@ -102,6 +102,10 @@ class Scorer:
             request.score.add_request(param=name, alias=self.requests.get(name, True))
         return request
 
+    def _accept_sample_weight(self) -> bool:
+        """scikit-learn asks this of each scorer in a dictionary when metadata routing is off."""
+        return True
+
     @property
     def _wanted(self) -> list[str]:
         return ["sample_weight", *bridge.cost_names(self.costs)]

@@ -2,18 +2,17 @@
 
 import datetime
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
 from cutline.core import checks
 from cutline.core.errors import InputError, option, quote
+from cutline.core.origin import Per
 from cutline.core.sample import Groups
 
 if TYPE_CHECKING:
     import polars as pl
-
-Per = Literal["hour", "day", "week", "month"]
 
 _HOUR = 3_600_000_000
 _EPOCH = datetime.datetime(1970, 1, 1)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 import numpy as np
 
-from cutline.core import checks, counting
+from cutline.core import checks, threads
 from cutline.core.costs import CELLS, Costs, scaled_column
 from cutline.core.errors import InputError, listing, quote
 from cutline.core.labels import LabelRule
@@ -162,7 +162,7 @@ def _held(columns: Mapping[str, Column], recipe: Recipe, origin: Origin, locate:
         raise InputError(f"The columns differ in length: {lengths}. Give one value a row in each.")
     sample, intake = recipe.prepare(columns)
     recipe.accept(intake, locate)
-    if len(sample) < counting.LARGE:  # A copy is cheap here, and frees the result from its input.
+    if len(sample) < threads.LARGE:  # A copy is cheap here, and frees the result from its input.
         sample = sample[np.arange(len(sample))]
     return Loaded(InMemory(sample), origin, lambda: intake)
 

@@ -92,7 +92,7 @@ class Recipe:
     def prepare(self, columns: Mapping[str, Any]) -> tuple[Sample, Intake]:
         """Return the good rows of a batch, and an account of all of them.
 
-        Without a label column every row counts as negative.
+        A row of weight 0 is no row. Without a label column every row counts as negative.
         """
         numbers = {
             role: self._numbers(role, column)
@@ -110,11 +110,13 @@ class Recipe:
         if unlabelled is not None and unlabelled.any():
             bad = {("label", "missing"): unlabelled, **bad}
         remarks = self.calendar.remarks(columns["time"]) if "time" in columns else ()
-        if not bad:
+        weightless = [] if sample.weights is None or sample.weights.all() else [sample.weights == 0]
+        if not (bad or weightless):
             return sample, Intake(rows, 0, counts, {}, remarks)
-        good = np.flatnonzero(~np.logical_or.reduce(list(bad.values())))
+        dropped = int(np.logical_or.reduce(list(bad.values())).sum())
+        good = np.flatnonzero(~np.logical_or.reduce([*bad.values(), *weightless]))
         faults = {key: Fault.of(mask, labels) for key, mask in bad.items()}
-        return sample[good], Intake(rows, rows - len(good), counts, faults, remarks)
+        return sample[good], Intake(rows, dropped, counts, faults, remarks)
 
     def accept(self, intake: Intake, locate: Locate) -> None:
         """Refuse the input unless the account of all its batches is clean."""

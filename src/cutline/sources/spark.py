@@ -63,7 +63,7 @@ class Spark(Batched):
             ).collect()
         finally:
             job.destroy()
-        results = [pickle.loads(row.sums) for row in rows]
+        results: list[T] = [pickle.loads(row.sums) for row in rows]
         for result in results:
             if isinstance(result, InputError):
                 raise result

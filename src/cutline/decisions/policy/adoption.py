@@ -3,9 +3,9 @@
 import datetime
 import json
 import math
+import sys
 from typing import Any
 
-from cutline.core.errors import InputError, option
 from cutline.core.labels import LabelRule
 from cutline.core.result import plain
 from cutline.decisions.calibration import Calibration
@@ -28,12 +28,7 @@ def from_decision(decision: Decision) -> Policy:
             "threshold": decision.threshold,
             **_ranking(decision.rank_by, decision.calibration),
         },
-        goal={
-            "maximize": goal.maximize,
-            "confidence": goal.confidence,
-            "exact": goal.exact,
-            **goal.limits,
-        },
+        goal=goal.fields(),
         expected={name: getattr(decision, f"expected_{name}") for name in measures},
         baseline=baselines.at_threshold(evidence, decision.threshold).model_dump(),
     )
@@ -42,14 +37,14 @@ def from_decision(decision: Decision) -> Policy:
 def from_queue(queue: Queue) -> Policy:
     """Return the policy that runs a queue."""
     rule = queue._rule
-    if rule.threshold == math.inf:
-        raise InputError(f"A queue with {option('threshold', 'inf')} checks nothing. Lower it.")
-    settings = ("capacity", "per", "timezone", "threshold", "by_entity", "skip_caught")
+    settings = ("capacity", "per", "timezone", "by_entity", "skip_caught")
     return _policy(
         queue._evidence,
         rule={
             "kind": "queue",
             **{name: getattr(rule, name) for name in settings},
+            # JSON has no infinity, and null already means that any score is queued.
+            "min_score": sys.float_info.max if rule.threshold == math.inf else rule.threshold,
             **_ranking(rule.rank_by, queue.calibration),
         },
         goal={},

@@ -11,6 +11,7 @@ import numpy as np
 from cutline.core.arrays import Bools, Integers
 from cutline.core.costs import Costs
 from cutline.core.errors import InputError, option
+from cutline.core.result import Result
 from cutline.core.sample import Sample, flag
 from cutline.decisions.policy.document import Document
 from cutline.decisions.policy.terms import Terms
@@ -31,6 +32,20 @@ class Flags:
     rank: Integers | None
     alerts: int
     cases: int
+
+
+@dataclass(frozen=True)
+class Applied(Result):
+    """What was written. `alerts` and its rates count an entity once a period."""
+
+    output: str
+    rows: int
+    flagged: int
+    alerts: int
+    alert_rate: float
+    expected_alert_rate: float
+    overdue: bool
+    notes: tuple[str, ...]
 
 
 def unlabelled(

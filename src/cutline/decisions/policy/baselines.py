@@ -8,11 +8,11 @@ import numpy as np
 from cutline.core.arrays import ratio
 from cutline.core.costs import CELLS
 from cutline.decisions.evidence import Evidence
-from cutline.decisions.policy.document import Baseline, Outcomes, Workload
+from cutline.decisions.policy.document import Baseline, Outcomes, Reach, Workload
 from cutline.decisions.queue.result import Queue
 from cutline.metrics.counts import Counts, sweep
 
-_CURVE_POINTS = 24
+_CURVE_POINTS = 16
 
 
 def at_threshold(evidence: Evidence, threshold: float) -> Baseline:
@@ -32,7 +32,8 @@ def of_queue(queue: Queue) -> Baseline:
     counts = table.counts[picks]
     idle = np.maximum(table.offered[picks] - counts.alerts, 0) / rows
     curve = np.nan_to_num([np.minimum(counts.recall, 1), np.minimum(counts.fpr, 1), idle]).T
-    workload = Workload(capacity=float(table.offered[now]), curve=tuple(map(tuple, curve.tolist())))
+    reach = (Reach(recall=recall, fpr=fpr, unused=unused) for recall, fpr, unused in curve.tolist())
+    workload = Workload(capacity=float(table.offered[now]), curve=tuple(reach))
     return _baseline(queue._checked.map(np.sum), extremes, queue._evidence.restated, workload)
 
 

@@ -6,6 +6,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
 
+from cutline.core.origin import Per
+from cutline.decisions.goal import Maximize
+from cutline.decisions.ranking import RankBy
+
 FORMAT = 1
 LONGEST_NOTE = 10_000
 
@@ -40,7 +44,7 @@ class Knots(Part):
 
 
 class Ranked(Part):
-    rank_by: Literal["score", "expected-loss"]
+    rank_by: RankBy
     calibration: Knots | None = Field(description="Null where scores are used as they are.")
 
 
@@ -71,9 +75,9 @@ class CapacityRule(Ranked):
         Annotated[Size, Field(ge=1), Tag("(number)")] | Annotated[Week, Tag("(object)")],
         Discriminator(_one_or_object),
     ]
-    per: Literal["hour", "day", "week", "month"]
+    per: Per
     timezone: str | None
-    threshold: float | None = Field(description="The lowest score queued. Null queues any score.")
+    min_score: float | None = Field(description="The lowest score queued. Null queues any score.")
     by_entity: bool
     skip_caught: bool
 
@@ -103,7 +107,7 @@ class CostMatrix(Part):
 class Aim(Part):
     """What was optimised, and under which limits."""
 
-    maximize: Literal["recall", "precision"] | None = Field(None, description="Null is least cost.")
+    maximize: Maximize | None = Field(None, description="Null is least cost.")
     min_precision: Share | None = None
     min_recall: Share | None = None
     max_fpr: Share | None = None
@@ -150,13 +154,19 @@ class Outcomes(Part):
     tn: float
 
 
+class Reach(Part):
+    """What a queue caught at one capacity."""
+
+    recall: Share
+    fpr: Share
+    unused: Amount = Field(description="Unused checks, for each case.")
+
+
 class Workload(Part):
     """How a queue's cases fitted its capacity."""
 
     capacity: Amount = Field(description="Of all the periods together.")
-    curve: Annotated[tuple[tuple[Share, Share, Amount], ...], Field(min_length=1)] = Field(
-        description="Recall, false positive rate and unused checks a case, as capacity rises."
-    )
+    curve: tuple[Reach, ...] = Field(min_length=1, description="In order of rising capacity.")
 
 
 class Baseline(Part):

@@ -1,7 +1,6 @@
 """A decision as a rule that lives in a file."""
 
 import datetime
-import math
 import os
 from dataclasses import dataclass
 from typing import Any, Unpack
@@ -75,8 +74,7 @@ class Policy(Result):
     @property
     def threshold(self) -> float | None:
         """The threshold: `inf` to flag nothing, and `None` for a queue that has none."""
-        rule = self._document.rule
-        return math.inf if rule.kind == "threshold" and rule.threshold is None else rule.threshold
+        return self._terms.queue.threshold if self._terms.queue else self._terms.threshold
 
     @property
     def capacity(self) -> int | dict[str, int] | None:

@@ -21,10 +21,6 @@ _UNION_TAGS = ("(number)", "(object)")
 def write(document: Document, path: str | os.PathLike[str]) -> None:
     """Write a policy as indented JSON, with every digit of every number."""
     text = json.dumps(document.model_dump(mode="json"), indent=2, ensure_ascii=False)
-    # A short list of numbers reads better on one line.
-    text = re.sub(
-        r"\[\n((?: +[-\d.e+]+,?\n){1,3}) *\]", lambda m: f"[{' '.join(m[1].split())}]", text
-    )
     with replacing(path) as scratch:
         scratch.write_text(text + "\n", encoding="utf-8", newline="\n")
 

@@ -1,6 +1,7 @@
 """A policy document as the objects that the rest of cutline works with."""
 
 import math
+import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,7 +32,8 @@ class Terms:
         capacities = weekly(
             rule.capacity if isinstance(rule.capacity, int) else dict(rule.capacity)
         )
-        settings = rule.model_dump(exclude={"kind", "capacity", "calibration"})
+        settings = rule.model_dump(exclude={"kind", "capacity", "calibration", "min_score"})
+        settings["threshold"] = math.inf if rule.min_score == sys.float_info.max else rule.min_score
         return cls(document, QueueRule(capacities, **settings), Calendar(rule.per, rule.timezone))
 
     @property
@@ -42,8 +44,8 @@ class Terms:
     @property
     def threshold(self) -> float:
         """The threshold of a policy that is no queue."""
-        threshold = self.document.rule.threshold
-        return math.inf if threshold is None else threshold
+        rule = self.document.rule
+        return math.inf if rule.kind == "queue" or rule.threshold is None else rule.threshold
 
     @property
     def goal(self) -> Goal:

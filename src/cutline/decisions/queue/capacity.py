@@ -48,11 +48,10 @@ class Capacities:
         )
         sizes = np.unique([*range(min(most, _EVERY) + 1), *steps[steps <= most].round(), present])
 
-        def own(period: Period, sizes: Floats) -> Floats:
-            return np.maximum(sizes + period.capacity - present, 0) * (period.capacity > 0)
-
         def totals(sizes: Floats) -> Counts:
-            return reduce(operator.add, (period.at(own(period, sizes)) for period in periods))
+            return reduce(
+                operator.add, (period.at(period.moved(sizes, present)) for period in periods)
+            )
 
         counts = totals(sizes)
         cheapest = int(sizes[best(counts, "cost")]) if counts.prices else None
@@ -61,7 +60,7 @@ class Capacities:
         return cls(
             sizes,
             counts,
-            reduce(np.add, (own(period, sizes) for period in periods)),
+            reduce(np.add, (period.moved(sizes, present) for period in periods)),
             counts.cost - totals(sizes + 1).cost if counts.prices else None,
             None if cheapest is not None and cheapest >= reach else cheapest,
         )

@@ -11,7 +11,7 @@ import numpy as np
 from cutline.core import counting
 from cutline.core.arrays import Floats, union
 from cutline.core.cuts import decisive_scores
-from cutline.core.sample import Sample
+from cutline.core.sample import Sample, flag_shares
 from cutline.core.source import Source, by_key
 from cutline.core.tally import Tally
 from cutline.decisions.queue.rule import QueueRule
@@ -28,6 +28,10 @@ class Period:
     counts: Counts
     queued: Counts
     checked: Taken
+
+    def moved(self, sizes: Floats, present: int) -> Floats:
+        """Return its capacities if the busiest weekday's went from `present` to other sizes."""
+        return np.maximum(sizes + self.capacity - present, 0) * (self.capacity > 0)
 
     def at(self, capacities: Floats) -> Counts:
         """Return the counts that other capacities would give."""
@@ -61,12 +65,13 @@ def checked_share(found: Sample, cutoffs: Mapping[datetime.date, tuple[float, fl
     groups = found.groups["period"]
     known = np.array([cutoffs.get(start, (np.inf, 0)) for start in groups.names]).reshape(-1, 2)
     last, share = known[groups.codes].T
-    return np.asarray(np.where(found.scores == last, share, found.scores > last))
+    return flag_shares(found.scores, last, share)
 
 
 def _gather(found: Sample, depth: float) -> dict[datetime.date, tuple[Floats, Tally]]:
     def top(rows: Sample) -> Tally:
-        return counting.head(Sample(rows.labels, rows.scores, rows.weights), depth)
+        bare = Sample(rows.labels, rows.scores, rows.weights)
+        return counting.complete(counting.top_rows(bare, depth)).head(depth)
 
     return {start: (decisive_scores(rows), top(rows)) for start, rows in found.by_period.items()}
 

@@ -21,7 +21,7 @@ from cutline.decisions.queue.periods import Period, checked_share, stacked, tall
 from cutline.decisions.queue.rule import QueueRule
 from cutline.metrics import clusters
 from cutline.metrics.counts import Counts, sweep
-from cutline.metrics.points import Estimate, OperatingPoint, point
+from cutline.metrics.points import Estimate, OperatingPoint, Total
 from cutline.metrics.segments import Segment, outcomes, segments
 from cutline.metrics.sweep import frame
 
@@ -54,7 +54,7 @@ class Queue(Answer):
     @cached_property
     def total(self) -> OperatingPoint:
         """All the periods together. Its threshold is the lowest value checked in any of them."""
-        return point(self._checked.map(np.sum), min(self._cutoffs))
+        return Total._of(self._checked.map(np.sum), min(self._cutoffs))
 
     @cached_property
     def periods(self) -> "pl.DataFrame":
@@ -139,6 +139,13 @@ class Queue(Answer):
             notes.append(
                 f"In {counted(ties, rule.per)} a tie lies across the capacity, so the figures are "
                 f"the mean over its orders: from {tidy(worst):,} to {counted(best, 'hit')}."
+            )
+        if empty := rule.periods_between(self._periods[0].start, self._periods[-1].start) - len(
+            self._periods
+        ):
+            notes.append(
+                f"Left out {counted(empty, rule.per)} with no rows between the first and the last. "
+                "Their capacity is not counted as unused."
             )
         if rule.skip_caught:
             notes.append("At other capacities, the entities left out are those caught at this one.")

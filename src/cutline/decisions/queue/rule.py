@@ -9,6 +9,7 @@ import numpy as np
 
 from cutline.core import checks
 from cutline.core.errors import InputError, listing, option, quote
+from cutline.core.origin import Per
 from cutline.decisions.ranking import RankBy
 
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
@@ -21,7 +22,7 @@ class QueueRule:
 
     #: The capacity of a period on each weekday, Monday first.
     capacities: tuple[int, ...]
-    per: str = "day"
+    per: Per = "day"
     timezone: str | None = None
     #: Only cases that score at least this are queued.
     threshold: float | None = None
@@ -50,6 +51,12 @@ class QueueRule:
         if self.rank_by == "expected-loss":
             return 0.0
         return -np.inf if self.threshold is None else self.threshold
+
+    def periods_between(self, first: datetime.date, last: datetime.date) -> int:
+        """Return how many periods there are from one start to another, both included."""
+        if self.per == "month":
+            return 12 * (last.year - first.year) + last.month - first.month + 1
+        return round((last - first) / datetime.timedelta(**{f"{self.per}s": 1})) + 1
 
     def capacity_on(self, period: datetime.date) -> int:
         """Return the capacity of the period that starts then."""

@@ -74,6 +74,7 @@ def _cost(volume: Baseline, prevalence: Baseline, model: Baseline, costs: Baseli
 
 def _reach(model: Baseline, capacity: float, prevalence: float) -> tuple[float, float]:
     """Return a queue's recall and false positive rate, given its capacity for each case."""
-    recall, fpr, idle = np.array(model.workload.curve if model.workload else ()).T
+    curve = model.workload.curve if model.workload else ()
+    recall, fpr, idle = np.array([(each.recall, each.fpr, each.unused) for each in curve]).T
     needed = prevalence * recall + (1 - prevalence) * fpr + idle
     return float(np.interp(capacity, needed, recall)), float(np.interp(capacity, needed, fpr))

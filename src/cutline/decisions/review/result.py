@@ -21,6 +21,7 @@ from cutline.decisions.review import trial as trials
 from cutline.decisions.review.change import Change, rows_of, split
 from cutline.decisions.review.trial import Trial
 from cutline.metrics.points import Estimate, OperatingPoint
+from cutline.metrics.segments import FEW_POSITIVES
 from cutline.metrics.sweep import frame
 
 if TYPE_CHECKING:
@@ -30,11 +31,13 @@ if TYPE_CHECKING:
 MATERIAL_SAVING = 0.05
 #: A limit is materially broken by this share of itself; a rate also by two points.
 MATERIAL_BREACH, MATERIAL_POINTS = 0.1, 0.02
+#: A rate is far below its promise at this share of it.
+_FAR = 0.75
 
 
 @dataclass(frozen=True)
 class LimitCheck(Result):
-    """How a limit fared. It is `broken` only where the breach is both clear and material."""
+    """How a limit fared. It is `broken` only if the breach is material, and clear at 98%."""
 
     limit: float
     delivered: Estimate
@@ -53,8 +56,9 @@ class Review(Answer):
     promised: Mapping[str, Estimate]
     delivered: OperatingPoint
     limits: Mapping[str, LimitCheck]
-    #: What a fresh decision would gain: in cost, or in the measure that the policy maximises.
+    #: What a fresh decision would gain, with a 98% interval, and in which measure.
     saving: Estimate | None
+    saving_in: str
     change: Change | None
     overdue: bool
     notes: tuple[str, ...]
@@ -113,21 +117,28 @@ def review(policy: Policy, evidence: Evidence, capacity: Any, seed: int) -> Revi
         trial = trials.of_threshold(evidence, terms, goal, seed)
         limits = {name: _check(name, value, trial) for name, value in goal.limits.items()}
     reasons += [_breach(name, check) for name, check in limits.items() if check.broken]
-    reasons += _worth_revising(
-        trial, terms.goal.maximize or ("cost" if evidence.prices else "recall")
-    )
     promised = {
         name: Estimate(*(np.nan if end is None else end for _, end in interval))
         for name, interval in policy._document.expected
         if interval
     }
-    priced = "cost" in promised and then.mean_costs and then.cost_shares and evidence.prices
+    measure = terms.goal.maximize or ("cost" if evidence.prices else "recall")
+    gains = _worth_revising(trial, measure)
+    new_terms = capacity is not None or terms.costs != evidence.origin.costs(evidence.prices)
     notes = [*evidence.notes, *overdue(policy._document), *trial.notes]
-    if then.restated and not evidence.restated:
+    open_queue = terms.queue and terms.queue.threshold is None and not terms.by_saving
+    if gains and open_queue and not new_terms and _as_promised(promised, trial.delivered):
         notes.append(
-            "The policy was made on a down-sampled file. If this one is down-sampled too, "
-            f"add {option('prevalence')}."
+            f"{gains[0]} That was so when the policy was made, and is no reason to revise."
         )
+    else:
+        reasons += gains
+    notes += _remarks(policy, evidence, promised, trial.delivered)
+    if new_terms and not reasons:
+        notes.append(
+            "The kept policy still holds its old costs and capacity. Decide anew to change them."
+        )
+    priced = "cost" in promised and then.mean_costs and then.cost_shares and evidence.prices
     return Review(
         verdict="revise" if reasons else "keep",
         reasons=tuple(reasons),
@@ -135,6 +146,7 @@ def review(policy: Policy, evidence: Evidence, capacity: Any, seed: int) -> Revi
         delivered=trial.delivered,
         limits=limits,
         saving=trial.saving,
+        saving_in=measure,
         change=split(then, trial.summary, promised["cost"].value) if priced else None,
         overdue=policy.overdue,
         notes=tuple(notes),
@@ -142,6 +154,29 @@ def review(policy: Policy, evidence: Evidence, capacity: Any, seed: int) -> Revi
         _evidence=evidence,
         _trial=trial,
     )
+
+
+def _as_promised(promised: Mapping[str, Estimate], delivered: OperatingPoint) -> bool:
+    """Whether the alerts are about as often right as was promised."""
+    return promised["precision"].value * _FAR <= delivered.precision
+
+
+def _remarks(
+    policy: Policy, evidence: Evidence, promised: Mapping[str, Estimate], delivered: OperatingPoint
+) -> list[str]:
+    remarks = []
+    if policy._document.baseline.restated and not evidence.restated:
+        remarks.append(
+            "The policy was made on a down-sampled file. If this one is down-sampled too, "
+            f"add {option('prevalence')}."
+        )
+    worse = (getattr(delivered, m) < _FAR * promised[m].low for m in ("precision", "recall"))
+    if all(worse) and evidence.observed[0] >= FEW_POSITIVES:
+        remarks.append(
+            "Precision and recall are both far below the promise. No threshold mends that: "
+            "look at the model."
+        )
+    return remarks
 
 
 def _for_these_rows(goal: Goal, growth: float, capacity: float | None) -> Goal:

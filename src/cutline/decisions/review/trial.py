@@ -9,7 +9,7 @@ import numpy as np
 
 from cutline.core.arrays import Floats
 from cutline.core.costs import CELLS
-from cutline.core.errors import InfeasibleError
+from cutline.core.errors import InfeasibleError, InputError
 from cutline.core.ledger import Ledger
 from cutline.core.sample import Sample
 from cutline.decisions.decision import Decision, decide
@@ -83,8 +83,9 @@ def of_threshold(evidence: Evidence, terms: Terms, goal: Goal, seed: int) -> Tri
         evidence = replace(evidence, ledger=Ledger(marked))
     try:
         fresh = decide(evidence, goal, terms.document.rule.rank_by, seed)
-    except InfeasibleError as error:
-        return replace(trial, notes=(f"No fresh decision can be made. {error}",))
+    except (InfeasibleError, InputError) as error:
+        cause = str(error).splitlines()[0]
+        return replace(trial, notes=(f"No fresh decision can be made. {cause}",))
     gain, loss = error_costs(split) if evidence.prices else np.zeros((2, 2))
     scale = getattr(delivered, goal.maximize) if goal.maximize else abs(gain[1]) + abs(loss[0])
     saving = _saving(delivered, fresh, flagged if held is evidence else _was_flagged)
@@ -95,13 +96,14 @@ def of_queue(evidence: Evidence, terms: Terms, old: QueueRule, new: QueueRule, s
     """Try a queue policy against one with the new capacity, and a ranking fitted afresh."""
     rank = partial(_as_the_policy_ranks, terms=terms, rank=partial(cases, rule=old))
     held = run(evidence, old, whole_if_needed(evidence.ledger.source, old).map(rank), seed)
-    luck, repriced = 0.0, terms.costs != evidence.origin.costs(evidence.prices)
-    decidable = evidence.prices and 0 < evidence.positives < evidence.rows
-    if decidable and not terms.by_saving and (old.threshold is not None or repriced):
+    luck = 0.0
+    if evidence.prices and 0 < evidence.positives < evidence.rows and not terms.by_saving:
         decision = decide(evidence, Goal({}), seed=seed)
-        if decision.expected_cost and decision.threshold < math.inf:
+        cost = decision.expected_cost.value if decision.expected_cost else 0
+        # A threshold below everything that is checked would only clutter the rule.
+        if old.threshold is not None or decision.threshold > queue(evidence, new).total.threshold:
             new = replace(new, threshold=decision.threshold)
-            luck = max(decision.expected_cost.value - (decision.point.cost or 0), 0)
+            luck = max(cost - (decision.point.cost or 0), 0)
     fresh = queue(evidence, new, seed)
     before, after = _by_period(held), _by_period(fresh)
     measure = "cost" if evidence.prices else "tp"
@@ -114,7 +116,8 @@ def of_queue(evidence: Evidence, terms: Terms, old: QueueRule, new: QueueRule, s
     )
     gains = gains if evidence.prices else -gains / max(float(total.positives), 1e-300)
     saving = _summed(gains, luck)
-    return Trial(held.total, baselines.of_queue(held), before, {}, fresh, saving, scale)
+    notes = (f"One {old.per} is too few to tell a saving from noise.",) * (len(gains) < 2)
+    return Trial(held.total, baselines.of_queue(held), before, {}, fresh, saving, scale, notes)
 
 
 def _by_period(answer: Queue) -> dict[object, Counts]:

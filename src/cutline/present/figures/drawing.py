@@ -66,7 +66,7 @@ class Drawing:
 
     def position(self, point: OperatingPoint) -> int:
         """Return the position along the curve of a marked point."""
-        return int(np.flatnonzero(self.curve.thresholds == point.threshold)[0])
+        return int(np.count_nonzero(self.curve.thresholds >= point.threshold)) - 1
 
     @cached_property
     def positions(self) -> Integers:

@@ -113,8 +113,7 @@ def _cost_ratio(drawing: Drawing, allowed: Bools | None) -> Chart:
     curve = drawing.curve
     best = np.full(len(MULTIPLES), np.nan)
     if curve.counts.prices:
-        found = [sweep.best(_dearer(curve.counts, by), "cost", allowed) for by in MULTIPLES]
-        best = np.append(curve.thresholds, np.nan)[np.array(found)]
+        best = curve.cheapest_if_misses_cost(MULTIPLES, allowed)
     now = [point.threshold for point in drawing.chosen.points]
     ticks = {"tickvals": [0.1, 0.3, 1, 3, 10], "ticktext": ["×0.1", "×0.3", "as set", "×3", "×10"]}
     return Chart(
@@ -132,9 +131,3 @@ def _cost_ratio(drawing: Drawing, allowed: Bools | None) -> Chart:
             "showlegend": True,
         },
     )
-
-
-def _dearer(counts: Counts, multiple: float) -> Counts:
-    """Return the same counts, with every miss costing a multiple of what it does."""
-    money = {**counts.money, "fn": counts.spent("fn") * multiple}
-    return replace(counts, prices={**counts.prices, "fn": None}, money=money)

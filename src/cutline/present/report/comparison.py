@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from cutline.core.errors import counted, listing, quote
-from cutline.decisions.comparison import Comparison, _sign
+from cutline.decisions.comparison import Comparison, sign
 from cutline.present.figures.comparison import charts
 from cutline.present.numbers import percent, ranged, rough
 from cutline.present.report.page import PARTIES, Card, Page, source
@@ -92,4 +92,4 @@ def _judged(card: Card, comparison: Comparison, best: str, measure: str) -> Card
 def _leads(comparison: Comparison, best: str, measure: str) -> bool:
     """Whether the best model differs from every other by more than chance."""
     pairs = [pair for pair in comparison.differences if best in (pair.a, pair.b)]
-    return all(_sign(getattr(pair, measure)) for pair in pairs)
+    return all(sign(getattr(pair, measure)) for pair in pairs)

@@ -76,9 +76,7 @@ def _live(queue: Queue) -> Live:
 def _periods(periods: Sequence[Period], sizes: Floats, now: int) -> dict[str, Any]:
     """Return each period's figures, one row for each capacity that is kept."""
     kept = np.union1d(spread(sizes, MOST_CELLS // len(periods)), [now])
-    own = [
-        np.maximum(kept + period.capacity - now, 0) * (period.capacity > 0) for period in periods
-    ]
+    own = [period.moved(kept, now) for period in periods]
     counts = [period.at(capacities) for period, capacities in zip(periods, own, strict=True)]
     return {
         "sizes": kept,

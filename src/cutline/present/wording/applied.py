@@ -1,7 +1,7 @@
 """What applying a policy says."""
 
-from cutline.api.apply import Applied
 from cutline.core.errors import counted
+from cutline.decisions.policy.application import Applied
 from cutline.present.document import Section
 from cutline.present.numbers import percent
 

@@ -57,7 +57,7 @@ def _difference(difference: Difference, recall: str) -> Section:
         f"{quote(difference.a)} minus {quote(difference.b)}",
         [
             Table(["", "difference", "95% interval"], rows),
-            "DeLong's test is undefined: the models rank alike, or a class has a single row."
+            "DeLong's test is undefined: the difference does not vary from row to row."
             if math.isnan(test.z)
             else f"DeLong's test on ROC-AUC: z = {test.z:.2f}, {chance}.",
         ],

@@ -105,6 +105,13 @@ def _robustness(decision: Decision, text: Thresholds) -> Section:
     ]
     if decision.good_cost_ratios:
         lines.append(f"It stays within 5% of the best {_ratios(*decision.good_cost_ratios)}.")
+    if not decision._goal.maximize and any(
+        decision._evidence.prices[cell] != 0 for cell in ("tp", "tn")
+    ):
+        lines.append(
+            "The 5% is of what the errors cost, counting a miss against a hit, and a false alarm "
+            "against a correct pass."
+        )
     if decision.file_optimum.threshold != decision.threshold:
         named = [("chosen", decision.point), ("best on these rows", decision.file_optimum)]
         basis = "on a smoothed cost curve" if decision.rank_by == "score" else "on expected savings"

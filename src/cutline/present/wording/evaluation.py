@@ -176,4 +176,9 @@ def _estimates(title: str, estimates: Mapping[str, Estimate], ends: str) -> Sect
         [label(name), writer(name)(estimate.value), ranged(estimate, writer(name))]
         for name, estimate in estimates.items()
     ]
-    return Section(title, [Table(["", "value", ends], rows)] if rows else [])
+    why = ["An interval is undefined where its value is, or where the rows show no spread."]
+    blocks: list[str | Table] = [
+        Table(["", "value", ends], rows),
+        *why * any("undefined" in row for row in rows),
+    ]
+    return Section(title, blocks if rows else [])

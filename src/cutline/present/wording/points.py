@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from cutline.core.errors import counted, listing, option, quote
 from cutline.decisions.evidence import Evidence
-from cutline.metrics.points import Estimate, OperatingPoint, TopK
+from cutline.metrics.points import Estimate, OperatingPoint, TopK, Total
 from cutline.metrics.segments import FEW_POSITIVES, Segment
 from cutline.present.document import Section, Table
 from cutline.present.numbers import amount, percent, ranged, rough, share, typed
@@ -199,11 +199,10 @@ def point_sections(point: OperatingPoint) -> list[Section]:
     """Describe one operating point on its own, with all of its threshold's digits."""
     if isinstance(point, TopK):
         opening = [f"In the top {amount(point.k)}, {catch(point)}.", *top_k_remarks(point)]
-    elif math.isnan(point.threshold):
+    elif isinstance(point, Total) or point.threshold == math.inf:
         opening = [f"{catch(point)}."]
-    else:
-        text = {point.threshold: typed(point.threshold)}
-        opening = [f"{rule(point.threshold, text)}: {catch(point)}."]
+    else:  # A point does not know whether its threshold is on scores or on expected savings.
+        opening = [f"At a threshold of {typed(point.threshold)}, {catch(point)}."]
     return [Section(None, [*opening, matrix(point), *measures(point)])]
 
 

@@ -30,6 +30,8 @@ def sections(queue: Queue) -> list[Section]:
 
 def rule_sentence(rule: QueueRule, entity: str | None) -> str:
     """Say what the team checks."""
+    if rule.threshold == math.inf:
+        return "Check nothing"
     cases = "entities" if rule.by_entity else "cases"
     named = f" ({quote(entity)})" if rule.by_entity and entity else ""
     order = "score" if rule.rank_by == "score" else "expected saving"

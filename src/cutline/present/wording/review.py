@@ -76,10 +76,10 @@ def _fresh(review: Review) -> Section:
     if isinstance(fresh, Decision):
         text = points.thresholds_of(fresh._evidence, [fresh.threshold])
         scores = "scores" if fresh.rank_by == "score" else "expected savings"
-        lines, measure = [f"{points.rule(fresh.threshold, text, scores)}."], fresh._goal.objective
+        lines = [f"{points.rule(fresh.threshold, text, scores)}."]
     else:
         lines = [f"{rule_sentence(fresh._rule, fresh._evidence.origin.columns.get('entity'))}."]
-        measure = "cost" if fresh._evidence.prices else "recall"
+    measure = review.saving_in
     write = writer(measure)
     gain = "The saving" if measure == "cost" else f"The gain in {measure}"
     interval = "" if math.isnan(saving.low) else f" (98% interval: {ranged(saving, write)})"
