@@ -1,37 +1,50 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 BIOME := npx --yes @biomejs/biome@2.6.11
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+APT = { $(SUDO) apt-get update -qq && \
+	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $(1); }
 
-.PHONY: demo test lint bench chromium
+.PHONY: demo test lint bench installs oldest chromium java
 
-demo: .venv/has-base
+demo: $(VENV)/has-base
 	@$(BIN)/cutline demo
 
-test: .venv/has-dev chromium
-	$(BIN)/pytest -q -n 2 --dist loadfile
+test: $(VENV)/has-dev chromium java
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
 
-lint: .venv/has-dev
+lint: $(VENV)/has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIOME) check --error-on-warnings
 
-bench: .venv/has-bench
+bench: $(VENV)/has-bench
 	$(BIN)/python benchmarks/speed.py
 
-# The report's tests drive a real browser.
+installs: $(VENV)/has-dev
+	scripts/check_installs.sh
+
+oldest:
+	mkdir -p .venv-oldest
+	$(PYTHON) scripts/oldest_versions.py > .venv-oldest/constraints.txt
+	PIP_CONSTRAINT=.venv-oldest/constraints.txt $(MAKE) test VENV=.venv-oldest
+
+# The report's tests drive a real browser, and Spark's start a real cluster.
 chromium:
-	@command -v chromium >/dev/null || { $(SUDO) apt-get update -qq && \
-		$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends chromium; }
+	@command -v chromium >/dev/null || $(call APT,chromium)
+
+java:
+	@java -version >/dev/null 2>&1 || $(call APT,default-jre-headless)
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/has-base: pyproject.toml | $(BIN)/python
+$(VENV)/has-base: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 
-.venv/has-%: pyproject.toml | $(BIN)/python
+$(VENV)/has-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	@touch $@

@@ -85,7 +85,9 @@ def main_job():
 
 def memory():
     for name in ("cutline", *peers(*rows(10))):
-        subprocess.run([sys.executable, __file__, "--memory-of", name], check=True)
+        # Without this, malloc would hide new arrays in memory that it had kept from old ones.
+        environment = os.environ | {"MALLOC_MMAP_THRESHOLD_": "65536"}
+        subprocess.run([sys.executable, __file__, "--memory-of", name], env=environment, check=True)
 
 
 def memory_of(name):

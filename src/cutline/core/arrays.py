@@ -26,7 +26,8 @@ def running(values: Floats) -> Floats:
 
 def distinct(scores: ArrayLike) -> Floats:
     """Return each score once, highest first, as float64 and with no negative zero."""
-    ordered = np.sort(np.asarray(scores))[::-1]
+    values = np.asarray(scores)
+    ordered = (values if np.all(values[1:] >= values[:-1]) else np.sort(values))[::-1]
     repeated = ordered[1:] == ordered[:-1]
     if repeated.any():
         ordered = ordered[np.concatenate([[True], ~repeated])]

@@ -23,12 +23,17 @@ Counted = dict[str, Floats]
 
 def count(sample: Sample, cuts: Floats) -> Tally:
     """Tally the rows on distinct, descending cuts."""
-    plain, large = sample.weights is None and not sample.row_costs, len(sample) >= threads.LARGE
-    if plain and (not large or len(cuts) > CROWDED * len(sample)):
+    if sorts(sample, len(cuts)):
         return _by_sorting(sample, cuts)
-    if large:
+    if len(sample) >= threads.LARGE:
         return _tally(sample, cuts, _by_lookup(sample, cuts))
     return _tally(sample, cuts, _summed(sample, _places(sample, cuts), (2, 2, len(cuts) + 1)))
+
+
+def sorts(sample: Sample, cuts: float) -> bool:
+    """Whether the rows are best counted on so many cuts by sorting each class."""
+    plain = sample.weights is None and not sample.row_costs
+    return plain and (len(sample) < threads.LARGE or cuts > CROWDED * len(sample))
 
 
 def complete(sample: Sample) -> Tally:
@@ -118,12 +123,14 @@ def _by_sorting(sample: Sample, cuts: Floats) -> Tally:
     def with_kernels(label: bool) -> Floats:
         from cutline.core import kernels
 
-        scores = kernels.pick(sample.scores, sample.labels, label)
-        scores.sort()
-        return kernels.merge(scores, cuts)
+        sums = np.zeros((2, len(cuts) + 1))
+        kernels.merge(classes[not label], cuts, sums.ravel())
+        return sums
 
-    work = with_kernels if len(sample) >= threads.LARGE else with_numpy
-    positive, negative = in_threads(work, [True, False], len(sample))
+    classes = sample.sorted_classes if len(sample) >= threads.LARGE else []
+    positive, negative = in_threads(
+        with_kernels if classes else with_numpy, [True, False], len(sample)
+    )
     gaps, ties = (
         Slots({"rows": positive[i]}, {"rows": negative[i]}, sample.prices) for i in (0, 1)
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.core import threads
+from cutline.core import counting, threads
 from cutline.core.arrays import Floats, distinct, union
 from cutline.core.errors import InputError, option
 from cutline.core.sample import Sample
@@ -21,10 +21,8 @@ def decisive_scores(sample: Sample) -> Floats:
     if sample.prices and np.any(pays := sample.cost("fp") < sample.cost("tn")):
         return sample.scores[sample.labels | pays]
     labels = sample.labels
-    if len(sample) >= threads.LARGE and labels[:: len(sample) // 999 + 1].mean() > 0.1:
-        from cutline.core import kernels
-
-        return kernels.pick(sample.scores, labels, True)
+    if counting.sorts(sample, int(np.count_nonzero(labels))) and len(sample) >= threads.LARGE:
+        return sample.sorted_classes[0]  # Counting is likely to need this too.
     return sample.scores[sample.where(labels.__getitem__)]
 
 

@@ -160,14 +160,12 @@ def add_values(sums: Floats, sums_of_squares: Floats, places: Integers, values: 
 
 
 @_compiled
-def pick(scores: Floats, labels: Bools, wanted: bool) -> Floats:
-    """Return the scores of one class, with no branch to mispredict when the classes are even."""
-    picked = np.empty(len(scores) + 1, scores.dtype)
-    count = 0
+def pick(scores: Floats, labels: Bools, wanted: bool, picked: Floats) -> None:
+    """Copy out one class's scores, with no branch to mispredict. `picked` needs a spare place."""
+    count = np.uint64(0)
     for row in range(len(scores)):
         picked[count] = scores[row]
-        count += labels[row] == wanted
-    return picked[:count]
+        count += np.uint64(labels[row] == wanted)
 
 
 @_compiled
@@ -179,15 +177,14 @@ def deal(codes: Integers, starts: Integers, order: Integers) -> None:
 
 
 @_compiled
-def merge(ascending: Floats, cuts: Floats) -> Floats:
-    """Count sorted scores into the gaps and ties of the descending cuts."""
+def merge(ascending: Floats, cuts: Floats, sums: Floats) -> None:
+    """Count sorted scores into the gaps, and after them the ties, of the descending cuts."""
     size = len(cuts) + 1
-    sums = np.zeros(2 * size)
     row, i = len(ascending) - 1, 0
     while row >= 0 and i < len(cuts):
-        reached = ascending[row] >= cuts[i]
-        sums[i + size * (ascending[row] == cuts[i])] += reached
+        score, cut = ascending[np.uint64(row)], cuts[np.uint64(i)]
+        reached = score >= cut
+        sums[np.uint64(i + size * (score == cut))] += reached
         row -= reached
         i += not reached
     sums[size - 1] = row + 1
-    return sums.reshape(2, size)

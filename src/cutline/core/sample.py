@@ -103,6 +103,19 @@ class Sample:
         parts = in_threads(bare.__getitem__, list(members.values()), len(self))
         return dict(zip(members, parts, strict=True))
 
+    @cached_property
+    def sorted_classes(self) -> list[Floats]:
+        """The positives' scores and the negatives', each ascending. This is for large input."""
+        from cutline.core import kernels
+
+        def work(label: bool) -> Floats:
+            picked = np.empty(np.count_nonzero(self.labels == label) + 1, self.scores.dtype)
+            kernels.pick(self.scores, self.labels, label, picked)
+            picked[:-1].sort()
+            return picked[:-1]
+
+        return in_threads(work, [True, False], len(self))
+
     def where(self, test: Callable[[slice], Bools]) -> Integers:
         """Return the positions of the rows that pass `test`, which is given a block at a time."""
         found = over_blocks(lambda block: np.flatnonzero(test(block)) + block.start, len(self))

@@ -35,7 +35,8 @@ def pr_auc(counts: Counts, ties: Slots) -> Floats:
 
 
 def _mean_over_positives(precision: Floats, counts: Counts, ties: Slots) -> Floats:
-    defined = np.fmin(precision, 1)  # With nothing flagged the curve stands at 1.
+    # With nothing flagged, which can only be at the start, the curve stands at 1.
+    defined = np.fmin(precision, 1) if np.isnan(precision[..., :1]).any() else precision
     return np.minimum(ratio(_dot(weight(ties.positive), defined), counts.fn[..., 0]), 1)
 
 

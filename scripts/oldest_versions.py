@@ -1,0 +1,9 @@
+"""Print each dependency pinned to its lower bound, as a pip constraints file."""
+
+import tomllib
+from pathlib import Path
+
+project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
+extras = project["optional-dependencies"]
+for requirement in (*project["dependencies"], *extras["sklearn"], *extras["spark"]):
+    print(requirement.replace(">=", "=="))
