@@ -108,6 +108,11 @@ def test_without_costs_it_asks_for_them(cli, rows):
     assert "Flag scores" not in text
 
 
+def test_a_gain_given_as_a_cost_is_noted(cli, rows):
+    assert "negative cost" in cli("evaluate rows.csv --tp-cost amount", PRICED).stderr
+    assert cli("evaluate rows.csv --tp-cost amount*-1", PRICED).stderr == ""
+
+
 def test_reversed_scores_are_noted_and_not_flipped(cli):
     result = cli("evaluate - --label y --score s --json", stdin="y,s\n1,0.1\n0,0.9\n")
     assert (strict(result.stdout)["roc_auc"], "reversed" in result.stderr) == (0, True)
@@ -187,7 +192,9 @@ def test_apply_notes_an_alert_rate_far_from_the_expected(cli, rows):
 
 def test_a_queue_policy_ranks_and_never_passes_its_capacity(cli, rows):
     cli("queue rows.csv --label fraud --score other --time day --capacity 30 --save q.json")
-    cli("apply q.json rows.csv --output o.csv")
+    assert cli("apply q.json rows.csv --output o.csv").stderr == ""
+    rows.with_columns(other=1 - pl.col("other")).write_csv("reversed.csv")
+    assert "usual cut-off" in cli("apply q.json reversed.csv --output r.csv").stderr
     written = pl.read_csv("o.csv")
     expected = written.select(pl.col("other").rank("ordinal", descending=True).over("day"))["other"]
     assert written["rank"].to_list() == expected.to_list()
@@ -205,6 +212,7 @@ def test_review_exits_3_to_revise_and_can_replace_the_policy(cli, rows):
         "tp": 0,
         "tn": 0,
     }
+    assert "use queue" in cli("review p.json rows.csv --time day --capacity 50", code=2).stderr
     assert "Day by day" in cli("review p.json rows.csv --time day").stdout
 
 

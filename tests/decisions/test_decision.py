@@ -217,6 +217,7 @@ def test_segments_add_up_and_mark_missed_floors_and_small_samples():
     assert found["weak"].tp == np.sum(labels & (region == "weak") & (scores >= decision.threshold))
     assert sum(segment.cost for segment in found.values()) == decision.point.cost
     assert (found["weak"].missed_floors, found["strong"].missed_floors) == (("min_recall",), ())
+    assert "not in 1 of 3 segments" in decision.notes[0]
     assert [name for name in found if found[name].too_small] == ["tiny"]
     with pytest.raises(InputError, match="more than 1,000 values"):
         cutline.decide(labels, scores, costs=COSTS, by=np.arange(8000))

@@ -22,6 +22,7 @@ from oracles import (
     tallied,
     top_shares,
 )
+from scipy import stats
 
 import cutline
 from cutline import Costs, InputError
@@ -199,6 +200,14 @@ def test_periods_with_no_rows_are_said_to_be_left_out(per, empty):
     q = cutline.queue([1, 0], [2, 1], time=["2024-01-01", "2024-03-11"], capacity=1, per=per)
     assert f"Left out {empty} with no rows" in q.notes[0]
     assert "threshold" not in str(q.total)
+
+
+def test_days_that_agree_by_luck_do_not_make_a_rate_certain():
+    q = cutline.queue(
+        [1, 1, 1, 0] * 2, [4, 3, 2, 1] * 2, time=["2024-01-01"] * 4 + ["2024-01-02"] * 4, capacity=4
+    )
+    wilson = stats.binomtest(6, 8).proportion_ci(method="wilson")
+    assert (q.intervals["precision"].low, q.intervals["precision"].high) == pytest.approx(wilson)
 
 
 def test_intervals_widen_when_days_differ():

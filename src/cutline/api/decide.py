@@ -10,7 +10,7 @@ from cutline.decisions import decision
 from cutline.decisions.decision import Decision
 from cutline.decisions.goal import LIMITS, Goal, Maximize
 from cutline.decisions.ranking import RankBy
-from cutline.sources.inputs import Inputs
+from cutline.sources.inputs import Inputs, check_keywords
 
 
 def decide(
@@ -48,6 +48,7 @@ def decide(
     >>> d.threshold, d.binding
     (0.6, ('min_recall',))
     """
+    check_keywords(inputs)
     given = zip(LIMITS, (min_precision, min_recall, max_fpr, max_alerts), strict=True)
     limits = {
         name: (checks.amount if name == "max_alerts" else checks.share)(name, value)

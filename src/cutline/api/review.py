@@ -67,6 +67,12 @@ def review(
     }
     calendar = terms.calendar if terms.queue else Calendar(per or "day", timezone)
     limit: Any = None
+    if capacity is not None and time is not None and not terms.queue:
+        raise InputError(
+            f"For a threshold, {option('capacity')} is the most alerts in all these rows, and "
+            f"beside {option('time')} it reads as a capacity a period.\n"
+            f"Leave out {option('time')}, or use queue for a capacity a period."
+        )
     if capacity is not None:
         limit = weekly(capacity) if terms.queue else checks.amount("capacity", capacity)
     evidence = gather(roles, costs or terms.own_costs(data), inputs, calendar=calendar)

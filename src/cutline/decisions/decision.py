@@ -96,6 +96,11 @@ def decide(evidence: Evidence, goal: Goal, rank_by: RankBy = "score", seed: int 
     choice = Choice(evidence, goal, by_saving=calibration is not None)
     point, prices = choice.sweep.point(choice.position), choice.prices
     expectation = Expectation(choice, seed)
+    by_segment = _segments(evidence, goal, point.threshold)
+    if missing := sum(bool(s.missed_floors) and not s.too_small for s in by_segment):
+        notes.append(
+            f"The floors hold overall, but not in {missing} of {len(by_segment)} segments."
+        )
     return Decision(
         threshold=point.threshold,
         point=point,
@@ -111,7 +116,7 @@ def decide(evidence: Evidence, goal: Goal, rank_by: RankBy = "score", seed: int 
         good_cost_ratios=sensitivity.good_cost_ratios(choice),
         rank_by=rank_by,
         calibration=calibration,
-        segments=_segments(evidence, goal, point.threshold),
+        segments=by_segment,
         notes=tuple(notes),
         _evidence=evidence,
         _goal=goal,

@@ -130,6 +130,12 @@ class Evidence:
                 f"{counted(self.observed[1], 'negative')} in the data stand for "
                 f"{self.rows - self.positives:,.0f}."
             )
+        ends = self.sweep.counts[[0, -1]]
+        if self.prices and ends.spent("tp")[1] > ends.spent("fn")[0]:
+            notes.append(
+                "A hit costs more than a miss here, so catching positives does not pay. "
+                'A gain is a negative cost, such as -20 or "value*-1".'
+            )
         if self.positives in (0, self.rows):
             lacking = "negative" if self.positives else "positive"
             notes.append(

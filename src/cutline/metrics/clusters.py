@@ -8,6 +8,8 @@ from cutline.metrics.counts import Counts
 from cutline.metrics.intervals import Resampling, limits, percentile, z_score
 from cutline.metrics.points import Estimate
 
+_FEW = 30
+
 
 def estimates(clusters: Counts, measures: list[str], resampling: Resampling) -> dict[str, Estimate]:
     """Return measures of the clusters' total, each with its interval."""
@@ -22,9 +24,26 @@ def estimates(clusters: Counts, measures: list[str], resampling: Resampling) -> 
     copies = clusters.map(lambda sums: picks @ sums)
     # A handful of clusters understates its own spread, by as much as Student's t makes good.
     stretch = math.sqrt(size / (size - 1)) * stdtrit(size - 1, (1 + level) / 2) / z_score(level)
-    return {
+    found = {
         name: percentile(
             value, value + stretch * (getattr(copies, name) - value), level, limits(name)
         )
         for name, value in values.items()
     }
+    if size < _FEW:  # They may agree by luck, but cannot vary less than independent rows would.
+        for name, trials in (("precision", total.alerts), ("recall", total.positives)):
+            found[name] = _at_least_binomial(found[name], float(trials), level)
+    return found
+
+
+def _at_least_binomial(rate: Estimate, trials: float, level: float) -> Estimate:
+    """Widen a rate's interval to hold Wilson's."""
+    if not trials:
+        return rate
+    padding = z_score(level) ** 2 / trials
+    centre = (rate.value + padding / 2) / (1 + padding)
+    margin = math.sqrt(padding * (max(rate.value * (1 - rate.value), 0) + padding / 4)) / (
+        1 + padding
+    )
+    low, high = max(centre - margin, 0), min(centre + margin, 1)
+    return Estimate(rate.value, min(rate.low, low), max(rate.high, high))

@@ -89,7 +89,8 @@ def _one_dimension(values: Any, name: str) -> NDArray[Any]:
     if array.ndim > 1:
         raise InputError(
             f"{name} is a matrix of shape {array.shape}. Pass one column: from "
-            "predict_proba(X), the positive class's is predict_proba(X)[:, 1]."
+            "predict_proba(X), the positive class's is predict_proba(X)[:, 1].\n"
+            "A whole table goes in data=."
         )
     return array
 

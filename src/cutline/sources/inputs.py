@@ -71,12 +71,17 @@ class Loaded:
         return [*(self.table.notes if self.table else ()), *self.intake().notes]
 
 
+def check_keywords(inputs: Inputs) -> None:
+    """Refuse an argument that no function takes, as Python would without `**inputs`."""
+    if unknown := sorted(set(inputs) - set(Inputs.__annotations__)):
+        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+
+
 def load(
     given: Mapping[str, Any], costs: Costs | None, inputs: Inputs, calendar: Calendar | None = None
 ) -> Loaded:
     """Open the rows. `given` holds each role's values or column name, or `None` if it has none."""
-    if unknown := sorted(set(inputs) - set(Inputs.__annotations__)):
-        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+    check_keywords(inputs)
     if costs is not None and not isinstance(costs, Costs):
         raise InputError("costs must be a cutline.Costs, such as Costs(fn=100, fp=5).")
     calendar = calendar or Calendar()

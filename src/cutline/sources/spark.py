@@ -92,7 +92,8 @@ def read_file(master: str, path: str, reading: Mapping[str, Any]) -> DataFrame:
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     try:
         builder = SparkSession.builder.master(master).appName("cutline")
-        session = builder.config("spark.log.level", "ERROR").getOrCreate()
+        quiet = {"spark.log.level": "ERROR", "spark.ui.showConsoleProgress": sys.stderr.isatty()}
+        session = builder.config(map=quiet).getOrCreate()
     except Exception as error:  # Py4J and PySpark raise types that share no other base.
         raise InputError(
             f"Spark did not start on {master}: {str(error).splitlines()[0]}\n"

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from cutline.core.arrays import Bools, Integers
+from cutline.core.arrays import Bools, Floats, Integers
 from cutline.core.costs import Costs
 from cutline.core.errors import InputError, option
 from cutline.core.result import Result
@@ -22,6 +22,8 @@ from cutline.sources.inputs import Inputs, Loaded, Reading, load
 #: An alert rate is far off if it is outside the expected interval widened by this factor, by more
 #: than this many standard errors.
 _FAR, _CLEAR = 1.25, 3
+#: A queue's scores have shifted if this many times more, or fewer, cases reach its cut-off.
+_SHIFTED = 2
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Flags:
     rank: Integers | None
     alerts: int
     cases: int
+    #: In a queue, the value that ranked each case.
+    values: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,7 @@ def flags(terms: Terms, rows: Sample) -> Flags:
     capacity = np.array([rule.capacity_on(start) for start in periods.names])[periods.codes]
     checked = (rank <= capacity) & flag(found.scores, rule.least_queued)
     case_of = Entities(rows).case_of if rule.by_entity else slice(None)
-    return Flags(checked[case_of], rank[case_of], int(checked.sum()), len(found))
+    return Flags(checked[case_of], rank[case_of], int(checked.sum()), len(found), found.scores)
 
 
 def expected_alert_rate(document: Document) -> float:
@@ -89,20 +93,34 @@ def warnings(terms: Terms, found: Flags) -> list[str]:
     scale = found.cases / sum(dict(document.baseline.counts).values())
     low = (expected.low or expected.value or 0) * scale / _FAR
     high = (expected.high or expected.value or 0) * scale * _FAR
-    # The square root of a Poisson count has a standard error of one half.
-    root = math.sqrt(found.alerts)
-    if not math.sqrt(low) - _CLEAR / 2 <= root <= math.sqrt(high) + _CLEAR / 2:
+    if _clearly_over(found.alerts, high) or _clearly_over(low, found.alerts):
         notes.append(
             f"The alert rate is {found.alerts / found.cases:.2%}, far from the {rate:.2%} that the "
             "policy expected. The scores or the cases may have changed: review it once labels "
             "come in."
         )
+    cutoff = document.baseline.workload and document.baseline.workload.cutoff
+    if isinstance(cutoff, float) and found.values is not None:
+        # Capacity holds a queue's alert rate still, so its scores are watched instead.
+        over, reaching = np.sum(found.values > cutoff), np.sum(flag(found.values, cutoff))
+        if _clearly_over(int(over), _SHIFTED * high) or _clearly_over(
+            low / _SHIFTED, int(reaching)
+        ):
+            notes.append(
+                f"{reaching / found.cases:.2%} of the cases reach the policy's usual cut-off, far "
+                f"from the {rate:.2%} that did. The scores may have changed: review it soon."
+            )
     if terms.queue and terms.queue.skip_caught:
         notes.append(
             "These rows have no labels, so entities that were caught earlier are not left out. "
             "Remove them from the input."
         )
     return notes
+
+
+def _clearly_over(count: float, other: float) -> bool:
+    # The square root of a Poisson count has a standard error of one half.
+    return math.sqrt(count) - math.sqrt(other) > _CLEAR / 2
 
 
 def overdue(document: Document) -> list[str]:

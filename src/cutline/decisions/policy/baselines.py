@@ -33,7 +33,9 @@ def of_queue(queue: Queue) -> Baseline:
     idle = np.maximum(table.offered[picks] - counts.alerts, 0) / rows
     curve = np.nan_to_num([np.minimum(counts.recall, 1), np.minimum(counts.fpr, 1), idle]).T
     reach = (Reach(recall=recall, fpr=fpr, unused=unused) for recall, fpr, unused in curve.tolist())
-    workload = Workload(capacity=float(table.offered[now]), curve=tuple(reach))
+    cutoffs = sorted(cut for cut in queue._cutoffs if cut < np.inf)
+    cutoff = cutoffs[len(cutoffs) // 2] if cutoffs else None
+    workload = Workload(capacity=float(table.offered[now]), cutoff=cutoff, curve=tuple(reach))
     return _baseline(queue._checked.map(np.sum), extremes, queue._evidence.restated, workload)
 
 

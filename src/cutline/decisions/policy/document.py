@@ -166,6 +166,7 @@ class Workload(Part):
     """How a queue's cases fitted its capacity."""
 
     capacity: Amount = Field(description="Of all the periods together.")
+    cutoff: float | None = Field(description="The median period's lowest value that was checked.")
     curve: tuple[Reach, ...] = Field(min_length=1, description="In order of rising capacity.")
 
 

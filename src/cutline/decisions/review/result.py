@@ -133,6 +133,10 @@ def review(policy: Policy, evidence: Evidence, capacity: Any, seed: int) -> Revi
         )
     else:
         reasons += gains
+    if not gains and trial.saving and trial.saving.value >= 2 * MATERIAL_SAVING * trial.scale > 0:
+        notes.append(
+            "A fresh decision may be much better, but there is too little data to be sure."
+        )
     notes += _remarks(policy, evidence, promised, trial.delivered)
     if new_terms and not reasons:
         notes.append(

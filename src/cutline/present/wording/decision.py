@@ -99,7 +99,7 @@ def _robustness(decision: Decision, text: Thresholds) -> Section:
     low, high = decision.good_thresholds
     upwards = "upwards" if high == math.inf else f"to {text[high]}"
     lines: list[str | Table] = [
-        f"Thresholds from {text[low]} {upwards} are about as good: within 5%."
+        f"Thresholds from {text[low]} {upwards} should be about as good: within 5%."
         if low < high
         else "No other threshold on these rows is within 5% of this one."
     ]

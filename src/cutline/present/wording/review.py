@@ -1,11 +1,13 @@
 """What a review says."""
 
 import math
+from dataclasses import astuple
 
 from cutline.core.errors import counted
 from cutline.decisions.decision import Decision
 from cutline.decisions.review.change import CAUSES, prevalence_of, rows_of
 from cutline.decisions.review.result import LimitCheck, Review
+from cutline.metrics.points import Estimate
 from cutline.present.document import Section, Table
 from cutline.present.numbers import amount, percent, ranged, rough, share, typed, writer
 from cutline.present.wording import points
@@ -40,13 +42,24 @@ def sections(review: Review) -> list[Section]:
 def _promised(review: Review) -> Section:
     then, now = review._policy._document.baseline, review._trial.summary
     rows = [
-        ["cases", rough(rows_of(then)), "", rough(rows_of(now))],
+        [
+            "entities" if review._policy._document.columns.entity else "rows",
+            rough(rows_of(then)),
+            "",
+            rough(rows_of(now)),
+        ],
         ["positive", percent(prevalence_of(then)), "", percent(prevalence_of(now))],
     ]
     for name, promise in review.promised.items():
         write = writer(name)
         delivered = getattr(review.delivered, name)
         rows.append([name, write(promise.value), ranged(promise, write), write(delivered)])
+        if name == "cost" and not math.isclose(rows_of(then), rows_of(now)):
+            each = Estimate(*(1000 * end / rows_of(then) for end in astuple(promise)))
+            delivered *= 1000 / rows_of(now)
+            rows.append(
+                ["cost for 1,000", rough(each.value), ranged(each, rough), rough(delivered)]
+            )
     return Section(
         "Promised against delivered",
         [
@@ -96,7 +109,9 @@ def _change(review: Review) -> Section:
     if change is None:
         return Section(None, [])
     rows = [[cause, _signed(getattr(change, cause))] for cause in (*CAUSES, "total")]
-    largest = f"The largest part is {change.largest}: {CAUSE_NAMES[change.largest]}."
+    cause = change.largest
+    effect = "raised" if getattr(change, cause) > 0 else "lowered"
+    largest = f"The largest part, which {effect} it, is {cause}: {CAUSE_NAMES[cause]}."
     return Section("Why did the cost change?", [largest, Table(["", "change in cost"], rows)])
 
 
