@@ -210,6 +210,15 @@ def test_days_that_agree_by_luck_do_not_make_a_rate_certain():
     assert (q.intervals["precision"].low, q.intervals["precision"].high) == pytest.approx(wilson)
 
 
+def test_intervals_do_not_depend_on_how_ids_are_spelled():
+    rows, cards = draw(0, 600), np.arange(600) % 150
+    one, other = (
+        cutline.queue(*rows, time=[MONDAY] * 600, capacity=20, entity=ids, costs=Costs(9, 1))
+        for ids in (cards, [f"{card}.0" for card in cards])
+    )
+    assert one.intervals == other.intervals
+
+
 def test_intervals_widen_when_days_differ():
     labels, scores = draw(0, 6000)
     calm = np.datetime64("2024-01-01") + np.arange(6000) % 20

@@ -147,6 +147,13 @@ def test_refusals_reach_the_driver_by_name(remote, call, message):
         call(remote)
 
 
+def test_a_job_that_fails_names_its_cause(spark, tmp_path):
+    (tmp_path / "ragged.csv").write_text("y,s\n1,0.5\n0,0.2,9\n")
+    rows = spark.read.csv(str(tmp_path / "ragged.csv"), header=True, mode="FAILFAST")
+    with pytest.raises(InputError, match=r"could not count the rows: .*0,0.2,9"):
+        cutline.evaluate("y", "s", data=rows)
+
+
 def test_the_command_runs_on_spark(worked, tmp_path):
     flags = ["--label", "fraud", "--score", "score", "--fn-cost", "100", "--fp-cost", "5", "--json"]
     command = [sys.executable, "-m", "cutline", "evaluate", worked, *flags, "--spark", "local[1]"]

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from cutline.core.costs import CELLS
 from cutline.metrics.counts import Counts
 from cutline.metrics.intervals import Resampling, limits, percentile, z_score
 from cutline.metrics.points import Estimate
@@ -19,6 +20,10 @@ def estimates(clusters: Counts, measures: list[str], resampling: Resampling) -> 
     values = {measure: float(getattr(total, measure)) for measure in measures}
     if size < 2:
         return {measure: Estimate(value, math.nan, math.nan) for measure, value in values.items()}
+    # In an order of their own, the draws do not depend on how the clusters' names are spelled.
+    clusters = clusters[
+        np.lexsort([*clusters.money.values(), *(getattr(clusters, c) for c in CELLS)])
+    ]
     rng, level = np.random.default_rng(resampling.seed), resampling.level
     picks = rng.multinomial(size, np.full(size, 1 / size), resampling.replicates)
     copies = clusters.map(lambda sums: picks @ sums)

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -20,8 +21,9 @@ from cutline.sources.frames import check_names, parsed
 from cutline.sources.intake import Intake, Recipe
 
 try:
+    from py4j.protocol import Py4JJavaError
     from pyspark import cloudpickle
-    from pyspark.errors import AnalysisException
+    from pyspark.errors import AnalysisException, PySparkException
     from pyspark.sql import DataFrame, SparkSession
 except ImportError as error:
     raise InputError(missing_extra("spark")) from error
@@ -61,6 +63,12 @@ class Spark(Batched):
             rows = tasks.mapInArrow(
                 lambda batches: _task(job.value, batches), "sums binary"
             ).collect()
+        except (PySparkException, Py4JJavaError) as error:
+            causes = re.findall(r"(?m)^(?:Caused by: )?[\w.]+(?:Error|Exception): (.*)", str(error))
+            raise InputError(
+                f"Spark could not count the rows: {causes[-1] if causes else error}\n"
+                "Check the file, and that PYSPARK_PYTHON has cutline on every executor."
+            ) from error
         finally:
             job.destroy()
         results: list[T] = [pickle.loads(row.sums) for row in rows]

@@ -116,16 +116,16 @@ def points_table(named: Sequence[tuple[str, OperatingPoint]], text: Thresholds) 
     """Return several points side by side."""
     priced = named[0][1].cost is not None
     return Table(
-        ["", "threshold", "FP", "FN", "precision", "recall", *["cost"] * priced],
+        ["", "threshold", *["cost"] * priced, "FP", "FN", "precision", "recall"],
         [
             [
                 name,
                 text[point.threshold],
+                *[amount(point.cost)] * priced,
                 amount(point.fp),
                 amount(point.fn),
                 share(point.precision),
                 share(point.recall),
-                *[amount(point.cost)] * priced,
             ]
             for name, point in named
         ],
