@@ -1,12 +1,8 @@
 """Charts of what the choice of a threshold does."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats
-from cutline.metrics import sweep
-from cutline.metrics.counts import Counts
 from cutline.present.figures.chart import (
     BLUE,
     GREEN,
