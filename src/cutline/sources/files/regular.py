@@ -12,12 +12,12 @@ import polars as pl
 
 from cutline.sources.files.dialect import Dialect
 from cutline.sources.files.layout import is_totals
+from cutline.sources.files.lines import lines_hold
 from cutline.sources.files.numbers import shows_point
 from cutline.sources.files.parts import BLOCK, Hint
 
 _TYPES: Mapping[Hint, pl.DataType] = {".": pl.Float64(), "label": pl.Int8()}
 _FITS_IN_CACHE = 1 << 18
-_WIDEST_PATTERN = 2000
 
 
 class RegularReader:
@@ -33,7 +33,7 @@ class RegularReader:
     def block(self, text: str) -> pl.DataFrame | None:
         """Parse some whole lines."""
         data = text.encode(errors="replace")
-        if not self._able or not (self._is_quoted(text) if '"' in text else self._is_even(data)):
+        if not self._able or not self._is_regular(data):
             return None
         # A line of its own comes first, so that no cell is taken for a mark of compression.
         cells = self._parse(b"\n" + data, skipped=1)
@@ -42,13 +42,13 @@ class RegularReader:
         return cells
 
     def file(self, path: Path) -> pl.DataFrame | None:
-        """Parse a whole UTF-8 file without quotes, while another thread checks its rows."""
-        if not self._able or not self._is_even(next(self._slices(path), b"")):
+        """Parse a whole UTF-8 file, while another thread checks its rows."""
+        if not self._able or not self._is_regular(next(self._slices(path), b"")):
             return None
         with ThreadPoolExecutor(1) as pool:
-            even = pool.submit(all, map(self._is_even, self._slices(path)))
+            check = pool.submit(all, map(self._is_regular, self._slices(path)))
             cells = self._parse(path, self._dialect.skipped)
-            return cells if even.result() and not (cells is None or _may_be_empty(cells)) else None
+            return cells if check.result() and not (cells is None or _may_be_empty(cells)) else None
 
     def _slices(self, path: Path) -> Iterator[bytes]:
         with path.open("rb") as stream:
@@ -57,25 +57,13 @@ class RegularReader:
                 while data := stream.read(_FITS_IN_CACHE):
                     yield data + stream.readline(BLOCK)
 
-    def _is_even(self, data: bytes) -> bool:
-        """Say whether every line is one full row, with no quotes."""
-        if not data or b'"' in data:
+    def _is_regular(self, data: bytes) -> bool:
+        """Say whether every line is one full row, and the last is no row of totals."""
+        separator = self._dialect.separator
+        last = data[data.rfind(b"\n", 0, -1) + 1 :].decode(errors="replace").replace('"', "")
+        if not data or is_totals(last.split(separator)):
             return False
-        last = data[data.rfind(b"\n", 0, -1) + 1 :].decode(errors="replace")
-        separator, width = self._dialect.separator, self._dialect.width
-        return _lines_hold(data, separator, width - 1) and not self._ends_in_totals(last)
-
-    def _is_quoted(self, text: str) -> bool:
-        """Say whether every line is one full row, with quotes only around cells."""
-        if self._dialect.width > _WIDEST_PATTERN:
-            return False
-        cell = rf'(?:[^"\r\n{self._sign}]*|"(?:[^"\r\n]|"")*")'
-        row = rf"{cell}(?:{self._sign}{cell}){{{self._dialect.width - 1}}}"
-        last = text[text.rfind("\n", 0, -1) + 1 :].replace('"', "")
-        return _contains(text, rf"\A(?:{row}(?:\r?\n|\z))*\z") and not self._ends_in_totals(last)
-
-    def _ends_in_totals(self, last_line: str) -> bool:
-        return is_totals(last_line.split(self._dialect.separator))
+        return lines_hold(data, separator, self._dialect.width)
 
     def _has_empty_row(self, text: str) -> bool:
         return _contains(text.removesuffix("\n"), rf'(?m)^[\s"{self._sign}]*$')
@@ -115,23 +103,6 @@ class RegularReader:
             return scan.select(self._columns).collect()
         except (pl.exceptions.PolarsError, OSError):
             return None
-
-
-def _lines_hold(data: bytes, separator: str, count: int) -> bool:
-    """Say whether each line holds `count` separators, and ends in LF or CRLF."""
-    import numpy as np
-
-    codes = np.frombuffer(data if data.endswith(b"\n") else data + b"\n", np.uint8)
-    ends = np.flatnonzero(codes == 10)
-    if b"\r" in data and np.count_nonzero(codes == 13) != np.count_nonzero(codes[ends - 1] == 13):
-        return False
-    # With one bit a byte, the separators before a line end are counted 64 bytes at a time.
-    bits = np.packbits(codes == ord(separator), bitorder="little")
-    words = np.concatenate([bits, np.zeros(-len(bits) % 8, np.uint8)]).view("<u8")
-    word = ends >> 6
-    through = np.cumsum(np.bitwise_count(words), dtype=np.int64).take(word)
-    beyond = np.bitwise_count(words.take(word) >> (ends & 63).view(np.uint64))
-    return np.array_equal(through - beyond, np.arange(1, len(ends) + 1) * count)
 
 
 def _may_be_empty(cells: pl.DataFrame) -> bool:
