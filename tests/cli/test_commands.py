@@ -98,6 +98,13 @@ def test_help_has_an_example(cli, command):
     assert max(map(len, text.splitlines())) <= 80
 
 
+def test_a_share_may_be_a_percentage(cli, rows):
+    def goal(floor):
+        return cli(f"decide rows.csv {PRICED} --min-recall {floor} --json").stdout
+
+    assert goal("80.7%") == goal("0.807")
+
+
 def test_version(cli):
     assert cli("--version").stdout == f"cutline {cutline.__version__}\n"
 
@@ -138,6 +145,7 @@ def test_the_table_keeps_every_digit(cli, rows, suffix):
         (f"evaluate rows.csv {PRICED} --report no/page.html", "no folder"),
         (f"evaluate none.csv {PRICED}", "none.csv"),
         (f"decide rows.csv {PRICED} --min-recall 70", "write 0.7"),
+        (f"decide rows.csv {PRICED} --min-recall most", "0.8 or 80%"),
         (f"decide rows.csv {PRICED} --note hello", "--save"),
         (f"decide rows.csv {PRICED} --save p.json --review-by soon", "not a date"),
         (f"queue rows.csv {PRICED} --time day --capacity lots", "whole number"),

@@ -20,6 +20,12 @@ def test_sound_probabilities_are_used_as_they_are():
     assert (decision.policy.apply(CHANCES, costs=BY_LOSS["costs"]) == pays).all()
 
 
+def test_probabilities_that_have_all_but_underflowed_are_recalibrated():
+    scores = np.where(CHANCES < 0.1, CHANCES * 1e-315, CHANCES)
+    decision = cutline.decide(LABELS, scores, **BY_LOSS)
+    assert decision.calibration.recalibrated.brier < decision.calibration.given.brier
+
+
 @pytest.mark.parametrize("distort", [np.sqrt, np.log, lambda p: np.ceil(p * 10)])
 def test_other_scores_are_recalibrated(distort):
     decision = cutline.decide(LABELS, distort(CHANCES), **BY_LOSS)

@@ -113,12 +113,30 @@ def test_a_number_that_is_not_finite_is_refused_or_dropped(role, bad):
         (lambda: cutline.evaluate([1, 0], [2, 1]).recall_at_precision(50), "write 0.5"),
         (lambda: cutline.evaluate([1, 1], [2, 1], prevalence=0.1), "both classes"),
         (lambda: Costs(math.inf, 1), "finite"),
+        (lambda: Costs(1, -1e200), "fp is -1e.200, past the limit"),
+        (lambda: cutline.evaluate([1, 0], [2, 1], costs=Costs([1, 3e38], 1)), "limit.* row 2"),
+        (lambda: cutline.evaluate([1, 0], [2, 1], weights=[1e31, 1], drop_missing=True), "limit"),
+        (lambda: cutline.evaluate("y", "s", data=COLUMNS, costs=Costs("$5", 1)), "plain number"),
         (lambda: Costs("amount", 1).total(fn=1), "vary by row"),
     ],
 )
 def test_bad_input_names_its_cause(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize(("cost", "weight"), [(1e30, 1e30), (1e-30, 1e-30)])
+def test_the_units_of_costs_and_weights_change_no_decision(cost, weight):
+    labels, scores = draw(0, 1500)
+    amounts, days = np.linspace(0.1, 1, 1500), np.arange(1500).astype("datetime64[h]")
+
+    def answers(cost, weight):
+        given = {"costs": Costs(amounts * cost, cost / 40), "weights": amounts[::-1] * weight}
+        decision = cutline.decide(labels, scores, **given)
+        queue = cutline.queue(labels, scores, time=days, capacity=10, **given)
+        return decision.threshold, queue.capacity_table["cost"][0] / cost / weight
+
+    assert answers(cost, weight) == pytest.approx(answers(1, 1))
 
 
 def test_a_mistyped_argument_is_not_ignored():

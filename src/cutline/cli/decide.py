@@ -4,7 +4,7 @@ from typing import Annotated
 
 import cutline
 from cutline.cli import flags
-from cutline.cli.flags import CostFlags, InputFlags, OutputFlags, SaveFlags, flag
+from cutline.cli.flags import CostFlags, InputFlags, OutputFlags, SaveFlags, flag, share
 from cutline.cli.output import check_targets, show
 from cutline.decisions.goal import Maximize
 
@@ -17,14 +17,16 @@ def decide(
     costs: CostFlags,
     min_precision: flags.MinPrecision = None,
     min_recall: flags.MinRecall = None,
-    max_fpr: Annotated[float | None, flag("X", "A ceiling on the false positive rate.")] = None,
-    max_alerts: Annotated[float | None, flag("N", "A ceiling on alerts in this file.")] = None,
+    max_fpr: Annotated[float | None, share("A ceiling on the false positive rate.")] = None,
+    max_alerts: Annotated[
+        float | None, flag("N", "A ceiling on alerts in this file. For one a day, see queue.")
+    ] = None,
     maximize: Annotated[
         Maximize | None,
         flag("MEASURE", "recall or precision, in place of least cost."),
     ] = None,
     confidence: Annotated[
-        float | None, flag("X", "Guarantee the floors with this probability, such as 0.95.")
+        float | None, share("Guarantee the floors with this probability, such as 0.95.")
     ] = None,
     exact: Annotated[
         bool, flag(None, "Take the file's own optimum, unsmoothed.", "--exact")

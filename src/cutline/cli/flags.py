@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -11,7 +12,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from cutline.core.costs import Costs
-from cutline.core.errors import InputError
+from cutline.core.errors import InputError, quote
 from cutline.decisions import ranking
 from cutline.sources.inputs import Inputs, Reading
 
@@ -21,6 +22,18 @@ Command = Callable[..., None]
 def flag(metavar: str | None, help: str, *names: str) -> Any:
     """Describe an option."""
     return typer.Option(*names, metavar=metavar, help=help, show_default=False)
+
+
+def share(help: str) -> Any:
+    """Describe an option that takes a share, as 0.8 or as 80%."""
+    return typer.Option(metavar="X", help=help, show_default=False, parser=_share)
+
+
+def _share(text: str) -> float:
+    try:
+        return float(Decimal(text[:-1]) / 100 if text.endswith("%") else text)
+    except (ValueError, ArithmeticError):
+        raise typer.BadParameter(f"{quote(text)} is no share. Write 0.8 or 80%.") from None
 
 
 File = Annotated[
@@ -34,8 +47,8 @@ PolicyFile = Annotated[Path, typer.Argument(metavar="POLICY", help="A file that 
 OtherScore = Annotated[str | None, flag("COL", "The column of scores, if not the policy's.")]
 Label = Annotated[str, flag("COL", "The column of labels.")]
 Score = Annotated[str, flag("COL", "The column of scores; higher means more likely positive.")]
-MinPrecision = Annotated[float | None, flag("X", "A floor on the share of alerts that are right.")]
-MinRecall = Annotated[float | None, flag("X", "A floor on the share of positives caught.")]
+MinPrecision = Annotated[float | None, share("A floor on the share of alerts that are right.")]
+MinRecall = Annotated[float | None, share("A floor on the share of positives caught.")]
 By = Annotated[str | None, flag("COL", "Show how the rule does in each segment.")]
 Seed = Annotated[int, flag("N", "The seed of all resampling (default 0).")]
 Coarse = Annotated[
@@ -128,7 +141,7 @@ class InputFlags(FileFlags):
         bool, flag(None, "Leave out rows with a missing value.", "--drop-missing")
     ] = False
     prevalence: Annotated[
-        float | None, flag("X", "Restate every figure at this real share of positives.")
+        float | None, share("Restate every figure at this real share of positives.")
     ] = None
     spark: Annotated[str | None, flag("MASTER", "Count on this Spark cluster.")] = None
 

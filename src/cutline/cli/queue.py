@@ -4,7 +4,7 @@ from typing import Annotated
 
 import cutline
 from cutline.cli import flags
-from cutline.cli.flags import CostFlags, InputFlags, OutputFlags, SaveFlags, flag
+from cutline.cli.flags import CostFlags, InputFlags, OutputFlags, SaveFlags, flag, share
 from cutline.cli.output import check_targets, show
 from cutline.core.origin import Per
 
@@ -26,8 +26,8 @@ def queue(
     rank_by: flags.RankBy = "score",
     timezone: flags.Timezone = None,
     by: flags.By = None,
-    min_precision: Annotated[float | None, flag("X", "Mark segments under this precision.")] = None,
-    min_recall: Annotated[float | None, flag("X", "Mark segments under this recall.")] = None,
+    min_precision: Annotated[float | None, share("Mark segments under this precision.")] = None,
+    min_recall: Annotated[float | None, share("Mark segments under this recall.")] = None,
     saving: SaveFlags,
     output: OutputFlags,
     reading: InputFlags,

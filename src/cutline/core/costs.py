@@ -13,6 +13,9 @@ from cutline.core.errors import InputError, speaks_flags
 Cell = Literal["tp", "fp", "fn", "tn"]
 CELLS: tuple[Cell, ...] = ("tp", "fp", "fn", "tn")
 
+#: The largest size of a cost or a weight. Uncertainty needs powers of their sums to stay finite.
+LARGEST = 1e30
+
 #: The fixed cost of each outcome, or `None` where it varies by row. Empty without costs.
 Prices: TypeAlias = Mapping[Cell, float | None]
 
@@ -43,6 +46,11 @@ class Costs:
                 raise InputError(
                     f"The cost {cell} is {given}. "
                     "Give a finite number, a column's name or one value a row."
+                )
+            if abs(price or 0) > LARGEST:
+                raise InputError(
+                    f"The cost {cell} is {price:g}, past the limit of {LARGEST:g}. "
+                    "Use a larger unit, or a floor for what must never happen."
                 )
 
     @property

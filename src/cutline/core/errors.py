@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextvars import ContextVar
 
@@ -101,6 +102,8 @@ def unknown_column(name: str, columns: Sequence[str], where: str) -> InputError:
     folded = {column.casefold(): column for column in columns}
     nearest = difflib.get_close_matches(name.casefold(), folded, n=1, cutoff=0.5)
     hint = f" Did you mean {quote(folded[nearest[0]])}?" if nearest else ""
+    if not name.isdecimal() and re.fullmatch(r"[\W\d]*\d[\W\d]*", name):
+        hint = " If it is an amount, write it as a plain number, such as 1200.5."
     return InputError(
         f"There is no column {quote(name)} in {where}.{hint}\n"
         f"Its columns are {listing(map(quote, columns))}."

@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from cutline.core.arrays import Floats, Integers, above, union
+from cutline.core.arrays import Floats, Integers, above, running, union
 from cutline.core.costs import Prices
+from cutline.core.threads import blocks
 
 #: One class's sums, a value for each slot. "rows" is always there. "weight" is there for weighted
 #: rows, and an outcome such as "fn" where its cost varies by row. Each of those comes with its sum
@@ -43,6 +44,9 @@ class Slots:
 
     def __len__(self) -> int:
         return int(self.positive["rows"].shape[-1])
+
+    def __getitem__(self, slots: slice) -> "Slots":
+        return self.map(lambda sums: sums[..., slots])
 
     def __add__(self, other: "Slots") -> "Slots":
         return self.zip(other, np.add)
@@ -95,6 +99,31 @@ class Tally:
         """Gaps and ties in turn, in order of falling score."""
         return self.gaps.zip(self.ties, lambda gap, tie: np.stack([gap, tie], axis=-1).ravel())
 
+    @cached_property
+    def total(self) -> Slots:
+        """All the rows, in one slot."""
+        return self._block_totals.map(lambda sums: sums.sum(keepdims=True))
+
+    def stretch(self, block: slice) -> "Tally":
+        """Keep one of the `blocks` of cuts. The rows above and below it join its outer gaps."""
+        place = self._block_starts.index(block.start)
+
+        def widened(gaps: Floats, totals: Floats) -> Floats:
+            higher, lower = totals[:place].sum(), totals[place + 1 :].sum()
+            return np.concatenate([gaps[:1] + higher, gaps[1:], [lower]])
+
+        gaps = self.gaps[block].zip(self._block_totals, widened)
+        return Tally(self.cuts[block], gaps, self.ties[block].map(lambda sums: np.append(sums, 0)))
+
+    def reaching(self, depth: float) -> tuple[int, float]:
+        """Return the first slot that ends `depth` rows down, or the last, and the rows above it."""
+        passed = running(self._block_totals.weight)
+        place = int(np.searchsorted(passed[1:-1], depth))
+        block = slice(*[*self._block_starts, len(self.gaps)][place : place + 2])
+        reached = passed[place] + running(self.gaps[block].weight + self.ties[block].weight)
+        step = int(np.searchsorted(reached[1:-1], depth))
+        return block.start + step, float(reached[step])
+
     def bounds(self, gap: int) -> tuple[float, float]:
         """Return the scores that a gap lies strictly between, the lower first."""
         low = self.cuts[gap] if gap < len(self.cuts) else -np.inf
@@ -118,6 +147,17 @@ class Tally:
 
     def head(self, depth: float) -> "Tally":
         """Keep only the cuts that it takes to reach `depth` rows from the top."""
-        reached = np.cumsum(self.gaps.weight + self.ties.weight)
-        needed = int(np.searchsorted(reached, depth)) + 1
+        needed = self.reaching(depth)[0] + 1
         return self if needed >= len(self.cuts) else self.on(self.cuts[:needed])
+
+    @cached_property
+    def _block_starts(self) -> list[int]:
+        return sorted({block.start for block in blocks(len(self.cuts))} | {len(self.cuts)})
+
+    @cached_property
+    def _block_totals(self) -> Slots:
+        """The sums of each block of cuts with their gaps, and then of the last gap."""
+        starts = self._block_starts
+        return self.gaps.zip(
+            self.ties, lambda gap, tie: np.add.reduceat(gap, starts) + np.add.reduceat(tie, starts)
+        )

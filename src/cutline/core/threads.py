@@ -44,11 +44,16 @@ def in_threads(work: Callable[[T], R], items: Sequence[T], rows: int) -> list[R]
         return list(pool.map(work, items))
 
 
+def blocks(rows: int) -> list[slice]:
+    """Cut the rows into blocks. There is always one."""
+    return [slice(start, min(start + BLOCK, rows)) for start in range(0, max(rows, 1), BLOCK)]
+
+
 def shares(rows: int) -> list[list[slice]]:
-    """Cut the rows into blocks, and deal out one run of neighbouring blocks to each thread."""
-    blocks = [slice(start, start + BLOCK) for start in range(0, max(rows, 1), BLOCK)]
-    size = -(-len(blocks) // thread_count()) if len(blocks) > 1 else 1
-    return [blocks[start : start + size] for start in range(0, len(blocks), size)]
+    """Deal out one run of neighbouring blocks to each thread."""
+    every = blocks(rows)
+    size = -(-len(every) // thread_count()) if len(every) > 1 else 1
+    return [every[start : start + size] for start in range(0, len(every), size)]
 
 
 def over_blocks(work: Callable[[slice], R], rows: int) -> list[R]:

@@ -35,7 +35,9 @@ class Calibrator:
     probabilities: Sequence[float]
 
     def __call__(self, scores: Floats) -> Floats:
-        return np.interp(scores, self.scores, self.probabilities)
+        # A power of two changes no digit, and keeps the slope between subnormal knots finite.
+        scale = 2.0**60
+        return np.interp(scores, self.scores, np.divide(self.probabilities, scale)) * scale
 
     def rescored(self, sample: Sample) -> Sample:
         """Return the rows with probabilities for scores."""

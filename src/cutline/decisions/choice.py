@@ -67,7 +67,7 @@ class Choice:
     def sweep(self) -> Sweep:
         """The counts of the candidates."""
         main = self.evidence.sweep
-        return main if self.tally is self.evidence.tally else Sweep.of(self.tally, main.lowest)
+        return main if self.tally is self.evidence.tally else Sweep(self.tally, main.lowest)
 
     @cached_property
     def masks(self) -> dict[str, Bools]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from cutline.decisions.evidence import Evidence
 from cutline.metrics import sweep as sweeps
 from cutline.metrics.areas import AREAS
 from cutline.metrics.bounds import error_bounds
-from cutline.metrics.points import Estimate, OperatingPoint, TopK
+from cutline.metrics.points import Estimate, OperatingPoint, TopK, point
 from cutline.metrics.segments import Segment, segments
 from cutline.metrics.sweep import Sweep
 from cutline.metrics.thresholds import grid
@@ -116,7 +116,7 @@ class Evaluation(Answer):
         """Return the cheapest threshold on these rows, which may be to flag nothing."""
         if not self._evidence.prices:
             raise missing_costs("The cheapest threshold")
-        return self._sweep.point(int(sweeps.best(self._sweep.counts, "cost")))
+        return cast(OperatingPoint, self._sweep.best("cost"))
 
     def top_k(self, k: float) -> TopK:
         """Return what the `k` highest-scoring rows catch."""
@@ -138,8 +138,8 @@ class Evaluation(Answer):
         ledger = self._evidence.ledger
         if step is not None:
             points = grid(ledger, checks.amount("step", step, zero=False))
-            return Sweep.of(ledger.count(points), self._sweep.lowest).frame()[1:]
-        return Sweep.of(ledger.complete(), self._sweep.lowest).frame()
+            return Sweep(ledger.count(points), self._sweep.lowest).frame()[1:]
+        return Sweep(ledger.complete(), self._sweep.lowest).frame()
 
     def interval(
         self,
@@ -192,8 +192,7 @@ class Evaluation(Answer):
         return self._evidence.sweep
 
     def _found(self, search: Callable[..., Any], floor: float) -> OperatingPoint | None:
-        index = int(search(self._sweep.counts, floor))
-        return None if index < 0 else self._sweep.point(index)
+        return self._sweep.find(lambda counts: search(counts, floor))
 
     @cached_property
     def _findings(self) -> Findings:
@@ -232,11 +231,11 @@ class Evaluation(Answer):
         sweep = self._sweep
         points = {
             "half": half[0] if half else None,
-            "nothing": sweep.point(0),
-            "everything": sweep.point(len(sweep.cuts) + 1),
+            "nothing": point(sweep.ends[0], math.inf),
+            "everything": point(sweep.ends[1], sweep.lowest),
             "best_f1": sweep.best("f1") if self.positives else None,
         }
-        return {name: point for name, point in points.items() if point}
+        return {name: found for name, found in points.items() if found}
 
     def _intervals(
         self, at: tuple[OperatingPoint, ...], top: tuple[TopK, ...]
@@ -252,13 +251,13 @@ class Evaluation(Answer):
         }
         found |= {name: self.interval(name, floor=f) for name, f in floors.items() if f is not None}
         resampling = evidence.resampling(asked.seed)
-        for point in (*at, *top):
-            if isinstance(point, TopK):
-                place = f"in_top_{point.k}"
-                estimate = partial(uncertainty.in_top, evidence, resampling, point)
+        for rule in (*at, *top):
+            if isinstance(rule, TopK):
+                place = f"in_top_{rule.k}"
+                estimate = partial(uncertainty.in_top, evidence, resampling, rule)
             else:
-                place = f"at_{point.threshold}"
-                estimate = partial(uncertainty.at(evidence, resampling, point.threshold))
+                place = f"at_{rule.threshold}"
+                estimate = partial(uncertainty.at(evidence, resampling, rule.threshold))
             found |= {
                 f"{name}_{place}": estimate(name) for name in ("precision", "recall", *priced)
             }

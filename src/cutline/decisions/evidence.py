@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.costs import Prices
+from cutline.core.costs import LARGEST, Prices
 from cutline.core.errors import InputError, counted
 from cutline.core.ledger import Ledger
 from cutline.core.origin import Origin
@@ -32,9 +32,10 @@ class Evidence:
     reading_notes: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        if not self.rows:
+        if self.rows < 1 / LARGEST:
             raise InputError(
-                "Every weight is 0, so there is nothing to evaluate. Check the weights."
+                "Every weight is 0, or next to it, so there is nothing to evaluate. "
+                "Check the weights."
             )
 
     @property
@@ -45,7 +46,7 @@ class Evidence:
     @cached_property
     def sweep(self) -> Sweep:
         """The counts at every decisive score."""
-        return Sweep.of(self.tally, self.ledger.survey.lowest)
+        return Sweep(self.tally, self.ledger.survey.lowest)
 
     @property
     def prices(self) -> Prices:
@@ -55,19 +56,18 @@ class Evidence:
     @property
     def rows(self) -> float:
         """The number of rows, each counted by its weight."""
-        return tidy(self.sweep.counts[0].rows)
+        return tidy(self.sweep.ends[0].rows)
 
     @property
     def positives(self) -> float:
         """The number of positives, each counted by its weight."""
-        return tidy(self.sweep.counts.fn[0])
+        return tidy(self.sweep.ends.fn[0])
 
     @cached_property
     def observed(self) -> tuple[int, int]:
         """The numbers of positive and of negative observations, whatever their weights."""
-        gaps, ties = self.tally.gaps, self.tally.ties
-        negatives = gaps.negative["rows"].sum() + ties.negative["rows"].sum()
-        return int(ties.positive["rows"].sum()), int(negatives)
+        total = self.tally.total
+        return int(total.positive["rows"][0]), int(total.negative["rows"][0])
 
     @property
     def restated(self) -> bool:
@@ -76,13 +76,13 @@ class Evidence:
 
     def area(self, name: str) -> float:
         """Return one of the areas under the curves."""
-        return float(areas.AREAS[name](self.sweep.counts, self.tally.ties))
+        return self.sweep.area(areas.AREAS[name])
 
     def at(self, *cuts: float) -> list[OperatingPoint]:
         """Return the operating points at any thresholds, in one more pass."""
         if not cuts:
             return []
-        sweep = Sweep.of(self._counted(cuts), self.sweep.lowest)
+        sweep = Sweep(self._counted(cuts), self.sweep.lowest)
         return [sweep.at(threshold) for threshold in cuts]
 
     def split(self, threshold: float) -> Slots:
@@ -92,7 +92,7 @@ class Evidence:
 
     def top_k(self, *ks: float) -> list[TopK]:
         """Return what the k highest scores catch, for each k."""
-        return top_k(self.ledger, self.sweep, ks)
+        return top_k(self.ledger, ks)
 
     def curve(self, keep: Iterable[float] = ()) -> Curve:
         """Return a sweep small enough to draw, which holds the thresholds in `keep`."""
@@ -130,7 +130,7 @@ class Evidence:
                 f"{counted(self.observed[1], 'negative')} in the data stand for "
                 f"{self.rows - self.positives:,.0f}."
             )
-        ends = self.sweep.counts[[0, -1]]
+        ends = self.sweep.ends
         if self.prices and ends.spent("tp")[1] > ends.spent("fn")[0]:
             notes.append(
                 "A hit costs more than a miss here, so catching positives does not pay. "

@@ -71,7 +71,7 @@ def saving_at_best(evidence: Evidence) -> float | None:
         return None
     source = calibration.probabilities(evidence.ledger)[0].map(savings)
     tally = source.total(partial(count, cuts=np.zeros(1)))
-    return float(evidence.sweep.counts.cost.min() - Sweep.of(tally, 0).counts.cost[1])
+    return float(evidence.sweep.counts.cost.min() - Sweep(tally, 0).counts.cost[1])
 
 
 def leaking_cost(evidence: Evidence) -> Cell | None:

@@ -122,4 +122,4 @@ def _unit(sums: Sums, prices: Prices, cells: tuple[Cell, Cell]) -> float:
     varying = [cell for cell in cells if prices[cell] is None]
     square = fixed**2 * weight_squares(sums).sum() + sum(sums[squares(c)].sum() for c in varying)
     total = fixed * weight(sums).sum() + sum(np.abs(sums[cell]).sum() for cell in varying)
-    return float(square / total) if total else 1e-100
+    return float(square / total) if square else 1e-100

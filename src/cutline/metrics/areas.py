@@ -1,43 +1,72 @@
 """The areas under the ROC and precision-recall curves.
 
 Each takes a sweep and its `ties`: the rows that each step flags together, at its very end. Any
-other rows in a step are negatives that score higher than those.
+other rows in a step score higher than those. An area is a sum over the positives in the ties.
 """
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cutline.core.arrays import Floats, ratio
 from cutline.core.tally import Slots, weight
 from cutline.metrics.counts import Counts
 
 
-def _dot(left: Floats, right: Floats) -> Floats:
-    return np.asarray(np.einsum("...i,...i->...", left, right))
+@dataclass(frozen=True)
+class Area:
+    """A sum over the positives, as a share of the most that it can be."""
+
+    part: Callable[[Counts, Slots], Floats]
+    whole: Callable[[Counts], Floats]
+
+    def __call__(self, counts: Counts, ties: Slots) -> Floats:
+        """Return the area along a sweep whose ties hold every positive."""
+        return self.of(self.part(counts, ties), counts)
+
+    def of(self, part: ArrayLike, counts: Counts) -> Floats:
+        """Return the area, given the sum over all the positives and any sweep of the rows."""
+        return np.minimum(ratio(part, self.whole(counts)), 1)
 
 
-def roc_auc(counts: Counts, ties: Slots) -> Floats:
-    """Return the chance that a positive outscores a negative, a tie counting one half."""
-    positives = weight(ties.positive)
-    won = _dot(positives, counts.tn[..., 1:]) + _dot(positives, weight(ties.negative)) / 2
-    return np.minimum(ratio(won, counts.fn[..., 0] * counts.tn[..., 0]), 1)
+def _pairs_won(counts: Counts, ties: Slots) -> Floats:
+    """Count the pairs in which the positive outscores the negative, a tie counting one half."""
+    return _over_positives(counts.tn[..., 1:] + weight(ties.negative) / 2, ties)
 
 
-def average_precision(counts: Counts, ties: Slots) -> Floats:
-    """Return the mean, over the positives, of the precision at each one's score."""
-    return _mean_over_positives(counts.precision[..., 1:], counts, ties)
+def _steps(counts: Counts, ties: Slots) -> Floats:
+    """Add up the precision at each positive's score."""
+    return _over_positives(_from_one(counts.precision[..., 1:]), ties)
 
 
-def pr_auc(counts: Counts, ties: Slots) -> Floats:
-    """Return the trapezoid area under the curve, starting from recall 0 and precision 1."""
-    hits = counts.tp[..., :-1]
+def _trapezoids(counts: Counts, ties: Slots) -> Floats:
+    """Add up the mean of the precision at each positive's score and just above it."""
+    hits = counts.tp[..., 1:] - weight(ties.positive)
     just_above = ratio(hits, hits + (counts.fp[..., 1:] - weight(ties.negative)))
-    return (_mean_over_positives(just_above, counts, ties) + average_precision(counts, ties)) / 2
+    return (_over_positives(_from_one(just_above), ties) + _steps(counts, ties)) / 2
 
 
-def _mean_over_positives(precision: Floats, counts: Counts, ties: Slots) -> Floats:
+def _from_one(precision: Floats) -> Floats:
     # With nothing flagged, which can only be at the start, the curve stands at 1.
-    defined = np.fmin(precision, 1) if np.isnan(precision[..., :1]).any() else precision
-    return np.minimum(ratio(_dot(weight(ties.positive), defined), counts.fn[..., 0]), 1)
+    return np.fmin(precision, 1) if np.isnan(precision[..., :1]).any() else precision
 
 
-AREAS = {"roc_auc": roc_auc, "average_precision": average_precision, "pr_auc": pr_auc}
+def _over_positives(values: Floats, ties: Slots) -> Floats:
+    return np.asarray(np.einsum("...i,...i->...", weight(ties.positive), values))
+
+
+def _positives(counts: Counts) -> Floats:
+    return counts.fn[..., 0]
+
+
+def _pairs(counts: Counts) -> Floats:
+    return counts.fn[..., 0] * counts.tn[..., 0]
+
+
+AREAS = {
+    "roc_auc": Area(_pairs_won, _pairs),
+    "average_precision": Area(_steps, _positives),
+    "pr_auc": Area(_trapezoids, _positives),
+}

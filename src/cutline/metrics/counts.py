@@ -1,6 +1,6 @@
 """The confusion matrix, and every measure that is a formula on it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 from typing import Any
@@ -111,6 +111,13 @@ class Counts:
         return self.map(
             lambda values: np.array(list(map(partial(np.interp, alerts), self.alerts, values)))
         )
+
+
+def joined(parts: Sequence[Counts]) -> Counts:
+    """Put arrays of counts end to end."""
+    tp, fp, fn, tn = (np.concatenate([getattr(part, cell) for part in parts]) for cell in CELLS)
+    money = {cell: np.concatenate([part.money[cell] for part in parts]) for cell in parts[0].money}
+    return Counts(tp, fp, fn, tn, parts[0].prices, money)
 
 
 def sweep(slots: Slots) -> Counts:

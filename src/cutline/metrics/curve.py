@@ -49,7 +49,7 @@ def curve(ledger: Ledger, main: Sweep, keep: Iterable[float] = ()) -> Curve:
         corners = main.thresholds[_corners(main.counts)]
         scores = union(spread(scores, MOST_POINTS - len(decisive)), decisive, corners)
     cuts = union(scores, list(keep))
-    sweep = Sweep.of(ledger.count(cuts[np.isfinite(cuts)]), main.lowest)
+    sweep = Sweep(ledger.count(cuts[np.isfinite(cuts)]), main.lowest)
     whole = not thinned or len(decisive) == len(main.cuts)
     return Curve(sweep.thresholds[:-1], sweep.counts[:-1], thinned, whole)
 

@@ -1,18 +1,24 @@
 """The counts at every cut of a tally, and the best of them for each question."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats, above
 from cutline.core.tally import Tally
+from cutline.core.threads import blocks, over_blocks
 from cutline.metrics import counts as counting
+from cutline.metrics.areas import Area
 from cutline.metrics.counts import MEASURES, Counts
 from cutline.metrics.points import OperatingPoint, point
 
 if TYPE_CHECKING:
     import polars as pl
+
+R = TypeVar("R")
 
 #: Values closer than this share of their scale differ by rounding alone, and count as equal.
 ROUNDING = 1e-12
@@ -25,14 +31,24 @@ class Sweep:
     Alerts rise along it, so the first of several equal optima has the fewest.
     """
 
-    cuts: Floats
+    tally: Tally
+    #: The lowest score of the rows.
     lowest: float
-    counts: Counts
 
-    @classmethod
-    def of(cls, tally: Tally, lowest: float) -> "Sweep":
-        """Sweep a tally of rows whose lowest score is `lowest`."""
-        return cls(tally.cuts, lowest, counting.sweep(tally.gaps + tally.ties))
+    @property
+    def cuts(self) -> Floats:
+        """The thresholds between flagging nothing and flagging everything."""
+        return self.tally.cuts
+
+    @cached_property
+    def counts(self) -> Counts:
+        """The counts at every position."""
+        return counting.sweep(self.tally.gaps + self.tally.ties)
+
+    @cached_property
+    def ends(self) -> Counts:
+        """The counts from flagging nothing and from flagging everything."""
+        return self.counts[[0, -1]] if self._is_short else counting.sweep(self.tally.total)
 
     @property
     def thresholds(self) -> Floats:
@@ -57,14 +73,44 @@ class Sweep:
         """Return the operating point at a threshold that is one of the cuts, or infinite."""
         return point(self.counts[self.position(threshold)], threshold)
 
-    def best(self, measure: str, where: Bools | None = None) -> OperatingPoint | None:
-        """Return the point that is best in a measure, among those allowed, if there is one."""
-        index = int(best(self.counts, measure, where))
-        return None if index < 0 else self.point(index)
+    def best(self, measure: str) -> OperatingPoint | None:
+        """Return the point that is best in a measure, if the measure is defined anywhere."""
+        return self.find(lambda counts: best(counts, measure))
+
+    def find(self, search: Callable[[Counts], "np.ndarray"]) -> OperatingPoint | None:
+        """Return the point at the position that a search for an optimum gives, unless it is -1."""
+
+        def winner(part: Sweep) -> tuple[float, Counts] | None:
+            index = int(search(part.counts))
+            return None if index < 0 else (part.threshold(index), part.counts[[index]])
+
+        winners = sorted(filter(None, self._in_stretches(winner)), key=lambda won: -won[0])
+        if not winners:
+            return None
+        finalists = counting.joined([counts for _, counts in winners])
+        index = int(search(finalists))
+        return point(finalists[index], winners[index][0])
+
+    def area(self, area: Area) -> float:
+        """Return an area under a curve."""
+        parts = self._in_stretches(lambda part: area.part(part.counts, part.tally.ties))
+        return float(area.of(np.sum(parts), self.ends))
 
     def frame(self) -> "pl.DataFrame":
         """Return a row for flagging nothing and one for each cut."""
         return frame(self.counts[:-1], self.thresholds[:-1])
+
+    @property
+    def _is_short(self) -> bool:
+        return len(blocks(len(self.cuts))) == 1
+
+    def _in_stretches(self, work: Callable[["Sweep"], R]) -> list[R]:
+        """Map `work` over sweeps of a block of cuts each, which stay in cache and are not kept."""
+        if self._is_short:
+            return [work(self)]
+        return over_blocks(
+            lambda block: work(Sweep(self.tally.stretch(block), self.lowest)), len(self.cuts)
+        )
 
 
 def best(counts: Counts, measure: str, where: Bools | None = None) -> "np.ndarray":

@@ -28,7 +28,7 @@ def shortened(ledger: Ledger, thresholds: Iterable[float]) -> dict[float, float]
     if options:
         cuts = np.array(list(options.values())).ravel()
         tally = ledger.count(cuts[np.isfinite(cuts)])
-        sweep, rows = Sweep.of(tally, 0), np.cumsum(tally.gaps.rows + tally.ties.rows)
+        sweep, rows = Sweep(tally, 0), np.cumsum(tally.gaps.rows + tally.ties.rows)
         for threshold, rounded in options.items():
             flagged = [rows[sweep.position(value) - 1] for value in rounded]
             short[threshold] = rounded[flagged.index(flagged[-1])]

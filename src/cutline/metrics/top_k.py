@@ -11,17 +11,19 @@ from cutline.core.result import tidy
 from cutline.core.tally import Slots, Tally, weight
 from cutline.metrics.counts import Counts, sweep
 from cutline.metrics.points import TopK
-from cutline.metrics.sweep import ROUNDING, Sweep
+from cutline.metrics.sweep import ROUNDING
 
 
-def top_k(ledger: Ledger, main: Sweep, ks: Sequence[float]) -> list[TopK]:
+def top_k(ledger: Ledger, ks: Sequence[float]) -> list[TopK]:
     """Return the top k for each k, with one more pass at most to find the k-th scores."""
-    tally, alerts = ledger.tally, main.counts.alerts
-    steps = [max(_reaching(alerts, k) - 1, 0) for k in ks]
+    tally, rows = ledger.tally, ledger.tally.total.weight[0]
+    steps: list[int] = []
     depths: dict[int, float] = {}
-    for k, step in zip(ks, steps, strict=True):
+    for k in ks:
+        step, higher = tally.reaching(min(k, rows) * (1 - ROUNDING))
+        steps.append(step)
         gap = weight(tally.gaps.negative)[step]
-        if 0 < (depth := min(k, alerts[-1]) - alerts[step]) <= gap + ROUNDING * k and gap:
+        if 0 < (depth := min(k, rows) - higher) <= gap + ROUNDING * k and gap:
             depths[step] = max(depth, depths.get(step, 0))
     opened = ledger.open(depths)
     return [
@@ -90,7 +92,7 @@ def _around(tally: Tally, step: int, inner: Tally | None) -> Tally:
     )
     if inner is None:
         empty = higher.map(np.zeros_like)
-        inner = Tally(tally.cuts[:0], gaps.map(lambda sums: sums[step : step + 1]), empty)
+        inner = Tally(tally.cuts[:0], gaps[step : step + 1], empty)
     own = Tally(
         np.append(inner.cuts, tally.cuts[step : step + 1]),
         inner.gaps.zip(higher, lambda gap, top: np.concatenate([gap[:1] + top, gap[1:]])),

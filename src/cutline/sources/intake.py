@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats
-from cutline.core.costs import CELLS, Prices
+from cutline.core.costs import CELLS, LARGEST, Prices
 from cutline.core.errors import InputError, counted, listing, option
 from cutline.core.labels import LabelRule
 from cutline.core.sample import Sample
@@ -55,7 +55,7 @@ class Intake:
     rows: int
     dropped: int = 0
     labels: Mapping[object, int] = field(default_factory=dict)
-    #: By role, and by whether the values are missing (which may be dropped) or negative.
+    #: By role, and by problem: "missing" (which may be dropped), "negative" or "huge".
     faults: Mapping[tuple[str, str], Fault] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
 
@@ -121,7 +121,7 @@ class Recipe:
     def accept(self, intake: Intake, locate: Locate) -> None:
         """Refuse the input unless the account of all its batches is clean."""
         for (role, problem), fault in intake.faults.items():
-            if problem == "negative" or not self.drop_missing:
+            if problem != "missing" or not self.drop_missing:
                 raise InputError(self._complaint(role, problem, fault, locate(role, fault.first)))
         if intake.rows == intake.dropped and "label" in self.names:
             cause = "Every row has a missing value" if intake.rows else "There are no rows"
@@ -134,6 +134,11 @@ class Recipe:
         where = f"in {counted(fault.count, 'row')}: {listing([*places, *more])}"
         if problem == "negative":
             return f"{self.names[role]} is negative {where}.\nA weight must be 0 or more."
+        if problem == "huge":
+            return (
+                f"{self.names[role]} is past the limit of {LARGEST:g} {where}.\n"
+                "Use a larger unit, or mend values that stand for a missing one."
+            )
         what = {"number": "missing or not finite", "time": "missing or not a time"}
         cure = f"Mend them, or leave them out with {option('drop_missing', True)}."
         if "label" not in self.names:
@@ -185,6 +190,12 @@ def _bad_rows(
             and (negative := (values < 0) & (values > -np.inf)).any()
         ):
             bad[role, "negative"] = negative
+        if (
+            role in ("weight", *CELLS)
+            and not -LARGEST <= low <= high <= LARGEST
+            and (huge := np.isfinite(values) & (np.abs(values) > LARGEST)).any()
+        ):
+            bad[role, "huge"] = huge
     for role in ("time", "entity"):
         if role in columns and (missing := _nulls(columns[role])).any():
             bad[role, "missing"] = missing

@@ -41,7 +41,7 @@ class Capacities:
     def of(cls, periods: Sequence[Period], present: int, reach: float) -> "Capacities":
         """Read the totals at capacities up to `reach`."""
         needed = (period.queued.alerts + present - period.capacity for period in periods)
-        deepest = math.ceil(min(max(map(float, needed)), reach))
+        deepest = math.ceil(min(max(map(float, needed)), reach, 2**53))
         most = max(deepest, 2 * present)
         steps = np.geomspace(
             _EVERY, max(most, _EVERY), int(200 * math.log(max(most / _EVERY, 1))) + 1
