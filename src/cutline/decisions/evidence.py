@@ -13,7 +13,7 @@ from cutline.core.ledger import Ledger
 from cutline.core.origin import Origin
 from cutline.core.result import tidy
 from cutline.core.tally import Slots, Tally
-from cutline.metrics import areas, thresholds
+from cutline.metrics import thresholds
 from cutline.metrics.curve import Curve, curve
 from cutline.metrics.intervals import Resampling, split_at
 from cutline.metrics.points import OperatingPoint, TopK
@@ -76,7 +76,7 @@ class Evidence:
 
     def area(self, name: str) -> float:
         """Return one of the areas under the curves."""
-        return self.sweep.area(areas.AREAS[name])
+        return self.sweep.areas[name]
 
     def at(self, *cuts: float) -> list[OperatingPoint]:
         """Return the operating points at any thresholds, in one more pass."""

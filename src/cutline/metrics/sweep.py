@@ -11,7 +11,7 @@ from cutline.core.arrays import Bools, Floats, above
 from cutline.core.tally import Tally
 from cutline.core.threads import blocks, over_blocks
 from cutline.metrics import counts as counting
-from cutline.metrics.areas import Area
+from cutline.metrics.areas import AREAS
 from cutline.metrics.counts import MEASURES, Counts
 from cutline.metrics.points import OperatingPoint, point
 
@@ -43,7 +43,7 @@ class Sweep:
     @cached_property
     def counts(self) -> Counts:
         """The counts at every position."""
-        return counting.sweep(self.tally.gaps + self.tally.ties)
+        return counting.sweep(self.tally.gaps + self.tally.ties, whole=True)
 
     @cached_property
     def ends(self) -> Counts:
@@ -91,10 +91,14 @@ class Sweep:
         index = int(search(finalists))
         return point(finalists[index], winners[index][0])
 
-    def area(self, area: Area) -> float:
-        """Return an area under a curve."""
-        parts = self._in_stretches(lambda part: area.part(part.counts, part.tally.ties))
-        return float(area.of(np.sum(parts), self.ends))
+    @cached_property
+    def areas(self) -> dict[str, float]:
+        """The areas under the curves."""
+        parts = self._in_stretches(
+            lambda part: [area.part(part.counts, part.tally.ties) for area in AREAS.values()]
+        )
+        sums = zip(AREAS.items(), np.sum(parts, axis=0), strict=True)
+        return {name: float(area.of(total, self.ends)) for (name, area), total in sums}
 
     def frame(self) -> "pl.DataFrame":
         """Return a row for flagging nothing and one for each cut."""
