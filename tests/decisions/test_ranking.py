@@ -41,6 +41,22 @@ def test_other_scores_are_recalibrated(distort):
     assert backwards.point.cost == pytest.approx(decision.point.cost)
 
 
+def test_scores_saved_with_fifteen_digits_are_recalibrated_alike():
+    saved = [float(f"{score:.15g}") for score in np.log(CHANCES)]
+    full, short = (cutline.decide(LABELS, s, **BY_LOSS) for s in (np.log(CHANCES), saved))
+    assert short.point.cost == pytest.approx(full.point.cost, rel=1e-12)
+
+
+def test_scores_that_differ_in_their_last_digits_alone_are_recalibrated_in_any_order():
+    scores, options = 1 - (1 - CHANCES) * 1e-9, {**BY_LOSS, "costs": Costs(100, 5)}
+    forwards, backwards = (
+        cutline.decide(LABELS[::step], scores[::step], **options).calibration.recalibrated.brier
+        for step in (1, -1)
+    )
+    assert backwards == pytest.approx(forwards, rel=1e-12)
+    assert forwards < 1.04 * brier_score_loss(LABELS, CHANCES)
+
+
 def test_recalibration_cannot_learn_a_row_from_its_own_label():
     def gain(seed):
         rng = np.random.default_rng(seed)

@@ -22,6 +22,9 @@ _GIVEN = "as given"
 _FOLDS = 5
 _KNOTS = 2_000
 
+#: The bits of a float64 that a float32 lacks.
+_TAIL = 29
+
 #: Scores are recalibrated when their errors are this unlikely by chance, and misplace at least
 #: this share of the positives.
 _CLEAR, _MATERIAL = 0.01, 0.1
@@ -107,18 +110,24 @@ def _band_sums(sample: Sample) -> Floats:
 
 
 def _with_folds(sample: Sample) -> Sample:
-    """Deal the rows into folds by their content, so that their order does not matter."""
-    mixed = sample.labels.astype(np.uint64)
+    """Deal the rows into folds by their content, so that their order does not matter.
+
+    Only the first seven digits choose the fold, since a spreadsheet or another processor changes
+    the last ones. Those just put alike rows in order.
+    """
+    mixed, tails = sample.labels.astype(np.uint64), np.zeros(len(sample), dtype=np.uint64)
     for column in (sample.scores, *sample.row_costs.values(), sample.row_weights):
-        mixed = (mixed ^ np.add(column, 0.0, dtype=np.float64).view(np.uint64)) * 0x9E3779B97F4A7C15
+        bits = np.add(column, 0.0, dtype=np.float64).view(np.uint64) + (1 << _TAIL - 1)
+        tails ^= bits % (1 << _TAIL)
+        mixed = (mixed ^ bits >> _TAIL) * 0x9E3779B97F4A7C15
         mixed ^= mixed >> 29
-    # Identical rows go round the folds in turn, or a score's every row would be held out at once.
+    # Alike rows go round the folds in turn, or a score's every row would be held out at once.
     ties = [sample.groups[role].codes for role in sorted(sample.groups)]
-    order = np.lexsort([*ties, mixed]) if ties else np.argsort(mixed)
-    ordered, position = mixed[order], np.arange(len(sample))
+    order = np.lexsort([*ties, mixed ^ tails]) if ties else np.argsort(mixed ^ tails)
+    ordered, position = mixed[order] >> _TAIL, np.arange(len(sample))
     first = np.maximum.accumulate(np.where(ordered != np.roll(ordered, 1), position, 0))
     folds = np.empty(len(sample), dtype=np.int8)
-    folds[order] = ((ordered >> 32).astype(np.int64) + position - first) % _FOLDS
+    folds[order] = (ordered.astype(np.int64) + position - first) % _FOLDS
     return replace(sample, groups={**sample.groups, "fold": Groups(folds, range(_FOLDS))})
 
 
