@@ -47,7 +47,7 @@ def small_blocks(monkeypatch):
         ("y;s\n1;1.200\n0;5\n", r'two ways, as in line 2 \("1.200"\)'),
         ("y;s\n1;0.5\n0;0,5\n", 'decimal=","'),
         ("y,s,n\n1,0.5,서울\n".encode("cp949"), 'not UTF-8 .*encoding="cp949"'),
-        (gzip.compress(b"y,s\n1,0.5\n" * 99)[:-9], "cut off"),
+        (gzip.compress(b"y,s\n1,0.5\n" * 99, mtime=0)[:-9], "cut off"),
         (b"PAR1\x15\x00", "cut off"),
         (b"PK\x03\x04", "cut off"),
         (b"\xd0\xcf\x11\xe0", "Save it as plain .xlsx"),
