@@ -108,7 +108,7 @@ def test_a_review_steps_from_the_promised_cost_to_the_delivered_one():
         policy, LABELS[900:], SCORES[900:], costs=Costs(160, 5), time=DAYS[900:]
     )
     figures, change = review.figures(), review.change
-    steps = trace(figures["change"], "Cost").y
+    steps = trace(figures["change"], "Cost").x
     assert steps[1:5] == (change.volume, change.prevalence, change.model, change.costs)
     assert sum(steps) == pytest.approx(review.delivered.cost)
     assert trace(figures["promised"], "Promised").y[1] == review.promised["recall"].value

@@ -5,7 +5,7 @@ import pytest
 
 import cutline
 from cutline import Costs
-from cutline.present.numbers import amount, percent
+from cutline.present.numbers import amount, percent, rough
 from cutline.present.report import as_html
 
 COSTS = Costs(fn="amount", fp=5)
@@ -116,6 +116,9 @@ def test_a_review_opens_on_its_verdict_and_on_the_broken_floor(show, payments):
     assert "Not met: at least 70% caught" in report.card("recall")
     assert f"Promised {percent(decision.expected_recall.value)}" in report.card("recall")
     assert amount(review.delivered.cost) in report.card("cost")
+    steps = report.page.locator("#chart-change .ytick text").all_text_contents()
+    assert len(steps) == 6
+    assert f"Delivered{rough(review.delivered.cost)}" in steps
 
 
 def test_reviews_of_a_queue_and_of_a_policy_without_costs_have_pages(payments):

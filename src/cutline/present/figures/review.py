@@ -40,16 +40,17 @@ def charts(review: Review) -> dict[str, Chart]:
 def _change(review: Review, change: Change) -> Chart:
     promised, parts = review.promised["cost"].value, [getattr(change, c) for c in CAUSES]
     signed = ["+" * (part > 0) + rough(round(part, 6)) for part in parts]
+    names = ["Promised", *(cause.title() for cause in CAUSES), "Delivered"]
+    amounts = [rough(promised), *signed, rough(review.delivered.cost or 0)]
     steps = {
         "type": "waterfall",
         "name": "Cost",
-        "x": ["Promised", *(cause.title() for cause in CAUSES), "Delivered"],
-        "y": [promised, *parts, 0],
+        "orientation": "h",
+        "x": [promised, *parts, 0],
+        # Amounts stand by the names, where a narrow screen cannot shrink or cover them.
+        "y": [f"{name}<br><b>{amount}</b>" for name, amount in zip(names, amounts, strict=True)],
         "measure": ["absolute", *["relative"] * len(parts), "total"],
-        "text": [rough(promised), *signed, rough(review.delivered.cost or 0)],
-        "textposition": "outside",
-        "cliponaxis": False,
-        "hoverinfo": "x+text",
+        "hoverinfo": "y",
         "connector": {"line": {"color": GREY, "width": 1}},
     }
     colours = {"increasing": ORANGE, "decreasing": GREEN, "totals": BLUE}
@@ -59,8 +60,8 @@ def _change(review: Review, change: Change) -> Chart:
         "that are real cases, model how well the rule catches them, and costs what errors cost.",
         [steps | {kind: {"marker": {"color": colour}} for kind, colour in colours.items()}],
         {
-            "xaxis": axis("", automargin=True, showgrid=False),
-            "yaxis": amount_axis("Total cost"),
+            "xaxis": amount_axis("Total cost", automargin=True),
+            "yaxis": axis("", automargin=True, showgrid=False, autorange="reversed"),
             "waterfallgap": 0.35,
         },
         wide=True,
