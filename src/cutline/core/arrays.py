@@ -16,14 +16,11 @@ def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
         return np.asarray(np.divide(numerator, denominator))
 
 
-def running(values: Floats, *, whole: bool = False) -> Floats:
-    """Return the sums of the first 0, 1, 2, ... values along the last axis.
-
-    Values that are known to be `whole` are added as integers, which is three times as fast.
-    """
+def running(values: Floats) -> Floats:
+    """Return the sums of the first 0, 1, 2, ... values along the last axis."""
     sums = np.empty((*values.shape[:-1], values.shape[-1] + 1))
     sums[..., 0] = 0
-    sums[..., 1:] = np.cumsum(values, axis=-1, dtype=np.int64 if whole else np.float64)
+    np.cumsum(values, axis=-1, out=sums[..., 1:])
     return sums
 
 

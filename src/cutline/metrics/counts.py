@@ -9,7 +9,7 @@ import numpy as np
 
 from cutline.core.arrays import Floats, ratio, running
 from cutline.core.costs import CELLS, Cell, Prices
-from cutline.core.tally import Slots, Sums
+from cutline.core.tally import Slots, Sums, weight
 from cutline.core.threads import in_threads
 
 MEASURES = ("tp", "fp", "fn", "tn", "alerts", "precision", "recall", "fpr", "f1", "mcc", "lift")
@@ -120,18 +120,18 @@ def joined(parts: Sequence[Counts]) -> Counts:
     return Counts(tp, fp, fn, tn, parts[0].prices, money)
 
 
-def sweep(slots: Slots, *, whole: bool = False) -> Counts:
-    """Return the counts from flagging the first 0, 1, 2, ... slots, of `whole` rows or not."""
+def sweep(slots: Slots) -> Counts:
+    """Return the counts from flagging the first 0, 1, 2, ... slots."""
 
     def split(side: tuple[Sums, Cell, Cell]) -> tuple[Floats, Floats, dict[Cell, Floats]]:
         sums, flagged, passed = side
         money = {flagged: running(sums[flagged])} if flagged in sums else {}
         if passed in sums:
             money[passed] = _remaining(sums[passed])
-        if "weight" in sums:  # Subtracting weights would leave a residue where nothing is left.
-            return running(sums["weight"]), _remaining(sums["weight"]), money
-        reached = running(sums["rows"], whole=whole)
-        return reached, reached[..., -1:] - reached, money
+        reached = running(weight(sums))
+        # Whole numbers subtract exactly. Weights would leave a residue where nothing is left.
+        left = _remaining(sums["weight"]) if "weight" in sums else reached[..., -1:] - reached
+        return reached, left, money
 
     sides: list[tuple[Sums, Cell, Cell]] = [
         (slots.positive, "tp", "fn"),

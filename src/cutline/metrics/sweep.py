@@ -43,7 +43,7 @@ class Sweep:
     @cached_property
     def counts(self) -> Counts:
         """The counts at every position."""
-        return counting.sweep(self.tally.gaps + self.tally.ties, whole=True)
+        return counting.sweep(self.tally.gaps + self.tally.ties)
 
     @cached_property
     def ends(self) -> Counts:
