@@ -15,7 +15,7 @@ import cutline
 from cutline import Costs, InputError, Policy
 from cutline.decisions.policy.document import Document
 
-FROZEN = Path(__file__).parent / "format-1"
+FROZEN = Path(__file__).parents[1] / "released/format-1"
 SCHEMA = Path(__file__).parents[2] / "docs/policy.schema.json"
 LABELS, SCORES = draw(0)
 ROWS = pl.DataFrame(
