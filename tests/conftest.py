@@ -16,7 +16,8 @@ settings.register_profile(
     deadline=None,
     database=None,
     max_examples=int(os.environ.get("CUTLINE_EXAMPLES", 60)),
-    suppress_health_check=list(HealthCheck),
+    # No test is timed, so a busy machine must not fail one.
+    suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
 

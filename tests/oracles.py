@@ -146,19 +146,20 @@ def draw(seed, rows=4000, prevalence=0.05, separation=1.5):
     return labels, odds / (1 + odds)
 
 
-def flat(value):
-    if isinstance(value, dict | list):
-        return [
-            leaf
-            for item in (value.values() if isinstance(value, dict) else value)
-            for leaf in flat(item)
-        ]
-    return [value]
-
-
-def assert_alike(found, expected):
-    """Compare two JSON values, with numbers equal to nine digits."""
-    for one, other in zip(flat(found), flat(expected), strict=True):
-        assert one == (
-            pytest.approx(other, rel=1e-9, abs=1e-9) if isinstance(other, int | float) else other
-        )
+def assert_alike(found, expected, path="$"):
+    """Compare two JSON values key by key, with numbers equal to nine digits."""
+    if isinstance(expected, dict):
+        assert isinstance(found, dict), path
+        assert list(found) == list(expected), path
+        for key, item in expected.items():
+            assert_alike(found[key], item, f"{path}.{key}")
+    elif isinstance(expected, list):
+        assert isinstance(found, list), path
+        assert len(found) == len(expected), path
+        for position, item in enumerate(expected):
+            assert_alike(found[position], item, f"{path}[{position}]")
+    elif isinstance(expected, int | float) and not isinstance(expected, bool):
+        assert not isinstance(found, bool), path
+        assert found == pytest.approx(expected, rel=1e-9, abs=1e-9), path
+    else:
+        assert (type(found), found) == (type(expected), expected), path

@@ -3,7 +3,9 @@ import json
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import settings
 from oracles import draw
+from scipy.stats import binom
 
 import cutline
 from cutline import Costs
@@ -26,15 +28,27 @@ def policy():
     return cutline.decide(*rows(0), costs=COSTS).policy
 
 
-@pytest.mark.parametrize(
-    "limits", [{}, {"min_recall": 0.9}, {"min_precision": 0.4, "maximize": "recall"}]
-)
-def test_noise_alone_keeps_the_policy(limits):
-    def verdict(seed):
-        policy = cutline.decide(*rows([seed, 0]), costs=COSTS, **limits).policy
-        return cutline.review(policy, *rows([seed, 1])).verdict
+def test_noise_alone_keeps_the_policy():
+    """At most 5% of reviews say "revise". CUTLINE_EXAMPLES sets the runs for each goal."""
+    goals = {
+        "least cost": {},
+        "recall floor": {"min_recall": 0.9},
+        "precision floor": {"min_precision": 0.4, "maximize": "recall"},
+    }
+    runs, promised = settings().max_examples, 0.05
 
-    assert [verdict(seed) for seed in range(60)].count("revise") <= 6
+    def is_revised(seed, goal):
+        policy = cutline.decide(*rows([seed, 0]), costs=COSTS, **goal).policy
+        return cutline.review(policy, *rows([seed, 1])).verdict == "revise"
+
+    revised = {
+        name: sum(is_revised(seed, goal) for seed in range(runs)) for name, goal in goals.items()
+    }
+    assert sum(revised.values()) <= promised * runs * len(goals), revised
+    assert revised["least cost"] <= promised * runs, revised
+    # Under a floor the rate is about 5% itself, so half of all seeds would pass a plain bound by
+    # luck. The count must instead be no clear excess, by a one-sided binomial test.
+    assert max(revised.values()) <= binom.ppf(0.95, runs, promised), revised
 
 
 @pytest.mark.parametrize(
