@@ -18,6 +18,7 @@ lint: $(VENV)/has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIOME) check --error-on-warnings
 
 bench: $(VENV)/has-bench

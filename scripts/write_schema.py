@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from cutline.decisions.policy.document import Document
+from cutline.policy.storage import schema
 
 target = Path(__file__).parents[1] / "docs/policy.schema.json"
-target.write_text(json.dumps(Document.model_json_schema(), indent=2) + "\n")
+target.write_text(json.dumps(schema(), indent=2) + "\n")

@@ -72,8 +72,8 @@ def test_areas_match_their_definitions(name, rows):
 @given(rows=samples(), ks=st.lists(st.integers(0, 60).map(lambda k: k / 2), min_size=1, max_size=3))
 def test_top_k_is_the_mean_over_tied_orders(name, rows, ks):
     with engine(name):
-        ev = cutline.evaluate(**arguments(rows, name))
-        tops = ev._evidence.top_k(*ks)
+        ev = cutline.evaluate(**arguments(rows, name), top_k=ks)
+        tops = ev.findings.top_k
     for k, top in zip(ks, tops, strict=True):
         shares = top_shares(rows, k)
         taken = [row.score for row, share in zip(rows, shares, strict=True) if share * row.weight]

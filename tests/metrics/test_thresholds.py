@@ -13,9 +13,9 @@ from cutline.metrics import curve
 
 @given(samples())
 def test_a_shortened_threshold_flags_the_same_rows(rows):
-    evidence = cutline.evaluate(**arguments(rows))._evidence
+    context = cutline.evaluate(**arguments(rows)).context
     rows = [row for row in rows if row.weight]
-    for threshold, short in evidence.shortened(row.score for row in rows).items():
+    for threshold, short in context.shortened(row.score for row in rows).items():
         assert short <= threshold
         assert [row.score >= short for row in rows] == [row.score >= threshold for row in rows]
 
@@ -64,7 +64,7 @@ def test_a_float32_score_is_compared_as_float64():
 def test_a_thinned_curve_keeps_the_cheapest_threshold_at_any_costs(monkeypatch):
     monkeypatch.setattr(curve, "MOST_POINTS", 40)
     labels, scores = draw(3, 5000, 0.2)
-    thinned = cutline.evaluate(labels, scores)._evidence.curve(keep=[0.123])
+    thinned = cutline.evaluate(labels, scores).context.curve(keep=[0.123])
     assert (thinned.thinned, thinned.decisive) == (True, False)
     assert len(thinned.thresholds) < 100
     assert 0.123 in thinned.thresholds
@@ -82,6 +82,6 @@ def test_coarse_bounds_hold_the_exact_figures(rows):
         coarse = cutline.evaluate(**arguments(rows), coarse=True)
     cheapest = coarse.min_cost()
     assert cheapest.cost == pytest.approx(at(rows, cheapest.threshold).cost)
-    for name, bound in coarse._findings.error_bounds.items():
+    for name, bound in coarse.findings.error_bounds.items():
         value = exact.min_cost().cost if name == "min_cost" else getattr(exact, name)
         assert math.isnan(value) or bound.low - 1e-9 <= value <= bound.high + 1e-9

@@ -4,11 +4,12 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from cutline.assessment.drift import drift
 from cutline.core.costs import Costs
 from cutline.core.errors import InputError, quote
-from cutline.decisions.policy import application
-from cutline.decisions.policy.application import Applied
-from cutline.decisions.policy.policy import Policy
+from cutline.policy.reading import assign_rows
+from cutline.results.applied import Applied
+from cutline.results.policy import Policy
 from cutline.sources.inputs import Reading
 
 
@@ -28,10 +29,9 @@ def apply_to_file(
     from cutline.sources.files import check_writable, write_table
 
     check_writable(output)
-    terms = policy._terms
-    rows, loaded = application.unlabelled(terms, columns, costs, file, reading)
-    found, table = application.flags(terms, rows), loaded.whole()
-    added = {"flagged": found.flagged} | ({} if found.rank is None else {"rank": found.rank})
+    record = policy.record
+    assigned, loaded = assign_rows(record, columns, costs, file, reading)
+    table, added = loaded.whole(), assigned.columns
     for name in table.columns:
         if name.strip().casefold() in added:
             raise InputError(
@@ -40,13 +40,14 @@ def apply_to_file(
             )
     table = table.hstack([pl.Series(name, values) for name, values in added.items()])
     remarks = write_table(table, output, escape_formulas=escape_formulas)
+    signs = drift(record.rule, record.promise, assigned)
     return Applied(
         os.fspath(output),
-        len(rows),
-        int(found.flagged.sum()),
-        found.alerts,
-        found.alerts / found.cases,
-        application.expected_alert_rate(policy._document),
-        policy.overdue,
-        (*loaded.notes, *application.warnings(terms, found), *remarks),
+        table.height,
+        int(assigned.flagged.sum()),
+        int(assigned.flagged_cases.sum()),
+        float(assigned.flagged_cases.mean()),
+        record.promise.alert_rate,
+        record.overdue,
+        (*loaded.notes, *record.reminders, *signs, *record.rule.caveats, *remarks),
     )

@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
+from cutline.api.loading import tally
 from cutline.core import checks
 from cutline.core.costs import Costs
 from cutline.core.errors import InputError, option
-from cutline.core.ledger import Ledger
 from cutline.core.source import InMemory
-from cutline.decisions import comparison
-from cutline.decisions.comparison import Comparison
-from cutline.decisions.evidence import Evidence
+from cutline.results import comparison
+from cutline.results.comparison import Comparison
+from cutline.sources.costs import by_action
 from cutline.sources.inputs import Inputs, load
-from cutline.sources.intake import RIVAL
+from cutline.sources.validation import OTHER_SCORE
 
 MOST_MODELS = 20
 
@@ -42,16 +42,18 @@ def compare(
     models = _models(scores)
     alerts = None if top_k is None else checks.amount("top_k", top_k, zero=False)
     first, *others = models
-    roles = {"label": labels, "score": models[first], **{RIVAL + n: models[n] for n in others}}
-    loaded = load(roles, costs, inputs)
-    sample = loaded.source.collect("compare")
-    evidence = {
-        name: Evidence(
-            Ledger(InMemory(replace(sample, scores=column, rivals={}))), loaded.origin, loaded.notes
-        )
-        for name, column in {first: sample.scores, **sample.rivals}.items()
+    roles = {
+        "label": labels,
+        "score": models[first],
+        **{OTHER_SCORE + n: models[n] for n in others},
     }
-    return comparison.compare(evidence, alerts, checks.whole("seed", seed))
+    loaded = load(roles, by_action(costs), inputs)
+    sample = loaded.source.collect("compare")
+    tallied = {
+        name: tally(replace(loaded, source=InMemory(replace(sample, scores=own, other_scores={}))))
+        for name, own in {first: sample.scores, **sample.other_scores}.items()
+    }
+    return comparison.compare(tallied, alerts, checks.whole("seed", seed))
 
 
 def _models(scores: Any) -> dict[str, Any]:

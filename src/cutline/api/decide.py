@@ -1,16 +1,20 @@
 """`cutline.decide`."""
 
-from typing import Any, Unpack, get_args
+from typing import Any, Unpack, cast, get_args
 
-from cutline.api.evidence import gather
+from cutline.api.loading import checked_limits, ranking_named, tally
+from cutline.assessment.assess import expect
 from cutline.core import checks
 from cutline.core.costs import Costs, how_to_give_costs
-from cutline.core.errors import InputError, listing, option
-from cutline.decisions import decision
-from cutline.decisions.decision import Decision
-from cutline.decisions.goal import LIMITS, Goal, Maximize
-from cutline.decisions.ranking import RankBy
-from cutline.sources.inputs import Inputs, check_keywords
+from cutline.core.errors import InputError, option
+from cutline.fitting.fit import fit
+from cutline.fitting.goal import Goal, Maximize
+from cutline.results.decision import Decision
+from cutline.results.kinds import answer_of
+from cutline.rules.rankings import RankBy
+from cutline.rules.threshold import Threshold
+from cutline.sources.costs import by_action
+from cutline.sources.inputs import Inputs, check_keywords, load
 
 
 def decide(
@@ -49,22 +53,22 @@ def decide(
     (0.6, ('min_recall',))
     """
     check_keywords(inputs)
-    given = zip(LIMITS, (min_precision, min_recall, max_fpr, max_alerts), strict=True)
-    limits = {
-        name: (checks.amount if name == "max_alerts" else checks.share)(name, value)
-        for name, value in given
-        if value is not None
-    }
+    limits = checked_limits(
+        {
+            "min_precision": min_precision,
+            "min_recall": min_recall,
+            "max_fpr": max_fpr,
+            "max_alerts": max_alerts,
+        }
+    )
     if confidence is not None:
         confidence = checks.share("confidence", confidence, ends=False)
     goal = Goal(limits, maximize, confidence, bool(exact))
     _check(goal, costs)
-    checks.choice("rank_by", rank_by, get_args(RankBy))
     seed = checks.whole("seed", seed)
-    evidence = gather(
-        {"label": labels, "score": scores, "segment": by}, costs, inputs, coarse=coarse
-    )
-    return decision.decide(evidence, goal, rank_by, seed)
+    loaded = load({"label": labels, "score": scores, "segment": by}, by_action(costs), inputs)
+    form = Threshold(ranking_named(rank_by, loaded.origin))
+    return cast(Decision, answer_of(expect(fit(form, goal, tally(loaded, coarse=coarse)), seed)))
 
 
 def _check(goal: Goal, costs: Costs | None) -> None:
@@ -83,6 +87,3 @@ def _check(goal: Goal, costs: Costs | None) -> None:
             f"make the most of under your limits:\n{how_to_give_costs()}\n"
             + option("maximize", measure)
         )
-    if goal.confidence is not None and not goal.rates:
-        rates = listing(map(option, LIMITS[:3]), "or")
-        raise InputError(f"{option('confidence')} guarantees a limit on a rate. Add {rates}.")

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from typing import Any, Unpack
 
-from cutline.api.evidence import gather, optional_share
+from cutline.api.loading import checked_limits, tally
 from cutline.core import checks
 from cutline.core.costs import Costs
-from cutline.decisions.evaluation import Evaluation, Questions
-from cutline.sources.inputs import Inputs
+from cutline.results.evaluation import Evaluation, Questions
+from cutline.sources.costs import by_action
+from cutline.sources.inputs import Inputs, load
 
 
 def evaluate(
@@ -29,7 +30,7 @@ def evaluate(
 
     Args:
         labels: One label a row, or with `data` a column's name.
-        scores: One score a row, higher meaning more likely positive, or a column's name.
+        scores: One score a row, or a column's name.
         costs: What each outcome costs.
         thresholds, top_k, min_precision, min_recall, intervals: Questions to answer when the
             result is printed, drawn or turned into JSON. Its methods answer any others.
@@ -37,22 +38,24 @@ def evaluate(
         coarse: Round the scores, with bounds on the error, if there are too many to hold.
         seed: Fixes the intervals.
         **inputs: `data` (a frame or a path), `weights`, `positive`, `negative`, `drop_missing`,
-            `prevalence`, and for files `sheet`, `encoding`, `decimal` and `date_order`.
+            `prevalence`, `lower_is_positive` (for scores such as credit scores, where low is bad),
+            and for files `sheet`, `encoding`, `decimal` and `date_order`.
 
     >>> ev = evaluate([1, 0, 1, 0, 0], [0.9, 0.7, 0.6, 0.3, 0.1], costs=Costs(fn=100, fp=5))
     >>> ev.min_cost().threshold, ev.min_cost().cost, ev.top_k(2).precision
     (0.6, 5.0, 0.5)
     """
+    floors = checked_limits({"min_precision": min_precision, "min_recall": min_recall})
     questions = Questions(
         tuple(map(checks.threshold, _several(thresholds))),
         tuple(checks.amount("top_k", k) for k in _several(top_k)),
-        optional_share("min_precision", min_precision),
-        optional_share("min_recall", min_recall),
+        floors.get("min_precision"),
+        floors.get("min_recall"),
         intervals,
         checks.whole("seed", seed),
     )
     roles = {"label": labels, "score": scores, "segment": by}
-    return Evaluation(gather(roles, costs, inputs, coarse=coarse), questions)
+    return Evaluation(tally(load(roles, by_action(costs), inputs), coarse=coarse), questions)
 
 
 def _several(values: float | Iterable[float]) -> Iterable[float]:

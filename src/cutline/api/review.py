@@ -1,23 +1,22 @@
 """`cutline.review`."""
 
-from typing import Any, Unpack
+from dataclasses import replace
+from typing import Any, Unpack, get_args
 
-from cutline.api.evidence import gather
-from cutline.api.queue import Capacity, check_rows
+from cutline.api.loading import tally
+from cutline.api.queue import GivenCapacity
+from cutline.assessment.verdict import Terms, judge
 from cutline.core import checks
 from cutline.core.costs import Costs
 from cutline.core.errors import InputError, option
-from cutline.core.origin import Per
-from cutline.decisions.policy.document import RowCost
-from cutline.decisions.policy.policy import Policy
-from cutline.decisions.policy.terms import Terms
-from cutline.decisions.queue.rule import weekly
-from cutline.decisions.review import result
-from cutline.decisions.review.result import Review
-from cutline.decisions.review.trial import old_cost
-from cutline.sources.groups import Calendar
-from cutline.sources.inputs import Inputs
-from cutline.sources.intake import RIVAL
+from cutline.core.times import Per
+from cutline.metrics.scored import ScoredData
+from cutline.policy import reading, rule_costs
+from cutline.policy.record import PolicyRecord
+from cutline.results.policy import Policy
+from cutline.results.review import Review
+from cutline.sources.costs import by_action
+from cutline.sources.inputs import Inputs, load
 
 
 def review(
@@ -26,7 +25,7 @@ def review(
     scores: Any = None,
     *,
     costs: Costs | None = None,
-    capacity: Capacity | None = None,
+    capacity: GivenCapacity | None = None,
     time: Any = None,
     entity: Any = None,
     per: Per | None = None,
@@ -54,50 +53,63 @@ def review(
     """
     if not isinstance(policy, Policy):
         raise InputError("Give a cutline.Policy: Policy.load(path), or a decision's .policy.")
-    terms, data, columns = policy._terms, inputs.get("data"), policy._document.columns
-    if inputs.get("positive") is None and inputs.get("negative") is None:
-        inputs["positive"], inputs["negative"] = columns.positive or None, columns.negative or None
-    if inputs.get("weights") is None and data is not None:
-        inputs["weights"] = columns.weight
+    record, data = policy.record, inputs.get("data")
+    needs, seed = record.rule.needs, checks.whole("seed", seed)
+    _check_periods(record, time, capacity, per or timezone)
+    checks.choice("per", per or "day", get_args(Per))
     roles = {
-        "label": terms.column("label", labels, data),
-        "score": terms.column("score", scores, data),
-        **_periods(terms, time, entity, per or timezone, inputs),
-        **_old_cost_columns(terms, data),
+        "label": reading.column(record, "label", labels, data),
+        "time": time,
+        **reading.rule_columns(
+            record, {"score": scores, "entity": entity, "time": time if needs.per else None}, data
+        ),
+        **rule_costs.columns(record.rule, data),
     }
-    calendar = terms.calendar if terms.queue else Calendar(per or "day", timezone)
-    limit: Any = None
-    if capacity is not None and time is not None and not terms.queue:
+    charged = by_action(costs) or reading.own_costs(record.costs, data)
+    loaded = load(roles, charged, _with_defaults(record, inputs), needs.timezone or timezone)
+    rows = tally(loaded)
+    rule, notes = rule_costs.rule_for(record, rows)
+    rows = replace(rows, reading_notes=[*rows.reading_notes, *notes])
+    judgement = judge(rule, record.promise, _terms(record, rows, capacity), rows, seed)
+    shown = needs.per or (None if time is None else per or "day")
+    return Review.of(record, judgement, shown)
+
+
+def _check_periods(record: PolicyRecord, time: Any, capacity: Any, calendar: Any) -> None:
+    has_own = record.rule.needs.per is not None
+    if calendar and (has_own or time is None):
+        cure = "A queue policy has its own." if has_own else f"Add {option('time')}."
+        raise InputError(f"{option('per')} and {option('timezone')} set the periods shown. {cure}")
+    if capacity is not None and time is not None and not has_own:
         raise InputError(
             f"For a threshold, {option('capacity')} is the most alerts in all these rows, and "
             f"beside {option('time')} it reads as a capacity a period.\n"
             f"Leave out {option('time')}, or use queue for a capacity a period."
         )
-    if capacity is not None:
-        limit = weekly(capacity) if terms.queue else checks.amount("capacity", capacity)
-    evidence = gather(roles, costs or terms.own_costs(data), inputs, calendar=calendar)
-    return result.review(policy, evidence, limit, checks.whole("seed", seed))
 
 
-def _periods(terms: Terms, time: Any, entity: Any, calendar: Any, inputs: Inputs) -> dict[str, Any]:
-    rule, data = terms.queue, inputs.get("data")
-    if entity is not None and not (rule and rule.by_entity):
-        raise InputError(f"This policy does not use {option('entity')}. Leave it out.")
-    if calendar and (rule or time is None):
-        cure = "A queue policy has its own." if rule else f"Add {option('time')}."
-        raise InputError(f"{option('per')} and {option('timezone')} set the periods shown. {cure}")
-    if rule is None:
-        return {"time": time}
-    roles = {"time": terms.column("time", time, data)}
-    check_rows(rule, roles["time"], inputs)
-    return roles | ({"entity": terms.column("entity", entity, data)} if rule.by_entity else {})
+def _with_defaults(record: PolicyRecord, inputs: Inputs) -> Inputs:
+    """Fill in how the policy's own rows were read."""
+    inputs, lower = inputs.copy(), record.rule.needs.lower_is_positive
+    if inputs.get("lower_is_positive") and not lower:
+        raise InputError(
+            f"This policy flags high scores. Leave out {option('lower_is_positive', True)}, "
+            "or decide anew."
+        )
+    inputs["lower_is_positive"] = lower
+    if inputs.get("positive") is None and inputs.get("negative") is None:
+        inputs["positive"], inputs["negative"] = record.positive or None, record.negative or None
+    if inputs.get("weights") is None and inputs.get("data") is not None:
+        inputs["weights"] = record.columns.get("weight")
+    return inputs
 
 
-def _old_cost_columns(terms: Terms, data: Any) -> dict[str, str]:
-    """Return the columns by which the policy ranks, which new costs need not name."""
-    costs = terms.document.costs if terms.by_saving and data is not None else None
-    return {
-        RIVAL + old_cost(cell): cost.column
-        for cell, cost in costs or ()
-        if isinstance(cost, RowCost) and cost.column is not None
-    }
+def _terms(record: PolicyRecord, rows: ScoredData, capacity: Any) -> Terms:
+    """Return the policy's terms for these rows. A new capacity limits the rule, or its alerts."""
+    form, goal = record.rule, record.goal.scaled(rows.rows / record.baseline.rows)
+    if capacity is not None and form.capacity is not None:
+        form = form.with_capacity(capacity)
+    elif capacity is not None:
+        ceiling = {"max_alerts": checks.amount("capacity", capacity)}
+        goal = replace(goal, limits={**goal.limits, **ceiling})
+    return Terms(form, goal, changed=capacity is not None or record.costs != rows.origin.costs)

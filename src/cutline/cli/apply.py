@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import cutline
+from cutline.api.apply import apply_to_file
 from cutline.cli import flags
 from cutline.cli.flags import CostFlags, FileFlags, flag
 from cutline.cli.output import check_targets, print_result
@@ -34,18 +35,16 @@ def apply(
     Example:
       cutline apply policy.json today.csv --output flagged.csv
     """
-    from cutline.api.apply import apply_to_file
-
     check_targets([file, policy], output)
     rule = cutline.Policy.load(policy)
-    if costs != CostFlags() and not rule._terms.by_saving:
+    if costs != CostFlags() and rule.record.rule.needs.costs is None:
         raise InputError("This policy does not rank by costs. To try new ones, use cutline review.")
     applied = apply_to_file(
         rule,
         file,
         output,
         {"score": score, "time": time, "entity": entity},
-        costs.costs(rule._terms.costs),
+        costs.costs(rule.record.costs),
         reading.reading(),
         escape_formulas=not keep_formulas,
     )

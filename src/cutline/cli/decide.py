@@ -6,7 +6,7 @@ import cutline
 from cutline.cli import flags
 from cutline.cli.flags import CostFlags, InputFlags, OutputFlags, SaveFlags, flag, share
 from cutline.cli.output import check_targets, show
-from cutline.decisions.goal import Maximize
+from cutline.fitting.goal import Maximize
 
 
 def decide(

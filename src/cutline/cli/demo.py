@@ -43,7 +43,7 @@ def demo(
 
 def _afterword(evaluation: cutline.Evaluation) -> list[Section]:
     at_floor = evaluation.table().filter(evaluation.table()["precision"] >= 0.5)["threshold"][-1]
-    lowest = thresholds_of(evaluation._evidence, [at_floor])[at_floor]
+    lowest = thresholds_of(evaluation.context, [at_floor])[at_floor]
     tie = (
         f"A threshold as low as {lowest} also meets the precision floor, but it has the same "
         "recall with more false alarms. Equal answers go to the fewest alerts."

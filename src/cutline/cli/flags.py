@@ -2,7 +2,7 @@
 
 import dataclasses
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import wraps
@@ -11,9 +11,10 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from cutline.core.costs import Costs
+from cutline.core.costs import CostMatrix, Costs
 from cutline.core.errors import InputError, quote
-from cutline.decisions import ranking
+from cutline.results.policy import checked_date
+from cutline.rules import rankings
 from cutline.sources.inputs import Inputs, Reading
 
 Command = Callable[..., None]
@@ -46,7 +47,7 @@ File = Annotated[
 PolicyFile = Annotated[Path, typer.Argument(metavar="POLICY", help="A file that --save wrote.")]
 OtherScore = Annotated[str | None, flag("COL", "The column of scores, if not the policy's.")]
 Label = Annotated[str, flag("COL", "The column of labels.")]
-Score = Annotated[str, flag("COL", "The column of scores; higher means more likely positive.")]
+Score = Annotated[str, flag("COL", "The column of scores.")]
 MinPrecision = Annotated[float | None, share("A floor on the share of alerts that are right.")]
 MinRecall = Annotated[float | None, share("A floor on the share of positives caught.")]
 By = Annotated[str | None, flag("COL", "Show how the rule does in each segment.")]
@@ -58,7 +59,7 @@ Json = Annotated[bool, flag(None, "Print one JSON object.", "--json")]
 Entity = Annotated[str | None, flag("COL", "The card or customer, checked once a period.")]
 Timezone = Annotated[str | None, flag("ZONE", "The zone of the periods, such as Asia/Seoul.")]
 RankBy = Annotated[
-    ranking.RankBy,
+    rankings.RankBy,
     flag("ORDER", "score (the default), or expected-loss: by what checking a row should save."),
 ]
 
@@ -79,12 +80,14 @@ def capacity(text: str) -> Any:
 class CostFlags:
     """What each outcome costs."""
 
-    fn_cost: Annotated[str | None, flag("X", "The cost of a miss: a number or a column.")] = None
+    fn_cost: Annotated[str | None, flag("X", 'The cost of a miss: 100, or "amount*0.8 + 20".')] = (
+        None
+    )
     fp_cost: Annotated[str | None, flag("X", "The cost of a false alarm: likewise.")] = None
     tp_cost: Annotated[str | None, flag("X", "The cost of a hit; negative for a gain.")] = None
     tn_cost: Annotated[str | None, flag("X", "The cost of a correct pass.")] = None
 
-    def costs(self, defaults: Mapping[str, Any] | None = None) -> Costs | None:
+    def costs(self, defaults: CostMatrix | None = None) -> Costs | None:
         """Return the costs if any flag was given, with a policy's `defaults` for the others."""
         given = {
             name.removesuffix("_cost"): _number_or_column(text)
@@ -93,7 +96,10 @@ class CostFlags:
         }
         if not given:
             return None
-        costs = {"fn": None, "fp": None, **(defaults or {}), **given}
+        costs: dict[str, Any] = {"fn": None, "fp": None}
+        for cell, cost in defaults.cells.items() if defaults else ():
+            costs[cell] = cost if cost.is_named else None
+        costs |= given
         if lacking := [f"--{cell}-cost" for cell, cost in costs.items() if cost is None]:
             raise InputError(
                 "Costs need both the cost of a miss and the cost of a false alarm. "
@@ -143,6 +149,9 @@ class InputFlags(FileFlags):
     prevalence: Annotated[
         float | None, share("Restate every figure at this real share of positives.")
     ] = None
+    lower_is_positive: Annotated[
+        bool, flag(None, "Flag low scores, as for a credit score.", "--lower-is-positive")
+    ] = False
     spark: Annotated[str | None, flag("MASTER", "Count on this Spark cluster.")] = None
 
     def inputs(self, file: str) -> Inputs:
@@ -159,6 +168,7 @@ class InputFlags(FileFlags):
             weights=self.weight,
             drop_missing=self.drop_missing,
             prevalence=self.prevalence,
+            lower_is_positive=self.lower_is_positive,
             **self.reading(),
         )
 
@@ -185,8 +195,6 @@ class SaveFlags:
         if self.save is None and (self.note or self.review_by):
             raise InputError("--note and --review-by go into a policy. Add --save policy.json.")
         if self.review_by is not None:
-            from cutline.decisions.policy.policy import checked_date
-
             checked_date(self.review_by)
 
     def write(self, answer: Any) -> None:

@@ -13,8 +13,9 @@ import typer
 
 from cutline.cli.flags import Command, OutputFlags
 from cutline.core.errors import InfeasibleError, InputError, speaks_flags
-from cutline.core.result import Answer, Result
-from cutline.present.terminal import as_text, wrapped
+from cutline.present.terminal import wrapped
+from cutline.present.text import as_text
+from cutline.results.answer import Answer, Printed
 from cutline.sources.stream import Frames, watcher
 
 if TYPE_CHECKING:
@@ -78,7 +79,7 @@ def show(answer: Answer, output: OutputFlags, written: Iterable[Path | None] = (
     print_result(answer, [*written, output.report], json=output.json)
 
 
-def print_result(result: Result, written: Iterable[Path | None] = (), *, json: bool) -> None:
+def print_result(result: Printed, written: Iterable[Path | None] = (), *, json: bool) -> None:
     """Print a result, then its notes and the files that were written."""
     if json:
         print_json(result.to_dict())

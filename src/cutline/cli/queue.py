@@ -6,7 +6,7 @@ import cutline
 from cutline.cli import flags
 from cutline.cli.flags import CostFlags, InputFlags, OutputFlags, SaveFlags, flag, share
 from cutline.cli.output import check_targets, show
-from cutline.core.origin import Per
+from cutline.core.times import Per
 
 
 def queue(
@@ -22,7 +22,7 @@ def queue(
     skip_caught: Annotated[
         bool, flag(None, "Leave out entities caught in earlier periods.", "--skip-caught")
     ] = False,
-    threshold: Annotated[float | None, flag("T", "Queue only scores of T or more.")] = None,
+    threshold: Annotated[float | None, flag("T", "Queue only scores that reach T.")] = None,
     rank_by: flags.RankBy = "score",
     timezone: flags.Timezone = None,
     by: flags.By = None,

@@ -8,7 +8,7 @@ import cutline
 from cutline.cli import flags
 from cutline.cli.flags import CostFlags, InputFlags, OutputFlags, SaveFlags, flag
 from cutline.cli.output import NOT_MET, check_targets, show, tell
-from cutline.core.origin import Per
+from cutline.core.times import Per
 
 
 def review(
@@ -46,7 +46,7 @@ def review(
         rule,
         label,
         score,
-        costs=costs.costs(rule._terms.costs),
+        costs=costs.costs(rule.record.costs),
         capacity=None if capacity is None else flags.capacity(capacity),
         time=time,
         entity=entity,

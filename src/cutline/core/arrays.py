@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+Rows = Integers | slice
 
 
 def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:

@@ -1,25 +1,37 @@
-"""What each of the four outcomes costs."""
+"""What each action costs for a row of each class."""
 
 import math
-import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from numbers import Real
 from typing import Any, Literal, TypeAlias
 
-from cutline.core.errors import InputError, speaks_flags
+from cutline.core.arrays import Floats
+from cutline.core.errors import InputError, quote, speaks_flags
+from cutline.core.expressions import LARGEST, CostExpression, Term
 
 Cell = Literal["tp", "fp", "fn", "tn"]
 CELLS: tuple[Cell, ...] = ("tp", "fp", "fn", "tn")
 
-#: The largest size of a cost or a weight. Uncertainty needs powers of their sums to stay finite.
-LARGEST = 1e30
+#: With two classes and two actions, the action and the class of each outcome.
+OUTCOMES: Mapping[Cell, tuple[str, str]] = {
+    "tp": ("flag", "positive"),
+    "fp": ("flag", "negative"),
+    "fn": ("pass", "positive"),
+    "tn": ("pass", "negative"),
+}
+
+#: Starts the role of each column that a cost is worked out from.
+AMOUNT = "amount:"
+#: A cost that was given as one value a row.
+GIVEN_VALUES = CostExpression(terms=(Term(None),))
 
 #: The fixed cost of each outcome, or `None` where it varies by row. Empty without costs.
 Prices: TypeAlias = Mapping[Cell, float | None]
 
-#: A number, a column's name, or one value a row.
+#: A number, an expression on columns, or one value a row.
 Cost: TypeAlias = Any
 
 
@@ -27,8 +39,8 @@ Cost: TypeAlias = Any
 class Costs:
     """The cost of a miss (`fn`), a false alarm (`fp`), a hit (`tp`) and a correct pass (`tn`).
 
-    Each is a number, the name of a column, or one value a row. A negative cost is a gain. A column
-    may be scaled: "amount*0.8".
+    Each is a number, one value a row, or a sum of numbers and columns such as "amount*0.8 + 20".
+    A negative cost is a gain.
 
     >>> Costs(fn=100, fp=5).total(fp=45, fn=62)
     6425
@@ -73,21 +85,63 @@ class Costs:
         return total
 
 
-def scaled_column(cost: str) -> tuple[str, float]:
-    """Split a cost such as "amount*1.5" into its column and its multiplier.
+@dataclass(frozen=True)
+class CostMatrix:
+    """The cost of each action, for a row of each class. `Costs` is the case of two by two."""
 
-    >>> scaled_column("amount * 1.5"), scaled_column("amount")
-    (('amount', 1.5), ('amount', 1.0))
-    """
-    match = re.fullmatch(
-        r"(.*\S)\s*\*\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?)", cost, re.DOTALL
-    )
-    return (match[1], float(match[2])) if match else (cost, 1.0)
+    actions: Mapping[str, Mapping[str, CostExpression]]
+
+    @classmethod
+    def binary(cls, cells: Mapping[Cell, CostExpression]) -> "CostMatrix":
+        """Make the matrix of passing and flagging."""
+        actions: dict[str, dict[str, CostExpression]] = {"pass": {}, "flag": {}}
+        for cell, (action, label) in OUTCOMES.items():
+            actions[action][label] = cells[cell]
+        return cls(actions)
+
+    @cached_property
+    def cells(self) -> Mapping[Cell, CostExpression]:
+        """The cost of each of the four outcomes."""
+        return {cell: self.actions[action][label] for cell, (action, label) in OUTCOMES.items()}
+
+    @cached_property
+    def prices(self) -> Prices:
+        """The fixed cost of each of the four outcomes, or `None` where it varies by row."""
+        return {cell: cost.price for cell, cost in self.cells.items()}
+
+    def __iter__(self) -> Iterator[tuple[str, str, CostExpression]]:
+        """Give every action and class, with its cost."""
+        for action, row in self.actions.items():
+            for label, cost in row.items():
+                yield action, label, cost
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that the costs name."""
+        named = (term.column for _, _, cost in self for term in cost.terms)
+        return [column for column in dict.fromkeys(named) if column is not None]
+
+    def evaluate(self, action: str, label: str, amounts: Mapping[str, Floats]) -> Floats | float:
+        """Return what an action costs for each row, if the row is of this class."""
+        cost = self.actions[action][label]
+        roles = {term.column: amount_role(action, label, term.column) for term in cost.terms}
+        return cost.evaluate({column: amounts[role] for column, role in roles.items()})
 
 
-def scaled(column: str | None, times: float) -> str | None:
-    """Write a column and its multiplier as `scaled_column` reads them."""
-    return column if column is None or times == 1 else f"{column}*{times!r}"
+def amount_role(action: str, label: str, column: str | None) -> str:
+    """Return the key under which rows hold a cost's column, or the values given in its place."""
+    return f"{AMOUNT}values:{action}:{label}" if column is None else column_role(column)
+
+
+def column_role(column: str) -> str:
+    """Return the key under which rows hold a column that costs are worked out from."""
+    return f"{AMOUNT}column:{column}"
+
+
+def cost_name(action: str, label: str) -> str:
+    """Name one cost in a message."""
+    names = {place: f"cost {cell}" for cell, place in OUTCOMES.items()}
+    return names.get((action, label), f"cost of {quote(action)} for {quote(label)}")
 
 
 def how_to_give_costs() -> str:

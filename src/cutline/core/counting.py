@@ -32,7 +32,7 @@ def count(sample: Sample, cuts: Floats) -> Tally:
 
 def sorts(sample: Sample, cuts: float) -> bool:
     """Whether the rows are best counted on so many cuts by sorting each class."""
-    plain = sample.weights is None and not sample.row_costs
+    plain = sample.weights is None and None not in sample.prices.values()
     return plain and (len(sample) < threads.LARGE or cuts > CROWDED * len(sample))
 
 

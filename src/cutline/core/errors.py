@@ -92,6 +92,16 @@ def counted(number: float, noun: str, plural: str | None = None) -> str:
     return f"{digits} {noun if digits == '1' else plural or noun + 's'}"
 
 
+def uncapitalised(text: str) -> str:
+    """Start text with a small letter, leaving the rest as it is."""
+    return text[:1].lower() + text[1:]
+
+
+def capitalised(text: str) -> str:
+    """Start text with a capital, leaving the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
 def missing_extra(extra: str) -> str:
     """Say how to install an optional part of cutline."""
     return f'This needs the {extra} extra. Install it with: pip install "cutline[{extra}]"'

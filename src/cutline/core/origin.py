@@ -1,12 +1,11 @@
 """Where rows came from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Any
 
-from cutline.core.costs import Prices, scaled
-
-Per = Literal["hour", "day", "week", "month"]
+from cutline.core.costs import CostMatrix
+from cutline.core.direction import Direction
 
 
 @dataclass(frozen=True)
@@ -18,16 +17,9 @@ class Origin:
     file: str | None
     #: The options that were given on labels, missing values, prevalence and the file's form.
     options: Mapping[str, Any]
-    #: What each cost column was multiplied by, where that is not 1.
-    multipliers: Mapping[str, float] = field(default_factory=dict)
-    #: The length of the periods, where rows have times.
-    per: Per = "day"
+    costs: CostMatrix | None = None
 
-    def costs(self, prices: Prices) -> dict[str, float | str | None]:
-        """Return each cost as `Costs` takes it, or `None` where it was given as values."""
-        return {
-            cell: scaled(self.columns.get(cell), self.multipliers.get(cell, 1))
-            if price is None
-            else price
-            for cell, price in prices.items()
-        }
+    @property
+    def direction(self) -> Direction:
+        """Which end of the scores is positive."""
+        return Direction(bool(self.options.get("lower_is_positive")))

@@ -1,17 +1,27 @@
-"""What every result can do: print itself, become JSON, and draw itself."""
+"""Immutable records, and their JSON."""
 
 import dataclasses
 import datetime
 import math
-import os
 from collections.abc import Mapping
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Annotated, Any
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
+#: Marks a field that is there for cutline's other packages, and is left out of JSON.
+INTERNAL = {"internal": True}
+
+
+class _ByKind:
+    """Tells Pydantic, without importing it, that a union's members differ in their `kind`."""
+
+    def __get_pydantic_core_schema__(self, union: Any, handler: Any) -> Any:
+        from pydantic import Field
+
+        return handler.generate_schema(Annotated[union, Field(discriminator="kind")])
+
+
+BY_KIND = _ByKind()
 
 
 def plain(value: Any) -> Any:
@@ -32,9 +42,12 @@ def plain(value: Any) -> Any:
 
 
 def public_fields(record: Any) -> dict[str, Any]:
-    """Return a dataclass's fields, without those whose names start with an underscore."""
-    names = (field.name for field in dataclasses.fields(record))
-    return {name: getattr(record, name) for name in names if not name.startswith("_")}
+    """Return the fields of a dataclass that belong in its JSON."""
+    return {
+        field.name: getattr(record, field.name)
+        for field in dataclasses.fields(record)
+        if field.metadata != INTERNAL and not field.name.startswith("_")
+    }
 
 
 def tidy(count: Any) -> float:
@@ -49,30 +62,3 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """Return the result in strict JSON's types, as `--json` prints it."""
         return {name: plain(value) for name, value in public_fields(self).items()}
-
-
-class Answer(Result):
-    """A command's whole result. Presenters are imported on use, and only from here."""
-
-    def __repr__(self) -> str:
-        from cutline.present.terminal import as_text
-
-        return as_text(self)
-
-    def _repr_html_(self) -> str:
-        from cutline.present.report import inline
-
-        return inline(self)
-
-    def figures(self) -> dict[str, "Figure"]:
-        """Return the result's Plotly figures, by name."""
-        from cutline.present.figures import figures
-
-        return figures(self)
-
-    def report(self, path: str | os.PathLike[str]) -> Path:
-        """Write the result as one HTML page that needs no network, and return its path."""
-        from cutline.present.report import write
-
-        write(self, path)
-        return Path(path)

@@ -1,47 +1,18 @@
 """A batch of validated rows."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-from cutline.core import threads
-from cutline.core.arrays import Bools, Floats, Integers
-from cutline.core.costs import Cell, Prices
+from cutline.core.arrays import Bools, Floats, Integers, Rows
+from cutline.core.costs import GIVEN_VALUES, OUTCOMES, Cell, CostMatrix, Prices, amount_role
+from cutline.core.expressions import CostExpression
+from cutline.core.groups import Groups
 from cutline.core.threads import in_threads, over_blocks
-
-Rows = Integers | slice
-K = TypeVar("K")
-
-
-@dataclass(frozen=True)
-class Groups:
-    """The period, entity or segment of each row, as a position in `names`."""
-
-    codes: Integers
-    names: Sequence[Any]
-
-    def __getitem__(self, rows: Rows) -> "Groups":
-        return Groups(self.codes[rows], self.names)
-
-    def members(self) -> dict[Any, Rows]:
-        """Return the rows of each group that has any."""
-        sizes = np.bincount(self.codes, minlength=len(self.names))
-        ends = np.cumsum(sizes)
-        present = np.flatnonzero(sizes).tolist()
-        runs = {self.names[i]: slice(ends[i] - sizes[i], ends[i]) for i in present}
-        if np.all(self.codes[1:] >= self.codes[:-1]):
-            return dict(runs)
-        if len(self.codes) < threads.LARGE:
-            order = np.argsort(self.codes, kind="stable")
-        else:
-            from cutline.core import kernels
-
-            order = np.empty(len(self.codes), dtype=np.intp)
-            kernels.deal(self.codes.astype(np.int32, copy=False), ends - sizes, order)
-        return {name: order[run] for name, run in runs.items()}
+from cutline.core.times import Per, Times
 
 
 @dataclass(frozen=True)
@@ -49,36 +20,75 @@ class Sample:
     """Labels and scores, with whatever else is known of each row. Nothing in it is missing."""
 
     labels: Bools
+    #: Higher is always more likely positive: see `Direction`.
     scores: Floats
     weights: Floats | None = None
-    prices: Prices = field(default_factory=dict)
-    row_costs: Mapping[Cell, Floats] = field(default_factory=dict)
+    costs: CostMatrix | None = None
+    #: The columns that costs are worked out from, by `amount_role`.
+    amounts: Mapping[str, Floats] = field(default_factory=dict)
     groups: Mapping[str, Groups] = field(default_factory=dict)
-    #: The scores of further models for the same rows.
-    rivals: Mapping[str, Floats] = field(default_factory=dict)
+    times: Times | None = None
+    #: Where there are several columns of scores, the others, by name.
+    other_scores: Mapping[str, Floats] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def __getitem__(self, rows: Rows) -> "Sample":
-        def pick(columns: Mapping[K, Any]) -> dict[K, Any]:
-            return {name: column[rows] for name, column in columns.items()}
+        def pick(column: Any) -> Any:
+            if isinstance(column, Mapping):
+                return {name: pick(each) for name, each in column.items()}
+            return column if column is None or column is self.costs else column[rows]
 
-        weights = None if self.weights is None else self.weights[rows]
-        return Sample(
-            self.labels[rows],
-            self.scores[rows],
-            weights,
-            self.prices,
-            pick(self.row_costs),
-            pick(self.groups),
-            pick(self.rivals),
-        )
+        return Sample(*(pick(getattr(self, name)) for name in self.__dataclass_fields__))
+
+    @property
+    def prices(self) -> Prices:
+        """The fixed cost of each outcome, or `None` where it varies by row. Empty without costs."""
+        return self.costs.prices if self.costs else {}
+
+    @cached_property
+    def row_costs(self) -> Mapping[Cell, Floats]:
+        """Each row's cost, for the outcomes whose cost varies."""
+        return {
+            cell: np.asarray(self.costs.evaluate(*OUTCOMES[cell], self.amounts))
+            for cell, price in self.prices.items()
+            if self.costs and price is None
+        }
 
     def cost(self, cell: Cell) -> Floats | float:
         """Return what this outcome costs for each row."""
         price = self.prices[cell]
         return self.row_costs[cell] if price is None else price
+
+    def priced(self, costs: Mapping[Cell, Floats | float]) -> "Sample":
+        """Return the rows with other costs, each a number or one value a row."""
+        cells, amounts = {}, {}
+        for cell, cost in costs.items():
+            if isinstance(cost, np.ndarray):
+                cells[cell], amounts[amount_role(*OUTCOMES[cell], None)] = GIVEN_VALUES, cost
+            else:
+                cells[cell] = CostExpression(cost)
+        return replace(self, costs=CostMatrix.binary(cells), amounts=amounts)
+
+    def periods(self, per: Per) -> Groups:
+        """Return each row's period."""
+        if self.times is None:
+            raise TypeError("These rows have no times.")
+        return self.times.periods(per)
+
+    def by_period(self, per: Per) -> dict[Any, "Sample"]:
+        """Return the rows of each period, with only what it takes to count them."""
+        if per not in self._by_period:
+            bare = replace(self, groups={}, times=None, other_scores={})
+            members = self.periods(per).members()
+            parts = in_threads(bare.__getitem__, list(members.values()), len(self))
+            self._by_period[per] = dict(zip(members, parts, strict=True))
+        return self._by_period[per]
+
+    @cached_property
+    def _by_period(self) -> dict[Per, dict[Any, "Sample"]]:
+        return {}
 
     @property
     def row_weights(self) -> Floats:
@@ -94,14 +104,6 @@ class Sample:
 
         lows, highs = np.array(over_blocks(ends, len(self))).T
         return float(lows.min()) + 0.0, float(highs.max()) + 0.0
-
-    @cached_property
-    def by_period(self) -> dict[Any, "Sample"]:
-        """The rows of each period."""
-        bare = replace(self, groups={}, rivals={})
-        members = self.groups["period"].members()
-        parts = in_threads(bare.__getitem__, list(members.values()), len(self))
-        return dict(zip(members, parts, strict=True))
 
     @cached_property
     def sorted_classes(self) -> list[Floats]:
@@ -127,16 +129,12 @@ class Sample:
         scores, lower, upper = self.scores, np.float64(low), np.float64(high)
         return self[self.where(lambda block: (scores[block] > lower) & (scores[block] < upper))]
 
-    def flagged(self, threshold: float) -> Bools:
-        """Return which rows a threshold flags."""
-        return flag(self.scores, threshold)
+
+def flag(scores: Floats, cut: float) -> Bools:
+    """Return which scores are at or above a cut, compared as float64."""
+    return scores >= np.float64(cut)
 
 
-def flag(scores: Floats, threshold: float) -> Bools:
-    """Return which scores are at or above the threshold, compared as float64."""
-    return scores >= np.float64(threshold)
-
-
-def flag_shares(scores: Floats, threshold: Any, share: Any) -> Floats:
-    """Return each row's chance of a flag, if only a `share` of a tie at the threshold gets one."""
-    return np.asarray(np.where(scores == threshold, share, scores > threshold))
+def flag_shares(scores: Floats, cut: Any, share: Any) -> Floats:
+    """Return each row's chance of a flag, if only a `share` of a tie at the cut gets one."""
+    return np.asarray(np.where(scores == cut, share, scores > cut))

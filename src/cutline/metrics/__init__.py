@@ -1,1 +1,1 @@
-"""Operating points, curves, areas and the top k: short queries on a tally."""
+"""The registry of metrics, and curves, areas and intervals: short queries on a tally."""

@@ -6,7 +6,7 @@ from cutline.core.arrays import ratio
 from cutline.core.tally import Slots, weight
 from cutline.metrics.areas import AREAS
 from cutline.metrics.counts import Counts
-from cutline.metrics.points import Estimate
+from cutline.metrics.estimate import Estimate
 
 
 def error_bounds(counts: Counts, ties: Slots) -> dict[str, Estimate]:

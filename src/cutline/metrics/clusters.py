@@ -6,16 +6,19 @@ import numpy as np
 
 from cutline.core.costs import CELLS
 from cutline.metrics.counts import Counts
-from cutline.metrics.intervals import Resampling, limits, percentile, z_score
-from cutline.metrics.points import Estimate
+from cutline.metrics.estimate import Estimate
+from cutline.metrics.intervals import Resampling, percentile, t_score, z_score
+from cutline.metrics.registry import METRICS
 
+#: With fewer clusters than this, their spread is too rough to be trusted alone.
 _FEW = 30
 
 
 def estimates(clusters: Counts, measures: list[str], resampling: Resampling) -> dict[str, Estimate]:
-    """Return measures of the clusters' total, each with its interval."""
-    from scipy.special import stdtrit
+    """Return measures of the clusters' total, each with its interval.
 
+    This is the cluster bootstrap (Field and Welsh 2007), widened by Student's t.
+    """
     size, total = len(clusters.tp), clusters.map(np.sum)
     values = {measure: float(getattr(total, measure)) for measure in measures}
     if size < 2:
@@ -28,10 +31,10 @@ def estimates(clusters: Counts, measures: list[str], resampling: Resampling) -> 
     picks = rng.multinomial(size, np.full(size, 1 / size), resampling.replicates)
     copies = clusters.map(lambda sums: picks @ sums)
     # A handful of clusters understates its own spread, by as much as Student's t makes good.
-    stretch = math.sqrt(size / (size - 1)) * stdtrit(size - 1, (1 + level) / 2) / z_score(level)
+    stretch = math.sqrt(size / (size - 1)) * t_score(level, size - 1) / z_score(level)
     found = {
         name: percentile(
-            value, value + stretch * (getattr(copies, name) - value), level, limits(name)
+            value, value + stretch * (getattr(copies, name) - value), level, METRICS[name].range
         )
         for name, value in values.items()
     }
@@ -42,7 +45,7 @@ def estimates(clusters: Counts, measures: list[str], resampling: Resampling) -> 
 
 
 def _at_least_binomial(rate: Estimate, trials: float, level: float) -> Estimate:
-    """Widen a rate's interval to hold Wilson's."""
+    """Widen a rate's interval to hold Wilson's score interval (Wilson 1927)."""
     if not trials:
         return rate
     padding = z_score(level) ** 2 / trials

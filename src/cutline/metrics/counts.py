@@ -1,23 +1,22 @@
-"""The confusion matrix, and every measure that is a formula on it."""
+"""The confusion matrix."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial, reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Floats, ratio, running
+from cutline.core.arrays import Floats, running
 from cutline.core.costs import CELLS, Cell, Prices
 from cutline.core.tally import Slots, Sums, weight
 from cutline.core.threads import in_threads
-
-MEASURES = ("tp", "fp", "fn", "tn", "alerts", "precision", "recall", "fpr", "f1", "mcc", "lift")
+from cutline.metrics.registry import METRICS
 
 
 @dataclass(frozen=True)
 class Counts:
-    """One confusion matrix, or an array of them. A ratio with an empty denominator is `nan`."""
+    """One confusion matrix, or an array of them. Each registered metric is an attribute."""
 
     tp: Floats
     fp: Floats
@@ -42,10 +41,11 @@ class Counts:
         tp, fp, fn, tn = map(change, (self.tp, self.fp, self.fn, self.tn))
         return Counts(tp, fp, fn, tn, self.prices, money)
 
-    @cached_property
-    def alerts(self) -> Floats:
-        """The rows flagged."""
-        return self.tp + self.fp
+    def __getattr__(self, name: str) -> Floats:
+        if name not in METRICS:
+            raise AttributeError(name)
+        values = vars(self)[name] = METRICS[name].formula(self)
+        return values
 
     @property
     def positives(self) -> Floats:
@@ -57,47 +57,10 @@ class Counts:
         """All the rows."""
         return self.alerts + self.fn + self.tn
 
-    @cached_property
-    def precision(self) -> Floats:
-        """TP / (TP + FP): the share of the alerts that are right."""
-        return ratio(self.tp, self.alerts)
-
-    @cached_property
-    def recall(self) -> Floats:
-        """TP / (TP + FN): the share of the positives that are caught."""
-        return ratio(self.tp, self.positives)
-
-    @property
-    def fpr(self) -> Floats:
-        """FP / (FP + TN): the share of the negatives that are flagged."""
-        return ratio(self.fp, self.fp + self.tn)
-
-    @property
-    def f1(self) -> Floats:
-        """2 TP / (2 TP + FP + FN): the harmonic mean of precision and recall."""
-        return ratio(2 * self.tp, 2 * self.tp + self.fp + self.fn)
-
-    @property
-    def mcc(self) -> Floats:
-        """Matthews' correlation between the flags and the labels, from -1 to 1."""
-        spread = np.sqrt(self.alerts * (self.fn + self.tn) * self.positives * (self.fp + self.tn))
-        return ratio(self.tp * self.tn - self.fp * self.fn, spread)
-
-    @property
-    def lift(self) -> Floats:
-        """Precision over prevalence: how many times better than flagging at random."""
-        return ratio(self.precision, ratio(self.positives, self.rows))
-
     def spent(self, cell: Cell) -> Floats:
         """Return the total cost of one outcome."""
         price = self.prices[cell]
         return self.money[cell] if price is None else price * getattr(self, cell)
-
-    @cached_property
-    def cost(self) -> Floats:
-        """fn·FN + fp·FP + tp·TP + tn·TN."""
-        others = (self.spent(cell) for cell in ("fp", "tp", "tn") if self.prices[cell] != 0)
-        return reduce(np.add, others, self.spent("fn"))
 
     @property
     def gross(self) -> Floats:
@@ -118,6 +81,11 @@ def joined(parts: Sequence[Counts]) -> Counts:
     tp, fp, fn, tn = (np.concatenate([getattr(part, cell) for part in parts]) for cell in CELLS)
     money = {cell: np.concatenate([part.money[cell] for part in parts]) for cell in parts[0].money}
     return Counts(tp, fp, fn, tn, parts[0].prices, money)
+
+
+def stacked(counts: Sequence[Counts]) -> Counts:
+    """Return single confusion matrices as one array of them."""
+    return joined([each.map(np.atleast_1d) for each in counts])
 
 
 def sweep(slots: Slots) -> Counts:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats, Integers, distinct, union
-from cutline.core.ledger import Ledger
+from cutline.core.direction import Direction
+from cutline.core.tallied import TalliedSource
 from cutline.metrics.counts import Counts
 from cutline.metrics.sweep import Sweep, best
 
@@ -17,12 +18,18 @@ MOST_POINTS = 20_000
 class Curve:
     """The counts from flagging nothing and at each of many scores, down to the lowest."""
 
-    thresholds: Floats
+    cuts: Floats
     counts: Counts
+    direction: Direction
     #: Whether some scores are left out.
     thinned: bool
     #: Whether every threshold that can be best is in, so that a search along it is exact.
     decisive: bool
+
+    @property
+    def thresholds(self) -> Floats:
+        """The cuts in the user's units."""
+        return self.direction.turn(self.cuts)
 
     def cheapest_if_misses_cost(self, multiples: Iterable[float], allowed: Bools | None) -> Floats:
         """Return the cheapest allowed threshold, or `nan`, at each multiple of a miss's cost."""
@@ -34,13 +41,15 @@ class Curve:
         return np.append(self.thresholds, np.nan)[found]
 
 
-def curve(ledger: Ledger, main: Sweep, keep: Iterable[float] = ()) -> Curve:
-    """Return the curve. If it must be thinned, its convex hull and `keep` stay."""
+def curve(
+    tallied: TalliedSource, main: Sweep, direction: Direction, keep: Iterable[float]
+) -> Curve:
+    """Return the curve. If it must be thinned, its convex hull and the cuts in `keep` stay."""
 
     def limited(scores: Floats, thinned: bool) -> tuple[Floats, bool]:
         return spread(scores, MOST_POINTS), thinned or len(scores) > MOST_POINTS
 
-    scores, thinned = ledger.source.fold(
+    scores, thinned = tallied.source.fold(
         lambda sample: limited(distinct(sample.scores), False),
         lambda left, right: limited(union(left[0], right[0]), left[1] or right[1]),
     )
@@ -49,9 +58,9 @@ def curve(ledger: Ledger, main: Sweep, keep: Iterable[float] = ()) -> Curve:
         corners = main.thresholds[_corners(main.counts)]
         scores = union(spread(scores, MOST_POINTS - len(decisive)), decisive, corners)
     cuts = union(scores, list(keep))
-    sweep = Sweep(ledger.count(cuts[np.isfinite(cuts)]), main.lowest)
+    sweep = Sweep(tallied.count(cuts[np.isfinite(cuts)]), main.lowest)
     whole = not thinned or len(decisive) == len(main.cuts)
-    return Curve(sweep.thresholds[:-1], sweep.counts[:-1], thinned, whole)
+    return Curve(sweep.thresholds[:-1], sweep.counts[:-1], direction, thinned, whole)
 
 
 def spread(scores: Floats, most: int) -> Floats:

@@ -1,4 +1,7 @@
-"""DeLong's variance of ROC-AUC, from where each row stands among the other class."""
+"""The variance of ROC-AUC, from where each row stands among the other class.
+
+The method is that of DeLong, DeLong and Clarke-Pearson (1988), Biometrics 44:837.
+"""
 
 import numpy as np
 

@@ -12,26 +12,24 @@ from cutline.core.tally import Slots, Tally
 from cutline.metrics import resample
 from cutline.metrics.areas import AREAS
 from cutline.metrics.counts import Counts, sweep
-from cutline.metrics.points import Estimate
+from cutline.metrics.estimate import Estimate
+from cutline.metrics.registry import METRICS
 
+#: More bins follow the curve more closely, and make every copy dearer.
 _BINS = 384
 _NO_SPREAD = 1e-12
-_RANGES = {
-    "cost": (-math.inf, math.inf),
-    "mcc": (-1, 1),
-    "lift": (0, math.inf),
-    "alerts": (0, math.inf),
-}
-
-
-def limits(measure: str) -> tuple[float, float]:
-    """Return the least and the most that a measure can be."""
-    return _RANGES.get(measure, (0, 1))
 
 
 def z_score(level: float) -> float:
     """Return how many standard errors either side hold this share of a normal distribution."""
     return NormalDist().inv_cdf((1 + level) / 2)
+
+
+def t_score(level: float, freedom: float) -> float:
+    """Return the same for Student's t, which is `nan` with no degrees of freedom."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, (1 + level) / 2)) if freedom < math.inf else z_score(level)
 
 
 def normal(value: float, variance: float, level: float, ends: tuple[float, float]) -> Estimate:
@@ -64,7 +62,8 @@ class Resampling:
     ) -> Estimate:
         """Return the interval of a figure that `find` reads off a whole sweep.
 
-        The copies are of pooled slots. They give the spread, and the exact value gives the centre.
+        This is the percentile bootstrap (Efron 1979). The copies are of pooled slots. They give
+        the spread, and the exact value gives the centre.
         """
         bins = resample.binned(tally, _BINS)
         rng = np.random.default_rng(self.seed)
@@ -72,23 +71,25 @@ class Resampling:
         errors = find(sweep(copies), copies) - find(sweep(bins), bins)
         if measure in AREAS and not np.any(np.abs(errors) > _NO_SPREAD):
             return Estimate(value, math.nan, math.nan)
-        return percentile(value, value + errors, self.level, limits(measure))
+        ends = (0, 1) if measure in AREAS else METRICS[measure].range
+        return percentile(value, value + errors, self.level, ends)
 
-    def at(self, split: Slots, threshold: float) -> Counts:
-        """Return copies of the counts at a threshold, from its flagged slot and its passed slot."""
+    def copies(self, split: Slots, *, constant: bool = False) -> Counts:
+        """Return copies of a rule's counts, from its flagged slot and its passed slot.
+
+        A `constant` rule treats all rows alike, so no new row can fall on the other side.
+        """
         rng = np.random.default_rng(self.seed)
-        if math.isinf(threshold):  # No new row can fall on the other side.
-            whole = split.map(lambda sums: sums.sum(keepdims=True))
-            copies = resample.posterior(whole, rng, self.replicates, stratified=self.stratified)
-            return sweep(copies)[int(threshold < 0)]
-        return sweep(resample.posterior(split, rng, self.replicates, stratified=self.stratified))[1]
+        slots = split.map(lambda sums: sums.sum(keepdims=True)) if constant else split
+        drawn = resample.posterior(slots, rng, self.replicates, stratified=self.stratified)
+        return sweep(drawn)[int(split.rows[0] > 0) if constant else 1]
 
     def around(self, copies: Counts, measure: str, value: float, shift: float = 0) -> Estimate:
         """Return the interval of one measure of a rule, corrected by `shift`.
 
         The correction is taken to be as uncertain as it is large.
         """
-        ends, errors = limits(measure), getattr(copies, measure) - value
+        ends, errors = METRICS[measure].range, getattr(copies, measure) - value
         doubt = shift * np.random.default_rng([self.seed, 2]).standard_normal(len(errors))
         centre = float(np.clip(value + shift, *ends))
         return percentile(centre, value + shift + errors + doubt, self.level, ends)

@@ -8,14 +8,15 @@ import numpy as np
 
 from cutline.core import counting
 from cutline.core.arrays import Floats, Integers, above, union
-from cutline.core.ledger import Ledger
 from cutline.core.sample import Sample
+from cutline.core.tallied import TalliedSource
 from cutline.core.tally import Slots
 from cutline.metrics import resample
 from cutline.metrics.delong import placements, variance_of_mean
+from cutline.metrics.estimate import Estimate
 from cutline.metrics.intervals import Resampling, normal
-from cutline.metrics.points import Estimate
 
+#: The joint table has the square of this many cells, so more bins soon cost more than they add.
 _BINS = 96
 
 
@@ -36,10 +37,10 @@ class Side:
     position: int
 
 
-def delong(ledgers: Sequence[Ledger], difference: float) -> Contrast:
-    """Return DeLong's test of a difference in ROC-AUC."""
-    one, other = map(_row_placements, ledgers)
-    sample = _rows(ledgers[0])
+def delong(models: Sequence[TalliedSource], difference: float) -> Contrast:
+    """Test a difference in ROC-AUC (DeLong, DeLong and Clarke-Pearson 1988)."""
+    one, other = map(_row_placements, models)
+    sample = _rows(models[0])
     gaps, weights = one - other, sample.row_weights
     variance = sum(
         variance_of_mean(gaps[rows], weights[rows], weights[rows] ** 2)
@@ -51,10 +52,10 @@ def delong(ledgers: Sequence[Ledger], difference: float) -> Contrast:
 
 
 def bootstrap(
-    ledgers: Sequence[Ledger], thresholds: Sequence[float], resampling: Resampling
+    models: Sequence[TalliedSource], thresholds: Sequence[float], resampling: Resampling
 ) -> list[Side]:
     """Resample the rows once for both models, by the cells of their joint table of bins."""
-    samples = [_rows(ledger) for ledger in ledgers]
+    samples = [_rows(tallied) for tallied in models]
     edges = [
         _edges(sample, threshold) for sample, threshold in zip(samples, thresholds, strict=True)
     ]
@@ -74,19 +75,19 @@ def bootstrap(
     return list(map(side, np.unravel_index(used, shape), edges, thresholds))
 
 
-def _rows(ledger: Ledger) -> Sample:
-    return ledger.source.collect("compare")
+def _rows(tallied: TalliedSource) -> Sample:
+    return tallied.source.collect("compare")
 
 
 def _edges(sample: Sample, threshold: float) -> Floats:
     ranks = resample.normal_shares(len(sample), _BINS) * (len(sample) - 1)
-    own = [threshold] * math.isfinite(threshold)
+    own = [threshold] if math.isfinite(threshold) else []
     return union(np.sort(sample.scores)[ranks.round().astype(int)], own)
 
 
-def _row_placements(ledger: Ledger) -> Floats:
-    sample, cuts = _rows(ledger), ledger.tally.cuts
+def _row_placements(tallied: TalliedSource) -> Floats:
+    sample, cuts = _rows(tallied), tallied.tally.cuts
     slot = above(cuts, sample.scores)
     slot = 2 * slot + (np.append(cuts, np.nan)[slot] == sample.scores)
-    of_positives, of_negatives = placements(ledger.tally)
+    of_positives, of_negatives = placements(tallied.tally)
     return np.asarray(np.where(sample.labels, of_positives[slot], of_negatives[slot]))

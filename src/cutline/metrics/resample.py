@@ -49,7 +49,10 @@ def _places(slots: Slots, reached: Floats, alerts: Floats) -> Floats:
 
 
 def bootstrap(slots: Slots, rng: np.random.Generator, copies: int, *, stratified: bool) -> Slots:
-    """Return copies of the slots, as if their rows had been drawn again with replacement."""
+    """Return copies of the slots, as if their rows had been drawn again with replacement.
+
+    This is the Poisson bootstrap (Hanley and MacGibbon 2006), on sums in place of rows.
+    """
     positive, negative = (
         _drawn(sums, rng.poisson(sums["rows"], (copies, len(slots))).astype(np.float64), rng)
         for sums in (slots.positive, slots.negative)
@@ -60,7 +63,8 @@ def bootstrap(slots: Slots, rng: np.random.Generator, copies: int, *, stratified
 def posterior(slots: Slots, rng: np.random.Generator, copies: int, *, stratified: bool) -> Slots:
     """Return copies of a few slots, each count drawn with half a row added (Jeffreys' prior).
 
-    The plain bootstrap would promise that an outcome never seen will never happen.
+    This is the Bayesian bootstrap (Rubin 1981). The plain bootstrap would promise that an outcome
+    never seen will never happen.
     """
 
     def side(sums: Sums) -> Sums:

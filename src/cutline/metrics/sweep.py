@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,16 +12,20 @@ from cutline.core.tally import Tally
 from cutline.core.threads import blocks, over_blocks
 from cutline.metrics import counts as counting
 from cutline.metrics.areas import AREAS
-from cutline.metrics.counts import MEASURES, Counts
-from cutline.metrics.points import OperatingPoint, point
-
-if TYPE_CHECKING:
-    import polars as pl
+from cutline.metrics.counts import Counts
+from cutline.metrics.registry import METRICS
 
 R = TypeVar("R")
 
 #: Values closer than this share of their scale differ by rounding alone, and count as equal.
 ROUNDING = 1e-12
+
+
+class Point(NamedTuple):
+    """The counts from flagging the values at or above a cut."""
+
+    cut: float
+    counts: Counts
 
 
 @dataclass(frozen=True)
@@ -61,23 +65,23 @@ class Sweep:
             return np.inf
         return float(self.cuts[index - 1]) if index <= len(self.cuts) else self.lowest
 
-    def point(self, index: int) -> OperatingPoint:
+    def point(self, index: int) -> Point:
         """Return the operating point at one position."""
-        return point(self.counts[index], self.threshold(index))
+        return Point(self.threshold(index), self.counts[index])
 
     def position(self, threshold: float) -> int:
         """Return the position of a threshold that is one of the cuts, or infinite."""
         return 0 if threshold == np.inf else int(above(self.cuts, threshold)) + 1
 
-    def at(self, threshold: float) -> OperatingPoint:
+    def at(self, threshold: float) -> Point:
         """Return the operating point at a threshold that is one of the cuts, or infinite."""
-        return point(self.counts[self.position(threshold)], threshold)
+        return Point(threshold, self.counts[self.position(threshold)])
 
-    def best(self, measure: str) -> OperatingPoint | None:
+    def best(self, measure: str) -> Point | None:
         """Return the point that is best in a measure, if the measure is defined anywhere."""
         return self.find(lambda counts: best(counts, measure))
 
-    def find(self, search: Callable[[Counts], "np.ndarray"]) -> OperatingPoint | None:
+    def find(self, search: Callable[[Counts], "np.ndarray"]) -> Point | None:
         """Return the point at the position that a search for an optimum gives, unless it is -1."""
 
         def winner(part: Sweep) -> tuple[float, Counts] | None:
@@ -89,7 +93,7 @@ class Sweep:
             return None
         finalists = counting.joined([counts for _, counts in winners])
         index = int(search(finalists))
-        return point(finalists[index], winners[index][0])
+        return Point(winners[index][0], finalists[index])
 
     @cached_property
     def areas(self) -> dict[str, float]:
@@ -99,10 +103,6 @@ class Sweep:
         )
         sums = zip(AREAS.items(), np.sum(parts, axis=0), strict=True)
         return {name: float(area.of(total, self.ends)) for (name, area), total in sums}
-
-    def frame(self) -> "pl.DataFrame":
-        """Return a row for flagging nothing and one for each cut."""
-        return frame(self.counts[:-1], self.thresholds[:-1])
 
     @property
     def _is_short(self) -> bool:
@@ -120,22 +120,23 @@ class Sweep:
 def best(counts: Counts, measure: str, where: Bools | None = None) -> "np.ndarray":
     """Return the best position along each sweep, or -1 where none is allowed and defined.
 
-    Cost is minimised and any other measure maximised. Equal optima go to the fewest alerts,
-    except that equal precision goes to the higher recall.
+    Equal optima go to the fewest alerts, except that equal precision goes to the higher recall.
     """
-    if measure == "cost":
-        cost = counts.cost if where is None else np.where(where, counts.cost, np.inf)
-        first = cost.argmin(axis=-1, keepdims=True)
-        least = np.take_along_axis(cost, first, axis=-1)
-        scale = counts.map(lambda values: np.take_along_axis(values, first, axis=-1)).gross
-        return np.where(least[..., 0] < np.inf, (cost <= least + ROUNDING * scale).argmax(-1), -1)
     values = getattr(counts, measure)
-    allowed = values == values if where is None else where & (values == values)
-    most = np.max(values, axis=-1, keepdims=True, where=allowed, initial=-np.inf)
-    allowed &= values >= (most if measure == "recall" else most * (1 - ROUNDING))
+    losses = -values if METRICS[measure].better == "higher" else values
+    if where is not None or np.isnan(values.sum()):
+        defined = ~np.isnan(values)
+        losses = np.where(defined if where is None else defined & where, losses, np.inf)
+    first = losses.argmin(axis=-1, keepdims=True)
+    least = np.take_along_axis(losses, first, axis=-1)
+    if measure == "cost":  # Gains and losses may cancel, and leave nothing to measure rounding by.
+        scale = counts.map(lambda sums: np.take_along_axis(sums, first, axis=-1)).gross
+    else:  # Recall only rises along a sweep, so equal values of it are equal to the last digit.
+        scale = np.zeros(1) if measure == "recall" else np.abs(least)
+    equal = losses <= least + ROUNDING * scale
     if measure == "precision":
-        allowed &= counts.tp == np.max(counts.tp, -1, keepdims=True, where=allowed, initial=0)
-    return np.where(allowed.any(axis=-1), allowed.argmax(axis=-1), -1)
+        equal &= counts.tp == np.max(counts.tp, -1, keepdims=True, where=equal, initial=0)
+    return np.where(least[..., 0] < np.inf, equal.argmax(axis=-1), -1)
 
 
 def recall_at_precision(counts: Counts, floor: float) -> "np.ndarray":
@@ -154,16 +155,3 @@ def pick(values: Floats, positions: "np.ndarray") -> Floats:
     values = np.broadcast_to(values, (*positions.shape, values.shape[-1]))
     picked = np.take_along_axis(values, positions[..., None], axis=-1)[..., 0]
     return np.where(positions < 0, np.nan, picked)
-
-
-def frame(counts: Counts, thresholds: Floats) -> "pl.DataFrame":
-    """Return a table with one operating point a row."""
-    import polars as pl
-
-    table = pl.DataFrame({"threshold": thresholds, **{m: getattr(counts, m) for m in MEASURES}})
-    cells = (counts.tp, counts.fp, counts.fn, counts.tn)
-    whole = all(np.all((cell % 1 == 0) & (cell < 2**53)) for cell in cells)
-    return table.with_columns(
-        pl.col(MEASURES[:5]).cast(pl.Int64 if whole else pl.Float64),
-        cost=pl.Series(counts.cost + 0.0) if counts.prices else pl.lit(None, pl.Float64),
-    )

@@ -8,13 +8,13 @@ import numpy as np
 
 from cutline.core.arrays import Floats
 from cutline.core.errors import InputError, option
-from cutline.core.ledger import Ledger
+from cutline.core.tallied import TalliedSource
 from cutline.metrics.sweep import Sweep
 
 MOST_GRID_POINTS = 1_000_000
 
 
-def shortened(ledger: Ledger, thresholds: Iterable[float]) -> dict[float, float]:
+def shortened(tallied: TalliedSource, thresholds: Iterable[float]) -> dict[float, float]:
     """Round thresholds down to four significant digits, or to as many as flag the same rows."""
     options = {
         threshold: [
@@ -27,7 +27,7 @@ def shortened(ledger: Ledger, thresholds: Iterable[float]) -> dict[float, float]
     options = {t: rounded for t, rounded in options.items() if rounded[0] != t}
     if options:
         cuts = np.array(list(options.values())).ravel()
-        tally = ledger.count(cuts[np.isfinite(cuts)])
+        tally = tallied.count(cuts[np.isfinite(cuts)])
         sweep, rows = Sweep(tally, 0), np.cumsum(tally.gaps.rows + tally.ties.rows)
         for threshold, rounded in options.items():
             flagged = [rows[sweep.position(value) - 1] for value in rounded]
@@ -35,10 +35,8 @@ def shortened(ledger: Ledger, thresholds: Iterable[float]) -> dict[float, float]
     return short
 
 
-def grid(ledger: Ledger, step: float) -> Floats:
-    """Return the multiples of `step` across the scores: 0.07, not 0.07000000000000001."""
-    survey = ledger.survey
-    low, high = (0.0, 1.0) if ledger.probabilities else (survey.lowest, survey.highest)
+def grid(low: float, high: float, step: float) -> Floats:
+    """Return the multiples of `step` across a range: 0.07, not 0.07000000000000001."""
     size = Decimal(repr(step))
     first = int((Decimal(repr(low)) / size).to_integral_value(ROUND_FLOOR))
     last = int((Decimal(repr(high)) / size).to_integral_value(ROUND_CEILING))
@@ -48,5 +46,4 @@ def grid(ledger: Ledger, step: float) -> Floats:
             f"A step of {step:g} from {low:g} to {high:g} makes more than {MOST_GRID_POINTS:,} "
             f"thresholds. Use {option('step', enough)} or more."
         )
-    points = np.array([float(size * multiple) for multiple in range(first, last + 1)])
-    return points[points <= 1] if ledger.probabilities else points
+    return np.array([float(size * multiple) for multiple in range(first, last + 1)])

@@ -6,17 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from cutline.core.arrays import Floats
-from cutline.core.ledger import Ledger
-from cutline.core.result import tidy
+from cutline.core.tallied import TalliedSource
 from cutline.core.tally import Slots, Tally, weight
 from cutline.metrics.counts import Counts, sweep
-from cutline.metrics.points import TopK
 from cutline.metrics.sweep import ROUNDING
 
 
-def top_k(ledger: Ledger, ks: Sequence[float]) -> list[TopK]:
+def top_k(tallied: TalliedSource, ks: Sequence[float]) -> list["Taken"]:
     """Return the top k for each k, with one more pass at most to find the k-th scores."""
-    tally, rows = ledger.tally, ledger.tally.total.weight[0]
+    tally, rows = tallied.tally, tallied.tally.total.weight[0]
     steps: list[int] = []
     depths: dict[int, float] = {}
     for k in ks:
@@ -25,7 +23,7 @@ def top_k(ledger: Ledger, ks: Sequence[float]) -> list[TopK]:
         gap = weight(tally.gaps.negative)[step]
         if 0 < (depth := min(k, rows) - higher) <= gap + ROUNDING * k and gap:
             depths[step] = max(depth, depths.get(step, 0))
-    opened = ledger.open(depths)
+    opened = tallied.open(depths)
     return [
         _within(_around(tally, step, opened.get(step)), k)
         for k, step in zip(ks, steps, strict=True)
@@ -37,7 +35,7 @@ class Taken:
     """The top of a sweep: its counts, its last score, and the share taken of the rows with that."""
 
     counts: Counts
-    threshold: float
+    cut: float
     share: float
     tp_best: float
     tp_worst: float
@@ -58,18 +56,8 @@ def take(cuts: Floats, counts: Counts, k: float) -> Taken:
     return Taken(_part_way(tie, k), threshold, taken / (alerts[1] - alerts[0]), best, worst)
 
 
-def _within(tally: Tally, k: float) -> TopK:
-    counts = sweep(tally.slots)
-    top, capped = take(tally.cuts, counts, k), bool(k > counts.alerts[-1] * (1 + ROUNDING))
-    return TopK._of(
-        top.counts,
-        top.threshold,
-        k=tidy(k),
-        alerts=tidy(top.counts.alerts if capped else k),
-        tp_best=tidy(top.tp_best),
-        tp_worst=tidy(top.tp_worst),
-        capped=capped,
-    )
+def _within(tally: Tally, k: float) -> Taken:
+    return take(tally.cuts, sweep(tally.slots), k)
 
 
 def _part_way(tie: Counts, k: float) -> Counts:

@@ -1,1 +1,1 @@
-"""Terminal text, figures and the HTML report. Nothing here computes a metric."""
+"""Terminal text, figures and pages. This reads results only, and computes no metric."""

@@ -1,23 +1,13 @@
 """Laying an answer out in 80 columns."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
 from cutline.present.document import Section, Table
-from cutline.present.wording import sections
 
 WIDTH = 80
 _LONGEST_NAME = 32
-
-
-def as_text(result: Any, *, notes: bool = True, styled: bool = False) -> str:
-    """Return a result as text; with its notes unless they are printed apart."""
-    parts = sections(result)
-    if notes and (remarks := getattr(result, "notes", ())):
-        parts = [*parts, Section("Notes", remarks)]
-    return layout(parts, styled=styled)
 
 
 def layout(parts: Sequence[Section], *, styled: bool = False) -> str:

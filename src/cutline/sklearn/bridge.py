@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import Floats
-from cutline.core.costs import CELLS, Costs, scaled_column
+from cutline.core.costs import CELLS, Costs
 from cutline.core.errors import InputError, quote
+from cutline.core.expressions import parse
 from cutline.core.labels import LabelRule
 
 
@@ -33,23 +34,29 @@ def oriented(output: Any, column: int) -> Floats:
 def cost_names(costs: Costs | None) -> list[str]:
     """Return the names of the row costs, which come as metadata or as columns of X."""
     given = [getattr(costs, cell) for cell in CELLS] if costs else []
-    return [scaled_column(cost)[0] for cost in given if isinstance(cost, str)]
+    terms = (term for cost in given if isinstance(cost, str) for term in parse(cost).terms)
+    return list(dict.fromkeys(str(term.column) for term in terms))
 
 
 def resolved(costs: Costs | None, features: Any, metadata: Mapping[str, Any]) -> Costs | None:
     """Return the costs with each name replaced by its values for these rows."""
     if costs is None:
         return None
-    values = {}
-    for cell in CELLS:
-        if not isinstance(cost := getattr(costs, cell), str):
-            continue
-        name, times = scaled_column(cost)
-        if name not in metadata and name not in getattr(features, "columns", ()):
+
+    def is_column(name: str) -> bool:
+        return name in metadata or name in getattr(features, "columns", ())
+
+    def column(name: str) -> Floats:
+        if not is_column(name):
             raise InputError(
                 f"The cost {quote(name)} is neither a column of X nor among the metadata. Call "
                 f"sklearn.set_config(enable_metadata_routing=True) and pass it as {name}=..."
             )
-        column = metadata[name] if name in metadata else features[name]
-        values[cell] = np.asarray(column, dtype=np.float64) * times
+        return np.asarray(metadata[name] if name in metadata else features[name], dtype=np.float64)
+
+    values = {}
+    for cell in CELLS:
+        if isinstance(text := getattr(costs, cell), str):
+            cost = parse(text, is_column)
+            values[cell] = cost.evaluate({t.column: column(str(t.column)) for t in cost.terms})
     return replace(costs, **values)

@@ -23,7 +23,8 @@ from cutline.api.decide import decide
 from cutline.core.arrays import Floats
 from cutline.core.costs import Costs
 from cutline.core.errors import InputError, option
-from cutline.decisions.goal import LIMITS, Maximize
+from cutline.fitting.goal import Maximize
+from cutline.fitting.limits import LIMITS
 from cutline.sklearn import bridge
 
 _PASSED_ON = (*LIMITS, "maximize", "confidence", "exact", "prevalence", "seed")

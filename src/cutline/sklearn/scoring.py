@@ -12,8 +12,9 @@ from cutline.api.evaluate import evaluate
 from cutline.core import checks
 from cutline.core.costs import CELLS, Costs
 from cutline.core.errors import InputError
-from cutline.decisions.evaluation import Evaluation
-from cutline.metrics.points import OperatingPoint
+from cutline.metrics.registry import METRICS
+from cutline.results.evaluation import Evaluation
+from cutline.results.points import OperatingPoint
 from cutline.sklearn import bridge
 
 #: Each measure's argument, the question that it asks, and the field of the answer that it reads.
@@ -21,8 +22,11 @@ _MEASURES: dict[str, tuple[str, Callable[[Evaluation, Any], OperatingPoint | Non
     "min_cost": ("costs", lambda evaluation, _: evaluation.min_cost(), "cost"),
     "recall_at_precision": ("floor", Evaluation.recall_at_precision, "recall"),
     "precision_at_recall": ("floor", Evaluation.precision_at_recall, "precision"),
-    "precision_at_k": ("k", Evaluation.top_k, "precision"),
-    "recall_at_k": ("k", Evaluation.top_k, "recall"),
+    **{
+        f"{name}_at_k": ("k", Evaluation.top_k, name)
+        for name, metric in METRICS.items()
+        if not metric.is_amount
+    },
 }
 
 
@@ -39,7 +43,7 @@ def scorer(
 
     Args:
         measure: "min_cost", with `costs`; "recall_at_precision" or "precision_at_recall", with
-            `floor`; or "precision_at_k" or "recall_at_k", with `k` for each fold.
+            `floor`; or a ratio in the top k, such as "precision_at_k", with `k` for each fold.
         costs: A row cost is given by name, and read from routed metadata or from that column of X.
         positive, prevalence: As for `cutline.evaluate`.
 
@@ -86,7 +90,9 @@ class Scorer:
         )
         _, ask, read = _MEASURES[self.measure]
         value = float(getattr(ask(evaluation, self.argument), read, math.nan))
-        return -value if read == "cost" else 0.0 if math.isnan(value) else value
+        metric = METRICS[read]
+        worst = min(metric.sign * end for end in metric.range)
+        return float(worst) if math.isnan(value) else metric.sign * value
 
     def set_score_request(self, **requests: bool | str | None) -> Self:
         """Turn a piece of metadata off, or take it under another name, as in scikit-learn."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 from cutline.core.source import Merge, Source, Step, changed_rows
 from cutline.sources.columns import Column, from_polars
-from cutline.sources.intake import Intake, Locate, Recipe
+from cutline.sources.validation import Locate, ValidationReport, Validator
 
 if TYPE_CHECKING:
     import polars as pl
@@ -22,7 +22,7 @@ class Partial(Generic[T]):
     """A step's result on some batches, with what it takes to trust it."""
 
     value: T
-    intake: Intake
+    report: ValidationReport
     #: The sum of the rows' hashes, which depends neither on their order nor on the batching.
     fingerprint: int
 
@@ -32,9 +32,9 @@ class Batched(Source):
 
     most_cuts = 20_000_000
 
-    def __init__(self, recipe: Recipe, locate: Locate) -> None:
-        self.recipe = recipe
-        self.intake = Intake(0)
+    def __init__(self, validator: Validator, locate: Locate) -> None:
+        self.validator = validator
+        self.report = ValidationReport(0)
         self._locate = locate
         self._fingerprint: int | None = None
 
@@ -46,22 +46,24 @@ class Batched(Source):
         """
 
     def fold(self, step: Step[T], merge: Merge[T]) -> T:
-        recipe = self.recipe  # These functions may be sent to other machines, and `self` may not.
+        validator = (
+            self.validator
+        )  # These functions may be sent to other machines, and `self` may not.
 
         def run(frame: "pl.DataFrame") -> Partial[T]:
-            sample, intake = recipe.prepare(columns_of(frame))
+            sample, report = validator.prepare(columns_of(frame))
             fingerprint = int(frame.hash_rows().to_numpy().sum()) if frame.height else 0
-            return Partial(step(sample), intake, fingerprint)
+            return Partial(step(sample), report, fingerprint)
 
         def add(left: Partial[T], right: Partial[T]) -> Partial[T]:
             fingerprint = (left.fingerprint + right.fingerprint) % 2**64
-            return Partial(merge(left.value, right.value), left.intake + right.intake, fingerprint)
+            return Partial(merge(left.value, right.value), left.report + right.report, fingerprint)
 
         result = self.reduce(run, add)
         if self._fingerprint is None:
-            recipe.accept(result.intake, self._locate)
-            self.intake, self._fingerprint = result.intake, result.fingerprint
-        elif (result.fingerprint, result.intake.rows) != (self._fingerprint, self.intake.rows):
+            validator.accept(result.report, self._locate)
+            self.report, self._fingerprint = result.report, result.fingerprint
+        elif (result.fingerprint, result.report.rows) != (self._fingerprint, self.report.rows):
             raise changed_rows()
         return result.value
 

@@ -8,7 +8,7 @@ import numpy as np
 from cutline.core.errors import InputError, unknown_column
 from cutline.core.origin import Origin
 from cutline.sources.columns import Column, check_pairing, from_polars, to_column
-from cutline.sources.intake import Recipe, kind_of
+from cutline.sources.validation import Validator, kind_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -37,6 +37,15 @@ def check_names(named: Mapping[str, str], columns: Sequence[Any]) -> None:
             raise unknown_column(name, list(map(str, columns)), "the data")
 
 
+def has_column(data: Any, name: str) -> bool:
+    """Whether a frame of any library, or a dictionary, has a column of this name."""
+    if data is None or isinstance(data, Mapping):
+        return name in (data or ())
+    if type(data).__module__.startswith("pyspark."):
+        return name in data.columns
+    return name in _as_frame(data).collect_schema().names()
+
+
 def select(data: Any, named: Mapping[str, str]) -> dict[str, Any]:
     """Return each role's column of a frame of any library, or of a dictionary."""
     if not named:
@@ -46,23 +55,29 @@ def select(data: Any, named: Mapping[str, str]) -> dict[str, Any]:
         return {role: data[name] for role, name in named.items()}
     import narwhals as nw
 
-    try:
-        frame = nw.from_native(data)
-    except (TypeError, nw.exceptions.DuplicateError) as error:
-        raise InputError(
-            f"data cannot be read as a table: {str(error).splitlines()[0]}\n"
-            "Give a file's path, or a pandas, Polars, Arrow or Spark frame with distinct names."
-        ) from error
+    frame = _as_frame(data)
     check_names(named, frame.collect_schema().names())
     if isinstance(frame, nw.LazyFrame):
         frame = frame.select(*set(named.values())).collect()
     return {role: frame.get_column(name).to_native() for role, name in named.items()}
 
 
-def converted(values: Mapping[str, Any], recipe: Recipe, origin: Origin) -> dict[str, Column]:
+def _as_frame(data: Any) -> Any:
+    import narwhals as nw
+
+    try:
+        return nw.from_native(data)
+    except (TypeError, nw.exceptions.DuplicateError) as error:
+        raise InputError(
+            f"data cannot be read as a table: {str(error).splitlines()[0]}\n"
+            "Give a file's path, or a pandas, Polars, Arrow or Spark frame with distinct names."
+        ) from error
+
+
+def converted(values: Mapping[str, Any], validator: Validator, origin: Origin) -> dict[str, Column]:
     """Return each role's values as the kind of column that it needs."""
-    check_pairing({recipe.names[role]: column for role, column in values.items()})
-    columns = {role: to_column(column, recipe.names[role]) for role, column in values.items()}
+    check_pairing({validator.names[role]: column for role, column in values.items()})
+    columns = {role: to_column(column, validator.names[role]) for role, column in values.items()}
     for role, column in columns.items():
         if not (isinstance(column, np.ndarray) and kind_of(role) in ("number", "label")):
             columns[role] = from_polars(parsed(role, column, origin))

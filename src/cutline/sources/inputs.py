@@ -3,23 +3,33 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 import numpy as np
 
 from cutline.core import checks, threads
-from cutline.core.costs import CELLS, Costs, scaled_column
-from cutline.core.errors import InputError, listing, quote
+from cutline.core.costs import amount_role, cost_name
+from cutline.core.errors import InputError, listing, option, quote, uncapitalised
 from cutline.core.labels import LabelRule
 from cutline.core.origin import Origin
 from cutline.core.source import InMemory, Source
 from cutline.sources.batched import BATCH_ROWS, columns_of
+from cutline.sources.clocks import check_timezone
 from cutline.sources.columns import Column, is_from
-from cutline.sources.frames import by_position, check_names, converted, parsed, read_options, select
-from cutline.sources.groups import Calendar
-from cutline.sources.intake import RIVAL, Intake, Locate, Recipe, kind_of
+from cutline.sources.costs import GivenCosts, read_costs
+from cutline.sources.frames import (
+    by_position,
+    check_names,
+    converted,
+    has_column,
+    parsed,
+    read_options,
+    select,
+)
 from cutline.sources.prevalence import restated
 from cutline.sources.stream import Stream
+from cutline.sources.validation import OTHER_SCORE, Locate, ValidationReport, Validator, kind_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -48,15 +58,16 @@ class Inputs(Reading, total=False):
     negative: Any
     drop_missing: bool
     prevalence: float | None
+    lower_is_positive: bool
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedRows:
     """A source with its origin. Its notes are complete once it has been passed over."""
 
     source: Source
     origin: Origin
-    intake: Callable[[], Intake]
+    report: Callable[[], ValidationReport]
     table: "FileTable | None" = None
 
     def whole(self) -> "pl.DataFrame":
@@ -68,7 +79,7 @@ class Loaded:
     @property
     def notes(self) -> list[str]:
         """What was left out in reading."""
-        return [*(self.table.notes if self.table else ()), *self.intake().notes]
+        return [*(self.table.notes if self.table else ()), *self.report().notes]
 
 
 def check_keywords(inputs: Inputs) -> None:
@@ -78,57 +89,67 @@ def check_keywords(inputs: Inputs) -> None:
 
 
 def load(
-    given: Mapping[str, Any], costs: Costs | None, inputs: Inputs, calendar: Calendar | None = None
-) -> Loaded:
+    given: Mapping[str, Any],
+    costs: GivenCosts | None,
+    inputs: Inputs,
+    timezone: str | None = None,
+) -> LoadedRows:
     """Open the rows. `given` holds each role's values or column name, or `None` if it has none."""
     check_keywords(inputs)
-    if costs is not None and not isinstance(costs, Costs):
-        raise InputError("costs must be a cutline.Costs, such as Costs(fn=100, fp=5).")
-    calendar = calendar or Calendar()
-    data, prices = inputs.get("data"), costs.prices if costs else {}
-    row_costs = {str(cell): getattr(costs, cell) for cell in prices if prices[cell] is None}
-    multipliers = {}
-    for cell, cost in row_costs.items():
-        if isinstance(cost, str):
-            row_costs[cell], multipliers[cell] = scaled_column(cost)
-    roles = {**given, "weight": inputs.get("weights"), **row_costs}
+    check_timezone(timezone)
+    data: Any = inputs.get("data")
+    options = {
+        name: value
+        for name, value in inputs.items()
+        if name not in ("data", "weights") and value is not None
+    }
+    roles = {**given, "weight": inputs.get("weights")}
     roles = {r: v for r, v in roles.items() if v is not None or r in ("label", "score")}
-    origin = Origin(
-        {role: value if isinstance(value, str) else None for role, value in roles.items()},
-        os.fspath(data) if isinstance(data, str | os.PathLike) else None,
-        {
-            name: value
-            for name, value in inputs.items()
-            if name not in ("data", "weights") and value is not None
-        },
-        {cell: factor for cell, factor in multipliers.items() if factor != 1},
-        calendar.per,
-    )
-    recipe = Recipe(
-        {role: _describe(role, name, origin.file) for role, name in origin.columns.items()},
+    for name in ("weights", "prevalence"):
+        if "entity" in roles and inputs.get(name) is not None:
+            raise InputError(
+                f"{option('entity')} cannot be used with {option(name)}: a row that stands for "
+                "others does not say which entities they belong to. Give all the rows, unweighted."
+            )
+    file = os.fspath(data) if isinstance(data, str | os.PathLike) else None
+    if file is not None:
+        from cutline.sources.files import TableFiles
+
+        known = [name for name in roles.values() if isinstance(name, str)]
+        data = TableFiles(file, known, read_options(options))
+    is_column = partial(has_column, data) if file is None else data.has_column
+    matrix, amounts = read_costs(costs, is_column) if costs else (None, {})
+    roles |= amounts
+    names = {role: value if isinstance(value, str) else None for role, value in roles.items()}
+    origin = Origin(names, file, options, matrix)
+    validator = Validator(
+        {role: _describe(role, origin) for role in roles},
         LabelRule.of(inputs.get("positive"), inputs.get("negative")),
-        prices,
+        matrix,
         bool(inputs.get("drop_missing")),
-        calendar,
-        origin.multipliers,
+        timezone,
+        origin.direction,
     )
     if (prevalence := inputs.get("prevalence")) is None:
-        return _open(data, roles, recipe, origin)
+        return _open(data, roles, validator, origin)
     prevalence = checks.share("prevalence", prevalence, ends=False)
-    loaded = _open(data, roles, recipe, origin)
+    loaded = _open(data, roles, validator, origin)
     return replace(loaded, source=restated(loaded.source, prevalence))
 
 
-def _describe(role: str, name: str | None, file: str | None) -> str:
-    if name is not None:
-        place = "" if file is None else f" in {'standard input' if file == '-' else file}"
-        return f"Column {quote(name)}{place}"
-    if role.startswith(RIVAL):
-        return f"The score of {quote(role.removeprefix(RIVAL))}"
-    return f"The cost {role}" if role in CELLS else f"The {role} column"
+def _describe(role: str, origin: Origin) -> str:
+    if (name := origin.columns[role]) is not None:
+        file = "standard input" if origin.file == "-" else origin.file
+        return f"Column {quote(name)}" if file is None else f"Column {quote(name)} in {file}"
+    if role.startswith(OTHER_SCORE):
+        return f"The score of {quote(role.removeprefix(OTHER_SCORE))}"
+    for action, label, _ in origin.costs or ():
+        if role == amount_role(action, label, None):
+            return f"The {cost_name(action, label)}"
+    return f"The {role.replace('_', ' ')} column"
 
 
-def _open(data: Any, roles: Mapping[str, Any], recipe: Recipe, origin: Origin) -> Loaded:
+def _open(data: Any, roles: Mapping[str, Any], validator: Validator, origin: Origin) -> LoadedRows:
     named = {role: name for role, name in origin.columns.items() if name is not None}
     values = {role: value for role, value in roles.items() if role not in named}
     if data is None and named:
@@ -139,52 +160,57 @@ def _open(data: Any, roles: Mapping[str, Any], recipe: Recipe, origin: Origin) -
     if type(data).__module__.startswith("pyspark."):
         from cutline.sources.spark import Spark
 
-        spark = Spark(data, origin, recipe)
-        return Loaded(spark, origin, lambda: spark.intake)
+        spark = Spark(data, origin, validator)
+        return LoadedRows(spark, origin, lambda: spark.report)
     if origin.file is not None:
-        from cutline.sources.files import open_table
-
-        wanted = {role: (name, kind_of(role)) for role, name in named.items()}
-        table = open_table(origin.file, wanted, read_options(origin.options))
+        table = data.open({role: (name, kind_of(role)) for role, name in named.items()})
         if table.size > MOST_ROWS_HELD and not values:
-            stream = Stream(table.batches, table.size, recipe, table.locate)
-            return Loaded(stream, origin, lambda: stream.intake, table)
-        columns = {**columns_of(table.read()), **converted(values, recipe, origin)}
+            stream = Stream(table.batches, table.size, validator, table.locate)
+            return LoadedRows(stream, origin, lambda: stream.report, table)
+        columns = {**columns_of(table.read()), **converted(values, validator, origin)}
 
         def locate(role: str, rows: Sequence[int]) -> list[str]:
-            return (table.locate if role in named else by_position)(role, rows)
+            found: list[str] = (table.locate if role in named else by_position)(role, rows)
+            return found
 
-        return replace(_held(columns, recipe, origin, locate), table=table)
+        return replace(_held(columns, validator, origin, locate), table=table)
     if is_from("polars", data, "LazyFrame") and not values:
-        return _lazy(data, named, recipe, origin)
+        return _lazy(data, named, validator, origin)
     everything = {**select(data, named), **values}
-    return _held(converted(everything, recipe, origin), recipe, origin, by_position)
+    return _held(converted(everything, validator, origin), validator, origin, by_position)
 
 
-def _held(columns: Mapping[str, Column], recipe: Recipe, origin: Origin, locate: Locate) -> Loaded:
+def _held(
+    columns: Mapping[str, Column], validator: Validator, origin: Origin, locate: Locate
+) -> LoadedRows:
     if len({len(column) for column in columns.values()}) > 1:
-        lengths = listing(f"{len(column):,} for {role}" for role, column in columns.items())
+        lengths = listing(
+            f"{len(column):,} for {uncapitalised(validator.names[role]) if ':' in role else role}"
+            for role, column in columns.items()
+        )
         raise InputError(f"The columns differ in length: {lengths}. Give one value a row in each.")
-    sample, intake = recipe.prepare(columns)
-    recipe.accept(intake, locate)
+    sample, report = validator.prepare(columns)
+    validator.accept(report, locate)
     if len(sample) < threads.LARGE:  # A copy is cheap here, and frees the result from its input.
         sample = sample[np.arange(len(sample))]
-    return Loaded(InMemory(sample), origin, lambda: intake)
+    return LoadedRows(InMemory(sample), origin, lambda: report)
 
 
-def _lazy(data: "pl.LazyFrame", named: Mapping[str, str], recipe: Recipe, origin: Origin) -> Loaded:
+def _lazy(
+    data: "pl.LazyFrame", named: Mapping[str, str], validator: Validator, origin: Origin
+) -> LoadedRows:
     import polars as pl
 
     check_names(named, data.collect_schema().names())
     query = data.select(pl.col(name).alias(role) for role, name in named.items())
     size = query.select(pl.len()).collect(engine="streaming").item()
     if size <= MOST_ROWS_HELD:
-        columns = converted(query.collect().to_dict(), recipe, origin)
-        return _held(columns, recipe, origin, by_position)
+        columns = converted(query.collect().to_dict(), validator, origin)
+        return _held(columns, validator, origin, by_position)
 
     def frames() -> Iterator["pl.DataFrame"]:
         for batch in query.collect_batches(chunk_size=BATCH_ROWS):
             yield pl.DataFrame({role: parsed(role, batch[role], origin) for role in named})
 
-    stream = Stream(frames, size, recipe, by_position)
-    return Loaded(stream, origin, lambda: stream.intake)
+    stream = Stream(frames, size, validator, by_position)
+    return LoadedRows(stream, origin, lambda: stream.report)

@@ -12,13 +12,20 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from cutline.core.errors import InputError, listing, missing_extra, option, speaks_flags
+from cutline.core.errors import (
+    InputError,
+    listing,
+    missing_extra,
+    option,
+    speaks_flags,
+    uncapitalised,
+)
 from cutline.core.origin import Origin
 from cutline.core.sample import Sample
 from cutline.core.source import Merge
 from cutline.sources.batched import BATCH_ROWS, Batched
 from cutline.sources.frames import check_names, parsed
-from cutline.sources.intake import Intake, Recipe
+from cutline.sources.validation import ValidationReport, Validator
 
 try:
     from py4j.protocol import Py4JJavaError
@@ -39,15 +46,17 @@ _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 class Spark(Batched):
     """The named columns of a Spark DataFrame."""
 
-    def __init__(self, frame: Any, origin: Origin, recipe: Recipe) -> None:
-        super().__init__(recipe, _places)
+    def __init__(self, frame: Any, origin: Origin, validator: Validator) -> None:
+        super().__init__(validator, _places)
         if not isinstance(frame, DataFrame) or ".connect." in type(frame).__module__:
             raise InputError(
                 "Spark Connect and pandas-on-Spark frames are not supported yet. "
                 "Give a DataFrame of a classic Spark session."
             )
         named = {role: name for role, name in origin.columns.items() if name is not None}
-        if unnamed := [role for role in origin.columns if role not in named]:
+        if unnamed := [
+            uncapitalised(validator.names[role]) for role in origin.columns if role not in named
+        ]:
             raise InputError(f"On Spark, give {listing(unnamed)} as the name of a column.")
         check_names(named, frame.columns)
         columns = (frame[f"`{name.replace('`', '``')}`"] for name in named.values())
@@ -76,7 +85,7 @@ class Spark(Batched):
             if isinstance(result, InputError):
                 raise result
         if not results:
-            self.recipe.accept(Intake(0), _places)
+            self.validator.accept(ValidationReport(0), _places)
         return reduce(merge, results)
 
     def collect(self, purpose: str) -> Sample:

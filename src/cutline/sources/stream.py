@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from cutline.core.sample import Sample
 from cutline.core.source import Merge
 from cutline.sources.batched import Batched, columns_of
-from cutline.sources.intake import Locate, Recipe
+from cutline.sources.validation import Locate, Validator
 
 if TYPE_CHECKING:
     import polars as pl
@@ -26,19 +26,21 @@ watcher: ContextVar[Callable[[Frames, int, int], Frames]] = ContextVar(
 class Stream(Batched):
     """A file or a lazy frame. `frames` starts a new pass each time it is called."""
 
-    def __init__(self, frames: Callable[[], Frames], size: int, recipe: Recipe, locate: Locate):
-        super().__init__(recipe, locate)
+    def __init__(
+        self, frames: Callable[[], Frames], size: int, validator: Validator, locate: Locate
+    ):
+        super().__init__(validator, locate)
         self._frames, self._size, self._passes = frames, size, 0
 
     def reduce(self, step: Callable[["pl.DataFrame"], T], merge: Merge[T]) -> T:
         self._passes += 1
-        frames = watcher.get()(self._frames(), self._passes, self.intake.rows or self._size)
+        frames = watcher.get()(self._frames(), self._passes, self.report.rows or self._size)
         return reduce(merge, map(step, frames))
 
     def collect(self, purpose: str) -> Sample:
         import polars as pl
 
         frame = pl.concat(self._frames(), how="vertical_relaxed")
-        sample, self.intake = self.recipe.prepare(columns_of(frame))
-        self.recipe.accept(self.intake, self._locate)
+        sample, self.report = self.validator.prepare(columns_of(frame))
+        self.validator.accept(self.report, self._locate)
         return sample

@@ -9,7 +9,7 @@ import polars as pl
 
 import cutline
 from cutline import Costs
-from cutline.present.numbers import amount
+from cutline.core.numbers import amount
 
 
 def shown_point(report, evaluation):

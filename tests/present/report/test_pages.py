@@ -5,8 +5,8 @@ import pytest
 
 import cutline
 from cutline import Costs
-from cutline.present.numbers import amount, percent, rough
-from cutline.present.report import as_html
+from cutline.core.numbers import amount, percent, rough
+from cutline.present.pages import as_html
 
 COSTS = Costs(fn="amount", fp=5)
 MARKUP = "<b>모델</b></script>%{x}$a$"

@@ -1,6 +1,8 @@
 """The page's controls give what `decide(exact=True)` gives for the same settings."""
 
 import re
+import shlex
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ import pytest
 import cutline
 from cutline import Costs
 from cutline.core.errors import counted
-from cutline.present.numbers import amount, percent
+from cutline.core.numbers import amount, percent
 
 NAMES = {
     "min_precision": "Minimum precision",
@@ -31,7 +33,7 @@ def assert_shows(report, decision):
     }
     for limit, price in decision.limit_prices.items():
         effect = (
-            f"takes {amount(100 * price)}" if decision._goal.maximize else f"adds {amount(price)}"
+            f"takes {amount(100 * price)}" if decision.goal.maximize else f"adds {amount(price)}"
         )
         assert f"{NAMES[limit]} binds, and {effect} " in hero
 
@@ -185,3 +187,17 @@ def test_a_thinned_page_is_small_and_still_exact(show):
     assert "This page is thinned" in report.text(".remark")
     report.enter(fn=2, min_precision=0.31)
     assert_agrees(report, **rows, costs=Costs(fn=2 * fn, fp=fp, tp=tp, tn=tn), min_precision=0.31)
+
+
+def test_low_scores_and_summed_costs_stay_in_the_users_units(show, payments, tmp_path, cli):
+    payments.with_columns(credit=800 - 400 * payments["score"]).write_csv(tmp_path / "rows.csv")
+    rows = {"labels": "fraud", "scores": "credit", "data": "rows.csv", "lower_is_positive": True}
+    report = show(cutline.decide(**rows, costs=Costs("amount*0.5 + 20", 5)))
+    report.enter(fn=2, min_recall=0.95)
+    assert_agrees(report, **rows, costs=Costs("amount + 40", 5), min_recall=0.95)
+    assert report.headline.endswith("or less")
+    words = shlex.split(report.text("#command"))[1:]
+    assert cli(*map(Path, words)).stdout.startswith(report.headline)
+    assert report.trace("cost", "chosen")["x"] == [cutline.Policy.load("policy.json").threshold]
+    report = show(cutline.decide(**rows, costs=Costs(100, 5)), "#threshold=700")
+    assert report.headline == "Flag scores of 700 or less"

@@ -1,8 +1,8 @@
 """The chart of whether scores can be read as probabilities."""
 
-from cutline.decisions.calibration import Calibration
+from cutline.core.numbers import share
+from cutline.fitting.calibration import Calibration
 from cutline.present.figures.chart import BLUE, ORANGE, Chart, line, reference, share_axis
-from cutline.present.numbers import share
 
 
 def reliability_charts(calibration: Calibration | None) -> dict[str, Chart]:

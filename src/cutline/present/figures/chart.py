@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from cutline.core.result import plain
-from cutline.metrics.points import Estimate
+from cutline.metrics.estimate import Estimate
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from cutline.decisions.comparison import Comparison, Model
-from cutline.metrics.points import Estimate
+from cutline.metrics.estimate import Estimate
 from cutline.present.figures.chart import (
     BLUE,
     GREY,
@@ -19,18 +18,19 @@ from cutline.present.figures.chart import (
 from cutline.present.figures.curves import overlaid, ranking_charts
 from cutline.present.figures.drawing import Drawing, Mark
 from cutline.present.figures.scale import cost_range
+from cutline.results.comparison import Comparison, Model
 
 
 def charts(comparison: Comparison) -> dict[str, Chart]:
     """Return the overlaid curves, and the differences with their intervals."""
     models = {name: _drawing(name, model) for name, model in comparison.models.items()}
-    cost = {"cost": _cost(models)} if comparison._evidence.prices else {}
+    cost = {"cost": _cost(models)} if comparison.context.prices else {}
     return cost | ranking_charts(models) | {"differences": _differences(comparison)}
 
 
 def _drawing(name: str, model: Model) -> Drawing:
     point = model.point or model.at_equal_alerts
-    return Drawing.of(model._evidence, Mark(label(name), [point]))
+    return Drawing.of(model.context, Mark(label(name), [point]))
 
 
 def _cost(models: Mapping[str, Drawing]) -> Chart:
@@ -43,7 +43,7 @@ def _cost(models: Mapping[str, Drawing]) -> Chart:
     reach = reach or marked[0].fn + marked[0].tn
     return Chart(
         "Cost against the number of alerts",
-        "Each model flags its highest scores first. Lower is better, and a dot marks the "
+        "Each model flags its riskiest scores first. Lower is better, and a dot marks the "
         "threshold that would be chosen for that model.",
         overlaid(models, lambda at: (at.alerts, at.cost)),
         {

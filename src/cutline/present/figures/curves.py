@@ -75,7 +75,7 @@ def _gains(models: Models) -> Chart:
     rows = next(iter(models.values())).counts.alerts[-1]
     return Chart(
         "Cumulative gains",
-        "The share of cases caught by working down from the highest score. Where the line "
+        "The share of cases caught by working from the riskiest score on. Where the line "
         "flattens, more alerts catch little more.",
         [
             reference("Random", [0, rows], [0, 1]),

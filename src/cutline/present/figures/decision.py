@@ -1,11 +1,10 @@
 """A decision's charts."""
 
-from cutline.decisions.decision import Decision
-from cutline.decisions.goal import all_of
 from cutline.present.figures.calibration import reliability_charts
 from cutline.present.figures.chart import Chart
 from cutline.present.figures.drawing import Drawing, Mark
 from cutline.present.figures.thresholds import drawable, threshold_charts
+from cutline.results.decision import Decision
 
 
 def charts(decision: Decision) -> dict[str, Chart]:
@@ -18,13 +17,13 @@ def drawing(decision: Decision) -> Drawing:
     """Return the curve with the decision, and beside it these rows' own optimum if that differs."""
     point, optimum = decision.point, decision.file_optimum
     others = [Mark("Best on this data", [optimum])] if optimum.alerts != point.alerts else []
-    return Drawing.of(decision._evidence, Mark("Decision", [point]), others)
+    return Drawing.of(decision.context, Mark("Decision", [point]), others)
 
 
 def every_chart(decision: Decision, drawn: Drawing) -> dict[str, Chart]:
     """Return the charts, with empty ones for costs that a page may yet be given."""
-    counts, goal = drawn.curve.counts, decision._goal
-    found = threshold_charts(drawn, all_of(counts, goal.masks(counts)) if goal.limits else None)
-    if decision.rank_by != "score":  # Other costs would put the rows in another order.
+    counts, goal = drawn.curve.counts, decision.goal
+    found = threshold_charts(drawn, goal.allowed(counts) if goal.limits else None)
+    if decision.rule.ranking.costs_used:  # Other costs would put the rows in another order.
         del found["cost_ratio"]
     return found | reliability_charts(decision.calibration)

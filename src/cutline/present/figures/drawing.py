@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from cutline.core.arrays import Floats, Integers
-from cutline.decisions.evidence import Evidence
 from cutline.metrics.counts import Counts
 from cutline.metrics.curve import Curve, spread
-from cutline.metrics.points import OperatingPoint
 from cutline.present.figures.chart import GOLD, GREEN, GREY, PURPLE, Spec, dots
+from cutline.results.context import Context
+from cutline.results.points import OperatingPoint
 
 MOST_DRAWN = 800
 #: A curve keeps its whole convex hull, which weights can make too long for a page.
@@ -45,13 +45,15 @@ class Drawing:
     others: Sequence[Mark] = ()
 
     @classmethod
-    def of(cls, evidence: Evidence, chosen: Mark, others: Sequence[Mark] = ()) -> "Drawing":
+    def of(cls, context: Context, chosen: Mark, others: Sequence[Mark] = ()) -> "Drawing":
         """Return the curve of some rows, through every marked point."""
         marked = [point.threshold for mark in (chosen, *others) for point in mark.points]
-        curve = evidence.curve(marked)
+        curve = context.curve(marked)
         if len(curve.thresholds) > MOST_HELD:
             kept = _thinned(curve, MOST_HELD, marked)
-            curve = Curve(curve.thresholds[kept], curve.counts[kept], thinned=True, decisive=False)
+            curve = Curve(
+                curve.cuts[kept], curve.counts[kept], curve.direction, thinned=True, decisive=False
+            )
         return cls(curve, chosen, others)
 
     @property
@@ -66,7 +68,9 @@ class Drawing:
 
     def position(self, point: OperatingPoint) -> int:
         """Return the position along the curve of a marked point."""
-        return int(np.count_nonzero(self.curve.thresholds >= point.threshold)) - 1
+        return (
+            int(np.count_nonzero(self.curve.cuts >= self.curve.direction.turn(point.threshold))) - 1
+        )
 
     @cached_property
     def positions(self) -> Integers:

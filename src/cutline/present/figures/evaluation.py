@@ -1,10 +1,10 @@
 """An evaluation's charts."""
 
-from cutline.decisions.evaluation import Evaluation
+from cutline.core.numbers import amount, typed
 from cutline.present.figures.chart import Chart
 from cutline.present.figures.drawing import Drawing, Mark
 from cutline.present.figures.thresholds import drawable, threshold_charts
-from cutline.present.numbers import amount, typed
+from cutline.results.evaluation import Evaluation
 
 
 def charts(evaluation: Evaluation) -> dict[str, Chart]:
@@ -15,7 +15,7 @@ def charts(evaluation: Evaluation) -> dict[str, Chart]:
 
 def drawing(evaluation: Evaluation) -> Drawing:
     """Return the curve with each answer. The cheapest is chosen, or else the first asked for."""
-    found, evidence = evaluation._findings, evaluation._evidence
+    found, context = evaluation.findings, evaluation.context
     marks = [Mark("Cheapest", [found.min_cost])] if found.min_cost else []
     if found.at:
         name = f"At {typed(found.at[0].threshold)}" if len(found.at) == 1 else "Thresholds asked"
@@ -28,8 +28,8 @@ def drawing(evaluation: Evaluation) -> Drawing:
         name = f"Top {amount(found.top_k[0].k)}" if len(found.top_k) == 1 else "Top k"
         marks.append(Mark(name, found.top_k))
     if not marks:
-        return Drawing.of(evidence, Mark("Chosen", []))
+        return Drawing.of(context, Mark("Chosen", []))
     first, *others = marks
     if len(first.points) > 1:
-        return Drawing.of(evidence, Mark("First asked", first.points[:1]), marks)
-    return Drawing.of(evidence, first, others)
+        return Drawing.of(context, Mark("First asked", first.points[:1]), marks)
+    return Drawing.of(context, first, others)

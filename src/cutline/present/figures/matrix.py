@@ -1,8 +1,8 @@
 """The confusion matrix as a chart."""
 
-from cutline.metrics.points import OperatingPoint
+from cutline.core.numbers import amount
 from cutline.present.figures.chart import BLUE, GREY, ORANGE, Chart, Spec, tint
-from cutline.present.numbers import amount
+from cutline.results.points import OperatingPoint
 
 #: Each outcome's name, column, row and colour.
 _CELLS = {

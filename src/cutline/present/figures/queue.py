@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cutline.decisions.queue.result import Queue
 from cutline.metrics.curve import spread
 from cutline.present.figures.calibration import reliability_charts
 from cutline.present.figures.chart import (
@@ -22,6 +21,7 @@ from cutline.present.figures.chart import (
     share_axis,
 )
 from cutline.present.figures.periods import MOST_PERIODS, latest_only, stack, time_axis
+from cutline.results.queue import Queue
 
 if TYPE_CHECKING:
     import polars as pl
@@ -43,7 +43,7 @@ def charts(queue: Queue) -> dict[str, Chart]:
 
 
 def _cases(queue: Queue, periods: "pl.DataFrame") -> Chart:
-    starts, per = periods["period"].to_list(), queue._rule.per
+    starts, per = periods["period"].to_list(), queue.rule.per
     overflow = periods["missed_for_capacity"]
     layers = [
         stack("Caught", starts, periods["tp"].to_numpy(), BLUE, uid="caught"),
@@ -62,7 +62,7 @@ def _cases(queue: Queue, periods: "pl.DataFrame") -> Chart:
 
 
 def _workload(queue: Queue, periods: "pl.DataFrame") -> Chart:
-    starts, per = periods["period"].to_list(), queue._rule.per
+    starts, per = periods["period"].to_list(), queue.rule.per
     capacity = line("Capacity", starts, periods["capacity"].to_numpy(), ORANGE, shape="hvh")
     return Chart(
         "Checks against capacity",
@@ -109,7 +109,7 @@ def _recall(queue: Queue, *, wide: bool) -> Chart:
 
 
 def _capacity_axis(queue: Queue) -> Spec:
-    return amount_axis(f"Capacity per {queue._rule.per}")
+    return amount_axis(f"Capacity per {queue.rule.per}")
 
 
 def _line(queue: Queue, measure: str, colour: str, dash: str = "solid") -> Spec:
@@ -120,7 +120,7 @@ def _line(queue: Queue, measure: str, colour: str, dash: str = "solid") -> Spec:
 
 
 def _now(queue: Queue, measure: str) -> Spec:
-    return _mark(queue, "Now", max(queue._rule.capacities), measure) | {"uid": "chosen"}
+    return _mark(queue, "Now", max(queue.rule.capacities), measure) | {"uid": "chosen"}
 
 
 def _mark(queue: Queue, name: str, capacity: int, measure: str, *look: str) -> Spec:

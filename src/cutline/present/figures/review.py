@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from cutline.decisions.review.change import CAUSES, Change
-from cutline.decisions.review.result import Review
+from cutline.assessment.change import CAUSES, Change
+from cutline.core.numbers import rough
 from cutline.present.figures.chart import (
     BLUE,
     GREEN,
@@ -20,7 +20,7 @@ from cutline.present.figures.chart import (
 )
 from cutline.present.figures.matrix import matrix
 from cutline.present.figures.periods import MOST_PERIODS, latest_only, stack, time_axis
-from cutline.present.numbers import rough
+from cutline.results.review import Review
 
 if TYPE_CHECKING:
     import polars as pl
@@ -31,7 +31,7 @@ def charts(review: Review) -> dict[str, Chart]:
     found = {"change": _change(review, review.change)} if review.change else {}
     found |= {"promised": _promised(review), "confusion": matrix(review.delivered)}
     if review.periods is not None:
-        per, priced = review._evidence.origin.per, review.delivered.cost is not None
+        per, priced = review.per or "day", review.delivered.cost is not None
         found["periods"] = _rates(review.periods, per, wide=not priced)
         found |= {"period_cost": _costs(review.periods, per)} if priced else {}
     return found

@@ -22,10 +22,11 @@ def cost_range(cost: Floats, marked: Sequence[float]) -> list[float]:
 
 def threshold_range(curve: Curve, marked: Sequence[float]) -> list[float]:
     """Return an axis across the scores, short of a long tail that holds few of the positives."""
-    high, low = curve.thresholds[[1, -1]].tolist()
-    quarter = curve.thresholds[curve.counts.recall >= 0.25][:1].tolist()
-    reach = max(filter(math.isfinite, [low, *quarter, *marked]))
+    turn = curve.direction.turn
+    high, low = curve.cuts[[1, -1]].tolist()
+    quarter = curve.cuts[curve.counts.recall >= 0.25][:1].tolist()
+    reach = max(filter(math.isfinite, [low, *quarter, *map(turn, marked)]))
     if quarter and reach > low:
         high = min(high, low + 4 * (reach - low))
     margin = high / 50 - low / 50 or 0.5
-    return [low - margin, high + margin]
+    return sorted([turn(low - margin), turn(high + margin)])

@@ -58,9 +58,9 @@ def _cost(drawing: Drawing, allowed: Bools | None) -> Chart:
     span = cost_range(cost, [point.cost or 0 for point in drawing.points]) if priced else [0.0, 1.0]
     return Chart(
         "Cost at each threshold",
-        "A row raises an alert when its score reaches the threshold. Set it low and false alarms "
-        "add up; set it high and misses do. Shading shows where this data meets every "
-        "limit, if any are set.",
+        f"A row raises an alert when its score is the threshold {drawing.curve.direction.onwards}. "
+        "Flag too much and false alarms add up; too little and misses do. Shading shows where this "
+        "data meets every limit, if any are set.",
         [_band(drawing.curve.thresholds, allowed, span), curve | {"uid": "curve"}, *marks],
         {
             "xaxis": _threshold_axis(drawing),
@@ -94,7 +94,7 @@ def _tradeoff(drawing: Drawing) -> Chart:
     heights = [value for point in chosen.points for value in (point.precision, point.recall)]
     return Chart(
         "Precision and recall at each threshold",
-        "A higher threshold tends to make more of the alerts real (precision), and catches fewer "
+        "A stricter threshold tends to make more of the alerts real (precision), and catches fewer "
         "of the real cases (recall).",
         [
             line("Precision", x, counts.precision, BLUE, shape=_STEPS),

@@ -17,13 +17,13 @@ def reading_words(origin: Origin) -> list[str]:
     words = [f"./{file}" if file.startswith("-") and file != "-" else file]
     for role, flag in _COLUMNS.items():
         if role in origin.columns:
-            words += [flag, column(origin, role)]
+            words += [flag, _column(origin, role)]
     for name, value in origin.options.items():
         words += _option("--" + name.replace("_", "-"), value)
     return words
 
 
-def column(origin: Origin, role: str) -> str:
+def _column(origin: Origin, role: str) -> str:
     """Return the name of a role's column, or a placeholder if it came as values."""
     return origin.columns.get(role) or f"{role.upper()}_COLUMN"
 
@@ -34,8 +34,8 @@ def has_placeholders(origin: Origin) -> bool:
 
 
 def _option(flag: str, value: Any) -> list[str]:
-    if flag == "--drop-missing":
-        return [flag] * bool(value)
+    if flag in ("--drop-missing", "--lower-is-positive"):
+        return [flag] if value else []
     values = (
         sorted(value, key=str) if isinstance(value, list | tuple | set | frozenset) else [value]
     )

@@ -2,19 +2,22 @@
 
 from dataclasses import replace
 
+from cutline.assessment.differences import sign
 from cutline.core.errors import counted, listing, quote
-from cutline.decisions.comparison import Comparison, sign
+from cutline.core.numbers import percent, rough
+from cutline.metrics.estimate import ranged
 from cutline.present.figures.comparison import charts
-from cutline.present.numbers import percent, ranged, rough
 from cutline.present.report.page import PARTIES, Card, Page, source
-from cutline.present.wording import points, sections
+from cutline.present.wording import points
+from cutline.present.wording.comparison import sections
+from cutline.results.comparison import Comparison
 
 _MOST_VERDICTS = 3
 
 
 def page(comparison: Comparison) -> Page:
     """Open on the verdict, and on the model that serves each party best."""
-    evidence, differences = comparison._evidence, comparison.differences
+    context, differences = comparison.context, comparison.differences
     cards = [
         *(_share_card(comparison, key) for key in ("precision", "recall")),
         _cost_card(comparison),
@@ -25,9 +28,9 @@ def page(comparison: Comparison) -> Page:
     gloss = "AUC measures how well a model ranks real cases above the rest. " * ("AUC" in lead)
     return Page(
         "Comparison",
-        source(replace(evidence.origin, columns={"label": evidence.origin.columns["label"]})),
+        source(replace(context.origin, columns={"label": context.origin.columns["label"]})),
         _headline(comparison),
-        [lead, gloss + _basis(comparison), points.data_sentence(evidence)],
+        [lead, gloss + _basis(comparison), points.data_sentence(context)],
         cards,
         charts(comparison),
         sections(comparison),
@@ -51,7 +54,7 @@ def _basis(comparison: Comparison) -> str:
     equal = (
         f"For workload and risk, each model gets the same {counted(comparison.alerts, 'alert')}."
     )
-    return equal + " For cost, each uses its own threshold." * bool(comparison._evidence.prices)
+    return equal + " For cost, each uses its own threshold." * bool(comparison.context.prices)
 
 
 def _share_card(comparison: Comparison, measure: str) -> Card:

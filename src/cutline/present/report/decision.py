@@ -1,11 +1,14 @@
 """A decision's page."""
 
-from cutline.decisions.decision import Decision
+from cutline.core.errors import capitalised
+from cutline.core.numbers import amount, percent, rough, typed
+from cutline.metrics.estimate import ranged
 from cutline.present.figures.decision import drawing, every_chart
-from cutline.present.numbers import amount, percent, ranged, rough, typed
 from cutline.present.report import threshold
 from cutline.present.report.page import Page, party_cards, source
-from cutline.present.wording import points, sections
+from cutline.present.wording import points
+from cutline.present.wording.decision import sections
+from cutline.results.decision import Decision
 
 _LIMITS = {
     "min_precision": "the limit on how many alerts must be real",
@@ -17,38 +20,38 @@ _LIMITS = {
 
 def page(decision: Decision) -> Page:
     """Open on the decision as it was made, and on what to expect of it."""
-    evidence, drawn, original = decision._evidence, drawing(decision), _original(decision)
-    text = points.thresholds_of(evidence, [decision.threshold, decision.file_optimum.threshold])
+    context, drawn, original = decision.context, drawing(decision), _original(decision)
+    text = points.thresholds_of(context, [decision.threshold, decision.file_optimum.threshold])
     expected = {
         name: estimate
         for name in ("precision", "recall", "cost")
         if (estimate := getattr(decision, f"expected_{name}"))
     }
     lead = [_outlook(decision), " ".join(_limits(decision)), _steadiness(decision, text)]
-    if original.by_saving:
+    if original.ranking.costs_used:
         lead.append("A row’s expected saving weighs its chance of being real against its costs.")
     return Page(
         "Decision",
-        source(evidence.origin),
-        points.rule(decision.threshold, text, original.scores),
+        source(context.origin),
+        decision.rule.describe({}, text.__getitem__),
         [sentence for sentence in lead if sentence],
         party_cards(expected, "On new data"),
         every_chart(decision, drawn),
         sections(decision),
         decision.notes,
-        threshold.live(evidence, drawn, original),
+        threshold.live(context, drawn, original),
     )
 
 
 def _original(decision: Decision) -> threshold.Original:
-    goal, seed = decision._goal, decision._expectation.seed
-    by_saving = decision.rank_by != "score"
+    goal, seed = decision.goal, decision.seed
+    ranking = decision.rule.ranking
     own = ["--exact"] if goal.exact else []
     own += ["--confidence", typed(goal.confidence)] if goal.confidence else []
-    flags = ["--rank-by", decision.rank_by] if by_saving else []
+    flags = ["--rank-by", decision.rank_by] if decision.rank_by != "score" else []
     flags += ["--seed", str(seed)] if seed else []
-    steadied = goal.smoothed and not by_saving and not decision.binding
-    return threshold.Original(goal.limits, goal.maximize, flags, own, by_saving, steadied)
+    steadied = goal.smoothed and ranking.break_even is None and not decision.binding
+    return threshold.Original(ranking, goal.limits, goal.maximize, flags, own, steadied)
 
 
 def _outlook(decision: Decision) -> str:
@@ -60,14 +63,14 @@ def _outlook(decision: Decision) -> str:
 
 
 def _limits(decision: Decision) -> list[str]:
-    goal = decision._goal
+    goal = decision.goal
     lines = []
     for limit, price in decision.limit_prices.items():
         if goal.maximize:
             effect = f"takes {amount(100 * price)} points off {goal.maximize}"
         else:
             effect = f"adds {amount(price) if goal.exact else f'about {rough(price)}'} to the cost"
-        lines.append(f"{points.sentence(_LIMITS[limit])} {effect}.")
+        lines.append(f"{capitalised(_LIMITS[limit])} {effect}.")
     if goal.confidence:
         held = (
             "The limits on rates hold"
@@ -75,7 +78,7 @@ def _limits(decision: Decision) -> list[str]:
             else f"{_LIMITS[min(goal.rates)]} holds"
         )
         lines.append(
-            f"{points.sentence(held)} in the long run, with {goal.confidence * 100:g}% confidence."
+            f"{capitalised(held)} in the long run, with {goal.confidence * 100:g}% confidence."
         )
     lines += [
         f"The chance that new data breaks {_LIMITS[limit]} is "

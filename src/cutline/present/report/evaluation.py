@@ -3,19 +3,21 @@
 from collections.abc import Sequence
 
 from cutline.core.errors import listing
-from cutline.decisions.evaluation import Evaluation
-from cutline.metrics.points import OperatingPoint
+from cutline.core.numbers import amount
 from cutline.present.figures.evaluation import drawing
 from cutline.present.figures.thresholds import threshold_charts
-from cutline.present.numbers import amount
 from cutline.present.report import threshold
 from cutline.present.report.page import Page, party_cards, source
-from cutline.present.wording import points, sections
+from cutline.present.wording import points
+from cutline.present.wording.evaluation import sections
+from cutline.results.evaluation import Evaluation
+from cutline.results.points import OperatingPoint
+from cutline.rules.rankings import ByScore
 
 
 def page(evaluation: Evaluation) -> Page:
     """Open on the cheapest threshold, or on the question about costs."""
-    evidence, best, drawn = evaluation._evidence, evaluation._findings.min_cost, drawing(evaluation)
+    context, best, drawn = evaluation.context, evaluation.findings.min_cost, drawing(evaluation)
     headline, lead = (
         _cheapest(evaluation, best) if best else _unpriced(drawn.chosen.name, drawn.chosen.points)
     )
@@ -27,26 +29,26 @@ def page(evaluation: Evaluation) -> Page:
     }
     return Page(
         "Evaluation",
-        source(evidence.origin),
+        source(context.origin),
         headline,
         lead,
         party_cards(intervals, "Allowing for chance"),
         threshold_charts(drawn),
         sections(evaluation),
         evaluation.notes,
-        threshold.live(evidence, drawn, threshold.Original()),
+        threshold.live(context, drawn, threshold.Original(ByScore.for_rows(context.origin))),
     )
 
 
 def _cheapest(evaluation: Evaluation, best: OperatingPoint) -> tuple[str, list[str]]:
-    text = points.thresholds_of(evaluation._evidence, [best.threshold])
-    baselines = evaluation._findings.baselines
+    text = points.thresholds_of(evaluation.context, [best.threshold])
+    baselines = evaluation.findings.baselines
     rivals = [
         f"{amount(baselines[name].cost)} for flagging {name}"
         for name in ("nothing", "everything")
         if baselines[name].alerts != best.alerts
     ]
-    return points.rule(best.threshold, text), [
+    return points.by_score(best.threshold, evaluation.context, text), [
         f"{points.catch(best)}. That costs {amount(best.cost)}, against {listing(rivals)}.",
         "No threshold is cheaper on this data. Expect new data to cost somewhat more, since the "
         "threshold was picked to suit these very rows.",

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any, Literal
 
+from cutline.core.numbers import percent, rough
 from cutline.core.origin import Origin
-from cutline.metrics.points import Estimate
+from cutline.metrics.estimate import Estimate, ranged
 from cutline.present.document import Section
 from cutline.present.figures.chart import Chart
-from cutline.present.numbers import percent, ranged, rough
 
 Status = Literal["met", "missed", "none"]
 

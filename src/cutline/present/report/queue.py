@@ -8,16 +8,17 @@ import numpy as np
 
 from cutline.core.arrays import Floats
 from cutline.core.errors import counted
-from cutline.decisions.queue.periods import Period
-from cutline.decisions.queue.result import Queue
+from cutline.core.numbers import amount, rough
 from cutline.metrics.curve import spread
+from cutline.metrics.estimate import ranged
 from cutline.present.figures.periods import MOST_PERIODS
 from cutline.present.figures.queue import charts
-from cutline.present.numbers import amount, ranged, rough
 from cutline.present.report.page import Control, Live, Page, party_cards, source
 from cutline.present.report.render import floats
-from cutline.present.wording import points, sections
-from cutline.present.wording.queue import rule_sentence
+from cutline.present.wording import points
+from cutline.present.wording.queue import sections
+from cutline.results.queue import Queue
+from cutline.rules.queue_run import Period
 
 #: The page holds each period's figures at as many capacities as fit in this many numbers.
 MOST_CELLS = 120_000
@@ -27,11 +28,11 @@ _TOTALS = ("capacity", "alerts", "tp", "fp", "fn", "precision", "recall", "cost"
 
 def page(queue: Queue) -> Page:
     """Open on the rule, what it catches, and what more capacity is worth."""
-    origin = queue._evidence.origin
+    origin = queue.context.origin
     return Page(
         "Queue",
         source(origin),
-        rule_sentence(queue._rule, origin.columns.get("entity")),
+        queue.rule.describe(origin.columns),
         _lead(queue),
         party_cards(queue.intervals, "Allowing for chance"),
         charts(queue),
@@ -42,8 +43,8 @@ def page(queue: Queue) -> Page:
 
 
 def _lead(queue: Queue) -> list[str]:
-    total, per = queue.total, queue._rule.per
-    outcome = f"Over {counted(len(queue._periods), per)}, {points.catch(total)}."
+    total, per = queue.total, queue.rule.per
+    outcome = f"Over {counted(len(queue.sweeps), per)}, {points.catch(total)}."
     if total.cost is None:
         return [outcome, "With the cost of a miss and of a false alarm, this page would price it."]
     cost = queue.intervals["cost"]
@@ -58,7 +59,7 @@ def _lead(queue: Queue) -> list[str]:
 
 
 def _live(queue: Queue) -> Live:
-    rule, table = queue._rule, queue.capacity_table
+    rule, table = queue.rule, queue.capacity_table
     now, sizes = max(rule.capacities), table["capacity"].to_numpy().astype(float)
     hint = f"Cases checked per {rule.per}" + " on the busiest weekday" * (rule.capacity != now)
     data = {
@@ -66,8 +67,8 @@ def _live(queue: Queue) -> Live:
         "per": rule.per,
         "byWeekday": rule.capacity != now,
         "totals": {name: floats(table[name].cast(float).to_numpy()) for name in _TOTALS},
-        "offered": floats(queue._capacities.offered),
-        "periods": _periods(queue._periods[-MOST_PERIODS:], sizes, now),
+        "offered": floats(queue.capacities.offered),
+        "periods": _periods(queue.sweeps[-MOST_PERIODS:], sizes, now),
     }
     control = Control("capacity", "Capacity", hint, 0, int(sizes[-1]), blank=str(now))
     return Live("capacity", [control], data)

@@ -10,11 +10,11 @@ from typing import Any
 import jinja2
 import numpy as np
 
-import cutline
 from cutline.core.arrays import Floats
 from cutline.core.result import plain
 from cutline.present.document import Table
 from cutline.present.report.page import Page
+from cutline.version import __version__
 
 #: A table can have a row for each segment or period, and a page must stay small.
 MOST_TABLE_ROWS = 400
@@ -62,7 +62,7 @@ def _assets() -> dict[str, Any]:
         "styles": [(_FILES / "styles" / f"{name}.css").read_text("utf-8") for name in _STYLES],
         "import_map": {"imports": modules},
         "plotly": _packed(plotly.read_bytes()),
-        "version": cutline.__version__,
+        "version": __version__,
         "most_rows": MOST_TABLE_ROWS,
     }
 

@@ -4,14 +4,13 @@ import math
 from dataclasses import replace
 
 from cutline.core.errors import counted, listing
-from cutline.decisions.review.change import rows_of
-from cutline.decisions.review.result import Review
+from cutline.core.numbers import amount, percent, rough
+from cutline.metrics.estimate import ranged
 from cutline.present.figures.review import charts
-from cutline.present.numbers import amount, percent, ranged, rough
 from cutline.present.report.page import PARTIES, Card, Page, source
-from cutline.present.wording import points, sections
-from cutline.present.wording.policy import policy_rule
-from cutline.present.wording.review import CAUSE_NAMES
+from cutline.present.wording import points
+from cutline.present.wording.review import CAUSE_NAMES, sections
+from cutline.results.review import Review
 
 #: The party that each limit serves, and what it asks.
 _ASKS = {
@@ -24,10 +23,10 @@ _ASKS = {
 
 def page(review: Review) -> Page:
     """Open on the verdict, and on what each party was promised and got."""
-    note = review._policy.note
+    note = review.reviewed.note
     return Page(
         "Review",
-        source(review._evidence.origin),
+        source(review.context.origin),
         f"{review.verdict.title()} the policy",
         _lead(review),
         [_rate_card(review, "precision"), _rate_card(review, "recall"), _cost_card(review)],
@@ -42,7 +41,8 @@ def _lead(review: Review) -> list[str]:
         " ".join(review.reasons)
         or "No limit is clearly broken, and no clear and worthwhile saving is in reach."
     )
-    done = f"{policy_rule(review._policy)}: on the new data, {points.catch(review.delivered)}."
+    rule = review.reviewed.rule.describe(review.reviewed.columns)
+    done = f"{rule}: on the new data, {points.catch(review.delivered)}."
     if review.change is None or not round(review.change.total, 6):
         return [why, done]
     return [why, done, f"What moved the cost most is {CAUSE_NAMES[review.change.largest]}."]
@@ -83,12 +83,12 @@ def _cost_card(review: Review) -> Card:
     card, saving = _card(review, "cost"), review.saving
     if review.delivered.cost is None:
         return replace(card, verdict="Needs both costs")
-    then, now = rows_of(review._policy._document.baseline), rows_of(review._trial.summary)
+    then, now = review.reviewed.baseline.rows, review.now.rows
     if card.detail and round(then) != round(now):
         card = replace(
             card, interval=f"That was for {counted(round(then), 'row')}; these are {now:,.0f}"
         )
-    if saving is None or review._policy._terms.goal.maximize:
+    if saving is None or review.reviewed.goal.maximize:
         return card
     if saving.low > 0:
         return replace(card, verdict=f"Deciding anew saves about {rough(saving.value)}")

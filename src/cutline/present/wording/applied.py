@@ -1,9 +1,9 @@
 """What applying a policy says."""
 
 from cutline.core.errors import counted
-from cutline.decisions.policy.application import Applied
+from cutline.core.numbers import percent
 from cutline.present.document import Section
-from cutline.present.numbers import percent
+from cutline.results.applied import Applied
 
 
 def sections(applied: Applied) -> list[Section]:

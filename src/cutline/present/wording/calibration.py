@@ -1,8 +1,8 @@
 """What the check on calibration says."""
 
-from cutline.decisions.calibration import Calibration
+from cutline.core.numbers import rough, share
+from cutline.fitting.calibration import Calibration
 from cutline.present.document import Section, Table
-from cutline.present.numbers import rough, share
 
 
 def calibration_section(calibration: Calibration | None) -> Section:
@@ -17,9 +17,10 @@ def calibration_section(calibration: Calibration | None) -> Section:
         )
     elif fitted:
         before = f"from {share(given.brier)} to" if given else "to"
+        answer = "No" if given else "No, they do not rise from 0 to 1 with the risk"
         blocks.append(
-            f"No{'' if given else ', they go outside 0 to 1'}. They were recalibrated, each row by "
-            f"a fit to other rows, which brings the Brier score {before} {share(fitted.brier)}."
+            f"{answer}. They were recalibrated, each row by a fit to other rows, which brings the "
+            f"Brier score {before} {share(fitted.brier)}."
         )
     if given:
         bands = zip(given.predicted, given.observed, given.rows, strict=True)

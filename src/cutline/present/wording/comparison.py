@@ -2,13 +2,15 @@
 
 import math
 
+from cutline.assessment.differences import Difference
 from cutline.core.costs import how_to_give_costs
 from cutline.core.errors import counted, quote
-from cutline.decisions.comparison import Comparison, Difference, Model
+from cutline.core.numbers import amount, rough, share
+from cutline.metrics.estimate import ranged
 from cutline.present.document import Section, Table
-from cutline.present.numbers import amount, ranged, rough, share, writer
 from cutline.present.wording import points
-from cutline.present.wording.points import NAMES
+from cutline.present.wording.names import NAMES, writer
+from cutline.results.comparison import Comparison, Model
 
 
 def sections(comparison: Comparison) -> list[Section]:
@@ -16,8 +18,8 @@ def sections(comparison: Comparison) -> list[Section]:
     recall = f"recall in {counted(comparison.alerts, 'alert')}"
     columns = [_figures(model, recall) for model in comparison.models.values()]
     rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
-    remarks = [points.data_sentence(comparison._evidence)]
-    if not comparison._evidence.prices:
+    remarks = [points.data_sentence(comparison.context)]
+    if not comparison.context.prices:
         remarks.append(f"To compare them in money, add {how_to_give_costs()}.")
     if len(comparison.differences) > 1:
         remarks.append("Each pair is judged alone, so with many pairs one may differ by chance.")
@@ -37,7 +39,7 @@ def _figures(model: Model, recall: str) -> dict[str, str]:
     if model.point and model.expected_cost:
         threshold = model.point.threshold
         figures |= {
-            "its own threshold": points.thresholds_of(model._evidence, [threshold])[threshold],
+            "its own threshold": points.thresholds_of(model.context, [threshold])[threshold],
             "cost on these rows": amount(model.point.cost),
             "cost on new data": rough(model.expected_cost.value),
         }

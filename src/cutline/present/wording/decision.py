@@ -3,19 +3,22 @@
 import math
 
 from cutline.core.errors import listing, option
-from cutline.decisions.decision import Decision
-from cutline.decisions.goal import is_floor, measure_of
+from cutline.core.numbers import amount, percent, rough, share, typed
+from cutline.fitting.limits import LIMITS
+from cutline.metrics.estimate import ranged
+from cutline.metrics.registry import METRICS
 from cutline.present.document import Section, Table
-from cutline.present.numbers import amount, percent, ranged, rough, share, typed, writer
 from cutline.present.wording import points
 from cutline.present.wording.calibration import calibration_section
-from cutline.present.wording.points import NAMES, Thresholds
+from cutline.present.wording.names import NAMES, writer
+from cutline.present.wording.points import Thresholds
+from cutline.results.decision import Decision
 
 
 def sections(decision: Decision) -> list[Section]:
     """Return the rule and its future, then the limits and how much the details matter."""
     shown = [decision.threshold, decision.file_optimum.threshold, *decision.good_thresholds]
-    text = points.thresholds_of(decision._evidence, shown)
+    text = points.thresholds_of(decision.context, shown)
     return [
         _headline(decision, text),
         _limits(decision),
@@ -27,8 +30,7 @@ def sections(decision: Decision) -> list[Section]:
 
 def _headline(decision: Decision, text: Thresholds) -> Section:
     point, cost = decision.point, decision.expected_cost
-    scores = "scores" if decision.rank_by == "score" else "expected savings"
-    lines = [f"{points.rule(decision.threshold, text, scores)}: {points.catch(point)}."]
+    lines = [f"{decision.rule.describe({}, text.__getitem__)}: {points.catch(point)}."]
     if cost:
         lines.append(
             f"On as many new rows, expect it to cost {rough(cost.value)} ({ranged(cost, rough)})."
@@ -42,7 +44,7 @@ def _headline(decision: Decision, text: Thresholds) -> Section:
     rows = [
         [
             name,
-            (share if name in ("precision", "recall") else amount)(getattr(point, name)),
+            METRICS[name].write(getattr(point, name)),
             writer(name)(estimate.value),
             ranged(estimate, writer(name)),
         ]
@@ -55,14 +57,14 @@ def _headline(decision: Decision, text: Thresholds) -> Section:
             *lines,
             Table(["", "on these rows", "on new data", "95% interval"], rows),
             *["Precision is undefined where nothing is flagged."] * (not point.alerts),
-            points.data_sentence(decision._evidence),
+            points.data_sentence(decision.context),
             *points.ranking_hint(decision.expected_loss_saving),
         ],
     )
 
 
 def _limits(decision: Decision) -> Section:
-    goal = decision._goal
+    goal = decision.goal
     lines = []
     for limit, value in goal.limits.items():
         name = f"The {NAMES[limit]} of {typed(value)}"
@@ -76,10 +78,11 @@ def _limits(decision: Decision) -> Section:
             figure = amount(price) if goal.exact else f"about {rough(price)}"
             lines.append(f"{name} binds, and adds {figure} to the cost.")
     for limit, chance in decision.miss_chances.items():
-        measure = NAMES.get(measure_of(limit), measure_of(limit))
+        measure = LIMITS[limit].metric.label
         odds = "under 1%" if chance < 0.01 else f"about {percent(round(chance, 2))}"
+        side = "under" if LIMITS[limit].is_floor else "over"
         lines.append(
-            f"The chance that {measure} on new data is {'under' if is_floor(limit) else 'over'} "
+            f"The chance that {measure} on new data is {side} "
             f"{typed(goal.limits[limit])} is {'over 99%' if chance > 0.99 else odds}."
         )
     if max(decision.miss_chances.values(), default=0) > 0.05:
@@ -97,16 +100,20 @@ def _limits(decision: Decision) -> Section:
 
 def _robustness(decision: Decision, text: Thresholds) -> Section:
     low, high = decision.good_thresholds
-    upwards = "upwards" if high == math.inf else f"to {text[high]}"
+    span = f"from {text[low]} to {text[high]}"
+    if high == math.inf:
+        span = f"from {text[low]} upwards"
+    elif low == -math.inf:
+        span = f"up to {text[high]}"
     lines: list[str | Table] = [
-        f"Thresholds from {text[low]} {upwards} should be about as good: within 5%."
+        f"Thresholds {span} should be about as good: within 5%."
         if low < high
         else "No other threshold on these rows is within 5% of this one."
     ]
     if decision.good_cost_ratios:
         lines.append(f"It stays within 5% of the best {_ratios(*decision.good_cost_ratios)}.")
-    if not decision._goal.maximize and any(
-        decision._evidence.prices[cell] != 0 for cell in ("tp", "tn")
+    if not decision.goal.maximize and any(
+        decision.context.prices[cell] != 0 for cell in ("tp", "tn")
     ):
         lines.append(
             "The 5% is of what the errors cost, counting a miss against a hit, and a false alarm "
@@ -114,7 +121,8 @@ def _robustness(decision: Decision, text: Thresholds) -> Section:
         )
     if decision.file_optimum.threshold != decision.threshold:
         named = [("chosen", decision.point), ("best on these rows", decision.file_optimum)]
-        basis = "on a smoothed cost curve" if decision.rank_by == "score" else "on expected savings"
+        ranking = decision.rule.ranking
+        basis = "on a smoothed cost curve" if ranking.break_even is None else f"on {ranking.noun}s"
         lines += [
             points.points_table(named, text),
             f"The best on these rows owes part of its lead to luck, so the choice is made {basis}. "

@@ -1,17 +1,19 @@
 """What an evaluation says."""
 
 import math
-import re
 from collections.abc import Mapping
 
 from cutline.core.costs import how_to_give_costs
 from cutline.core.errors import listing
-from cutline.decisions.evaluation import Evaluation, Findings
-from cutline.metrics.points import Estimate, OperatingPoint
+from cutline.core.numbers import amount, share, typed
+from cutline.metrics.estimate import Estimate, ranged
 from cutline.present.document import Section, Table
-from cutline.present.numbers import amount, ranged, share, typed, writer
 from cutline.present.wording import points
-from cutline.present.wording.points import NAMES, Thresholds
+from cutline.present.wording.names import NAMES, writer
+from cutline.present.wording.points import Thresholds
+from cutline.results.context import Context
+from cutline.results.evaluation import Evaluation, Findings
+from cutline.results.points import OperatingPoint
 
 _BASELINES = {
     "half": "at 0.5",
@@ -23,21 +25,23 @@ _BASELINES = {
 
 def sections(evaluation: Evaluation) -> list[Section]:
     """Return the cheapest threshold, or the question about costs, and then each answer."""
-    found, evidence = evaluation._findings, evaluation._evidence
+    found, context = evaluation.findings, evaluation.context
     chosen = [found.min_cost, found.recall_at_precision, found.precision_at_recall, *found.top_k]
     shown = [*filter(None, chosen), *found.baselines.values()]
     text = {
-        **points.thresholds_of(evidence, (point.threshold for point in shown)),
+        **points.thresholds_of(context, (point.threshold for point in shown)),
         **{point.threshold: typed(point.threshold) for point in found.at if point.alerts},
     }
-    cheapest = _cheapest(found.min_cost, found, text) if found.min_cost else _ask_for_costs()
+    cheapest = (
+        _cheapest(found.min_cost, found, context, text) if found.min_cost else _ask_for_costs()
+    )
     segment_rule = found.segments[0].threshold if found.segments else math.inf
     return [
         cheapest,
         _areas(evaluation),
         *(_at(point) for point in found.at),
         *_floors(found, text),
-        _top_k(found, text),
+        _top_k(found, context, text),
         _estimates("95% intervals", found.intervals, "interval"),
         _estimates("Coarse mode: where the exact figures lie", found.error_bounds, "bounds"),
         points.segments_section(
@@ -57,14 +61,14 @@ def _ask_for_costs() -> Section:
     )
 
 
-def _cheapest(best: OperatingPoint, found: Findings, text: Thresholds) -> Section:
+def _cheapest(best: OperatingPoint, found: Findings, context: Context, text: Thresholds) -> Section:
     baselines = found.baselines
     rivals = [f"{amount(baselines['half'].cost)} at 0.5"] if "half" in baselines else []
     if not rivals and best.alerts:
         rivals.append(f"{amount(baselines['nothing'].cost)} for flagging nothing")
     rivals.append(f"{amount(baselines['everything'].cost)} for flagging everything")
     lines = [
-        f"{points.rule(best.threshold, text)}: {points.catch(best)}.",
+        f"{points.by_score(best.threshold, context, text)}: {points.catch(best)}.",
         f"That costs {amount(best.cost)}, against {listing(rivals)}.",
     ]
     if by_f1 := baselines.get("best_f1"):
@@ -98,7 +102,7 @@ def _areas(evaluation: Evaluation) -> Section:
     why = ["An area is undefined without the class that it needs."] * math.isnan(evaluation.roc_auc)
     table = Table(["", "this model", "a random model"], rows)
     return Section(
-        "How well do the scores rank?", [points.data_sentence(evaluation._evidence), table, *why]
+        "How well do the scores rank?", [points.data_sentence(evaluation.context), table, *why]
     )
 
 
@@ -146,7 +150,7 @@ def _floors(found: Findings, text: Thresholds) -> list[Section]:
     return parts
 
 
-def _top_k(found: Findings, text: Thresholds) -> Section:
+def _top_k(found: Findings, context: Context, text: Thresholds) -> Section:
     if not found.top_k:
         return Section(None, [])
     priced = found.min_cost is not None
@@ -162,15 +166,18 @@ def _top_k(found: Findings, text: Thresholds) -> Section:
         ]
         for top in found.top_k
     ]
-    header = ["", "down to", "hits", "precision", "recall", "lift", *["cost"] * priced]
+    end, way = ("lowest", "up") if context.direction.lower_is_positive else ("highest", "down")
+    header = ["", f"{way} to", "hits", "precision", "recall", "lift", *["cost"] * priced]
     remarks = [remark for top in found.top_k for remark in points.top_k_remarks(top)]
     reasons = points.why_undefined(top for top in found.top_k if math.isnan(top.lift))
-    return Section("What do the highest scores catch?", [Table(header, rows), *remarks, *reasons])
+    return Section(f"What do the {end} scores catch?", [Table(header, rows), *remarks, *reasons])
 
 
 def _estimates(title: str, estimates: Mapping[str, Estimate], ends: str) -> Section:
     def label(name: str) -> str:
-        return NAMES.get(name) or re.sub("^min cost", "least cost", name.replace("_", " "))
+        return NAMES.get(name) or name.replace("_", " ").replace("min cost", "least cost").replace(
+            "npv", "NPV"
+        )
 
     rows = [
         [label(name), writer(name)(estimate.value), ranged(estimate, writer(name))]

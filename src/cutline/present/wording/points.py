@@ -3,40 +3,40 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
-from cutline.core.errors import counted, listing, option, quote
-from cutline.decisions.evidence import Evidence
-from cutline.metrics.points import Estimate, OperatingPoint, TopK, Total
-from cutline.metrics.segments import FEW_POSITIVES, Segment
+from cutline.assessment.groups import FEW_POSITIVES
+from cutline.core.costs import Cell
+from cutline.core.errors import capitalised, counted, listing, option, quote
+from cutline.core.expressions import CostExpression
+from cutline.core.numbers import amount, percent, rough, share, typed
+from cutline.metrics.registry import METRICS
 from cutline.present.document import Section, Table
-from cutline.present.numbers import amount, percent, ranged, rough, share, typed
+from cutline.results.context import Context
+from cutline.results.points import OperatingPoint, Segment, TopK, Total
+from cutline.rules.rankings import ByScore
+from cutline.rules.threshold import Threshold
 
-#: The text of each threshold in an answer, rounded down as far as flags the same rows.
+#: The text of each threshold in an answer, with as few digits as flag the same rows.
 Thresholds = Mapping[float, str]
 
-NAMES = {
-    "roc_auc": "ROC-AUC",
-    "average_precision": "average precision",
-    "pr_auc": "PR-AUC (trapezoid)",
-    "fpr": "false positive rate",
-    "min_precision": "precision floor",
-    "min_recall": "recall floor",
-    "max_fpr": "ceiling on the false positive rate",
-    "max_alerts": "ceiling on alerts",
+_OUTCOMES: dict[Cell, str] = {
+    "fn": "a miss",
+    "fp": "a false alarm",
+    "tp": "a hit",
+    "tn": "a correct pass",
 }
-_OUTCOMES = {"fn": "a miss", "fp": "a false alarm", "tp": "a hit", "tn": "a correct pass"}
 
 
-def thresholds_of(evidence: Evidence, thresholds: Iterable[float]) -> Thresholds:
+def thresholds_of(context: Context, thresholds: Iterable[float]) -> Thresholds:
     """Return the text of each threshold."""
-    short = evidence.shortened(t for t in thresholds if math.isfinite(t))
-    return {math.inf: "none", -math.inf: "-inf"} | {t: typed(v) for t, v in short.items()}
+    texts = {threshold: typed(short) for threshold, short in context.shortened(thresholds).items()}
+    nothing = context.direction.turn(math.inf)
+    return {nothing: "none", -nothing: typed(-nothing)} | texts
 
 
-def rule(threshold: float, text: Thresholds, scores: str = "scores") -> str:
-    """Say what to flag."""
-    return (
-        "Flag nothing" if threshold == math.inf else f"Flag {scores} of {text[threshold]} or more"
-    )
+def by_score(threshold: float, context: Context, text: Thresholds) -> str:
+    """Say what a threshold on the scores flags."""
+    rule = Threshold.at(ByScore.for_rows(context.origin), context.direction.turn(threshold))
+    return rule.describe({}, text.__getitem__)
 
 
 def catch(point: OperatingPoint) -> str:
@@ -46,34 +46,40 @@ def catch(point: OperatingPoint) -> str:
     return f"{counted(point.alerts, 'alert')} {verb} {amount(point.tp)} of {cases}"
 
 
-def data_sentence(evidence: Evidence) -> str:
+def data_sentence(context: Context) -> str:
     """Say what the rows and the costs are."""
-    rows, positives, observations = evidence.rows, evidence.positives, sum(evidence.observed)
+    rows, positives, observations = context.rows, context.positives, context.observations
     weighted = "" if rows == observations else f" ({observations:,} before weighting)"
     return (
         f"{counted(rows, 'row')}{weighted}, {amount(positives)} positive "
-        f"({percent(positives / rows)}). {costs_sentence(evidence)}"
+        f"({percent(positives / rows)}). {costs_sentence(context)}"
     ).strip()
 
 
-def costs_sentence(evidence: Evidence) -> str:
+def costs_sentence(context: Context) -> str:
     """Say what each outcome costs, or nothing if there are no costs."""
+    if context.origin.costs is None:
+        return ""
+    costs = context.origin.costs.cells
+    parts = [
+        f"{outcome} {_cost_in_words(costs[cell])}"
+        for cell, outcome in _OUTCOMES.items()
+        if costs[cell].price != 0 or cell in ("fn", "fp")
+    ]
+    return f"{capitalised(listing(parts))}."
+
+
+def _cost_in_words(cost: CostExpression) -> str:
+    if cost.price is not None:
+        return f"{'gains' if cost.price < 0 else 'costs'} {amount(abs(cost.price))}"
     parts = []
-    for cell, outcome in _OUTCOMES.items():
-        price = evidence.prices.get(cell, 0)  # type: ignore[call-overload]
-        column = evidence.origin.columns.get(cell)
-        if price is None:
-            factor = evidence.origin.multipliers.get(cell)
-            times = "" if factor is None else f"{typed(factor)} times "
-            parts.append(f"{outcome} costs {times}its {quote(column) if column else 'own amount'}")
-        elif price or (evidence.prices and cell in ("fn", "fp")):
-            parts.append(f"{outcome} {'gains' if price < 0 else 'costs'} {amount(abs(price))}")
-    return f"{sentence(listing(parts))}." if parts else ""
-
-
-def sentence(text: str) -> str:
-    """Start text with a capital, leaving the rest as it is."""
-    return text[:1].upper() + text[1:]
+    for term in cost.terms:
+        column = f"its {quote(term.column)}" if term.column else "its own amount"
+        parts.append(column if term.times == 1 else f"{typed(term.times)} times {column}")
+    text = f"costs {' plus '.join(parts)}"
+    if cost.constant:
+        text += f" {'less' if cost.constant < 0 else 'plus'} {amount(abs(cost.constant))}"
+    return text
 
 
 def matrix(point: OperatingPoint) -> Table:
@@ -90,13 +96,10 @@ def matrix(point: OperatingPoint) -> Table:
 def measures(point: OperatingPoint) -> list[str | Table]:
     """Return every ratio of a point and its cost, with the reason for any that is undefined."""
     figures = {
-        "precision": share(point.precision),
-        "recall": share(point.recall),
-        "FPR": share(point.fpr),
-        "F1": share(point.f1),
-        "MCC": share(point.mcc),
-        "lift": share(point.lift, 2),
-    } | ({} if point.cost is None else {"cost": amount(point.cost)})
+        metric.heading: metric.write(getattr(point, name))
+        for name, metric in METRICS.items()
+        if metric.heading and getattr(point, name) is not None
+    }
     return [Table(["", *figures], [["", *figures.values()]]), *why_undefined([point])]
 
 
@@ -195,18 +198,12 @@ def ranking_hint(saving: float | None, command: str = "") -> list[str]:
     ]
 
 
-def point_sections(point: OperatingPoint) -> list[Section]:
+def sections(point: OperatingPoint) -> list[Section]:
     """Describe one operating point on its own, with all of its threshold's digits."""
     if isinstance(point, TopK):
         opening = [f"In the top {amount(point.k)}, {catch(point)}.", *top_k_remarks(point)]
-    elif isinstance(point, Total) or point.threshold == math.inf:
+    elif isinstance(point, Total) or not math.isfinite(point.threshold):
         opening = [f"{catch(point)}."]
     else:  # A point does not know whether its threshold is on scores or on expected savings.
         opening = [f"At a threshold of {typed(point.threshold)}, {catch(point)}."]
     return [Section(None, [*opening, matrix(point), *measures(point)])]
-
-
-def estimate_sections(estimate: Estimate) -> list[Section]:
-    """Describe one estimate on its own."""
-    write = rough if abs(estimate.value) >= 100 else share
-    return [Section(None, [f"{write(estimate.value)} ({ranged(estimate, write)})"])]

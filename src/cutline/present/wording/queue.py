@@ -2,17 +2,17 @@
 
 import datetime
 import math
-from itertools import groupby
 from typing import Any
 
 from cutline.core.costs import how_to_give_costs
-from cutline.core.errors import counted, listing, quote, speaks_flags
-from cutline.decisions.queue.result import Queue
-from cutline.decisions.queue.rule import WEEKDAYS, QueueRule
+from cutline.core.errors import counted, speaks_flags
+from cutline.core.numbers import amount, rough, share
+from cutline.metrics.estimate import ranged
 from cutline.present.document import Section, Table
-from cutline.present.numbers import amount, ranged, rough, share, typed, writer
 from cutline.present.wording import points
 from cutline.present.wording.calibration import calibration_section
+from cutline.present.wording.names import writer
+from cutline.results.queue import Queue
 
 _MOST_PERIODS = 31
 
@@ -26,31 +26,6 @@ def sections(queue: Queue) -> list[Section]:
         calibration_section(queue.calibration),
         points.segments_section(queue.segments, "in this queue"),
     ]
-
-
-def rule_sentence(rule: QueueRule, entity: str | None) -> str:
-    """Say what the team checks."""
-    if rule.threshold == math.inf:
-        return "Check nothing"
-    cases = "entities" if rule.by_entity else "cases"
-    named = f" ({quote(entity)})" if rule.by_entity and entity else ""
-    order = "score" if rule.rank_by == "score" else "expected saving"
-    bar = "" if rule.threshold is None else f", of those scoring {typed(rule.threshold)} or more"
-    period = f"{'an' if rule.per == 'hour' else 'a'} {rule.per}"
-    return f"Check up to {capacity_text(rule)} {cases}{named} {period}, by {order}{bar}"
-
-
-def capacity_text(rule: QueueRule) -> str:
-    """Write a capacity, by weekday if it differs."""
-    if isinstance(rule.capacity, int):
-        return amount(rule.capacity)
-    runs = [
-        (size, [WEEKDAYS[d].title() for d in days])
-        for size, days in groupby(range(7), rule.capacities.__getitem__)
-    ]
-    return listing(
-        f"{size:,} ({'-'.join(dict.fromkeys([days[0], days[-1]]))})" for size, days in runs
-    )
 
 
 def period_name(start: datetime.date, per: str) -> str:
@@ -68,10 +43,10 @@ def abridged(rows: list[list[str]]) -> tuple[list[list[str]], list[str]]:
 
 
 def _headline(queue: Queue) -> Section:
-    total, rule, evidence = queue.total, queue._rule, queue._evidence
+    total, rule, context = queue.total, queue.rule, queue.context
     lines = [
-        f"{rule_sentence(rule, evidence.origin.columns.get('entity'))}.",
-        f"Over {counted(len(queue._periods), rule.per)}, {points.catch(total)}"
+        f"{rule.describe(context.origin.columns)}.",
+        f"Over {counted(len(queue.sweeps), rule.per)}, {points.catch(total)}"
         + ("." if total.cost is None else f", at a cost of {amount(total.cost)}."),
         f"Missed for want of capacity: {amount(queue.missed_for_capacity)}. "
         f"Unused capacity: {amount(queue.unused_capacity)}.",
@@ -86,11 +61,11 @@ def _headline(queue: Queue) -> Section:
     known = not math.isnan(queue.intervals["alerts"].low)
     basis = f"The intervals resample whole {units}." if known else f"Intervals need two {units}."
     table = Table(["", "total", "95% interval"], rows)
-    return Section(None, [*lines, table, basis, points.data_sentence(evidence)])
+    return Section(None, [*lines, table, basis, points.data_sentence(context)])
 
 
 def _periods(queue: Queue) -> Section:
-    priced, per = queue.total.cost is not None, queue._rule.per
+    priced, per = queue.total.cost is not None, queue.rule.per
     rows, remarks = abridged(
         [
             [
@@ -115,7 +90,7 @@ def _figures(row: dict[str, Any], priced: bool) -> list[str]:
 
 
 def _capacity(queue: Queue) -> Section:
-    rule, priced, cheapest = queue._rule, queue.total.cost is not None, queue.best_capacity
+    rule, priced, cheapest = queue.rule, queue.total.cost is not None, queue.best_capacity
     now = max(rule.capacities)
     table = {row["capacity"]: row for row in queue.capacity_table.iter_rows(named=True)}
     wanted = [now * factor for factor in (0.25, 0.5, 0.75, 1, 1.25, 1.5, 2)] + [cheapest or now]
@@ -136,7 +111,9 @@ def _capacity(queue: Queue) -> Section:
         effect = f"save {amount(saving)}" if saving >= 0 else f"add {amount(-saving)} to the cost"
         lines = [f"One more case each {rule.per} would {effect}, over all these {rule.per}s."]
         if cheapest is None:
-            lines.append(f"More capacity still pays at {rough(queue._reach)}, the most looked at.")
+            lines.append(
+                f"More capacity still pays at {rough(queue.capacities.reach)}, the most looked at."
+            )
         else:
             cost = amount(table[cheapest]["cost"])
             lines.append(f"Capacity stops paying past {cheapest:,}, where the cost is {cost}.")

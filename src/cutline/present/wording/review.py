@@ -3,17 +3,16 @@
 import math
 from dataclasses import astuple
 
-from cutline.core.errors import counted
-from cutline.decisions.decision import Decision
-from cutline.decisions.review.change import CAUSES, prevalence_of, rows_of
-from cutline.decisions.review.result import LimitCheck, Review
-from cutline.metrics.points import Estimate
+from cutline.assessment.change import CAUSES
+from cutline.assessment.verdict import LimitCheck
+from cutline.core.numbers import amount, percent, rough, share, typed
+from cutline.fitting.limits import LIMITS
+from cutline.metrics.estimate import Estimate, ranged
 from cutline.present.document import Section, Table
-from cutline.present.numbers import amount, percent, ranged, rough, share, typed, writer
 from cutline.present.wording import points
-from cutline.present.wording.points import NAMES
-from cutline.present.wording.policy import policy_rule
-from cutline.present.wording.queue import abridged, period_name, rule_sentence
+from cutline.present.wording.names import NAMES, writer
+from cutline.present.wording.queue import abridged, period_name
+from cutline.results.review import Review
 
 CAUSE_NAMES = {
     "volume": "the number of rows",
@@ -40,40 +39,41 @@ def sections(review: Review) -> list[Section]:
 
 
 def _promised(review: Review) -> Section:
-    then, now = review._policy._document.baseline, review._trial.summary
+    then, now = review.reviewed.baseline, review.now
     rows = [
         [
-            "entities" if review._policy._document.columns.entity else "rows",
-            rough(rows_of(then)),
+            "entities" if "entity" in review.reviewed.rule.needs.roles else "rows",
+            rough(then.rows),
             "",
-            rough(rows_of(now)),
+            rough(now.rows),
         ],
-        ["positive", percent(prevalence_of(then)), "", percent(prevalence_of(now))],
+        ["positive", percent(then.prevalence), "", percent(now.prevalence)],
     ]
     for name, promise in review.promised.items():
         write = writer(name)
         delivered = getattr(review.delivered, name)
         rows.append([name, write(promise.value), ranged(promise, write), write(delivered)])
-        if name == "cost" and not math.isclose(rows_of(then), rows_of(now)):
-            each = Estimate(*(1000 * end / rows_of(then) for end in astuple(promise)))
-            delivered *= 1000 / rows_of(now)
+        if name == "cost" and not math.isclose(then.rows, now.rows):
+            each = Estimate(*(1000 * end / then.rows for end in astuple(promise)))
+            delivered *= 1000 / now.rows
             rows.append(
                 ["cost for 1,000", rough(each.value), ranged(each, rough), rough(delivered)]
             )
+    rule = review.reviewed.rule.describe(review.reviewed.columns)
     return Section(
         "Promised against delivered",
         [
-            f"{policy_rule(review._policy)}: {points.catch(review.delivered)}.",
+            f"{rule}: {points.catch(review.delivered)}.",
             Table(["", "promised", "95% interval", "delivered"], rows),
             *points.why_undefined([review.delivered] * math.isnan(review.delivered.lift)),
-            points.data_sentence(review._evidence),
+            points.data_sentence(review.context),
         ],
     )
 
 
 def _limit(name: str, check: LimitCheck) -> str:
-    write = rough if name == "max_alerts" else share
-    limit = rough(check.limit) if name == "max_alerts" else typed(check.limit)
+    write = rough if LIMITS[name].metric.is_amount else share
+    limit = rough(check.limit) if LIMITS[name].metric.is_amount else typed(check.limit)
     subject, value = f"The {NAMES[name]} of {limit}", write(check.delivered.value)
     if math.isnan(check.delivered.value):
         return f"{subject} cannot be judged: its measure is undefined on these rows."
@@ -86,22 +86,17 @@ def _fresh(review: Review) -> Section:
     fresh, saving = review.fresh, review.saving
     if fresh is None or saving is None:
         return Section(None, [])
-    if isinstance(fresh, Decision):
-        text = points.thresholds_of(fresh._evidence, [fresh.threshold])
-        scores = "scores" if fresh.rank_by == "score" else "expected savings"
-        lines = [f"{points.rule(fresh.threshold, text, scores)}."]
-    else:
-        lines = [f"{rule_sentence(fresh._rule, fresh._evidence.origin.columns.get('entity'))}."]
+
+    def write_threshold(threshold: float) -> str:
+        return typed(fresh.context.shortened([threshold]).get(threshold, threshold))
+
+    lines = [f"{fresh.rule.describe(fresh.context.origin.columns, write_threshold)}."]
     measure = review.saving_in
     write = writer(measure)
     gain = "The saving" if measure == "cost" else f"The gain in {measure}"
     interval = "" if math.isnan(saving.low) else f" (98% interval: {ranged(saving, write)})"
     lines.append(f"{gain}, judged out of sample, is {write(saving.value)}{interval}.")
-    if not isinstance(fresh, Decision) and fresh.best_capacity is not None:
-        lines.append(
-            f"On these rows, capacity stops paying past {counted(fresh.best_capacity, 'case')}."
-        )
-    return Section("What would a fresh decision do?", lines)
+    return Section("What would a fresh decision do?", [*lines, *fresh.remarks])
 
 
 def _change(review: Review) -> Section:
@@ -123,7 +118,7 @@ def _signed(value: float) -> str:
 def _periods(review: Review) -> Section:
     if review.periods is None:
         return Section(None, [])
-    priced, per = review.delivered.cost is not None, review._evidence.origin.per
+    priced, per = review.delivered.cost is not None, review.per or "day"
     rows, remarks = abridged(
         [
             [

@@ -7,13 +7,14 @@ then converted (`columns`, `numbers`, `times`). `table` ties these together.
 
 from cutline.sources.files.columns import parse_column
 from cutline.sources.files.options import Kind, ReadOptions, Wanted
-from cutline.sources.files.table import FileTable, open_table
+from cutline.sources.files.table import FileTable, TableFiles, open_table
 from cutline.sources.files.writing import check_writable, write_table
 
 __all__ = [
     "FileTable",
     "Kind",
     "ReadOptions",
+    "TableFiles",
     "Wanted",
     "check_writable",
     "open_table",

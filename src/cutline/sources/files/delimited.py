@@ -30,11 +30,11 @@ class DelimitedPart(Part):
         csv.field_size_limit(max(csv.field_size_limit(), 2 * BLOCK))
         self._dialect = dialect = find_dialect(head, wanted)
         positions = find_columns(dialect.header, wanted, file.name)
-        self._header, self.remarks = distinct_names(dialect.header, file.name)
+        self.header, self.remarks = distinct_names(dialect.header, file.name)
         if dialect.titles:
             titles = counted(dialect.titles, "line")
             self.remarks.append(f"Left out {titles} above the header of {file.name}.")
-        self.names = {name: self._header[at] for name, at in positions.items()}
+        self.names = {name: self.header[at] for name, at in positions.items()}
         self.point_is_usual = dialect.separator == ","
         self.size = file.estimate_rows(head)
 
@@ -48,7 +48,7 @@ class DelimitedPart(Part):
         return self.chunks(request)
 
     def chunks(self, request: Request | None) -> Iterator[Chunk]:
-        hints = self._by_position(dict.fromkeys(self._header) if request is None else request)
+        hints = self._by_position(dict.fromkeys(self.header) if request is None else request)
         regular = RegularReader(self._dialect, hints)
         with self.file.text() as stream:
             for _ in range(self._dialect.skipped):
@@ -63,11 +63,11 @@ class DelimitedPart(Part):
                     yield self._chunk(rows, hints)
 
     def _by_position(self, request: Request) -> Mapping[int, Hint]:
-        positions = {name: at for at, name in enumerate(self._header)}
+        positions = {name: at for at, name in enumerate(self.header)}
         return {positions[name]: hint for name, hint in request.items()}
 
     def _named(self, cells: pl.DataFrame) -> pl.DataFrame:
-        return pl.DataFrame({self._header[int(at)]: cells[at] for at in cells.columns})
+        return pl.DataFrame({self.header[int(at)]: cells[at] for at in cells.columns})
 
     def _irregular(self, text: str, stream: IO[str], done: int) -> tuple[dict[int, list[str]], int]:
         """Split a block, and the rest of its last row. Return rows by line, and the lines done."""
@@ -91,7 +91,7 @@ class DelimitedPart(Part):
         return rows, done + read
 
     def _checked(self, row: list[str], line: int) -> list[str]:
-        columns = len(self._header)
+        columns = len(self.header)
         if len(row) == columns or (len(row) == self._dialect.width and not filled(row[columns:])):
             return row
         if is_totals(row):
@@ -109,7 +109,7 @@ class DelimitedPart(Part):
     def _chunk(self, rows: dict[int, list[str]], positions: Collection[int]) -> Chunk:
         records = list(rows.values())
         cells = {
-            self._header[at]: [row[at] or None if at < len(row) else None for row in records]
+            self.header[at]: [row[at] or None if at < len(row) else None for row in records]
             for at in positions
         }
         frame = pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))

@@ -22,6 +22,7 @@ class JsonLinesPart(Part):
         if matches(keys, wanted) < len(wanted):
             blocks = (_keys(self._records(lines)) for lines in self._blocks())
             keys = list(dict.fromkeys(key for block in blocks for key in block))
+        self.header = keys
         self.names = {name: keys[at] for name, at in find_columns(keys, wanted, file.name).items()}
         self.size = file.estimate_rows(head)
 

@@ -25,7 +25,7 @@ class ParquetPart(Part):
             self.size = scan.select(pl.len()).collect().item()
             self._scan = scan.with_columns(_partitions(file.name, scan.collect_schema().names()))
             self._schema = self._scan.collect_schema()
-        header = self._schema.names()
+        self.header = header = self._schema.names()
         positions = find_columns(header, wanted, file.name)
         self.names = {name: header[at] for name, at in positions.items()}
 
@@ -39,7 +39,7 @@ class ParquetPart(Part):
         return self._slices(request, _CHUNK_ROWS)
 
     def _slices(self, request: Request | None, rows: int) -> Iterator[Chunk]:
-        header = self._schema.names()
+        self.header = header = self._schema.names()
         # By position, since Polars takes a name such as "*" or "^a$" for a pattern.
         scan = self._scan.select(
             pl.all() if request is None else pl.nth(*map(header.index, request))

@@ -96,6 +96,8 @@ class Part(ABC):
     point_is_usual = True
     #: A rough count of the rows.
     size: int
+    #: The name of every column.
+    header: list[str]
 
     def __init__(self, file: File) -> None:
         self.file = file

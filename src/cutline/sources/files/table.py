@@ -2,14 +2,15 @@
 
 import os
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from functools import partial
+from functools import cached_property, partial
 
 import polars as pl
 
 from cutline.core.errors import InputError, quote
 from cutline.sources.files.columns import Converter
+from cutline.sources.files.layout import folded
 from cutline.sources.files.options import ReadOptions, Wanted
 from cutline.sources.files.parts import Chunk, Hint, Part, Request
 from cutline.sources.files.paths import find_files, open_part, reading
@@ -175,18 +176,39 @@ class FileTable:
         return InputError(f"{self.name} has a header but no rows. Check the export that made it.")
 
 
-def open_table(path: str | os.PathLike[str], wanted: Wanted, options: ReadOptions) -> FileTable:
-    """Find the wanted columns in a file, a folder, a glob, or standard input as "-"."""
-    typed = os.fspath(path)
-    columns = dict.fromkeys(name for name, _ in wanted.values())
-    with ExitStack() as cleanup, reading(typed):
-        files = find_files(typed, options, cleanup)
-        name = files[0].name if len(files) == 1 else typed
-        opened = [(file, open_part(file, columns)) for file in files]
+class TableFiles:
+    """A file, a folder, a glob, or standard input as "-". Its header names the `known` columns."""
+
+    def __init__(self, path: str | os.PathLike[str], known: Collection[str], options: ReadOptions):
+        self._typed, self._known, self._options = os.fspath(path), known, options
+        with ExitStack() as cleanup, reading(self._typed):
+            self._files = find_files(self._typed, options, cleanup)
+            weakref.finalize(self._files[0], cleanup.pop_all().close)
+
+    def has_column(self, name: str) -> bool:
+        """Whether the table has a column of this name, whatever its case and spaces."""
+        return folded(name) in self._header
+
+    def open(self, wanted: Wanted) -> FileTable:
+        """Find the wanted columns."""
+        files, columns = self._files, dict.fromkeys(name for name, _ in wanted.values())
+        name = files[0].name if len(files) == 1 else self._typed
+        with reading(self._typed):
+            opened = [(file, open_part(file, columns)) for file in files]
         parts = [part for _, part in opened if part]
         if not parts:
             raise InputError(f"{name} is empty. Check the export that made it.")
-        table = FileTable(name, parts, wanted, options)
+        table = FileTable(name, parts, wanted, self._options)
         table.notes += [f"Left out {file.name}: it is empty." for file, part in opened if not part]
-        weakref.finalize(table, cleanup.pop_all().close)
-    return table
+        return table
+
+    @cached_property
+    def _header(self) -> set[str]:
+        with reading(self._typed):
+            part = next(filter(None, (open_part(file, self._known) for file in self._files)), None)
+        return set(map(folded, part.header)) if part else set()
+
+
+def open_table(path: str | os.PathLike[str], wanted: Wanted, options: ReadOptions) -> FileTable:
+    """Find the wanted columns in the files that a path names."""
+    return TableFiles(path, (), options).open(wanted)

@@ -39,10 +39,10 @@ class SheetPart(Part):
         head = self._text.head(layout.HEAD_ROWS).rows()
         self._top = layout.header_row(head, wanted)
         positions = layout.find_columns(head[self._top], wanted, where)
-        self._header, self.remarks = layout.distinct_names(head[self._top], where)
+        self.header, self.remarks = layout.distinct_names(head[self._top], where)
         if titles := sum(bool(layout.filled(row)) for row in head[: self._top]):
             self.remarks.append(f"Left out {counted(titles, 'row')} above the header of {where}.")
-        self.names = {name: self._header[at] for name, at in positions.items()}
+        self.names = {name: self.header[at] for name, at in positions.items()}
         self.size = self._text.height
 
     def chunks(self, request: Request | None) -> Iterator[Chunk]:
@@ -54,7 +54,7 @@ class SheetPart(Part):
             cells = self._with_types(rows, totals)
         else:
             cells = {
-                name: self._column(self._header.index(name), "," if hint == "," else ".")[rows]
+                name: self._column(self.header.index(name), "," if hint == "," else ".")[rows]
                 for name, hint in request.items()
             }
         yield Chunk(pl.DataFrame(cells), (rows + 1).to_list(), totals)
@@ -87,7 +87,7 @@ class SheetPart(Part):
                 },
             ).to_polars()
         cells = {}
-        for at, name in enumerate(self._header):
+        for at, name in enumerate(self.header):
             text = self._column(at, ".")[rows]
             column = _narrowest(typed.to_series(at)[cases - self._top - 1], text.head(len(cases)))
             cells[name] = text if column is None else column.extend_constant(None, totals)

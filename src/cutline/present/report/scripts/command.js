@@ -7,10 +7,13 @@ import { byId, element } from "cutline/dom.js";
 const quoted = (word) =>
   /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
-/** A cost column, with the page's multiplier on top of any that it came with. */
-function scaled({ name, times }, multiplier) {
-  const product = Number((times * multiplier).toPrecision(15));
-  return product === 1 && Number.isNaN(Number(name)) ? name : `${name}*${product}`;
+/** A cost that varies by row, with the page's multiplier on every part of it. */
+function scaled({ terms, constant }, multiplier) {
+  const times = (number) => Number((number * multiplier).toPrecision(15));
+  const parts = terms.map(([name, factor]) =>
+    times(factor) === 1 && Number.isNaN(Number(name)) ? name : `${name}*${times(factor)}`,
+  );
+  return [...parts, ...(constant ? [times(constant)] : [])].join(" + ");
 }
 
 function costWords(settings, columns) {

@@ -1,4 +1,4 @@
-/** The counts at each threshold, and the formulas of metrics/counts.py that the page needs. */
+/** The counts at each threshold, and the formulas of metrics/registry.py that the page needs. */
 
 import { columns, floats } from "cutline/packed.js";
 
@@ -11,10 +11,12 @@ export class Curve {
   /** What each outcome's price multiplies: its count, or its rows' own costs. */
   #units;
 
-  constructor({ thresholds, short, counts, money }) {
+  constructor({ sign, thresholds, short, counts, money }) {
     const cells = columns(counts);
     const { tp, fp, fn, tn } = cells;
     this.#units = { ...cells, ...columns(money) };
+    /** -1 where low scores are the ones flagged. */
+    this.sign = sign;
     this.thresholds = floats(thresholds);
     this.short = floats(short);
     this.length = tp.length;
@@ -50,10 +52,10 @@ export class Curve {
     return found;
   }
 
-  /** The last position whose threshold is at or above this one. */
+  /** The last position that flags no more than this threshold does. */
   position(threshold) {
     return Math.max(
-      this.thresholds.findLastIndex((value) => value >= threshold),
+      this.thresholds.findLastIndex((value) => this.sign * value >= this.sign * threshold),
       0,
     );
   }

@@ -10,7 +10,7 @@ export class Search {
   #rules;
   #candidates;
 
-  /** `rules` holds what no control changes: `rounding`, `maximize` and `bySaving`. */
+  /** `rules` holds what no control changes: `rounding`, `maximize` and `breakEven`. */
   constructor(curve, settings, rules) {
     this.curve = curve;
     this.settings = settings;
@@ -96,9 +96,9 @@ export class Search {
   #choose(positions) {
     if (this.objective !== "cost") return this.#most(positions);
     // Only a floor can ask for an alert that is expected to lose money.
-    const paying = this.#rules.bySaving
-      ? positions.filter((i) => this.curve.thresholds[i] >= 0)
-      : [];
+    const { breakEven } = this.#rules;
+    const paying =
+      breakEven === null ? [] : positions.filter((i) => this.curve.thresholds[i] >= breakEven);
     return this.cheapest(paying.length ? paying : positions);
   }
 

@@ -76,7 +76,7 @@ class Meeting {
   #show(settings) {
     this.#settings = settings;
     const view = this.#view(settings);
-    const words = view.original ? null : describe(view, this.#data.scores);
+    const words = view.original ? null : describe(view, this.#data.words);
     showHero(words);
     showParties(view, view.original && this.#data.steadied);
     showCommand(view, this.#data.command);

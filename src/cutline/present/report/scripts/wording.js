@@ -19,8 +19,8 @@ export const limitValue = (limit, value) =>
   limit === "max_alerts" ? amount(value) : exactPercent(value);
 export const thresholdText = (point) => (point.position ? String(point.short) : "flag nothing");
 
-function rule(point, scores) {
-  return point.position ? `Flag ${scores} of ${point.short} or more` : "Flag nothing";
+function rule(point, { values, onwards }) {
+  return point.position ? `Flag ${values} of ${point.short} ${onwards}` : "Flag nothing";
 }
 
 function binding(search) {
@@ -73,7 +73,7 @@ function byHand({ search, point }) {
 }
 
 /** The headline and sentences of a view. */
-export function describe(view, scores) {
+export function describe(view, words) {
   const { search, point, settings } = view;
   if (!point && !search.allowed.length) return conflict(search);
   if (!point) {
@@ -87,5 +87,5 @@ export function describe(view, scores) {
     settings.threshold === null
       ? `On this data, this is ${GOALS[search.objective]}${within}. ${binding(search)}`
       : byHand(view);
-  return { headline: rule(point, scores), lead: [outcome(point), why.trim()] };
+  return { headline: rule(point, words), lead: [outcome(point), why.trim()] };
 }

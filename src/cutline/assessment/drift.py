@@ -1,0 +1,47 @@
+"""The signs of a change that show before any label has come in."""
+
+import math
+
+import numpy as np
+
+from cutline.assessment.baseline import Promise
+from cutline.core.sample import flag
+from cutline.rules.rule import Assignment, Rule
+
+#: An alert rate is far off if it is outside the expected interval widened by this factor, by more
+#: than this many standard errors. Less of either warns sooner, and more often for nothing.
+_FAR, _CLEAR = 1.25, 3
+#: A queue's scores have shifted if this many times more, or fewer, cases reach its cut-off.
+_SHIFTED = 2
+
+
+def drift(rule: Rule, promise: Promise, assigned: Assignment) -> list[str]:
+    """Say whether the alert rate, or under a capacity the scores, are far from the promise."""
+    alerts, cases = int(assigned.flagged_cases.sum()), len(assigned.flagged_cases)
+    expected, scale = promise.expected["alerts"], cases / promise.baseline.rows
+    low = float(np.nan_to_num(np.fmin(expected.low, expected.value))) * scale / _FAR
+    high = float(np.nan_to_num(np.fmax(expected.high, expected.value))) * scale * _FAR
+    notes = []
+    if _clearly_over(alerts, high) or _clearly_over(low, alerts):
+        notes.append(
+            f"The alert rate is {alerts / cases:.2%}, far from the {promise.alert_rate:.2%} that "
+            "the policy expected. The scores or the cases may have changed: review it once labels "
+            "come in."
+        )
+    workload = promise.baseline.workload
+    if workload is None or workload.cutoff is None:
+        return notes
+    # Capacity holds a queue's alert rate still, so its scores are watched instead.
+    cut = rule.ranking.direction.turn(workload.cutoff)
+    over, reaching = int(np.sum(assigned.values > cut)), int(np.sum(flag(assigned.values, cut)))
+    if _clearly_over(over, _SHIFTED * high) or _clearly_over(low / _SHIFTED, reaching):
+        notes.append(
+            f"{reaching / cases:.2%} of the cases reach the policy's usual cut-off, far from the "
+            f"{promise.alert_rate:.2%} that did. The scores may have changed: review it soon."
+        )
+    return notes
+
+
+def _clearly_over(count: float, other: float) -> bool:
+    # The square root of a Poisson count has a standard error of one half (Anscombe 1948).
+    return math.sqrt(count) - math.sqrt(max(other, 0)) > _CLEAR / 2

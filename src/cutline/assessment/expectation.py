@@ -1,0 +1,101 @@
+"""What a fitted rule will do on new data.
+
+A rule looks better on the rows that it was fitted to than it is. The gap is its optimism, which
+is taken off.
+"""
+
+import operator
+from dataclasses import dataclass
+from functools import cached_property, partial, reduce
+
+import numpy as np
+
+from cutline.assessment.baseline import Promise
+from cutline.assessment.groups import by_group
+from cutline.assessment.outcome import Assessment
+from cutline.core.errors import InfeasibleError, InputError
+from cutline.core.sample import Sample
+from cutline.fitting.fit import fit
+from cutline.fitting.fitted import Fit
+from cutline.fitting.folds import FOLDS, folds, with_folds
+from cutline.metrics.counts import Counts
+from cutline.metrics.estimate import Estimate
+from cutline.metrics.registry import METRICS
+
+
+@dataclass(frozen=True, eq=False)
+class Expectation:
+    """The future of a fitted rule. This serves any kind of rule, by fitting it again on folds."""
+
+    fit: Fit
+    #: The rule on the rows that it was fitted to.
+    assessment: Assessment
+    seed: int
+
+    @property
+    def measures(self) -> list[str]:
+        """The metrics that are promised."""
+        rates = ["precision", "recall", "alerts"]
+        return ["cost", *rates] if self.fit.data.prices else rates
+
+    @property
+    def counts(self) -> Counts:
+        """What the rule does on the rows that it was fitted to."""
+        return self.assessment.counts
+
+    @cached_property
+    def intervals(self) -> dict[str, Estimate]:
+        """Those metrics on the rows themselves, with 95% intervals."""
+        return self.assessment.estimates(self.measures, self.fit.data.resampling(self.seed))
+
+    @cached_property
+    def expected(self) -> dict[str, Estimate]:
+        """Their means on new data of the same size, with 95% intervals."""
+        return {name: self.estimate(name) for name in self.measures}
+
+    @property
+    def promise(self) -> Promise:
+        """What a policy keeps of this, for a review to hold it to."""
+        return Promise(self.expected, self.assessment.baseline)
+
+    def mean(self, measure: str) -> float:
+        """Return one metric's mean on new data of the same size."""
+        return float(getattr(self.counts, measure)) + self.optimism(measure)
+
+    def estimate(self, measure: str) -> Estimate:
+        """Return that mean with its 95% interval."""
+        own, shift = self.intervals[measure], self.optimism(measure)
+        ends = np.clip(np.array([own.value, own.low, own.high]) + shift, *METRICS[measure].range)
+        return Estimate(*ends.tolist())
+
+    def optimism(self, measure: str) -> float:
+        """Return what new data adds to a metric, by corrected cross-validation (Burman 1989)."""
+        held_out, everywhere = self._cross_fitted
+        return float(np.nan_to_num(getattr(held_out, measure) - getattr(everywhere, measure)))
+
+    def selection_variance(self, alerts: float, measure: str) -> float:
+        """Return how the gain over a rule with so many alerts varies from fit to fit."""
+        return 0.0
+
+    @cached_property
+    def _cross_fitted(self) -> tuple[Counts, Counts]:
+        """The counts of each fold's rule on the rows held out, and their mean on all the rows."""
+        data, goal = self.fit.data, self.fit.goal.scaled(1 - 1 / FOLDS)
+        source, held_out, everywhere = data.source.map(with_folds), [], []
+        for fold in range(FOLDS):
+            try:
+                rest = data.over(source.map(partial(_outside, fold=fold)))
+                rule = fit(self.fit.rule, goal, rest).rule
+            except (InfeasibleError, InputError):  # These rows are too few to fit without the fold.
+                rule = self.fit.rule
+            shares = Assessment(rule, data).shares
+            for name, group in by_group(source, lambda rows: rows.groups["fold"], shares).items():
+                everywhere.append(group.counts)
+                if name == fold:
+                    held_out.append(group.counts)
+        mean = reduce(operator.add, everywhere).map(lambda sums: sums / FOLDS)
+        return reduce(operator.add, held_out), mean
+
+
+def _outside(rows: Sample, fold: int) -> Sample:
+    return rows[np.flatnonzero(folds(rows) != fold)]

@@ -1,0 +1,79 @@
+"""How one rule does in each group of rows."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cutline.core import counting
+from cutline.core.arrays import Floats, Integers
+from cutline.core.errors import InputError, option
+from cutline.core.groups import Groups
+from cutline.core.sample import Sample
+from cutline.core.source import Source, by_key
+from cutline.core.tally import Slots
+from cutline.metrics.counts import Counts, sweep
+
+MOST_SEGMENTS = 1_000
+
+#: With fewer positives than this, recall is known to no better than about 20 points either way.
+FEW_POSITIVES = 20
+
+#: Gives each row's chance of being flagged: 1 or 0, or in between for a tie at a capacity.
+Shares = Callable[[Sample], Any]
+
+
+class GroupCounts(NamedTuple):
+    """A group's counts under a rule, and its number of positives whatever their weights."""
+
+    counts: Counts
+    observed_positives: float
+
+
+def outcomes(sample: Sample, flagged: Floats, groups: Integers, size: int) -> Slots:
+    """Return a flagged slot and a passed slot for each group. Both count all the group's rows."""
+    hit, passed = (
+        counting.grouped(replace(sample, weights=sample.row_weights * share), groups, size)
+        for share in (flagged, 1.0 - flagged)
+    )
+    return hit.zip(passed, lambda left, right: np.stack([left, right], axis=-1))
+
+
+def by_group(
+    source: Source, groups_of: Callable[[Sample], Groups], shares: Shares
+) -> dict[Any, GroupCounts]:
+    """Return each group's counts under a rule, in order of name."""
+
+    def step(sample: Sample) -> dict[Any, Slots]:
+        groups = groups_of(sample)
+        slots = outcomes(sample, shares(sample), groups.codes, len(groups.names))
+        present = np.flatnonzero(slots.rows[:, 0]).tolist()
+        return {groups.names[i]: slots.map(operator.itemgetter(i)) for i in present}
+
+    found = source.fold(step, by_key(operator.add))
+    return {
+        name: GroupCounts(sweep(found[name])[1], found[name].positive["rows"][0])
+        for name in sorted(found)
+    }
+
+
+def by_segment(source: Source, shares: Shares) -> dict[str, GroupCounts]:
+    """Return each segment's counts under a rule, in order of name."""
+
+    def segments(sample: Sample) -> Groups:
+        _check_size(len(sample.groups["segment"].names))
+        return sample.groups["segment"]
+
+    found = by_group(source, segments, shares)
+    _check_size(len(found))
+    return found
+
+
+def _check_size(segments: int) -> None:
+    if segments > MOST_SEGMENTS:
+        raise InputError(
+            f"The column for {option('by')} has more than {MOST_SEGMENTS:,} values. "
+            "Use one with fewer, such as a region or a product."
+        )

@@ -1,0 +1,129 @@
+"""What any rule does on labelled rows, counted from the actions that it assigns."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cutline.assessment import groups
+from cutline.assessment.baseline import Baseline, Workload
+from cutline.assessment.groups import GroupCounts, Shares
+from cutline.core import counting
+from cutline.core.arrays import Bools
+from cutline.core.sample import Sample
+from cutline.core.source import Source
+from cutline.core.tally import Slots
+from cutline.core.times import Per
+from cutline.fitting.smoothing import error_costs
+from cutline.metrics.counts import Counts, sweep
+from cutline.metrics.estimate import Estimate
+from cutline.metrics.intervals import Resampling
+from cutline.metrics.scored import ScoredData
+from cutline.rules.rule import Rule
+
+
+class Spread(NamedTuple):
+    """A variance, with the degrees of freedom that it was estimated on."""
+
+    variance: float
+    freedom: float = math.inf
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """A rule on labelled rows. This serves every rule that looks at one row at a time."""
+
+    rule: Rule
+    data: ScoredData
+
+    @property
+    def cases(self) -> Source:
+        """What is counted."""
+        return self.data.source
+
+    @property
+    def shares(self) -> Shares:
+        """Gives each of `cases` its chance of being flagged."""
+        return partial(_flagged, self.rule)
+
+    @cached_property
+    def counts(self) -> Counts:
+        """The confusion matrix."""
+        return sweep(self._split)[1]
+
+    @property
+    def threshold(self) -> float:
+        """The threshold that goes with the counts, or `nan` if no one threshold does."""
+        return math.nan if self.rule.boundary is None else self.rule.boundary
+
+    @property
+    def extremes(self) -> Counts:
+        """The counts from flagging nothing and from flagging everything."""
+        return sweep(self._split)[[0, 2]]
+
+    @property
+    def workload(self) -> Workload | None:
+        """How the cases fitted the rule's capacity, if it has one."""
+        return None
+
+    @cached_property
+    def baseline(self) -> Baseline:
+        """A summary to compare other rows against."""
+        return Baseline.of(self.counts, self.extremes, self.data.restated, self.workload)
+
+    @property
+    def error_cost(self) -> float:
+        """What the misses and the false alarms cost, beyond what hits and passes would have."""
+        missed, wasted = error_costs(self._split)
+        return float(abs(missed[1]) + abs(wasted[0]))
+
+    def by_period(self, per: Per) -> Mapping[Any, Counts]:
+        """Return the counts of each period, in order."""
+        found = groups.by_group(self.cases, partial(Sample.periods, per=per), self.shares)
+        return {start: group.counts for start, group in found.items()}
+
+    def by_segment(self) -> Mapping[str, GroupCounts]:
+        """Return the counts of each segment, or none if the rows have no segments."""
+        segmented = "segment" in self.data.origin.columns
+        return groups.by_segment(self.cases, self.shares) if segmented else {}
+
+    def estimates(self, measures: list[str], resampling: Resampling) -> dict[str, Estimate]:
+        """Return some metrics, each with its interval."""
+        copies = resampling.copies(self._split, constant=math.isinf(self.threshold))
+        return {
+            name: resampling.around(copies, name, float(getattr(self.counts, name)))
+            for name in measures
+        }
+
+    def spread_against(self, other: "Assessment", measure: str) -> Spread:
+        """Return the variance of the difference from another rule on the same rows.
+
+        Only the rows on which the two disagree add to it, as in McNemar's test (1947).
+        """
+        if measure != "cost":
+            return Spread(0.0)
+        own, others = self.shares, other.shares
+
+        def disputed(rows: Sample) -> float:
+            stake = np.where(
+                rows.labels, rows.cost("fn") - rows.cost("tp"), rows.cost("fp") - rows.cost("tn")
+            )
+            return float(np.sum((rows.row_weights * stake)[own(rows) != others(rows)] ** 2))
+
+        return Spread(self.cases.total(disputed))
+
+    @cached_property
+    def _split(self) -> Slots:
+        """The sums of the flagged rows, and of the passed rows."""
+        return self.cases.total(partial(_flagged_and_passed, self.rule))
+
+
+def _flagged(rule: Rule, rows: Sample) -> Bools:
+    return rule.assign(rows).flagged
+
+
+def _flagged_and_passed(rule: Rule, rows: Sample) -> Slots:
+    return counting.grouped(rows, (~_flagged(rule, rows)).astype(np.int64), 2)

@@ -1,0 +1,135 @@
+"""What a queue does on labelled rows. Its periods or its entities vary, not its single rows."""
+
+import math
+import operator
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Any
+
+import numpy as np
+
+from cutline.assessment.baseline import Reach, Workload
+from cutline.assessment.capacities import Capacities
+from cutline.assessment.expectation import Expectation
+from cutline.assessment.groups import Shares, outcomes
+from cutline.assessment.outcome import Assessment, Spread
+from cutline.assessment.threshold import ThresholdExpectation
+from cutline.core.errors import option
+from cutline.core.source import Source
+from cutline.core.times import Per
+from cutline.fitting.capacity import QueueFit
+from cutline.metrics import clusters
+from cutline.metrics.counts import Counts, sweep
+from cutline.metrics.estimate import Estimate
+from cutline.metrics.intervals import Resampling
+from cutline.rules.capacity import Capacity
+from cutline.rules.queue_run import QueueRun
+
+#: Entities beyond this many are resampled in bundles, which leaves the spread as it is.
+_MOST_CLUSTERS = 5_000
+#: More points follow the worth of capacity more closely, and lengthen the policy file.
+_CURVE_POINTS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class QueueAssessment(Assessment):
+    """A queue on labelled rows. With entities, counts are of cases."""
+
+    rule: Capacity
+
+    @cached_property
+    def run(self) -> QueueRun:
+        """What was checked in each period."""
+        return QueueRun.of(self.rule, self.data.source, self.data.prices)
+
+    @cached_property
+    def capacities(self) -> Capacities:
+        """The totals at other capacities."""
+        return Capacities.of(self.run.periods, max(self.rule.capacities), self.run.reach)
+
+    @property
+    def cases(self) -> Source:
+        return self.run.cases
+
+    @property
+    def shares(self) -> Shares:
+        return self.run.shares
+
+    @cached_property
+    def counts(self) -> Counts:
+        return self.run.checked.map(np.sum)
+
+    @property
+    def threshold(self) -> float:
+        return self.rule.ranking.direction.turn(min(self.run.cutoffs))
+
+    @cached_property
+    def extremes(self) -> Counts:
+        return reduce(operator.add, (period.counts[[0, -1]] for period in self.run.periods))
+
+    @property
+    def workload(self) -> Workload:
+        table = self.capacities
+        now = int(np.searchsorted(table.sizes, max(self.rule.capacities)))
+        spaced = np.linspace(0, len(table.sizes) - 1, _CURVE_POINTS).round().astype(int)
+        picks = np.unique([*spaced, now])
+        counts = table.counts[picks]
+        idle = np.maximum(table.offered[picks] - counts.alerts, 0) / self.extremes.rows[0]
+        curve = np.nan_to_num([np.clip(counts.recall, 0, 1), np.clip(counts.fpr, 0, 1), idle]).T
+        cuts = sorted(cut for cut in self.run.cutoffs if cut < math.inf)
+        cutoff = self.rule.ranking.direction.turn(cuts[len(cuts) // 2]) if cuts else None
+        return Workload(
+            float(table.offered[now]), cutoff, tuple(Reach(*at) for at in curve.tolist())
+        )
+
+    @property
+    def error_cost(self) -> float:
+        return float(abs(self.counts.spent("fn")) + abs(self.counts.spent("fp")))
+
+    def by_period(self, per: Per) -> Mapping[Any, Counts]:
+        if per != self.rule.per:
+            return super().by_period(per)
+        return {period.start: period.checked.counts for period in self.run.periods}
+
+    def estimates(self, measures: list[str], resampling: Resampling) -> dict[str, Estimate]:
+        units = self.run.checked
+        if self.rule.by_entity:
+            cases = self.cases.collect(option("entity"))
+            _, bundles = np.unique(
+                cases.groups["entity"].codes % _MOST_CLUSTERS, return_inverse=True
+            )
+            units = sweep(outcomes(cases, self.shares(cases), bundles, bundles.max() + 1))[1]
+        return clusters.estimates(units, measures, resampling)
+
+    def spread_against(self, other: Assessment, measure: str) -> Spread:
+        """Return the variance of the difference from another queue, as in a paired t-test."""
+        own, others = self.by_period(self.rule.per), other.by_period(self.rule.per)
+        summed = "cost" if measure == "cost" else "tp"
+        gaps = [getattr(own[p], summed) - getattr(others[p], summed) for p in own if p in others]
+        if len(gaps) < 2:
+            return Spread(math.nan, 0)
+        unit = 1 if measure == "cost" else max(float(self.counts.positives), 1e-100)
+        return Spread(len(gaps) * float(np.var(gaps, ddof=1)) / unit**2, len(gaps) - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class QueueExpectation(Expectation):
+    """The future of a queue, of which only the calibration and the least score are fitted."""
+
+    fit: QueueFit
+    assessment: QueueAssessment
+
+    def optimism(self, measure: str) -> float:
+        gap = getattr(self._held_out, measure) - getattr(self.assessment.counts, measure)
+        if measure == "cost" and (bar := self.fit.bar):
+            chosen = ThresholdExpectation(bar, Assessment(bar.rule, bar.data), self.seed)
+            gap += max(chosen.optimism("cost"), 0)
+        return float(np.nan_to_num(gap))
+
+    @cached_property
+    def _held_out(self) -> Counts:
+        """The counts if no row's label has a say in its rank."""
+        if (ranking := self.fit.ranking.held_out) is None:
+            return self.assessment.counts
+        return QueueAssessment(self.fit.rule.with_ranking(ranking), self.fit.data).counts

@@ -1,0 +1,173 @@
+"""What a fitted threshold will do on new data, from the tally alone.
+
+The whole choice is made again on resampled copies of the file, and each copy's threshold is then
+tried on the file, which stands to the copy as the future stands to the file. The mean gap is the
+optimism (Efron 1983).
+
+That understates it for a threshold that single rows decide, as they do the lowest point of an
+unsmoothed curve or the last point that meets a limit. Those are cross-fitted instead.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from cutline.assessment.expectation import Expectation
+from cutline.core.arrays import running
+from cutline.fitting.choice import FINE_BINS, Choice
+from cutline.fitting.goal import Goal
+from cutline.fitting.limits import LIMITS
+from cutline.fitting.rankings import ranked
+from cutline.fitting.threshold import ThresholdFit
+from cutline.metrics import resample
+from cutline.metrics.counts import Counts, sweep
+from cutline.metrics.estimate import Estimate
+from cutline.metrics.intervals import Resampling, split_at
+from cutline.metrics.sweep import best, pick
+
+#: More copies and draws steady the figures against the seed, and take longer.
+_COPIES, _DRAWS = 200, 4000
+#: With fewer folds, each choice is made on too few rows to be like the one made on all.
+_FOLDS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class ThresholdExpectation(Expectation):
+    """The future of a threshold."""
+
+    fit: ThresholdFit
+
+    @property
+    def choice(self) -> Choice:
+        """The search that found the threshold."""
+        return self.fit.choice
+
+    @property
+    def counts(self) -> Counts:
+        return self.choice.point.counts
+
+    def estimate(self, measure: str) -> Estimate:
+        value = float(getattr(self.counts, measure))
+        return self._resampling.around(self._draws, measure, value, self.optimism(measure))
+
+    def optimism(self, measure: str) -> float:
+        # Pooling folds favours the deep ones, which understates a precision that is held fixed.
+        if measure == "precision" and "min_precision" in self.choice.limit_prices:
+            return self._replayed_gap(measure) + self._ranking_optimism(measure)
+        return self._choice_optimism(measure) + self._ranking_optimism(measure)
+
+    def miss_chances(self) -> dict[str, float]:
+        """Return the chance that the population misses each limit on a rate."""
+        chances = {}
+        for name, value in self.fit.goal.rates.items():
+            limit = LIMITS[name]
+            measure = limit.metric.name
+            shift = self._choice_optimism(measure) + self._ranking_optimism(measure)
+            draws = np.clip(getattr(self._draws, measure) + shift, *limit.metric.range)
+            chances[name] = float(np.mean(draws < value if limit.is_floor else draws > value))
+        return chances
+
+    def selection_variance(self, alerts: float, measure: str) -> float:
+        copies, positions = self._replays
+        values = getattr(copies, measure)
+        depth = np.interp(alerts, self._original.alerts, np.arange(values.shape[-1]))
+        low, part = int(depth), depth % 1
+        fixed = values[:, low] + part * (values[:, int(np.ceil(depth))] - values[:, low])
+        gains = pick(values, positions) - fixed
+        variance = float(np.nanvar(gains)) if np.isfinite(gains).any() else math.nan
+        # Under a binding limit, the other rule followed such noise too, on its own rows.
+        return 2 * variance if self.choice.limit_prices else variance
+
+    def _ranking_optimism(self, measure: str) -> float:
+        """Return what a metric gains at the same alerts, if no row is ranked by its own label."""
+        gap = getattr(self._held_out, measure) - getattr(self.counts, measure)
+        return float(np.nan_to_num(gap))
+
+    @cached_property
+    def _held_out(self) -> Counts:
+        counts, ranking = self.counts, self.fit.ranking.held_out
+        if ranking is None:
+            return counts
+        return ranked(self.fit.data, ranking).top_k(float(counts.alerts))[0].counts
+
+    @property
+    def _resampling(self) -> Resampling:
+        return self.choice.data.resampling(self.seed, replicates=_DRAWS)
+
+    @cached_property
+    def _draws(self) -> Counts:
+        cut = self.choice.point.cut
+        return self._resampling.copies(split_at(self.choice.tally, cut), constant=math.isinf(cut))
+
+    @cached_property
+    def _original(self) -> Counts:
+        return sweep(self.choice.bins)
+
+    @cached_property
+    def _goal_on_file(self) -> Goal:
+        """The goal, with a guarantee turned into the stricter limits that it sets on the file."""
+        choice, goal = self.choice, self.choice.goal
+        if goal.confidence is None:
+            return goal
+        held = {
+            limit: float(
+                (np.min if LIMITS[limit].is_floor else np.max)(
+                    getattr(choice.sweep.counts, LIMITS[limit].metric.name)[choice.masks[limit]]
+                )
+            )
+            for limit in goal.rates
+        }
+        return replace(goal, limits={**goal.limits, **held})
+
+    @cached_property
+    def _replays(self) -> tuple[Counts, "np.ndarray"]:
+        """Copies of the file, and the position that the goal picks in each (-1 if none)."""
+        choice, goal = self.choice, self._goal_on_file
+        rng = np.random.default_rng([self.seed, 1])
+        bins = resample.bootstrap(choice.bins, rng, _COPIES, stratified=choice.data.restated)
+        copies = sweep(bins)
+        allowed = goal.allowed(copies)
+        if not goal.smoothed:
+            return copies, best(copies, goal.objective, allowed)
+        if choice.break_even is not None:
+            cost = np.interp(self._original.alerts, choice.sweep.counts.alerts, choice.preference)
+        else:
+            cost = np.add(*choice.smoother(bins).errors())
+        found = np.where(allowed, cost, np.inf).argmin(axis=-1)
+        return copies, np.where(allowed.any(axis=-1), found, -1)
+
+    @cached_property
+    def _cross_fitted(self) -> tuple[Counts, Counts]:
+        """The counts of each fold's choice: on the rows held out, and on the rows that made it."""
+        choice, goal = self.choice, self._goal_on_file
+        bins = resample.binned(choice.tally, FINE_BINS) if goal.smoothed else choice.bins
+        rng = np.random.default_rng([self.seed, 1])
+        held_out, rest = resample.folds(bins, rng, _FOLDS, _COPIES // _FOLDS)
+        training = sweep(resample.rescaled(rest, bins, stratified=choice.data.restated))
+        allowed, depths = goal.allowed(training), running(bins.weight)
+        own = int(np.abs(depths - choice.sweep.counts.alerts[choice.position]).argmin())
+        if goal.smoothed:  # The limits decide here, so the smoothed curve may stay as it is.
+            allowed[:, 1:] &= np.diff(training.tp) > 0
+            cost = np.interp(depths, choice.sweep.counts.alerts, choice.preference)
+            positions = np.where(allowed, cost, np.inf).argmin(axis=-1)
+        else:
+            positions = best(training, goal.objective, allowed)
+        positions = np.where(allowed.any(axis=-1) & (positions >= 0), positions, own)
+        tried = sweep(held_out).map(lambda values: pick(values, positions).mean() * _FOLDS)
+        return tried, training.map(lambda values: pick(values, positions).mean())
+
+    def _choice_optimism(self, measure: str) -> float:
+        if self.choice.limit_prices or not self.choice.goal.smoothed:
+            tried, chosen_on = (getattr(counts, measure) for counts in self._cross_fitted)
+            return float(np.nan_to_num(tried - chosen_on))
+        return self._replayed_gap(measure)
+
+    def _replayed_gap(self, measure: str) -> float:
+        copies, positions = self._replays
+        gaps = getattr(self._original, measure) - getattr(copies, measure)
+        usual = int(np.median(positions[positions >= 0])) if (positions >= 0).any() else 0
+        # At a fixed position the gap is noise alone, and taking that off steadies the mean.
+        chosen = pick(gaps, positions) - gaps[:, usual]
+        return float(np.nanmean(chosen)) if not np.isnan(chosen).all() else 0.0

@@ -1,0 +1,102 @@
+"""Which kind of interval each figure of an evaluation gets."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from cutline.core import checks
+from cutline.core.arrays import Floats
+from cutline.core.errors import InputError
+from cutline.core.tally import Slots
+from cutline.metrics import delong as delongs
+from cutline.metrics import sweep as sweeps
+from cutline.metrics.areas import AREAS
+from cutline.metrics.counts import Counts, sweep
+from cutline.metrics.estimate import Estimate
+from cutline.metrics.intervals import Resampling, normal
+from cutline.metrics.registry import METRICS
+from cutline.metrics.scored import ScoredData
+from cutline.metrics.top_k import Taken
+
+_AT_FLOOR = {
+    "recall_at_precision": ("recall", sweeps.recall_at_precision),
+    "precision_at_recall": ("precision", sweeps.precision_at_recall),
+}
+MEASURES = (*AREAS, "min_cost", *_AT_FLOOR, *METRICS)
+MOST_REPLICATES = 50_000
+#: With fewer of an outcome than this, the bootstrap understates how much it can vary.
+_FEW = 10
+
+
+def checked_replicates(replicates: int) -> int:
+    """Return a number of replicates that gives a usable interval in bounded memory."""
+    if not 20 <= (number := checks.whole("replicates", replicates)) <= MOST_REPLICATES:
+        raise InputError(f"replicates is {number:,}. Give from 20 to {MOST_REPLICATES:,}.")
+    return number
+
+
+def check_arguments(measure: str, given: list[str]) -> None:
+    """Refuse a measure that lacks the argument that places it, or has one that it cannot use."""
+    needed = ["threshold", "k"] if measure in METRICS else []
+    if measure in _AT_FLOOR:
+        needed = ["floor"]
+    if len(given) != bool(needed) or not set(given) <= set(needed):
+        takes = " or ".join(f"{name}=" for name in needed) or "no threshold=, k= or floor="
+        raise InputError(f'The interval of "{measure}" takes {takes}.')
+
+
+def delong(data: ScoredData, level: float) -> Estimate:
+    """Return ROC-AUC with DeLong's interval."""
+    return normal(data.area("roc_auc"), delongs.variance(data.tally), level, (0, 1))
+
+
+def overall(data: ScoredData, resampling: Resampling, measure: str) -> Estimate:
+    """Return an area, or the least cost, with its interval."""
+    if measure in AREAS:
+        return resampling.along(data.tally, data.area(measure), measure, AREAS[measure])
+
+    def least(counts: Counts, _: Slots | None = None) -> Floats:
+        return sweeps.pick(counts.cost, sweeps.best(counts, "cost"))
+
+    return resampling.along(data.tally, float(least(data.sweep.counts)), "cost", least)
+
+
+def at_floor(data: ScoredData, resampling: Resampling, name: str, floor: float) -> Estimate:
+    """Return the best recall or precision under a floor, searched anew in each copy."""
+    measure, search = _AT_FLOOR[name]
+
+    def find(counts: Counts, _: Slots) -> Floats:
+        found = sweeps.pick(getattr(counts, measure), search(counts, floor))
+        return np.nan_to_num(found)  # Where no threshold meets the floor, nothing is caught.
+
+    counts = data.sweep.counts
+    value = float(sweeps.pick(getattr(counts, measure), search(counts, floor)))
+    return resampling.along(data.tally, value, measure, find)
+
+
+def at(data: ScoredData, resampling: Resampling, cut: float) -> Callable[[str], Estimate]:
+    """Return a function that gives any measure at a cut with its interval."""
+    split = data.split(cut)
+    copies, counts = resampling.copies(split, constant=math.isinf(cut)), sweep(split)[1]
+    return lambda measure: resampling.around(copies, measure, float(getattr(counts, measure)))
+
+
+def in_top(data: ScoredData, resampling: Resampling, top: Taken, measure: str) -> Estimate:
+    """Return a measure of the top k, with the top k found anew in each copy."""
+    taken, alerts = top.counts, float(top.counts.alerts)
+
+    def find(counts: Counts, _: Slots) -> Floats:
+        result: Floats = getattr(counts.at_alerts(alerts), measure)
+        return result
+
+    found = resampling.along(data.tally, float(getattr(taken, measure)), measure, find)
+    rarest = min(map(float, (taken.tp, taken.fp, taken.fn)))
+    if not (alerts and taken.fn + taken.tn) or measure == "alerts" or rarest >= _FEW:
+        return found
+    # Resampling cannot add an outcome that is rare or absent here, so allow for it separately.
+    fixed = at(data, resampling, top.cut)(measure)
+    low, high = np.clip(
+        np.array([fixed.low, fixed.high]) + found.value - fixed.value, *METRICS[measure].range
+    )
+    return Estimate(found.value, float(np.fmin(low, found.low)), float(np.fmax(high, found.high)))

@@ -1,0 +1,192 @@
+"""Whether to keep a rule: what it delivered, against its limits and against a fresh fit."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from cutline.assessment.assess import assess, expect
+from cutline.assessment.baseline import Promise
+from cutline.assessment.expectation import Expectation
+from cutline.assessment.groups import FEW_POSITIVES
+from cutline.assessment.outcome import Assessment
+from cutline.core.errors import InfeasibleError, InputError, capitalised, option
+from cutline.core.numbers import rough
+from cutline.core.result import Result
+from cutline.fitting.fit import fit
+from cutline.fitting.goal import Goal
+from cutline.fitting.limits import LIMITS, Limit
+from cutline.metrics.estimate import Estimate
+from cutline.metrics.intervals import t_score
+from cutline.metrics.registry import METRICS
+from cutline.metrics.scored import ScoredData
+from cutline.rules.rule import Rule
+
+# Lowering any of these finds real changes sooner, and revises more policies for nothing.
+# `benchmarks/reviews.py` measures both.
+
+#: A finding is clear when its interval at this level excludes no change: 99%, one-sided.
+CLEAR = 0.98
+#: A saving is material from this share of what the policy's errors cost.
+MATERIAL_SAVING = 0.05
+#: A limit is materially broken by this share of itself; a rate also by two points.
+MATERIAL_BREACH, MATERIAL_POINTS = 0.1, 0.02
+#: A rate is far below its promise at this share of it.
+_FAR = 0.75
+
+
+@dataclass(frozen=True)
+class LimitCheck(Result):
+    """How a limit fared. It is `broken` only if the breach is material, and clear at 98%."""
+
+    limit: float
+    delivered: Estimate
+    met: bool
+    broken: bool
+
+
+@dataclass(frozen=True)
+class Challenge:
+    """A fresh fit, and how much better than the old rule it is in the objective."""
+
+    fresh: Expectation
+    saving: Estimate
+    #: The least saving that is worth a change of policy.
+    material: float
+
+    @property
+    def wins(self) -> bool:
+        """Whether the saving is clear and material."""
+        return self.saving.low > 0 and self.saving.value >= self.material
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """A rule on new rows, with any reasons to revise it."""
+
+    held: Assessment
+    limits: Mapping[str, LimitCheck]
+    measure: str
+    challenge: Challenge | None
+    reasons: list[str]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a rule would be fitted to today."""
+
+    form: Rule
+    goal: Goal
+    #: Whether the costs or the capacity are no longer the policy's.
+    changed: bool
+
+
+def judge(rule: Rule, promise: Promise, terms: Terms, data: ScoredData, seed: int) -> Judgement:
+    """Assess a rule on new rows, beside the rule that they would give."""
+    held = assess(rule, data)
+    limits = _check_limits(held, terms.goal, seed)
+    reasons = rule.overruns(terms.form)
+    reasons += [_breach(LIMITS[name], check) for name, check in limits.items() if check.broken]
+    measure = terms.goal.maximize or ("cost" if data.prices else "recall")
+    challenge, notes = None, []
+    try:
+        challenge = _challenge(held, expect(fit(terms.form, terms.goal, data), seed), measure)
+    except (InfeasibleError, InputError) as error:
+        notes.append(f"No fresh decision can be made. {str(error).splitlines()[0]}")
+    if challenge and challenge.wins:
+        as_promised = promise.expected["precision"].value * _FAR <= held.counts.precision
+        gain = _gain(challenge.saving.value, measure)
+        if as_promised and not rule.weighs_costs and not terms.changed:
+            notes.append(
+                f"{gain} That was so when the policy was made, and is no reason to revise."
+            )
+        else:
+            reasons.append(gain)
+    elif challenge:
+        notes += _doubts(challenge, rule)
+    notes += _remarks(promise, held)
+    if terms.changed and not reasons:
+        notes.append(
+            "The kept policy still holds its old costs and capacity. Decide anew to change them."
+        )
+    return Judgement(held, limits, measure, challenge, reasons, notes)
+
+
+def _challenge(held: Assessment, fresh: Expectation, measure: str) -> Challenge:
+    """Return what a fresh fit gains, with its own optimism taken off."""
+    delivered = float(np.nan_to_num(getattr(held.counts, measure)))
+    gain = METRICS[measure].sign * (fresh.mean(measure) - delivered) + 0.0
+    paired = held.spread_against(fresh.assessment, measure)
+    selection = fresh.selection_variance(float(held.counts.alerts), measure)
+    margin = t_score(CLEAR, paired.freedom) * math.sqrt(max(paired.variance, selection))
+    scale = held.error_cost if measure == "cost" else delivered
+    return Challenge(fresh, Estimate(gain, gain - margin, gain + margin), MATERIAL_SAVING * scale)
+
+
+def _check_limits(held: Assessment, goal: Goal, seed: int) -> dict[str, LimitCheck]:
+    if not goal.limits:
+        return {}
+    measures = [LIMITS[name].metric.name for name in goal.limits]
+    measured = held.estimates(measures, held.data.resampling(seed, CLEAR, 4000))
+    return {
+        name: _check(LIMITS[name], value, measured[LIMITS[name].metric.name])
+        for name, value in goal.limits.items()
+    }
+
+
+def _check(limit: Limit, value: float, delivered: Estimate) -> LimitCheck:
+    breach = limit.metric.sign * (value - delivered.value)
+    material = MATERIAL_BREACH * value
+    if not limit.metric.is_amount:
+        material = min(material, MATERIAL_POINTS)
+    # A limit that bound was met with nothing to spare, so a slight breach is only to be expected.
+    at_least = value - delivered.high if limit.is_floor else delivered.low - value
+    broken = breach >= material and at_least > material / 2
+    return LimitCheck(value, delivered, met=breach <= 0, broken=broken)
+
+
+def _breach(limit: Limit, check: LimitCheck) -> str:
+    value, label = check.delivered.value, limit.metric.label
+    if limit.metric.is_amount:
+        return f"There are {value:,.0f} {label}, clearly over the ceiling of {check.limit:,.0f}."
+    if limit.is_floor:
+        return f"{capitalised(label)} is {value:.4g}, clearly under its floor of {check.limit:g}."
+    return f"The {label} is {value:.4g}, clearly over its ceiling of {check.limit:g}."
+
+
+def _gain(saving: float, measure: str) -> str:
+    if measure == "cost":
+        return f"A fresh decision would save about {rough(saving)}."
+    return f"A fresh decision would raise {measure} by about {saving:.3g}."
+
+
+def _doubts(challenge: Challenge, rule: Rule) -> list[str]:
+    doubts = []
+    if math.isnan(challenge.saving.low) and rule.needs.per:
+        doubts.append(f"One {rule.needs.per} is too few to tell a saving from noise.")
+    if challenge.saving.value >= 2 * challenge.material > 0:
+        doubts.append(
+            "A fresh decision may be much better, but there is too little data to be sure."
+        )
+    return doubts
+
+
+def _remarks(promise: Promise, held: Assessment) -> list[str]:
+    remarks = []
+    if promise.baseline.restated and not held.data.restated:
+        remarks.append(
+            "The policy was made on a down-sampled file. If this one is down-sampled too, "
+            f"add {option('prevalence')}."
+        )
+    worse = all(
+        getattr(held.counts, name) < _FAR * promise.expected[name].low
+        for name in ("precision", "recall")
+    )
+    if worse and held.data.observed[0] >= FEW_POSITIVES:
+        remarks.append(
+            "Precision and recall are both far below the promise. No threshold mends that: "
+            "look at the model."
+        )
+    return remarks

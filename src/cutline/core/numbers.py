@@ -1,0 +1,66 @@
+"""Numbers as text."""
+
+import math
+from decimal import Decimal
+
+UNDEFINED = "undefined"
+
+
+def amount(value: float | None) -> str:
+    """Write a count or a sum of money: to the cent, or to three digits if it is under 1.
+
+    >>> amount(3405.0), amount(62715.0900001), amount(1.8), amount(0.00123), amount(-0.0)
+    ('3,405', '62,715.09', '1.80', '0.00123', '0')
+    """
+    if value is None or math.isnan(value):
+        return UNDEFINED
+    if abs(value) < 0.995 or abs(value) >= 1e15:
+        return f"{value + 0.0:.3g}"
+    return f"{value:,.2f}".removesuffix(".00")
+
+
+def rough(value: float) -> str:
+    """Write an estimated amount, without cents that would claim too much.
+
+    >>> rough(3521.77), rough(12.34), rough(0.5)
+    ('3,522', '12.3', '0.5')
+    """
+    if math.isnan(value):
+        return UNDEFINED
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value + 0.0:.3g}"
+
+
+def share(value: float, digits: int = 4) -> str:
+    """Write a ratio, with enough digits that a small one does not read as zero.
+
+    >>> share(28 / 82), share(0.0000123)
+    ('0.3415', '0.0000123')
+    """
+    if math.isnan(value):
+        return UNDEFINED
+    if 0 < abs(value) < 10.0 ** (1 - digits):
+        return typed(float(f"{value:.3g}"))
+    return f"{value + 0.0:.{digits}f}"
+
+
+def percent(value: float) -> str:
+    """Write a share as a percentage that never rounds to 0% or 100% unless it is.
+
+    >>> percent(0.756), percent(0.0547), percent(0.9996), percent(1)
+    ('76%', '5.5%', 'over 99%', '100%')
+    """
+    if math.isnan(value):
+        return UNDEFINED
+    if 0.995 <= value < 1:
+        return "over 99%"
+    return f"{value:.0%}" if abs(value) >= 0.0995 else f"{typed(float(f'{100 * value:.2g}'))}%"
+
+
+def typed(value: float) -> str:
+    """Write a threshold or a setting with all its digits, as a person would type it.
+
+    >>> typed(0.07389), typed(5.0), typed(0.00001), typed(float("inf"))
+    ('0.07389', '5', '0.00001', 'inf')
+    """
+    text = repr(float(value))
+    return f"{Decimal(text).normalize():f}" if 1e-7 <= abs(value) < 1e16 or not value else text

@@ -1,1 +1,0 @@
-"""Goals, uncertainty, queues, policies and reviews."""

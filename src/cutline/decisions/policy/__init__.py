@@ -1,1 +1,0 @@
-"""A decision kept as a file, and run on new rows."""

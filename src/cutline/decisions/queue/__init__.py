@@ -1,1 +1,0 @@
-"""An investigation queue: the top of each period, as far as capacity goes."""

@@ -1,1 +1,0 @@
-"""Checking a policy against newly labelled rows."""

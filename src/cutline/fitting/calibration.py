@@ -1,0 +1,134 @@
+"""Checking whether scores are probabilities, and making them so where they are not."""
+
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+
+import numpy as np
+
+from cutline.core import counting
+from cutline.core.arrays import Floats, ratio, running
+from cutline.core.direction import Direction
+from cutline.core.result import Result
+from cutline.core.sample import Sample
+from cutline.core.source import Source
+from cutline.core.tally import Tally, weight
+from cutline.fitting.folds import FOLDS, folds, with_folds
+from cutline.metrics.curve import spread
+from cutline.metrics.scored import ScoredData
+from cutline.rules.calibrator import Calibrator
+
+_EDGES = np.array([0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9])
+#: More cuts place the steps of the fit more exactly, and make each fold's tally larger.
+_KNOTS = 2_000
+
+#: Scores are recalibrated when their errors are this unlikely by chance, and misplace at least
+#: this share of the positives. Recalibrating scores that are sound only adds noise.
+_CLEAR, _MATERIAL = 0.01, 0.1
+
+
+@dataclass(frozen=True)
+class Reliability(Result):
+    """Promised against observed rates in bands of probability, and the mean squared error."""
+
+    brier: float
+    predicted: tuple[float, ...]
+    observed: tuple[float, ...]
+    rows: tuple[float, ...]
+    calibrated: bool
+
+
+@dataclass(frozen=True)
+class Calibration(Result):
+    """The scores' reliability as `given` (if they are probabilities), and as `recalibrated`."""
+
+    given: Reliability | None
+    recalibrated: Reliability | None
+
+
+@dataclass(frozen=True)
+class OutOfFold:
+    """Gives each row the probability from a calibrator that was fitted without it."""
+
+    calibrators: Sequence[Calibrator]
+    direction: Direction
+
+    def __call__(self, rows: Sample) -> Floats:
+        dealt, chance = folds(rows), np.empty(len(rows))
+        for fold, calibrator in enumerate(self.calibrators):
+            own = np.flatnonzero(dealt == fold)
+            chance[own] = calibrator(self.direction.turn(rows.scores[own]))
+        return chance
+
+
+def calibrate(data: ScoredData) -> tuple[Calibration, Calibrator | None, OutOfFold | None]:
+    """Check the scores. If they are no sound probabilities, fit all rows, and all but each fold."""
+    given = None
+    if data.is_unit_scale and not data.direction.lower_is_positive:
+        given = _reliability(data.source)
+        if given.calibrated:
+            return Calibration(given, None), None, None
+    folded = data.source.map(with_folds)
+    tallies = folded.fold(
+        partial(_count_folds, cuts=spread(data.tally.cuts, _KNOTS)),
+        lambda left, right: list(map(operator.add, left, right)),
+    )
+    others = [_fit(tallies[:fold] + tallies[fold + 1 :], data) for fold in range(FOLDS)]
+    held_out = OutOfFold(others, data.direction)
+    fitted = _reliability(folded.map(lambda rows: replace(rows, scores=held_out(rows))))
+    return Calibration(given, fitted), _fit(tallies, data), held_out
+
+
+def _reliability(source: Source) -> Reliability:
+    """Test the scores in bands, by the chi-square test of Hosmer and Lemeshow (1980)."""
+    from scipy.special import chdtrc
+
+    rows, promised, found, variance, squared, errors = source.total(_band_sums)
+    used = rows > 0
+    # One row's worth of extra variance keeps a single surprise in a near-certain band in check.
+    chi_square = (found - promised)[used] ** 2 / (
+        variance[used] + (squared[used] / rows[used]) ** 2
+    )
+    clear = chdtrc(used.sum(), chi_square.sum()) < _CLEAR
+    material = np.abs(found - promised).sum() > _MATERIAL * found.sum()
+    return Reliability(
+        float(errors.sum() / rows.sum()),
+        tuple((promised[used] / rows[used]).tolist()),
+        tuple((found[used] / rows[used]).tolist()),
+        tuple(rows[used].tolist()),
+        calibrated=not (clear and material),
+    )
+
+
+def _band_sums(sample: Sample) -> Floats:
+    chance, weights = sample.scores.astype(np.float64), sample.row_weights
+    bands = np.searchsorted(_EDGES, chance, side="right")
+    errors = (chance - sample.labels) ** 2
+    terms = (1, chance, sample.labels, weights * chance * (1 - chance), weights, errors)
+    return np.array([np.bincount(bands, weights * term, len(_EDGES) + 1) for term in terms])
+
+
+def _count_folds(sample: Sample, cuts: Floats) -> list[Tally]:
+    dealt, bare = folds(sample), Sample(sample.labels, sample.scores, sample.weights)
+    return [counting.count(bare[np.flatnonzero(dealt == fold)], cuts) for fold in range(FOLDS)]
+
+
+def _fit(tallies: list[Tally], data: ScoredData) -> Calibrator:
+    """Fit centred isotonic regression (Oron and Flournoy 2017), under which few scores tie."""
+    from scipy.optimize import isotonic_regression
+
+    tally, survey = reduce(operator.add, tallies), data.tallied.survey
+    sizes, reached = tally.slots.weight, running(tally.slots.weight)
+    used = np.flatnonzero(sizes)
+    if not len(used):
+        return Calibrator((0.0,), (0.0,))
+    rates = ratio(weight(tally.slots.positive), sizes)[used]
+    fit = isotonic_regression(rates, weights=sizes[used], increasing=False)
+    edges = reached[np.append(used, len(sizes))[fit.blocks]]
+    ranks = np.concatenate([[0], (reached[1:-2:2] + reached[2:-1:2]) / 2, reached[-1:]])
+    values = [survey.highest, *tally.cuts, survey.lowest]
+    centres = np.interp((edges[:-1] + edges[1:]) / 2, ranks, values)
+    scores, first = np.unique(data.direction.turn(centres), return_index=True)
+    probabilities = np.clip(fit.x[fit.blocks[first]], 0, 1)
+    return Calibrator(tuple(scores.tolist()), tuple(probabilities.tolist()))

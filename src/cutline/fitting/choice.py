@@ -1,0 +1,201 @@
+"""Choosing the threshold that serves a goal."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cutline.core.arrays import Bools, Floats, running
+from cutline.core.errors import InputError, counted
+from cutline.core.tally import Slots, Tally
+from cutline.fitting import conflict
+from cutline.fitting.goal import Goal
+from cutline.fitting.guarantee import BinomialCounts
+from cutline.fitting.limits import all_of
+from cutline.fitting.smoothing import Smoother, Stakes
+from cutline.metrics import resample
+from cutline.metrics.scored import ScoredData
+from cutline.metrics.sweep import Point, Sweep, best
+
+#: More bins place the smoothed optimum more finely, and slow every resampled copy.
+_BINS = 200
+#: Without smoothing a bin is a candidate, and resampling needs nearly as many as the file has.
+FINE_BINS = 800
+#: The smoothed choice is dropped if the file finds it dearer by this many standard errors.
+_REFUTED = 2.5
+#: The file's optimum stands if the smoothed curve puts it within this share of its own.
+_SAME = 0.0002
+
+
+def require_both_classes(data: ScoredData) -> None:
+    """Refuse rows of one class."""
+    if not data.has_both_classes:
+        raise InputError(
+            f"There are {counted(data.positives, 'positive')} in {counted(data.rows, 'row')}: too "
+            "few of one class to decide. Give labelled rows of both classes."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """A goal on ranked rows, and the position along `sweep` that serves it."""
+
+    data: ScoredData
+    goal: Goal
+    #: The value at which a flag starts to pay, if the ranking says. It then needs no smoothing.
+    break_even: float | None = None
+
+    def __post_init__(self) -> None:
+        require_both_classes(self.data)
+
+    @cached_property
+    def bins(self) -> Slots:
+        """The tally pooled for smoothing and resampling."""
+        return resample.binned(self.data.tally, _BINS if self.goal.smoothed else FINE_BINS)
+
+    @cached_property
+    def smoother(self) -> Smoother:
+        """The smoother for the bins."""
+        return Smoother(self.bins)
+
+    @cached_property
+    def tally(self) -> Tally:
+        """The tally of the candidates: the decisive scores, and the smoothed optimum."""
+        tally, goal, more = self.data.tally, self.goal, [self._smoothed_optimum]
+        if "min_precision" in goal.limits or goal.maximize == "precision":
+            # Flagging nothing has no precision, so the least that can be flagged is a candidate.
+            more.append(self.data.top_k(math.ulp(1) * self.data.rows)[0].cut)
+        more = [cut for cut in more if cut < math.inf and cut not in tally.cuts]
+        return self.data.tallied.count(tally.cuts, more) if more else tally
+
+    @cached_property
+    def sweep(self) -> Sweep:
+        """The counts of the candidates."""
+        main = self.data.sweep
+        return main if self.tally is self.data.tally else Sweep(self.tally, main.lowest)
+
+    @cached_property
+    def masks(self) -> dict[str, Bools]:
+        """Where each limit holds: on the file, and with confidence if that was asked for."""
+        counts, goal = self.sweep.counts, self.goal
+        masks = goal.masks(counts)
+        if not all_of(counts, masks).any():
+            raise conflict.conflict(counts, goal)
+        if goal.confidence is None:
+            return masks
+        binomial = BinomialCounts.of(self.tally)
+        for limit, certified in binomial.certified(goal.rates, goal.confidence).items():
+            masks[limit] &= certified
+        if not all_of(counts, masks).any():
+            raise conflict.too_thin(counts, goal, binomial, goal.confidence)
+        return masks
+
+    @cached_property
+    def allowed(self) -> Bools:
+        """Where all the limits hold."""
+        return all_of(self.sweep.counts, self.masks)
+
+    @cached_property
+    def position(self) -> int:
+        """The chosen position."""
+        return self._choose(self.allowed)
+
+    @property
+    def point(self) -> Point:
+        """The chosen cut, with its counts."""
+        return self.sweep.point(self.position)
+
+    @cached_property
+    def file_optimum(self) -> int:
+        """The position that is best on the file itself, under the same limits."""
+        return self._best_on_file(self.allowed)
+
+    @cached_property
+    def limit_prices(self) -> dict[str, float]:
+        """What each limit that moved the answer takes from the objective."""
+        counts = self.sweep.counts
+        free = self._choose(all_of(counts, {}))
+        if self.allowed[free]:
+            return {}
+        eased = {name: self._choose(all_of(counts, self.masks, name)) for name in self.masks}
+        moved = {name: other for name, other in eased.items() if other != self.position}
+        # Limits that each force the same answer all bind, though none does alone.
+        moved = moved or {name: free for name, mask in self.masks.items() if not mask[free]}
+        if self.goal.maximize:
+            loss = -getattr(counts, self.goal.maximize)
+        else:
+            loss = np.add(*self.errors) if self._on_smoothed_curve else counts.cost
+        return {name: max(float(loss[self.position] - loss[i]), 0) for name, i in moved.items()}
+
+    @property
+    def errors(self) -> tuple[Floats, Floats]:
+        """The cost of the misses and of the false alarms, on the curve that made the choice."""
+        return self._smoothed_errors if self._on_smoothed_curve else self._file_errors
+
+    @cached_property
+    def preference(self) -> Floats:
+        """What the smoothed choice minimises among the allowed positions."""
+        if self.break_even is None:
+            return np.asarray(np.add(*self._smoothed_errors))
+        alerts = self.sweep.counts.alerts
+        return np.asarray(np.abs(alerts - alerts[self.sweep.position(self.break_even)]))
+
+    @cached_property
+    def _stakes(self) -> Stakes:
+        return self.smoother(self.bins)
+
+    @cached_property
+    def _smoothed_optimum(self) -> float:
+        if not self.goal.smoothed:
+            return math.inf
+        if self.break_even is not None:
+            return self.break_even
+        alerts = self.smoother.break_even(self.bins, self._stakes)
+        return self.data.top_k(resample.snapped(self.data.tally, alerts))[0].cut
+
+    @cached_property
+    def _file_errors(self) -> tuple[Floats, Floats]:
+        return Stakes.of(self.tally.gaps + self.tally.ties).errors()
+
+    @cached_property
+    def _smoothed_errors(self) -> tuple[Floats, Floats]:
+        alerts, edges = self.sweep.counts.alerts, running(self.bins.weight)
+        missed, wasted = (np.interp(alerts, edges, errors) for errors in self._stakes.errors())
+        return missed, wasted
+
+    @property
+    def _on_smoothed_curve(self) -> bool:
+        smoothed = self.goal.smoothed and self.break_even is None
+        return smoothed and not self._refuted(self._best_smoothed(self.allowed), self.file_optimum)
+
+    def _best_on_file(self, allowed: Bools) -> int:
+        if self.break_even is not None and not self.goal.maximize:
+            paying = allowed & (self.sweep.thresholds >= self.break_even)
+            allowed = paying if paying.any() else allowed  # Only a floor can ask for a loss.
+        found = int(best(self.sweep.counts, self.goal.objective, allowed))
+        return max(found, 0)  # Where only "flag nothing" is allowed, precision is undefined.
+
+    def _best_smoothed(self, allowed: Bools) -> int:
+        free = self.sweep.position(self._smoothed_optimum)
+        return free if allowed[free] else int(np.where(allowed, self.preference, np.inf).argmin())
+
+    def _refuted(self, smoothed: int, on_file: int) -> bool:
+        """Whether the file's optimum is better than the smoothed one by more than chance."""
+        missed, wasted = (errors[[smoothed, on_file]] for errors in self._file_errors)
+        # The variance of the gap between the two, if the rows between them broke even.
+        variance = sum(self.smoother.units) * (np.ptp(missed) + np.ptp(wasted)) / 2
+        dearer, flawless = -np.diff(missed + wasted)[0], missed[1] + wasted[1] == 0
+        return bool(flawless or dearer > _REFUTED * math.sqrt(variance))
+
+    def _choose(self, allowed: Bools) -> int:
+        on_file = self._best_on_file(allowed)
+        if not self.goal.smoothed:
+            return on_file
+        smoothed = self._best_smoothed(allowed)
+        if self.break_even is not None:
+            return smoothed
+        own, other = np.add(*(errors[[smoothed, on_file]] for errors in self._smoothed_errors))
+        return (
+            on_file if other <= own * (1 + _SAME) or self._refuted(smoothed, on_file) else smoothed
+        )

@@ -1,0 +1,77 @@
+"""What to optimise, and the limits that must hold."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from cutline.core import checks
+from cutline.core.arrays import Bools
+from cutline.core.errors import InputError, listing, option
+from cutline.fitting.limits import LIMITS, all_of
+from cutline.metrics.counts import Counts
+
+Maximize = Literal["recall", "precision"]
+
+
+@dataclass(frozen=True)
+class Goal:
+    """Least cost, or the most of one metric, under limits such as "min_recall"."""
+
+    limits: Mapping[str, float] = field(default_factory=dict)
+    maximize: Maximize | None = None
+    #: The probability with which the limits on rates must hold together on the population.
+    confidence: float | None = None
+    #: Whether to take the file's own optimum instead of the smoothed one.
+    exact: bool = False
+
+    def __post_init__(self) -> None:
+        for name, value in self.limits.items():
+            checks.choice("limits", name, tuple(LIMITS))
+            LIMITS[name].checked(value)
+        if self.confidence is None:
+            return
+        checks.share("confidence", self.confidence, ends=False)
+        if not self.rates:
+            rates = [option(name) for name, limit in LIMITS.items() if not limit.metric.is_amount]
+            raise InputError(
+                f"{option('confidence')} guarantees a limit on a rate. Add {listing(rates, 'or')}."
+            )
+
+    @property
+    def objective(self) -> str:
+        """The measure to optimise."""
+        return self.maximize or "cost"
+
+    @property
+    def smoothed(self) -> bool:
+        """Whether the choice is made on the smoothed cost curve."""
+        return self.maximize is None and not self.exact
+
+    @property
+    def rates(self) -> dict[str, float]:
+        """The limits on rates, which a population has as well as a file."""
+        return {n: value for n, value in self.limits.items() if not LIMITS[n].metric.is_amount}
+
+    def scaled(self, growth: float) -> "Goal":
+        """Return the goal for so many times the rows: its limits on amounts grow with them."""
+        rates = self.rates
+        grown = {n: value if n in rates else value * growth for n, value in self.limits.items()}
+        return replace(self, limits=grown)
+
+    def fields(self) -> dict[str, object]:
+        """Return the goal as an answer's JSON holds it."""
+        limits = {limit: self.limits.get(limit) for limit in LIMITS}
+        return {
+            "maximize": self.maximize,
+            **limits,
+            "confidence": self.confidence,
+            "exact": self.exact,
+        }
+
+    def masks(self, counts: Counts) -> dict[str, Bools]:
+        """Return where each limit holds."""
+        return {name: LIMITS[name].met(counts, value) for name, value in self.limits.items()}
+
+    def allowed(self, counts: Counts) -> Bools:
+        """Return where all the limits hold."""
+        return all_of(counts, self.masks(counts))

@@ -1,0 +1,185 @@
+"""The tallied rows that an answer rests on."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from cutline.core.costs import Prices
+from cutline.core.direction import Direction
+from cutline.core.errors import InputError, counted, option
+from cutline.core.expressions import LARGEST
+from cutline.core.origin import Origin
+from cutline.core.result import tidy
+from cutline.core.source import Source
+from cutline.core.tallied import TalliedSource
+from cutline.core.tally import Slots, Tally
+from cutline.metrics import thresholds
+from cutline.metrics.curve import Curve, curve
+from cutline.metrics.intervals import Resampling, split_at
+from cutline.metrics.sweep import Point, Sweep
+from cutline.metrics.top_k import Taken, top_k
+
+#: Under this ROC-AUC, reversed scores are a likelier cause than a useless model and bad luck.
+_REVERSED_AUC = 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredData:
+    """Labelled rows with their tally, where they came from, and what was left out in reading."""
+
+    tallied: TalliedSource
+    origin: Origin
+    #: How its cuts turn into thresholds.
+    direction: Direction
+    reading_notes: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if self.rows < 1 / LARGEST:
+            raise InputError(
+                "Every weight is 0, or next to it, so there is nothing to evaluate. "
+                "Check the weights."
+            )
+
+    def over(self, source: Source, direction: Direction | None = None) -> "ScoredData":
+        """Tally other rows from the same origin: some of these, or these with other scores."""
+        return replace(self, tallied=TalliedSource(source), direction=direction or self.direction)
+
+    @property
+    def source(self) -> Source:
+        """The rows."""
+        return self.tallied.source
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The lowest and the highest score, in the user's units."""
+        ends = [
+            self.direction.turn(end) for end in (self.sweep.lowest, self.tallied.survey.highest)
+        ]
+        return min(ends), max(ends)
+
+    @property
+    def is_unit_scale(self) -> bool:
+        """Whether every score lies between 0 and 1."""
+        return self.span[0] >= 0 and self.span[1] <= 1
+
+    @property
+    def is_coarse(self) -> bool:
+        """Whether scores were rounded, so that there would be few enough cuts to hold."""
+        return bool(self.tallied.survey.lost_bits)
+
+    @property
+    def has_both_classes(self) -> bool:
+        """Whether there are positives and negatives."""
+        return 0 < self.positives < self.rows
+
+    @property
+    def tally(self) -> Tally:
+        """The tally on the decisive scores."""
+        return self.tallied.tally
+
+    @cached_property
+    def sweep(self) -> Sweep:
+        """The counts at every decisive score."""
+        return Sweep(self.tally, self.tallied.survey.lowest)
+
+    @property
+    def prices(self) -> Prices:
+        """The fixed cost of each outcome, or `None` where it varies by row. Empty without costs."""
+        return self.tally.ties.prices
+
+    @property
+    def rows(self) -> float:
+        """The number of rows, each counted by its weight."""
+        return tidy(self.sweep.ends[0].rows)
+
+    @property
+    def positives(self) -> float:
+        """The number of positives, each counted by its weight."""
+        return tidy(self.sweep.ends.fn[0])
+
+    @cached_property
+    def observed(self) -> tuple[int, int]:
+        """The numbers of positive and of negative observations, whatever their weights."""
+        total = self.tally.total
+        return int(total.positive["rows"][0]), int(total.negative["rows"][0])
+
+    @property
+    def restated(self) -> bool:
+        """Whether the negatives were reweighted to a prevalence that the user gave."""
+        return "prevalence" in self.origin.options
+
+    def area(self, name: str) -> float:
+        """Return one of the areas under the curves."""
+        return self.sweep.areas[name]
+
+    def at(self, *cuts: float) -> list[Point]:
+        """Return the counts at any cuts, in one more pass."""
+        if not cuts:
+            return []
+        sweep = Sweep(self._counted(cuts), self.sweep.lowest)
+        return [sweep.at(cut) for cut in cuts]
+
+    def split(self, cut: float) -> Slots:
+        """Return the sums of the rows that a cut flags, and of those that it passes."""
+        known = not self.is_coarse and cut in self.tally.cuts
+        return split_at(self.tally if known else self._counted([cut]), cut)
+
+    def top_k(self, *ks: float) -> list[Taken]:
+        """Return what the k highest scores catch, for each k."""
+        return top_k(self.tallied, ks)
+
+    def curve(self, keep: Iterable[float] = ()) -> Curve:
+        """Return a sweep small enough to draw, which holds the thresholds in `keep`."""
+        return curve(self.tallied, self.sweep, self.direction, map(self.direction.turn, keep))
+
+    def shortened(self, given: Iterable[float]) -> dict[float, float]:
+        """Return each finite threshold with as few digits as still flag the same rows."""
+        turn = self.direction.turn
+        short = thresholds.shortened(self.tallied, map(turn, filter(math.isfinite, given)))
+        return {turn(cut): turn(rounded) for cut, rounded in short.items()}
+
+    def resampling(self, seed: int, level: float = 0.95, replicates: int = 1000) -> Resampling:
+        """Return the way to draw intervals on these rows."""
+        return Resampling(level, replicates, seed, stratified=self.restated)
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader should know before trusting any figure."""
+        notes = list(self.reading_notes)
+        if self.is_coarse:
+            notes.append(
+                f"Scores were rounded to {len(self.tally.cuts):,} thresholds. Counts at a "
+                "threshold are exact, but a better one may lie between two of them."
+            )
+        if self.restated:
+            notes.append(
+                f"Figures are restated at a prevalence of {self.positives / self.rows:.4g}: the "
+                f"{counted(self.observed[1], 'negative')} in the data stand for "
+                f"{self.rows - self.positives:,.0f}."
+            )
+        ends = self.sweep.ends
+        if self.prices and ends.spent("tp")[1] > ends.spent("fn")[0]:
+            notes.append(
+                "A hit costs more than a miss here, so catching positives does not pay. "
+                'A gain is a negative cost, such as -20 or "value*-1".'
+            )
+        if not self.has_both_classes:
+            lacking = "negative" if self.positives else "positive"
+            notes.append(
+                f"There are no {lacking}s, so the measures that need them are undefined. "
+                "Counts and costs still hold."
+            )
+        elif (auc := self.area("roc_auc")) < _REVERSED_AUC:
+            cure = "Leave out" if self.direction.lower_is_positive else "If low scores are bad, add"
+            notes.append(
+                f"ROC-AUC is {auc:.3f}, well under the 0.5 of a random model. The scores or the "
+                "labels may be reversed, and nothing was flipped. "
+                f"{cure} {option('lower_is_positive', True)}."
+            )
+        return notes
+
+    def _counted(self, cuts: Sequence[float]) -> Tally:
+        return self.tallied.count([cut for cut in cuts if np.isfinite(cut)])

@@ -1,0 +1,1 @@
+"""What a policy holds, and the formats of its file."""

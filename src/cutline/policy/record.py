@@ -1,0 +1,95 @@
+"""What a policy holds. These dataclasses, and the rules' own, are format 2 of its file."""
+
+import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from cutline.assessment.baseline import Baseline, Interval, Promise
+from cutline.assessment.expectation import Expectation
+from cutline.core.costs import OUTCOMES, CostMatrix
+from cutline.core.errors import InputError
+from cutline.core.labels import LabelRule
+from cutline.fitting.goal import Goal
+from cutline.rules.kinds import AnyRule
+from cutline.sources.clocks import check_timezone
+
+LONGEST_NOTE = 10_000
+REVIEW_AFTER = datetime.timedelta(days=90)
+
+
+@dataclass(frozen=True)
+class PolicyRecord:
+    """A cutline policy.
+
+    `reviewed` is when a review last kept the rule. `costs` are those that it is charged, and
+    `columns` names each role's column, unless it was given as values. `expected` is what the
+    rule should do on as many new rows as the baseline has.
+    """
+
+    created: datetime.date
+    reviewed: datetime.date | None
+    review_by: datetime.date
+    note: str | None
+    rule: AnyRule
+    costs: CostMatrix | None
+    goal: Goal
+    columns: Mapping[str, str]
+    positive: tuple[str, ...]
+    negative: tuple[str, ...]
+    expected: Mapping[str, Interval]
+    baseline: Baseline
+
+    def __post_init__(self) -> None:
+        check_timezone(self.rule.needs.timezone)
+        if len(self.note or "") > LONGEST_NOTE:
+            raise InputError(f"note must be of at most {LONGEST_NOTE:,} characters")
+        if not {"precision", "recall", "alerts"} <= set(self.expected):
+            raise InputError("expected must hold precision, recall and alerts")
+        if self.costs is None and self.goal.maximize is None and self.rule.capacity is None:
+            raise InputError("costs and goal.maximize cannot both be null")
+        if self.costs and {place[:2] for place in self.costs} != set(OUTCOMES.values()):
+            raise InputError("costs must hold pass and flag, each for positive and negative")
+
+    @property
+    def promise(self) -> Promise:
+        """What a review holds the rule to."""
+        return Promise({name: each.estimate for name, each in self.expected.items()}, self.baseline)
+
+    @property
+    def overdue(self) -> bool:
+        """Whether the date for a review has passed."""
+        return datetime.date.today() > self.review_by
+
+    @property
+    def reminders(self) -> list[str]:
+        """A note, if the review is overdue."""
+        if not self.overdue:
+            return []
+        return [f"The policy's review is overdue: it was due by {self.review_by}."]
+
+    def renewed(self) -> "PolicyRecord":
+        """Return the policy as a review keeps it, with a new date for the next one."""
+        today = datetime.date.today()
+        return replace(self, reviewed=today, review_by=today + REVIEW_AFTER)
+
+
+def store(expectation: Expectation) -> PolicyRecord:
+    """Return the policy of a fitted rule."""
+    fit, promise, today = expectation.fit, expectation.promise, datetime.date.today()
+    origin = fit.data.origin
+    labels = LabelRule.of(origin.options.get("positive"), origin.options.get("negative"))
+    roles = ("label", "score", "weight", *fit.rule.needs.roles)
+    return PolicyRecord(
+        created=today,
+        reviewed=None,
+        review_by=today + REVIEW_AFTER,
+        note=None,
+        rule=fit.rule,
+        costs=origin.costs,
+        goal=fit.goal,
+        columns={role: name for role in roles if (name := origin.columns.get(role)) is not None},
+        positive=tuple(sorted(labels.positive)),
+        negative=tuple(sorted(labels.negative)),
+        expected={name: Interval.of(estimate) for name, estimate in promise.expected.items()},
+        baseline=promise.baseline,
+    )

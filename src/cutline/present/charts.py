@@ -1,0 +1,17 @@
+"""An answer as charts."""
+
+from functools import singledispatch
+
+from cutline.present.figures import comparison, decision, evaluation, queue, review
+from cutline.present.figures.chart import Chart
+from cutline.results.answer import Answer
+
+
+@singledispatch
+def charts(answer: Answer) -> dict[str, Chart]:
+    """Return an answer's charts by name, with what it found marked on them."""
+    raise NotImplementedError(type(answer))
+
+
+for module in (comparison, decision, evaluation, queue, review):
+    charts.register(module.charts)

@@ -1,0 +1,35 @@
+"""A result as text."""
+
+from functools import singledispatch
+
+from cutline.present.document import Section
+from cutline.present.terminal import layout
+from cutline.present.wording import (
+    applied,
+    comparison,
+    decision,
+    evaluation,
+    points,
+    policy,
+    queue,
+    review,
+)
+from cutline.results.answer import Printed
+
+
+@singledispatch
+def sections(result: Printed) -> list[Section]:
+    """Return what a result says."""
+    raise NotImplementedError(type(result))
+
+
+for module in (applied, comparison, decision, evaluation, points, policy, queue, review):
+    sections.register(module.sections)
+
+
+def as_text(result: Printed, *, notes: bool = True, styled: bool = False) -> str:
+    """Return a result as text; with its notes unless they are printed apart."""
+    parts = sections(result)
+    if notes and (remarks := getattr(result, "notes", ())):
+        parts = [*parts, Section("Notes", remarks)]
+    return layout(parts, styled=styled)

@@ -1,0 +1,1 @@
+"""The objects that users hold, each with everything that a presenter needs."""

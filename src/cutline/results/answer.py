@@ -1,0 +1,44 @@
+"""The one seam from results to `present`, which is imported when a result is first shown."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cutline.core.result import Result
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+
+class Printed(Result):
+    """A result that can say itself in words."""
+
+    def __str__(self) -> str:
+        from cutline.present.text import as_text
+
+        return as_text(self)
+
+
+class Answer(Printed):
+    """A command's whole result, which also has figures and a page."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        from cutline.present.pages import inline
+
+        return inline(self)
+
+    def figures(self) -> dict[str, "Figure"]:
+        """Return the result's Plotly figures, by name."""
+        from cutline.present.charts import charts
+
+        return {name: chart.figure() for name, chart in charts(self).items()}
+
+    def report(self, path: str | os.PathLike[str]) -> Path:
+        """Write the result as one HTML page that needs no network, and return its path."""
+        from cutline.present.pages import write
+
+        write(self, path)
+        return Path(path)

@@ -1,0 +1,19 @@
+"""What applying a policy to a file did."""
+
+from dataclasses import dataclass
+
+from cutline.results.answer import Printed
+
+
+@dataclass(frozen=True)
+class Applied(Printed):
+    """What was written. `alerts` and its rates count an entity once a period."""
+
+    output: str
+    rows: int
+    flagged: int
+    alerts: int
+    alert_rate: float
+    expected_alert_rate: float
+    overdue: bool
+    notes: tuple[str, ...]

@@ -1,0 +1,336 @@
+"""An exact description of how scores do on a file."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+
+from cutline.assessment import uncertainty
+from cutline.assessment.assess import assess
+from cutline.assessment.groups import by_segment
+from cutline.core import checks
+from cutline.core.costs import missing_costs
+from cutline.core.errors import InputError, listing, option
+from cutline.core.result import Result, plain
+from cutline.core.sample import Sample, flag_shares
+from cutline.fitting.rankings import can_rank_by_saving, fit_ranking
+from cutline.metrics import sweep as sweeps
+from cutline.metrics.areas import AREAS
+from cutline.metrics.bounds import error_bounds
+from cutline.metrics.estimate import Estimate
+from cutline.metrics.scored import ScoredData
+from cutline.metrics.sweep import Point, Sweep
+from cutline.metrics.thresholds import grid
+from cutline.results.answer import Answer
+from cutline.results.context import Context
+from cutline.results.points import (
+    OperatingPoint,
+    Segment,
+    TopK,
+    operating_point,
+    points_frame,
+    segment_points,
+    top_k_point,
+)
+from cutline.rules.rankings import ByExpectedSaving
+from cutline.rules.threshold import Threshold
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True)
+class Questions:
+    """What the user asked besides the areas and the cheapest threshold."""
+
+    thresholds: tuple[float, ...] = ()
+    top_k: tuple[float, ...] = ()
+    min_precision: float | None = None
+    min_recall: float | None = None
+    intervals: bool = False
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Findings(Result):
+    """The answers that an evaluation prints. Those that were not asked for are empty."""
+
+    at: tuple[OperatingPoint, ...]
+    top_k: tuple[TopK, ...]
+    min_cost: OperatingPoint | None
+    #: What the cheapest threshold is set beside: "half", "nothing", "everything" and "best_f1".
+    baselines: Mapping[str, OperatingPoint]
+    min_precision: float | None
+    recall_at_precision: OperatingPoint | None
+    #: The highest precision at any threshold: the most that a floor can ask.
+    best_precision: float
+    min_recall: float | None
+    precision_at_recall: OperatingPoint | None
+    intervals: Mapping[str, Estimate]
+    error_bounds: Mapping[str, Estimate]
+    segments: tuple[Segment, ...]
+    #: What ranking by expected loss would take off the least cost, where costs vary by row.
+    expected_loss_saving: float | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(Answer):
+    """Every threshold's counts and cost on one set of rows. Each answer is computed on request."""
+
+    _data: ScoredData
+    _questions: Questions
+
+    @cached_property
+    def context(self) -> Context:
+        """What a presenter may know of the rows."""
+        return Context(self._data)
+
+    @property
+    def rows(self) -> float:
+        """The number of rows, each counted by its weight."""
+        return self._data.rows
+
+    @property
+    def positives(self) -> float:
+        """The number of positives, each counted by its weight."""
+        return self._data.positives
+
+    @property
+    def prevalence(self) -> float:
+        """The share of positives: also the average precision of a random model."""
+        return self.positives / self.rows
+
+    @cached_property
+    def roc_auc(self) -> float:
+        """The chance that a positive outscores a negative, a tie counting one half."""
+        return self._data.area("roc_auc")
+
+    @cached_property
+    def average_precision(self) -> float:
+        """The area under the precision-recall curve, as a step sum."""
+        return self._data.area("average_precision")
+
+    @cached_property
+    def pr_auc(self) -> float:
+        """The area under the precision-recall curve, by trapezoids from recall 0, precision 1."""
+        return self._data.area("pr_auc")
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader should know before trusting the figures."""
+        return tuple(self._data.notes)
+
+    @property
+    def segments(self) -> tuple[Segment, ...]:
+        """How the first rule asked about does in each segment of `by`."""
+        return self.findings.segments
+
+    def at(self, threshold: float) -> OperatingPoint:
+        """Return what flagging the scores from `threshold` onwards does."""
+        return self._at(checks.threshold(threshold))[0]
+
+    def min_cost(self) -> OperatingPoint:
+        """Return the cheapest threshold on these rows, which may be to flag nothing."""
+        if not self._data.prices:
+            raise missing_costs("The cheapest threshold")
+        return cast(OperatingPoint, self._point(self._sweep.best("cost")))
+
+    def top_k(self, k: float) -> TopK:
+        """Return what the `k` highest-scoring rows catch."""
+        return self._top(checks.amount("top_k", k))[0]
+
+    def recall_at_precision(self, floor: float) -> OperatingPoint | None:
+        """Return the point of highest recall whose precision is at least `floor`, if any is."""
+        return self._found(sweeps.recall_at_precision, checks.share("min_precision", floor))
+
+    def precision_at_recall(self, floor: float) -> OperatingPoint | None:
+        """Return the point of highest precision whose recall is at least `floor`, if any is."""
+        return self._found(sweeps.precision_at_recall, checks.share("min_recall", floor))
+
+    def table(self, step: float | None = None) -> "pl.DataFrame":
+        """Return one operating point a row, from the fewest alerts to the most.
+
+        The thresholds are "flag nothing" and every distinct score, or the multiples of `step`.
+        """
+        data = self._data
+        if step is None:
+            tally, shown = data.tallied.complete(), slice(0, -1)
+        else:
+            low, high = (0.0, 1.0) if data.is_unit_scale else data.span
+            points = grid(low, high, checks.amount("step", step, zero=False))
+            points = points[points <= 1] if data.is_unit_scale else points
+            tally, shown = data.tallied.count(data.direction.turn(points)), slice(1, -1)
+        sweep = Sweep(tally, self._sweep.lowest)
+        thresholds = data.direction.turn(sweep.thresholds[shown])
+        return points_frame(sweep.counts[shown], {"threshold": thresholds})
+
+    def interval(
+        self,
+        measure: str,
+        level: float = 0.95,
+        *,
+        threshold: float | None = None,
+        k: float | None = None,
+        floor: float | None = None,
+        bootstrap: bool = False,
+        replicates: int = 1000,
+        seed: int | None = None,
+    ) -> Estimate:
+        """Return a figure with its interval.
+
+        `measure` is an area or "min_cost"; "recall_at_precision" or "precision_at_recall", with
+        `floor`; or any metric of an operating point, such as "precision" or "npv", with
+        `threshold` or `k`. ROC-AUC gets DeLong's interval unless `bootstrap` is set.
+        """
+        checks.choice("measure", measure, uncertainty.MEASURES)
+        data = self._data
+        resampling = data.resampling(
+            self._questions.seed if seed is None else checks.whole("seed", seed),
+            checks.share("level", level, ends=False),
+            uncertainty.checked_replicates(replicates),
+        )
+        given = {"threshold": threshold, "k": k, "floor": floor}
+        uncertainty.check_arguments(measure, [name for name in given if given[name] is not None])
+        if measure in ("cost", "min_cost") and not data.prices:
+            raise missing_costs("The cost")
+        if threshold is not None:
+            cut = data.direction.turn(checks.threshold(threshold))
+            return uncertainty.at(data, resampling, cut)(measure)
+        if k is not None:
+            top = data.top_k(checks.amount("top_k", k))[0]
+            return uncertainty.in_top(data, resampling, top, measure)
+        if floor is not None:
+            return uncertainty.at_floor(data, resampling, measure, checks.share("floor", floor))
+        if measure == "roc_auc" and not bootstrap:
+            return uncertainty.delong(data, resampling.level)
+        return uncertainty.overall(data, resampling, measure)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the evaluation in strict JSON's types, as `--json` prints it."""
+        areas = {name: getattr(self, name) for name in AREAS}
+        chance = {"roc_auc": 0.5, "average_precision": self.prevalence, "pr_auc": self.prevalence}
+        overview = {**self.context.summary(), **areas, "random": chance}
+        return {**plain(overview), **self.findings.to_dict(), "notes": list(self.notes)}
+
+    @property
+    def _sweep(self) -> Sweep:
+        return self._data.sweep
+
+    def _found(self, search: Callable[..., Any], floor: float) -> OperatingPoint | None:
+        return self._point(self._sweep.find(lambda counts: search(counts, floor)))
+
+    def _point(self, point: Point | None) -> OperatingPoint | None:
+        return point and operating_point(point, self._data.direction)
+
+    def _at(self, *thresholds: float) -> list[OperatingPoint]:
+        direction = self._data.direction
+        points = self._data.at(*map(direction.turn, thresholds))
+        return [operating_point(point, direction) for point in points]
+
+    def _top(self, *ks: float) -> list[TopK]:
+        tops = zip(self._data.top_k(*ks), ks, strict=True)
+        return [top_k_point(top, k, self._data.direction) for top, k in tops]
+
+    @cached_property
+    def findings(self) -> Findings:
+        """The answers that are printed."""
+        asked, data = self._questions, self._data
+        cheapest = self.min_cost() if data.prices else None
+        half = [0.5] if cheapest and data.is_unit_scale else []
+        points = self._at(*asked.thresholds, *half)
+        at = tuple(points[: len(asked.thresholds)])
+        top = tuple(self._top(*asked.top_k))
+        by_precision, by_recall = (
+            None if floor is None else find(floor)
+            for find, floor in (
+                (self.recall_at_precision, asked.min_precision),
+                (self.precision_at_recall, asked.min_recall),
+            )
+        )
+        most_precise = self._point(self._sweep.best("precision"))
+        coarse = data.is_coarse
+        return Findings(
+            at=at,
+            top_k=top,
+            min_cost=cheapest,
+            baselines=self._baselines(points[len(at) :]) if cheapest else {},
+            min_precision=asked.min_precision,
+            recall_at_precision=by_precision,
+            best_precision=most_precise.precision if most_precise else math.nan,
+            min_recall=asked.min_recall,
+            precision_at_recall=by_recall,
+            intervals=self._intervals(at, top) if asked.intervals else {},
+            error_bounds=error_bounds(self._sweep.counts, data.tally.ties) if coarse else {},
+            segments=self._segments([*at, cheapest, by_precision, by_recall, *top]),
+            expected_loss_saving=self._expected_loss_saving(),
+        )
+
+    def _baselines(self, half: list[OperatingPoint]) -> dict[str, OperatingPoint]:
+        sweep = self._sweep
+        points = {
+            "half": half[0] if half else None,
+            "nothing": self._point(Point(math.inf, sweep.ends[0])),
+            "everything": self._point(Point(sweep.lowest, sweep.ends[1])),
+            "best_f1": self._point(sweep.best("f1")) if self.positives else None,
+        }
+        return {name: found for name, found in points.items() if found}
+
+    def _intervals(
+        self, at: tuple[OperatingPoint, ...], top: tuple[TopK, ...]
+    ) -> dict[str, Estimate]:
+        asked, data = self._questions, self._data
+        priced = ["cost"] if data.prices else []
+        found = {name: self.interval(name) for name in AREAS}
+        if priced:
+            found["min_cost"] = self.interval("min_cost")
+        floors = {
+            "recall_at_precision": asked.min_precision,
+            "precision_at_recall": asked.min_recall,
+        }
+        found |= {name: self.interval(name, floor=f) for name, f in floors.items() if f is not None}
+        resampling = data.resampling(asked.seed)
+        for rule in (*at, *top):
+            if isinstance(rule, TopK):
+                place = f"in_top_{rule.k}"
+                estimate = partial(uncertainty.in_top, data, resampling, data.top_k(rule.k)[0])
+            else:
+                place = f"at_{rule.threshold}"
+                estimate = partial(
+                    uncertainty.at(data, resampling, data.direction.turn(rule.threshold))
+                )
+            found |= {
+                f"{name}_{place}": estimate(name)
+                for name in ("precision", "recall", *priced, "specificity", "npv")
+            }
+        return found
+
+    def _segments(self, rules: list[OperatingPoint | None]) -> tuple[Segment, ...]:
+        if "segment" not in self._data.origin.columns:
+            return ()
+        rule = next(filter(None, rules), None)
+        if rule is None:
+            ways = listing(["costs", option("threshold"), "a floor that can be met"], "or")
+            raise InputError(
+                f"{option('by')} shows how one rule does in each segment. Give {ways}."
+            )
+        asked = {name: getattr(self._questions, name) for name in ("min_precision", "min_recall")}
+        floors = {name: floor for name, floor in asked.items() if floor is not None}
+        cut = np.float64(self._data.direction.turn(rule.threshold))
+        share = self._data.top_k(rule.k)[0].share if isinstance(rule, TopK) else 1.0
+
+        def flagged(rows: Sample) -> Any:
+            return flag_shares(rows.scores, cut, share)
+
+        return segment_points(by_segment(self._data.source, flagged), rule.threshold, floors)
+
+    def _expected_loss_saving(self) -> float | None:
+        """Return what flagging each row that should pay takes off the least cost by score."""
+        data = self._data
+        if not can_rank_by_saving(data):
+            return None
+        fitted = fit_ranking(ByExpectedSaving.for_rows(data.origin), data)
+        paying = assess(Threshold(fitted.held_out or fitted.ranking, 0.0), data)
+        return float(self._sweep.counts.cost.min() - paying.counts.cost)

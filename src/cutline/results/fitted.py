@@ -1,0 +1,84 @@
+"""What the answers that hold a fitted rule share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from cutline.assessment.assess import expect
+from cutline.assessment.expectation import Expectation
+from cutline.core.errors import InfeasibleError, InputError
+from cutline.fitting.calibration import Calibration
+from cutline.fitting.fit import fit
+from cutline.fitting.goal import Goal
+from cutline.fitting.rankings import can_rank_by_saving
+from cutline.policy.record import store
+from cutline.results.answer import Answer
+from cutline.results.context import Context
+from cutline.results.points import OperatingPoint, outcome_of
+from cutline.results.policy import Policy
+from cutline.rules.rankings import ByExpectedSaving, RankBy
+from cutline.rules.rule import Rule
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FittedAnswer(Answer):
+    """A rule, what it does on the rows that it was fitted to, and what to expect of it."""
+
+    _expectation: Expectation
+
+    @property
+    def rule(self) -> Rule:
+        """The rule, which is the one that `policy` holds."""
+        return self._expectation.fit.rule
+
+    @property
+    def goal(self) -> Goal:
+        """What was optimised, and under which limits."""
+        return self._expectation.fit.goal
+
+    @property
+    def seed(self) -> int:
+        """The seed of all resampling."""
+        return self._expectation.seed
+
+    @cached_property
+    def context(self) -> Context:
+        """What a presenter may know of the rows."""
+        return Context(self._expectation.fit.data)
+
+    @property
+    def rank_by(self) -> RankBy:
+        """What the rows are ranked by."""
+        return self.rule.ranking.kind
+
+    @property
+    def calibration(self) -> Calibration | None:
+        """Whether the scores are sound probabilities, where the ranking needs them to be."""
+        return self._expectation.fit.ranking.calibration
+
+    @property
+    def outcome(self) -> OperatingPoint:
+        """What the rule does on these rows."""
+        return outcome_of(self._expectation.assessment)
+
+    @property
+    def remarks(self) -> list[str]:
+        """What a review adds about this rule, if it is the fresh one."""
+        return []
+
+    @cached_property
+    def policy(self) -> Policy:
+        """The rule as a policy that can be saved, applied and reviewed."""
+        return Policy(store(self._expectation))
+
+    @cached_property
+    def expected_loss_saving(self) -> float | None:
+        """What ranking by expected loss would take off the cost on new data, where costs vary."""
+        own, data = self._expectation, self._expectation.fit.data
+        if self.rule.ranking.costs_used or self.goal.maximize or not can_rank_by_saving(data):
+            return None
+        form = self.rule.with_ranking(ByExpectedSaving.for_rows(data.origin))
+        try:
+            other = expect(fit(form, self.goal, data), self.seed)
+        except (InfeasibleError, InputError):  # That ranking cannot keep the same promises.
+            return None
+        return own.mean("cost") - other.mean("cost")

@@ -1,0 +1,22 @@
+"""The answer that each kind of fitted rule is given as."""
+
+from collections.abc import Callable
+from typing import Any
+
+from cutline.assessment.expectation import Expectation
+from cutline.results.decision import Decision
+from cutline.results.fitted import FittedAnswer
+from cutline.results.queue import Queue
+from cutline.rules.capacity import Capacity
+from cutline.rules.rule import Rule
+from cutline.rules.threshold import Threshold
+
+_ANSWERS: dict[type[Rule], Callable[[Any], FittedAnswer]] = {
+    Threshold: Decision.of,
+    Capacity: Queue.of,
+}
+
+
+def answer_of(expectation: Expectation) -> FittedAnswer:
+    """Return a fitted rule as the command that makes it would give it."""
+    return _ANSWERS.get(type(expectation.fit.rule), FittedAnswer)(expectation)

@@ -1,0 +1,182 @@
+"""Operating points: one at a time, and as tables."""
+
+import datetime
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from cutline.assessment.groups import FEW_POSITIVES, GroupCounts
+from cutline.assessment.outcome import Assessment
+from cutline.core.costs import CELLS
+from cutline.core.direction import Direction
+from cutline.core.result import plain, tidy
+from cutline.fitting.limits import LIMITS
+from cutline.metrics.counts import Counts
+from cutline.metrics.registry import METRICS
+from cutline.metrics.sweep import ROUNDING, Point
+from cutline.metrics.top_k import Taken
+from cutline.results.answer import Printed
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_COUNTED = (*CELLS, "alerts")
+
+
+@dataclass(frozen=True)
+class OperatingPoint(Printed):
+    """What flagging the scores from `threshold` onwards does.
+
+    The threshold is infinite where nothing is flagged. A ratio with an empty denominator is `nan`.
+    `cost` is `None` without costs. Every other registered metric, such as `npv`, is an attribute.
+    """
+
+    threshold: float
+    tp: float
+    fp: float
+    fn: float
+    tn: float
+    alerts: float
+    precision: float
+    recall: float
+    fpr: float
+    f1: float
+    mcc: float
+    lift: float
+    cost: float | None
+
+    def __getattr__(self, name: str) -> float:
+        if name not in _DERIVED:
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        return float(METRICS[name].formula(self))
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *_DERIVED]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the point in strict JSON's types, as `--json` prints it."""
+        return super().to_dict() | {name: plain(getattr(self, name)) for name in _DERIVED}
+
+
+_STORED = [field.name for field in fields(OperatingPoint) if field.name != "threshold"]
+_DERIVED = [name for name in METRICS if name not in _STORED]
+
+
+@dataclass(frozen=True)
+class TopK(OperatingPoint):
+    """The `k` first rows by score, of which the last scores `threshold`.
+
+    Where a tie lies across rank `k`, the figures are the mean over the tie's orders, and the hits
+    lie from `tp_worst` to `tp_best`. `capped` says that there were fewer than `k` rows.
+    """
+
+    k: float
+    tp_best: float
+    tp_worst: float
+    capped: bool
+
+
+@dataclass(frozen=True)
+class Total(OperatingPoint):
+    """The sum of several periods, each with its own threshold. `threshold` is the loosest."""
+
+
+@dataclass(frozen=True)
+class Segment(OperatingPoint):
+    """The rule's operating point in one segment, with the floors that it misses there."""
+
+    segment: str
+    rows: float
+    positives: float
+    missed_floors: tuple[str, ...]
+    too_small: bool
+
+
+P = TypeVar("P", bound=OperatingPoint)
+
+
+def point_of(kind: type[P], counts: Counts, threshold: float, **more: Any) -> P:
+    """Return the operating point of one confusion matrix."""
+    values: dict[str, Any] = {"threshold": float(threshold), "cost": None}
+    for name in _STORED:
+        if name != "cost" or counts.prices:
+            value = float(getattr(counts, name)) + 0.0
+            values[name] = tidy(value) if name in _COUNTED else value
+    return kind(**values | more)
+
+
+def operating_point(point: Point, direction: Direction) -> OperatingPoint:
+    """Return a point on a sweep as users see it."""
+    return point_of(OperatingPoint, point.counts, direction.turn(point.cut))
+
+
+def outcome_of(assessment: Assessment) -> OperatingPoint:
+    """Return what a rule does on some rows."""
+    kind = Total if assessment.rule.needs.per else OperatingPoint
+    return point_of(kind, assessment.counts, assessment.threshold)
+
+
+def top_k_point(top: Taken, k: float, direction: Direction) -> TopK:
+    """Return the top k as users see it."""
+    capped = bool(k > top.counts.rows * (1 + ROUNDING))
+    return point_of(
+        TopK,
+        top.counts,
+        direction.turn(top.cut),
+        k=tidy(k),
+        alerts=tidy(top.counts.alerts if capped else k),
+        tp_best=tidy(top.tp_best),
+        tp_worst=tidy(top.tp_worst),
+        capped=capped,
+    )
+
+
+def segment_points(
+    segments: Mapping[str, GroupCounts], threshold: float, limits: Mapping[str, float]
+) -> tuple[Segment, ...]:
+    """Return every segment, the largest first, held against the floors among some limits."""
+    floors = {name: value for name, value in limits.items() if LIMITS[name].is_floor}
+    found = [
+        point_of(
+            Segment,
+            counts,
+            threshold,
+            segment=segment,
+            rows=tidy(counts.rows),
+            positives=tidy(counts.positives),
+            missed_floors=tuple(
+                name
+                for name, floor in floors.items()
+                if getattr(counts, LIMITS[name].metric.name) < floor
+            ),
+            too_small=bool(observed < FEW_POSITIVES),
+        )
+        for segment, (counts, observed) in segments.items()
+    ]
+    return tuple(sorted(found, key=lambda segment: -segment.rows))
+
+
+def points_frame(
+    counts: Counts, before: Mapping[str, Any], after: Mapping[str, Any] | None = None
+) -> "pl.DataFrame":
+    """Return one operating point a row, with other columns before and after its fields."""
+    import polars as pl
+
+    def column(name: str) -> Any:
+        if name == "cost" and not counts.prices:
+            return pl.repeat(None, len(counts.tp), dtype=pl.Float64, eager=True)
+        return getattr(counts, name) + 0.0
+
+    stored, derived = ({name: column(name) for name in names} for names in (_STORED, _DERIVED))
+    table = pl.DataFrame({**before, **stored, **(after or {}), **derived})
+    cells = (getattr(counts, cell) for cell in CELLS)
+    whole = all(np.all((cell % 1 == 0) & (cell < 2**53)) for cell in cells)
+    return table.cast(dict.fromkeys(_COUNTED, pl.Int64)) if whole else table
+
+
+def period_column(starts: Sequence[datetime.date]) -> dict[str, list[datetime.date]]:
+    """Return the periods' starts as the local clock showed them."""
+    clock = (s.replace(tzinfo=None) if isinstance(s, datetime.datetime) else s for s in starts)
+    return {"period": list(clock)}

@@ -1,0 +1,164 @@
+"""What a queue catches and costs, in all and in each period."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cutline.assessment.capacities import Capacities
+from cutline.assessment.queue import QueueExpectation
+from cutline.core.errors import counted
+from cutline.core.result import plain, tidy
+from cutline.core.times import periods_between
+from cutline.metrics.counts import stacked
+from cutline.metrics.estimate import Estimate
+from cutline.results.fitted import FittedAnswer
+from cutline.results.points import (
+    OperatingPoint,
+    Segment,
+    period_column,
+    points_frame,
+    segment_points,
+)
+from cutline.rules.capacity import Capacity
+from cutline.rules.queue_run import Period
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_MOST_JSON_ROWS = 1_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Queue(FittedAnswer):
+    """The top of each period, as far as its capacity goes. With entities, counts are of cases."""
+
+    _expectation: QueueExpectation
+    #: The floors that each segment is held against.
+    _floors: Mapping[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, expectation: QueueExpectation, floors: Mapping[str, float] | None = None
+    ) -> "Queue":
+        """Return the answer of a fitted queue, which is run now."""
+        _ = expectation.assessment.run
+        return cls(expectation, floors or {})
+
+    @property
+    def rule(self) -> Capacity:
+        """The rule, which is the one that `policy` holds."""
+        return self._expectation.fit.rule
+
+    @property
+    def sweeps(self) -> Sequence[Period]:
+        """Each period's counts at any capacity."""
+        return self._expectation.assessment.run.periods
+
+    @property
+    def capacities(self) -> Capacities:
+        """The totals at other capacities."""
+        return self._expectation.assessment.capacities
+
+    @cached_property
+    def total(self) -> OperatingPoint:
+        """All the periods together. Its threshold is the last value checked in any of them."""
+        return self.outcome
+
+    @cached_property
+    def periods(self) -> "pl.DataFrame":
+        """One row a period: its operating point, and how well its capacity fitted."""
+        run = self._expectation.assessment.run
+        capacity = np.array([period.capacity for period in run.periods])
+        fit = {
+            "unused_capacity": np.maximum(capacity - run.checked.alerts, 0).round(9),
+            "missed_for_capacity": stacked([p.queued for p in run.periods]).tp - run.checked.tp,
+        }
+        table = points_frame(
+            run.checked,
+            {
+                **period_column([period.start for period in run.periods]),
+                "threshold": self.rule.ranking.direction.turn(np.array(run.cutoffs)),
+            },
+            {"capacity": capacity, **fit},
+        )
+        return table.cast(dict.fromkeys(fit, table["tp"].dtype))
+
+    @property
+    def unused_capacity(self) -> float:
+        """The checks that there were no cases for."""
+        return tidy(self.periods["unused_capacity"].sum())
+
+    @property
+    def missed_for_capacity(self) -> float:
+        """The positives that were in the queue, but beyond what the team could check."""
+        return tidy(self.periods["missed_for_capacity"].sum())
+
+    @cached_property
+    def capacity_table(self) -> "pl.DataFrame":
+        """The totals at each capacity, with what one more case a period would save."""
+        import polars as pl
+
+        table = self.capacities
+        savings = [None] * len(table.sizes) if table.next_saving is None else table.next_saving
+        after = {"next_saving": pl.Series(savings, dtype=pl.Float64)}
+        return points_frame(table.counts, {"capacity": table.sizes.astype(np.int64)}, after)
+
+    @property
+    def best_capacity(self) -> int | None:
+        """The capacity past which checking stops paying. `None` without costs."""
+        return self.capacities.best
+
+    @property
+    def intervals(self) -> Mapping[str, Estimate]:
+        """The totals with 95% intervals, from resampling whole entities or else whole periods."""
+        return self._expectation.intervals
+
+    @cached_property
+    def segments(self) -> tuple[Segment, ...]:
+        """How the one queue does in each segment."""
+        counts = self._expectation.assessment.by_segment()
+        return segment_points(counts, self.total.threshold, self._floors)
+
+    @property
+    def remarks(self) -> list[str]:
+        if self.best_capacity is None:
+            return []
+        return [f"On these rows, capacity stops paying past {counted(self.best_capacity, 'case')}."]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader should know before trusting the figures."""
+        notes, per = self._expectation.fit.data.notes, self.rule.per
+        tops = [period.checked for period in self.sweeps]
+        if ties := sum(top.tp_best != top.tp_worst for top in tops):
+            worst, best = sum(top.tp_worst for top in tops), sum(top.tp_best for top in tops)
+            notes.append(
+                f"In {counted(ties, per)} a tie lies across the capacity, so the figures are "
+                f"the mean over its orders: from {tidy(worst):,} to {counted(best, 'hit')}."
+            )
+        if empty := periods_between(self.sweeps[0].start, self.sweeps[-1].start, per) - len(tops):
+            notes.append(
+                f"Left out {counted(empty, per)} with no rows between the first and the last. "
+                "Their capacity is not counted as unused."
+            )
+        if self.rule.skip_caught:
+            notes.append("At other capacities, the entities left out are those caught at this one.")
+        return tuple(notes)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the queue in strict JSON's types, as `--json` prints it."""
+        table = self.capacity_table
+        names = ("rank_by", "total", "unused_capacity", "missed_for_capacity", "intervals")
+        rest = ("best_capacity", "calibration", "expected_loss_saving", "segments", "notes")
+        fields = {
+            **self.context.summary(),
+            "capacity": self.rule.capacity,
+            "per": self.rule.per,
+            **{name: getattr(self, name) for name in (*names, *rest)},
+            "periods": self.periods.to_dicts(),
+            "capacity_table": table.gather_every(table.height // _MOST_JSON_ROWS + 1).to_dicts(),
+        }
+        return dict(plain(fields))

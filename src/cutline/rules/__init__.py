@@ -1,0 +1,1 @@
+"""Rankings and rules: plain, immutable values that give each row an action."""

@@ -1,0 +1,148 @@
+"""The rule of an investigation queue: the top of each period, as far as its capacity goes."""
+
+import datetime
+import math
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from cutline.core.arrays import Bools, Integers
+from cutline.core.errors import InputError, option, quote
+from cutline.core.numbers import typed
+from cutline.core.sample import Sample, flag
+from cutline.core.times import Per
+from cutline.rules import weekdays
+from cutline.rules.cases import Entities
+from cutline.rules.rankings import AnyRanking, ByScore
+from cutline.rules.rule import Assignment, Columns, Needs, Rule, Writer
+from cutline.rules.threshold import Threshold
+
+
+@dataclass(frozen=True)
+class Capacity(Rule):
+    """Flag the top of each period, as far as its capacity goes.
+
+    The capacities are those of a period on each weekday, Monday first. If `eligible` is not null,
+    only the cases that it flags are queued. Ties go to the lower entity id, or the earlier row.
+    """
+
+    kind: Literal["queue"] = field(default="queue", kw_only=True)
+    ranking: AnyRanking
+    capacities: tuple[int, ...]
+    per: Per = "day"
+    timezone: str | None = None
+    eligible: Threshold | None = None
+    by_entity: bool = False
+    skip_caught: bool = False
+
+    def __post_init__(self) -> None:
+        weekdays.weekly(self.capacities)
+        if self.skip_caught and not self.by_entity:
+            raise InputError(
+                f"{option('skip_caught')} leaves out entities that were caught before. "
+                f"Say which column holds them, with {option('entity')}."
+            )
+        if isinstance(self.capacity, dict) and self.per not in ("hour", "day"):
+            raise InputError(f"A {self.per} has no weekday. Give one capacity for each {self.per}.")
+        if self.eligible and self.eligible.ranking != ByScore(self.ranking.lower_is_positive):
+            raise InputError("eligible must rank by score, in the queue's own direction")
+
+    def assign(self, rows: Sample) -> Assignment:
+        cases, case_of = self._cases(rows)
+        rank, checked = self.select(cases)
+        return Assignment(checked[case_of], checked, cases.scores, {"rank": rank[case_of]})
+
+    def cases(self, rows: Sample) -> Sample:
+        """Return the cases, with the values that rank them for scores."""
+        return self._cases(rows)[0]
+
+    def select(self, cases: Sample) -> tuple[Integers, Bools]:
+        """Return each case's place in its period, from 1, and whether it is checked."""
+        periods = cases.periods(self.per)
+        order = np.lexsort([-cases.scores, periods.codes])
+        in_order = periods.codes[order]
+        rank = np.empty(len(cases), dtype=np.int64)
+        rank[order] = np.arange(len(cases)) - np.searchsorted(in_order, in_order) + 1
+        room = np.array([self.capacity_on(start) for start in periods.names], dtype=np.int64)
+        return rank, (rank <= room[periods.codes]) & flag(cases.scores, self.least_queued)
+
+    def capacity_on(self, period: datetime.date) -> int:
+        """Return the capacity of the period that starts then."""
+        return self.capacities[period.weekday()]
+
+    def from_score(self, cut: float) -> Self:
+        """Return the rule that queues only the cases whose scores reach a cut."""
+        by_score = ByScore(self.ranking.lower_is_positive)
+        return replace(self, eligible=None if cut == -math.inf else Threshold.at(by_score, cut))
+
+    @property
+    def least_queued(self) -> float:
+        """The lowest value that may be queued."""
+        if self.ranking.break_even is not None:
+            return self.ranking.break_even
+        return self.eligible.cut if self.eligible else -math.inf
+
+    @property
+    def needs(self) -> Needs:
+        roles = ("time", "entity") if self.by_entity else ("time",)
+        return replace(super().needs, roles=roles, per=self.per, timezone=self.timezone)
+
+    @property
+    def boundary(self) -> float | None:
+        return self.eligible.boundary if self.eligible else None
+
+    @property
+    def capacity(self) -> int | dict[str, int]:
+        if len(set(self.capacities)) == 1:
+            return self.capacities[0]
+        return dict(zip(weekdays.WEEKDAYS, self.capacities, strict=True))
+
+    @property
+    def weighs_costs(self) -> bool:
+        return self.least_queued > -math.inf
+
+    @property
+    def caveats(self) -> list[str]:
+        if not self.skip_caught:
+            return []
+        return [
+            "These rows have no labels, so entities that were caught earlier are not left out. "
+            "Remove them from the input."
+        ]
+
+    def with_capacity(self, capacity: Any) -> Self:
+        return replace(self, capacities=weekdays.weekly(capacity))
+
+    def overruns(self, other: Self) -> list[str]:
+        for queued, room in zip(self.capacities, other.capacities, strict=True):
+            if room < queued:
+                return [
+                    f"The policy queues {queued:,} cases where the team can now check {room:,}."
+                ]
+        return []
+
+    def describe(self, columns: Columns, write: Writer = typed) -> str:
+        if self.eligible and self.eligible.threshold is None:
+            return "Check nothing"
+        cases = "entities" if self.by_entity else "cases"
+        if entity := columns.get("entity"):
+            cases += f" ({quote(entity)})"
+        period = "an hour" if self.per == "hour" else f"a {self.per}"
+        text = f"Check up to {weekdays.in_words(self.capacities)} {cases} {period}"
+        text += f", by {self.ranking.noun}"
+        if self.eligible:
+            onwards = self.eligible.ranking.direction.onwards
+            text += f", of those scoring {write(self.eligible.boundary)} {onwards}"
+        return text
+
+    def _cases(self, rows: Sample) -> tuple[Sample, Integers | slice]:
+        """Return the cases, and the case of each row."""
+        entities = Entities(rows, self.per) if self.by_entity else None
+        cases = entities.merged(rows) if entities else rows
+        values = self.ranking.values(rows, entities)
+        if self.eligible and self.ranking.break_even is not None:
+            values = np.where(self.eligible.assign(cases).flagged, values, self.least_queued - 1)
+        if values is not cases.scores:
+            cases = replace(cases, scores=values)
+        return cases, entities.case_of if entities else slice(None)

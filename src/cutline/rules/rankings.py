@@ -1,0 +1,142 @@
+"""The orders in which rows deserve attention."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from typing import Annotated, ClassVar, Literal, Self
+
+import numpy as np
+
+from cutline.core.arrays import Floats
+from cutline.core.costs import CELLS, OUTCOMES, CostMatrix, missing_costs
+from cutline.core.direction import Direction
+from cutline.core.errors import InputError, option
+from cutline.core.origin import Origin
+from cutline.core.result import BY_KIND
+from cutline.core.sample import Sample
+from cutline.rules.calibrator import Calibrator
+from cutline.rules.cases import Entities
+
+RankBy = Literal["score", "expected-loss"]
+
+
+class Ranking(ABC):
+    """Gives each row a value. Higher values are flagged first."""
+
+    kind: RankBy
+    #: Whether a low score is the positive one.
+    lower_is_positive: bool
+    #: What a value is called.
+    noun: ClassVar[str]
+    #: The value from which a flag is expected to pay, if the values are money.
+    break_even: ClassVar[float | None] = None
+
+    @classmethod
+    @abstractmethod
+    def for_rows(cls, origin: Origin) -> Self:
+        """Return the ranking for rows of this origin, before anything is fitted to them."""
+
+    @abstractmethod
+    def values(self, rows: Sample, entities: Entities | None = None) -> Floats:
+        """Return the value of each row, or with `entities` of each case."""
+
+    @property
+    def direction(self) -> Direction:
+        """How a cut on the values turns into a threshold."""
+        return Direction()
+
+    @property
+    def costs_used(self) -> CostMatrix | None:
+        """The costs that the values are worked out from, if any."""
+        return None
+
+    def with_costs(self, costs: CostMatrix) -> Self:
+        """Return the ranking with other costs in place of any that it uses."""
+        return self
+
+    def ranked(self, rows: Sample) -> Sample:
+        """Return the rows with their values for scores."""
+        return replace(rows, scores=self.values(rows))
+
+
+@dataclass(frozen=True)
+class ByScore(Ranking):
+    """Rank by the score itself."""
+
+    kind: Literal["score"] = field(default="score", kw_only=True)
+    lower_is_positive: bool = False
+    noun = "score"
+
+    @classmethod
+    def for_rows(cls, origin: Origin) -> Self:
+        return cls(origin.direction.lower_is_positive)
+
+    def values(self, rows: Sample, entities: Entities | None = None) -> Floats:
+        values: Floats = entities.highest(rows.scores) if entities else rows.scores
+        return values
+
+    @property
+    def direction(self) -> Direction:
+        return Direction(self.lower_is_positive)
+
+    def ranked(self, rows: Sample) -> Sample:
+        return rows
+
+
+@dataclass(frozen=True)
+class ByExpectedSaving(Ranking):
+    """Rank by what a flag is expected to save: p·(fn − tp) − (1 − p)·(fp − tn).
+
+    p is the score, after the calibration unless that is null.
+    """
+
+    kind: Literal["expected-loss"] = field(default="expected-loss", kw_only=True)
+    costs: CostMatrix
+    calibration: Calibrator | None = None
+    lower_is_positive: bool = False
+    noun = "expected saving"
+    break_even = 0.0
+
+    def __post_init__(self) -> None:
+        if {(action, label) for action, label, _ in self.costs} != set(OUTCOMES.values()):
+            raise InputError("costs must hold pass and flag, each for positive and negative")
+
+    @classmethod
+    def for_rows(cls, origin: Origin) -> Self:
+        if origin.costs is None:
+            raise missing_costs(f"The order for {option('rank_by', cls.kind)}")
+        return cls(origin.costs, None, origin.direction.lower_is_positive)
+
+    def probabilities(self, rows: Sample) -> Floats:
+        """Return each row's chance of being positive."""
+        if self.calibration is not None:
+            return self.calibration(Direction(self.lower_is_positive).turn(rows.scores))
+        if rows.span[0] < 0 or rows.span[1] > 1:
+            raise InputError(
+                "This policy takes its scores as probabilities, but these run from "
+                f"{rows.span[0]:.4g} to {rows.span[1]:.4g}. "
+                "Give the same kind of score, or decide anew."
+            )
+        return rows.scores.astype(np.float64)
+
+    def values(self, rows: Sample, entities: Entities | None = None) -> Floats:
+        chance = self.probabilities(rows)
+        tp, fp, fn, tn = (self.costs.evaluate(*OUTCOMES[cell], rows.amounts) for cell in CELLS)
+        if entities is None:
+            return chance * (fn - tp) - (1 - chance) * (fp - tn)
+        # An entity's expected misses add up. Any other cost is paid once, at its highest.
+        missed = entities.total(chance * fn)
+        chance, tp, fp, tn = map(entities.highest, (chance, tp, fp, tn))
+        return np.asarray(missed - chance * tp - (1 - chance) * (fp - tn))
+
+    @property
+    def costs_used(self) -> CostMatrix:
+        return self.costs
+
+    def with_costs(self, costs: CostMatrix) -> Self:
+        return replace(self, costs=costs)
+
+
+AnyRanking = Annotated[ByScore | ByExpectedSaving, BY_KIND]
+RANKINGS: dict[str, type[ByScore | ByExpectedSaving]] = {
+    ranking.kind: ranking for ranking in (ByScore, ByExpectedSaving)
+}

@@ -1,0 +1,101 @@
+"""What every rule can do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from cutline.core.arrays import Bools, Floats
+from cutline.core.costs import CostMatrix
+from cutline.core.numbers import typed
+from cutline.core.sample import Sample
+from cutline.core.times import Per
+from cutline.rules.rankings import AnyRanking
+
+Columns = Mapping[str, str | None]
+Writer = Callable[[float], str]
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a rule must be told of each row besides its score, and how that is to be read."""
+
+    lower_is_positive: bool
+    costs: CostMatrix | None
+    #: Among "time" and "entity".
+    roles: tuple[str, ...] = ()
+    #: The length of the periods within which rows compete for a capacity, if they do.
+    per: Per | None = None
+    timezone: str | None = None
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """What a rule does with some rows. A case is a row, or an entity's rows in one period."""
+
+    flagged: Bools
+    flagged_cases: Bools
+    #: The value that ranked each case.
+    values: Floats
+    #: What `apply` writes for each row after its flag.
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """What `apply` writes for each row. The first column is the decision."""
+        return {"flagged": self.flagged, **self.details}
+
+
+class Rule(ABC):
+    """Gives each row an action. Each kind is a frozen dataclass, whose fields are stored."""
+
+    ranking: AnyRanking
+
+    @abstractmethod
+    def assign(self, rows: Sample) -> Assignment:
+        """Return each row's action."""
+
+    @abstractmethod
+    def describe(self, columns: Columns, write: Writer = typed) -> str:
+        """Say what to do, given the columns' names and a way to write a threshold."""
+
+    @property
+    def needs(self) -> Needs:
+        """What the rule must be told of each row."""
+        return Needs(self.ranking.lower_is_positive, self.ranking.costs_used)
+
+    @property
+    def boundary(self) -> float | None:
+        """The rule's one threshold, if it has one. It is infinite where nothing is flagged."""
+        return None
+
+    @property
+    def capacity(self) -> int | dict[str, int] | None:
+        """How many cases it takes in a period, if that is limited."""
+        return None
+
+    @property
+    def weighs_costs(self) -> bool:
+        """Whether costs had any say in what it flags."""
+        return True
+
+    @property
+    def caveats(self) -> list[str]:
+        """What to know when it is applied to rows that have no labels."""
+        return []
+
+    def with_costs(self, costs: CostMatrix) -> Self:
+        """Return the rule with other costs in place of any that it uses."""
+        return self.with_ranking(self.ranking.with_costs(costs))
+
+    def with_ranking(self, ranking: AnyRanking) -> Self:
+        """Return the rule on another ranking."""
+        return replace(self, ranking=ranking)  # type: ignore[type-var]
+
+    def with_capacity(self, capacity: Any) -> Self:
+        """Return the rule with another `capacity`, as a user gives it."""
+        raise NotImplementedError
+
+    def overruns(self, other: Self) -> list[str]:
+        """Say where it takes more cases than another rule of its kind has room for."""
+        return []

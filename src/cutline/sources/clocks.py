@@ -1,0 +1,44 @@
+"""Reading a column of times onto the local clock."""
+
+import datetime
+from typing import TYPE_CHECKING
+
+from cutline.core.errors import InputError, option, quote
+from cutline.core.times import Moments, Times
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def check_timezone(timezone: str | None) -> None:
+    """Refuse a name that is no time zone."""
+    if timezone is None:
+        return
+    import polars as pl
+
+    try:
+        pl.Series([datetime.datetime(1970, 1, 1)]).dt.convert_time_zone(timezone)
+    except pl.exceptions.ComputeError as error:
+        raise InputError(
+            f"{quote(timezone)} is not a time zone. "
+            f"Give a name such as {option('timezone', 'Europe/Berlin')}."
+        ) from error
+
+
+def read_times(column: "pl.Series", timezone: str | None) -> Times:
+    """Return times in their own zone, or converted to `timezone`. A missing one is NaT."""
+    import polars as pl
+
+    if isinstance(column.dtype, pl.Struct):
+        wall, instant = column.struct.field("wall"), column.struct.field("instant")
+    elif getattr(column.dtype, "time_zone", None):
+        wall, instant = column.dt.replace_time_zone(None), column
+    else:  # A time without a zone is already on the local clock.
+        return Times(_moments(column))
+    if timezone is not None:
+        wall = instant.dt.convert_time_zone(timezone).dt.replace_time_zone(None)
+    return Times(_moments(wall), _moments(instant))
+
+
+def _moments(column: "pl.Series") -> Moments:
+    return column.dt.cast_time_unit("us").to_numpy()

@@ -1,0 +1,53 @@
+"""From costs as users give them to a matrix, and the columns that it must be given."""
+
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+from cutline.core.costs import GIVEN_VALUES, OUTCOMES, CostMatrix, Costs, amount_role, cost_name
+from cutline.core.errors import InputError
+from cutline.core.expressions import LARGEST, CostExpression, parse
+
+#: For each action and class, a number, an expression or its text, or one value a row.
+GivenCosts = Mapping[str, Mapping[str, Any]]
+
+
+def by_action(costs: Costs | None) -> GivenCosts | None:
+    """Return the four costs by action and class."""
+    if costs is None:
+        return None
+    if not isinstance(costs, Costs):
+        raise InputError("costs must be a cutline.Costs, such as Costs(fn=100, fp=5).")
+    return CostMatrix.binary({cell: getattr(costs, cell) for cell in OUTCOMES}).actions
+
+
+def read_costs(
+    given: GivenCosts, is_column: Callable[[str], bool]
+) -> tuple[CostMatrix, dict[str, Any]]:
+    """Return the matrix, and for each of its roles a column's name or the values given."""
+    actions: dict[str, dict[str, CostExpression]] = {action: {} for action in given}
+    roles = {}
+    for action, row in given.items():
+        for label, cost in row.items():
+            actions[action][label] = expression = _expression(cost, is_column)
+            if abs(expression.constant) > LARGEST:
+                raise InputError(
+                    f"The {cost_name(action, label)} is past the limit of {LARGEST:g}. "
+                    "Use a larger unit."
+                )
+            for term in expression.terms:
+                role = amount_role(action, label, term.column)
+                roles[role] = cost if term.column is None else term.column
+    return CostMatrix(actions), roles
+
+
+def _expression(cost: Any, is_column: Callable[[str], bool]) -> CostExpression:
+    if isinstance(cost, CostExpression):
+        return cost
+    if isinstance(cost, Real | Decimal):
+        return CostExpression(float(cost))
+    if not isinstance(cost, str):
+        return GIVEN_VALUES
+    # Text that can only be a column's name needs no look at the table.
+    return parse(cost) if cost.isidentifier() else parse(cost, is_column)

@@ -1,0 +1,228 @@
+"""Validating a batch of columns into a sample, with an account of what was wrong with it."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cutline.core.arrays import Bools, Floats
+from cutline.core.costs import AMOUNT, CostMatrix, amount_role
+from cutline.core.direction import Direction
+from cutline.core.errors import InputError, counted, listing, option
+from cutline.core.expressions import LARGEST, Term
+from cutline.core.labels import LabelRule
+from cutline.core.sample import Sample
+from cutline.sources.clocks import read_times
+from cutline.sources.columns import Column
+from cutline.sources.groups import named_groups
+from cutline.sources.labels import read_labels
+
+if TYPE_CHECKING:
+    from cutline.sources.files import Kind
+
+#: Starts the role of each further column of scores.
+OTHER_SCORE = "score:"
+
+_KINDS: dict[str, "Kind"] = {"label": "label", "time": "time", "entity": "text", "segment": "text"}
+_ROWS_SHOWN = 5
+
+#: Says where some rows of a role's column are, for a message.
+Locate = Callable[[str, Sequence[int]], list[str]]
+
+
+def kind_of(role: str) -> "Kind":
+    """Return what a role's column must hold."""
+    return _KINDS.get(role, "number")
+
+
+@dataclass(frozen=True)
+class Fault:
+    """The bad rows of one column: how many, the first few, and how many of them are positive."""
+
+    count: int
+    first: tuple[int, ...]
+    positives: int
+
+    @classmethod
+    def of(cls, bad: Bools, labels: Bools) -> "Fault":
+        rows = np.flatnonzero(bad)
+        return cls(len(rows), tuple(rows[:_ROWS_SHOWN].tolist()), int(labels[rows].sum()))
+
+
+@dataclass(frozen=True)
+class ValidationReport:
+    """An account of the batches read so far. Those of batches in order add up."""
+
+    rows: int
+    dropped: int = 0
+    labels: Mapping[object, int] = field(default_factory=dict)
+    #: By role, and by problem: "missing" (which may be dropped), "negative" or "huge".
+    faults: Mapping[tuple[str, str], Fault] = field(default_factory=dict)
+    remarks: tuple[str, ...] = ()
+
+    def __add__(self, later: "ValidationReport") -> "ValidationReport":
+        faults = dict(self.faults)
+        for key, new in later.faults.items():
+            old = faults.get(key, Fault(0, (), 0))
+            first = (*old.first, *(self.rows + row for row in new.first))[:_ROWS_SHOWN]
+            faults[key] = Fault(old.count + new.count, first, old.positives + new.positives)
+        labels = dict((Counter(self.labels) + Counter(later.labels)).most_common(10_000))
+        return ValidationReport(
+            self.rows + later.rows, self.dropped + later.dropped, labels, faults, self.remarks
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know about the rows that were left out."""
+        if not self.dropped:
+            return list(self.remarks)
+        dropped = f"Dropped {counted(self.dropped, 'row')} of {self.rows:,} with a missing value."
+        return [dropped, *self.remarks]
+
+
+@dataclass(frozen=True)
+class Validator:
+    """How columns become a sample. It is sent to wherever the rows are."""
+
+    #: What to call each role's column in a message.
+    names: Mapping[str, str]
+    rule: LabelRule
+    costs: CostMatrix | None
+    drop_missing: bool
+    timezone: str | None
+    direction: Direction
+
+    def prepare(self, columns: Mapping[str, Any]) -> tuple[Sample, ValidationReport]:
+        """Return the good rows of a batch, and an account of all of them.
+
+        A row of weight 0 is no row. Without a label column every row counts as negative.
+        """
+        numbers = {
+            role: self._numbers(role, column)
+            for role, column in columns.items()
+            if kind_of(role) == "number"
+        }
+        rows = len(numbers["score"])
+        labels, counts, unlabelled = (
+            read_labels(columns["label"], self.rule)
+            if "label" in columns
+            else (np.zeros(rows, dtype=bool), {}, None)
+        )
+        sample = self._sample(np.ascontiguousarray(labels), numbers, columns)
+        bad = self._bad_rows(sample, numbers, columns)
+        if unlabelled is not None and unlabelled.any():
+            bad = {("label", "missing"): unlabelled, **bad}
+        remarks: tuple[str, ...] = ()
+        if self.timezone and sample.times is not None and sample.times.utc is None:
+            remarks = (
+                f"The times have no zone, so they are taken to be in {self.timezone} already.",
+            )
+        weightless = [] if sample.weights is None or sample.weights.all() else [sample.weights == 0]
+        if not (bad or weightless):
+            return sample, ValidationReport(rows, 0, counts, {}, remarks)
+        dropped = int(np.logical_or.reduce(list(bad.values())).sum())
+        good = np.flatnonzero(~np.logical_or.reduce([*bad.values(), *weightless]))
+        faults = {key: Fault.of(mask, labels) for key, mask in bad.items()}
+        return sample[good], ValidationReport(rows, dropped, counts, faults, remarks)
+
+    def accept(self, report: ValidationReport, locate: Locate) -> None:
+        """Refuse the input unless the account of all its batches is clean."""
+        for (role, problem), fault in report.faults.items():
+            if problem != "missing" or not self.drop_missing:
+                raise InputError(self._complaint(role, problem, fault, locate(role, fault.first)))
+        if report.rows == report.dropped and "label" in self.names:
+            cause = "Every row has a missing value" if report.rows else "There are no rows"
+            raise InputError(f"{cause}, so there is nothing to evaluate. Check the input.")
+        if report.labels:
+            self.rule.check(report.labels, self.names["label"])
+
+    def _complaint(self, role: str, problem: str, fault: Fault, places: list[str]) -> str:
+        more = [f"{fault.count - len(places):,} more"] if fault.count > len(places) else []
+        where = f"in {counted(fault.count, 'row')}: {listing([*places, *more])}"
+        if problem == "negative":
+            return f"{self.names[role]} is negative {where}.\nA weight must be 0 or more."
+        if problem == "huge":
+            return (
+                f"{self.names[role]} is past the limit of {LARGEST:g} {where}.\n"
+                "Use a larger unit, or mend values that stand for a missing one."
+            )
+        what = {"number": "missing or not finite", "time": "missing or not a time"}
+        cure = f"Mend them, or leave them out with {option('drop_missing', True)}."
+        if "label" not in self.names:
+            cure = "A row cannot be flagged or passed without it. Mend those rows."
+        elif (
+            self._prices_positives_only(role) and not fault.positives and fault.count > _ROWS_SHOWN
+        ):
+            cure = "All of them are negatives. If this cost applies to positives alone, fill in 0."
+        return f"{self.names[role]} is {what.get(kind_of(role), 'missing')} {where}.\n{cure}"
+
+    def _numbers(self, role: str, column: Column) -> Floats:
+        array: Any = column if isinstance(column, np.ndarray) else column.to_numpy()
+        is_score = role == "score" or role.startswith(OTHER_SCORE)
+        if is_score and array.dtype.kind in "iu" and np.any((array > 2**53) | (array < -(2**53))):
+            raise InputError(
+                f"{self.names[role]} holds whole numbers too large for a float64 to tell apart. "
+                "Subtract their minimum, or use their ranks."
+            )
+        narrow = is_score and array.dtype == np.float32
+        numbers: Floats = np.ascontiguousarray(array, dtype=np.float32 if narrow else np.float64)
+        return self.direction.turn(numbers) if is_score else numbers
+
+    def _prices_positives_only(self, role: str) -> bool:
+        return {label for label, _ in self._terms(role)} == {"positive"}
+
+    def _terms(self, role: str) -> list[tuple[str, Term]]:
+        """Return the terms of the costs that read a column, each with its cost's class."""
+        return [
+            (label, term)
+            for action, label, cost in self.costs or ()
+            for term in cost.terms
+            if amount_role(action, label, term.column) == role
+        ]
+
+    def _sample(self, labels: Bools, numbers: dict[str, Floats], columns: Any) -> Sample:
+        groups = {role: named_groups(columns[role]) for role in columns if kind_of(role) == "text"}
+        return Sample(
+            labels,
+            numbers["score"],
+            numbers.get("weight"),
+            self.costs,
+            {role: values for role, values in numbers.items() if role.startswith(AMOUNT)},
+            groups,
+            read_times(columns["time"], self.timezone) if "time" in columns else None,
+            {
+                role.removeprefix(OTHER_SCORE): values
+                for role, values in numbers.items()
+                if role.startswith(OTHER_SCORE)
+            },
+        )
+
+    def _bad_rows(
+        self, sample: Sample, numbers: Mapping[str, Floats], columns: Any
+    ) -> dict[tuple[str, str], Bools]:
+        bad = {}
+        for role, values in numbers.items():
+            # The extremes show in one pass, with no mask to allocate, whether any row is bad.
+            low, high = sample.span if role == "score" else replace(sample, scores=values).span
+            if len(values) and not (np.isfinite(low) and np.isfinite(high)):
+                bad[role, "missing"] = ~np.isfinite(values)
+            if role == "weight" and not low >= 0:
+                bad[role, "negative"] = (values < 0) & (values > -np.inf)
+            largest = self._largest(role)
+            if not -largest <= low <= high <= largest:
+                bad[role, "huge"] = np.isfinite(values) & (np.abs(values) > largest)
+        if sample.times is not None:
+            bad["time", "missing"] = np.isnat(sample.times.wall)
+        if "entity" in columns:
+            bad["entity", "missing"] = columns["entity"].is_null().to_numpy()
+        return {fault: rows for fault, rows in bad.items() if rows.any()}
+
+    def _largest(self, role: str) -> float:
+        """Return how large a column's values may be, for no cost or weight to pass the limit."""
+        if role == "weight":
+            return LARGEST
+        most = max((abs(term.times) for _, term in self._terms(role)), default=0)
+        return LARGEST / most if most else math.inf

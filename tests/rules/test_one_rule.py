@@ -1,0 +1,97 @@
+"""What an answer reports on its own rows is what its policy does to them."""
+
+import numpy as np
+import pytest
+from hypothesis import given, reject
+from hypothesis import strategies as st
+from oracles import ENGINES, Point, arguments, assert_same, engine, samples, tallied
+
+import cutline
+from cutline import Costs, InfeasibleError, InputError, Policy
+
+FIGURES = Point._fields[1:]
+SCORES = st.sampled_from(
+    [st.integers(0, 8).map(lambda n: n / 8), st.integers(1, 5).map(float), st.floats(-6, 6)]
+)
+LIMITS = st.sampled_from([{}, {"max_alerts": 4}, {"min_recall": 0.6}, {"exact": True}])
+OPTIONS = st.fixed_dictionaries(
+    {"rank_by": st.sampled_from(["score", "expected-loss"]), "lower_is_positive": st.booleans()}
+)
+
+
+def saved(answer, folder):
+    answer.policy.save(folder / "one.json")
+    return Policy.load(folder / "one.json")
+
+
+def answered(ask, **given):
+    try:
+        return ask(**given)
+    except InfeasibleError:
+        reject()
+    except InputError as error:
+        if "one class" in str(error):
+            reject()
+        raise
+
+
+@pytest.mark.parametrize("name", ENGINES)
+@given(SCORES.flatmap(lambda scores: samples(scores=scores)), LIMITS, OPTIONS)
+def test_a_decision_counts_what_its_policy_flags(name, tmp_path_factory, rows, limits, options):
+    rows = [rows[0]._replace(label=True), *rows, rows[0]._replace(label=False)]
+    with engine(name):
+        given = arguments(rows, name)
+        decision = answered(cutline.decide, **given, **limits, **options)
+        policy = saved(decision, tmp_path_factory.getbasetemp())
+        flagged = policy.apply(data=given["data"])
+        reviewed = cutline.review(policy, data=given["data"])
+    assert_same(decision.point, tallied(rows, flagged.tolist()), FIGURES)
+    assert_same(reviewed.delivered, decision.point)
+
+
+@pytest.mark.parametrize("name", ENGINES)
+@given(
+    SCORES.flatmap(lambda scores: samples(scores=scores, weighted=False)),
+    st.integers(1, 4),
+    st.none() | st.floats(0, 3),
+    OPTIONS,
+)
+def test_a_queue_counts_what_its_policy_flags(name, tmp_path_factory, rows, room, bar, options):
+    days = np.datetime64("2024-03-04") + np.arange(len(rows)) % 3
+    with engine(name):
+        given = arguments(rows, name, day=days)
+        queue = answered(
+            cutline.queue, **given, time="day", capacity=room, threshold=bar, **options
+        )
+        flagged = saved(queue, tmp_path_factory.getbasetemp()).apply(data=given["data"])
+    applied, tops = tallied(rows, flagged.tolist()), [period.checked for period in queue.sweeps]
+    assert queue.total.alerts == pytest.approx(applied.alerts)
+    assert sum(top.tp_worst for top in tops) <= applied.tp <= sum(top.tp_best for top in tops)
+    if all(top.share in (0, 1) for top in tops):
+        assert_same(queue.total, applied, FIGURES)
+
+
+@pytest.mark.parametrize("ceiling", [400, 900, None])
+def test_recalibrated_grades_are_flagged_as_they_were_counted(ceiling):
+    rng = np.random.default_rng(0)
+    grades = rng.integers(1, 6, 3000)
+    labels = rng.random(3000) < grades**2 / 150
+    decision = cutline.decide(
+        labels, grades, costs=Costs(100, 5), rank_by="expected-loss", max_alerts=ceiling
+    )
+    flagged = decision.policy.apply(grades)
+    assert (flagged.sum(), labels[flagged].sum()) == (decision.point.alerts, decision.point.tp)
+    assert flagged.any() == (ceiling != 400)
+
+
+def test_the_figures_for_new_data_allow_for_a_calibration_that_fitted_noise():
+    def costs(seed):
+        rng = np.random.default_rng(seed)
+        labels, noise = rng.random(300) < 0.25, rng.normal(size=300)
+        decision = cutline.decide(labels, noise, costs=Costs(3, 1), rank_by="expected-loss")
+        return decision.point.cost, decision.expected_cost.value
+
+    on_file, expected = np.mean([costs(seed) for seed in range(60)], axis=0)
+    true = 300 * 0.75  # Flagging a row and passing it cost the same, whatever the rule.
+    assert on_file < 0.97 * true
+    assert expected == pytest.approx(true, rel=0.03)
