@@ -1,13 +1,15 @@
 """Turn a model's scores and a business's costs into a decision on where to cut."""
 
+from cutline.api.backtest import backtest
 from cutline.api.compare import compare
 from cutline.api.decide import decide
 from cutline.api.evaluate import evaluate
 from cutline.api.queue import queue
 from cutline.api.review import review
 from cutline.core.costs import Costs
-from cutline.core.errors import InfeasibleError, InputError
+from cutline.core.errors import InfeasibleError, InputError, InsufficientEvidenceError
 from cutline.metrics.estimate import Estimate
+from cutline.results.backtest import Backtest
 from cutline.results.comparison import Comparison
 from cutline.results.decision import Decision
 from cutline.results.evaluation import Evaluation
@@ -18,6 +20,7 @@ from cutline.results.review import Review
 from cutline.version import __version__ as __version__
 
 __all__ = [
+    "Backtest",
     "Comparison",
     "Costs",
     "Decision",
@@ -25,10 +28,12 @@ __all__ = [
     "Evaluation",
     "InfeasibleError",
     "InputError",
+    "InsufficientEvidenceError",
     "OperatingPoint",
     "Policy",
     "Queue",
     "Review",
+    "backtest",
     "compare",
     "decide",
     "evaluate",

@@ -91,3 +91,9 @@ def test_reversed_scores_are_told_of_the_option():
     assert "lower_is_positive=True" in cutline.evaluate("bad", "credit", data=CREDIT).notes[0]
     with pytest.raises(cutline.InputError, match="flags high scores"):
         cutline.review(cutline.decide("bad", "credit", **HIGH).policy, **LOW)
+
+
+@pytest.mark.parametrize("more", [{"lower_is_positive": False}, {"drop_missing": True}])
+def test_apply_takes_no_argument_that_would_change_the_rule_or_the_rows(more):
+    with pytest.raises(TypeError, match=next(iter(more))):
+        cutline.decide("bad", "credit", **LOW).policy.apply(data=CREDIT, **more)

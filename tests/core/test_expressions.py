@@ -58,11 +58,12 @@ def test_standard_input_is_read_once(cli):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("amount*fee", "multiplies two columns"),
+        ("amount*fee", "multiplies a column by"),
         ("amount +", "lacks a number"),
         ("amount**2", "lacks a number"),
         ("", "lacks a number"),
         ("amount/2", 'no column "amount/2"'),
+        ("amount-2024", 'no column "amount-2024".*with spaces'),
         ("amout*2", 'Did you mean "amount"'),
         ("__import__('os').getcwd()", "no column"),
         ("amount*1e999", "not finite"),

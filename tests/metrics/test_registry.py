@@ -1,4 +1,5 @@
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -60,3 +61,10 @@ def test_a_metric_of_which_less_is_better_is_minimised(rows):
     best = cutline.evaluate(**arguments(rows))._data.sweep.best("fpr")
     defined = [point.fpr for point in candidates(rows) if not math.isnan(point.fpr)]
     assert (best and float(best.counts.fpr)) == min(defined, default=None)
+
+
+def test_a_point_can_be_made_again_from_its_json_or_its_row():
+    ev = cutline.evaluate(LABELS, SCORES, costs=Costs(100, 5))
+    point, row = ev.at(0.1), ev.table(0.1).filter(threshold=0.1).row(0, named=True)
+    assert cutline.OperatingPoint(**point.to_dict()) == cutline.OperatingPoint(**row) == point
+    assert pickle.loads(pickle.dumps(point)).npv == point.npv

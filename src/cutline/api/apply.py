@@ -7,7 +7,7 @@ from typing import Any
 from cutline.assessment.drift import drift
 from cutline.core.costs import Costs
 from cutline.core.errors import InputError, quote
-from cutline.policy.reading import assign_rows
+from cutline.policy.reading import unlabelled
 from cutline.results.applied import Applied
 from cutline.results.policy import Policy
 from cutline.sources.inputs import Reading
@@ -30,7 +30,8 @@ def apply_to_file(
 
     check_writable(output)
     record = policy.record
-    assigned, loaded = assign_rows(record, columns, costs, file, reading)
+    rule, loaded = unlabelled(record, columns, costs, file, reading)
+    assigned = rule.assign(loaded.source.collect("apply"))
     table, added = loaded.whole(), assigned.columns
     for name in table.columns:
         if name.strip().casefold() in added:
@@ -40,13 +41,16 @@ def apply_to_file(
             )
     table = table.hstack([pl.Series(name, values) for name, values in added.items()])
     remarks = write_table(table, output, escape_formulas=escape_formulas)
-    signs = drift(record.rule, record.promise, assigned)
+    alerts, cases = int(assigned.flagged_cases.sum()), len(assigned.flagged_cases)
+    signs = drift(rule, record.promise, alerts, cases, loaded.source)
+    if signs:
+        signs[-1] += " Review the policy soon."
     return Applied(
         os.fspath(output),
         table.height,
         int(assigned.flagged.sum()),
-        int(assigned.flagged_cases.sum()),
-        float(assigned.flagged_cases.mean()),
+        alerts,
+        alerts / cases,
         record.promise.alert_rate,
         record.overdue,
         (*loaded.notes, *record.reminders, *signs, *record.rule.caveats, *remarks),

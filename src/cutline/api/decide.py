@@ -1,20 +1,21 @@
 """`cutline.decide`."""
 
-from typing import Any, Unpack, cast, get_args
+from typing import Any, Unpack
 
-from cutline.api.loading import checked_limits, ranking_named, tally
-from cutline.assessment.assess import expect
+from cutline.api.goals import goal_of, ranking_named
+from cutline.api.labels import LabelInputs, load_labelled, with_evidence
+from cutline.api.loading import tally
+from cutline.assessment.assess import assess
+from cutline.assessment.threshold import ThresholdExpectation
 from cutline.core import checks
-from cutline.core.costs import Costs, how_to_give_costs
-from cutline.core.errors import InputError, option
-from cutline.fitting.fit import fit
-from cutline.fitting.goal import Goal, Maximize
+from cutline.core.costs import Costs
+from cutline.fitting.goal import Maximize
+from cutline.fitting.threshold import fit_threshold
 from cutline.results.decision import Decision
-from cutline.results.kinds import answer_of
 from cutline.rules.rankings import RankBy
 from cutline.rules.threshold import Threshold
 from cutline.sources.costs import by_action
-from cutline.sources.inputs import Inputs, check_keywords, load
+from cutline.sources.inputs import check_keywords
 
 
 def decide(
@@ -33,7 +34,8 @@ def decide(
     by: Any = None,
     coarse: bool = False,
     seed: int = 0,
-    **inputs: Unpack[Inputs],
+    time: Any = None,
+    **inputs: Unpack[LabelInputs],
 ) -> Decision:
     """Choose a threshold for new data, and say what to expect of it.
 
@@ -44,46 +46,24 @@ def decide(
         confidence: The probability with which the limits on rates hold on the population.
         exact: Take these rows' own optimum instead of the steadier, smoothed one.
         rank_by: "expected-loss" cuts on what checking each row is expected to save.
+        time, label_time, as_of, label_delay, blocked: For labels that come late, or never. A row
+            is positive once its `label_time` is at or before `as_of`. `label_delay`, such as
+            "90d", judges only rows that old. `blocked` rows have no outcome.
 
     Raises:
         InfeasibleError: The limits conflict, or there are too few rows to guarantee them.
+        InsufficientEvidenceError: Too few labels are known yet.
 
     >>> d = decide([1, 0, 1, 0], [0.9, 0.7, 0.6, 0.3], maximize="precision", min_recall=1)
     >>> d.threshold, d.binding
     (0.6, ('min_recall',))
     """
-    check_keywords(inputs)
-    limits = checked_limits(
-        {
-            "min_precision": min_precision,
-            "min_recall": min_recall,
-            "max_fpr": max_fpr,
-            "max_alerts": max_alerts,
-        }
-    )
-    if confidence is not None:
-        confidence = checks.share("confidence", confidence, ends=False)
-    goal = Goal(limits, maximize, confidence, bool(exact))
-    _check(goal, costs)
-    seed = checks.whole("seed", seed)
-    loaded = load({"label": labels, "score": scores, "segment": by}, by_action(costs), inputs)
+    given = locals()
+    check_keywords(inputs, LabelInputs)
+    goal, seed = goal_of(given), checks.whole("seed", seed)
+    roles = {"label": labels, "score": scores, "segment": by, "time": time}
+    loaded, terms = load_labelled(roles, by_action(costs), inputs)
     form = Threshold(ranking_named(rank_by, loaded.origin))
-    return cast(Decision, answer_of(expect(fit(form, goal, tally(loaded, coarse=coarse)), seed)))
-
-
-def _check(goal: Goal, costs: Costs | None) -> None:
-    if goal.maximize is not None:
-        checks.choice("maximize", goal.maximize, get_args(Maximize))
-        if not goal.limits:
-            against = "min_precision" if goal.maximize == "recall" else "min_recall"
-            raise InputError(
-                f"With no limit, the most {goal.maximize} is had by flagging nearly everything or "
-                f"nearly nothing. Add a limit, such as {option(against, 0.5)}."
-            )
-    elif costs is None:
-        measure = "precision" if "min_recall" in goal.limits else "recall"
-        raise InputError(
-            "There is no goal to decide by. Say what a miss and a false alarm cost, or what to "
-            f"make the most of under your limits:\n{how_to_give_costs()}\n"
-            + option("maximize", measure)
-        )
+    data = with_evidence(tally(loaded, coarse=coarse), terms)
+    fitted = fit_threshold(form, goal, data)
+    return Decision.of(ThresholdExpectation(fitted, assess(fitted.rule, data), seed))

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Any, Unpack
 
-from cutline.api.loading import checked_limits, tally
+from cutline.api.goals import checked_limits
+from cutline.api.loading import tally
 from cutline.core import checks
 from cutline.core.costs import Costs
 from cutline.results.evaluation import Evaluation, Questions

@@ -1,9 +1,10 @@
 """`cutline.queue`."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Unpack, get_args
+from typing import Any, Unpack
 
-from cutline.api.loading import checked_limits, ranking_named, tally
+from cutline.api.goals import GivenCapacity, checked_limits, queue_form
+from cutline.api.labels import LabelInputs, load_labelled, with_evidence
+from cutline.api.loading import tally
 from cutline.assessment.queue import QueueAssessment, QueueExpectation
 from cutline.core import checks
 from cutline.core.costs import Costs
@@ -11,13 +12,8 @@ from cutline.core.errors import InputError, option
 from cutline.core.times import Per
 from cutline.fitting.capacity import adopt_queue
 from cutline.results.queue import Queue
-from cutline.rules.capacity import Capacity
 from cutline.rules.rankings import RankBy
-from cutline.rules.weekdays import weekly
 from cutline.sources.costs import by_action
-from cutline.sources.inputs import Inputs, load
-
-GivenCapacity = int | Sequence[int] | Mapping[Any, int]
 
 
 def queue(
@@ -37,7 +33,7 @@ def queue(
     min_precision: float | None = None,
     min_recall: float | None = None,
     seed: int = 0,
-    **inputs: Unpack[Inputs],
+    **inputs: Unpack[LabelInputs],
 ) -> Queue:
     """Evaluate a team that checks the top of each period, as far as its capacity goes.
 
@@ -53,29 +49,22 @@ def queue(
         rank_by: "expected-loss" orders by what checking is expected to save.
         timezone: The zone to convert zoned times to. Times without a zone are taken as local.
         min_precision, min_recall: Floors to hold each segment of `by` against.
+        label_time, as_of, label_delay, blocked: As for `decide`.
 
     >>> days = ["2024-03-04", "2024-03-04", "2024-03-05", "2024-03-05"]
     >>> queue([1, 1, 0, 0], [0.9, 0.8, 0.3, 0.1], time=days, capacity=1).total.recall
     0.5
     """
-    checks.choice("per", per, get_args(Per))
-    capacities, seed = weekly(capacity), checks.whole("seed", seed)
-    floors = checked_limits({"min_precision": min_precision, "min_recall": min_recall})
+    given = locals()
+    floors, seed = checked_limits(given), checks.whole("seed", seed)
     if floors and by is None:
         raise InputError(f"A queue's floors mark the segments that miss them. Add {option('by')}.")
     if time is None:
         raise InputError(f"A queue needs to know when each row happened. Give {option('time')}.")
     roles = {"label": labels, "score": scores, "time": time, "entity": entity, "segment": by}
-    loaded = load(roles, by_action(costs), inputs, timezone)
-    form = Capacity(
-        ranking_named(rank_by, loaded.origin),
-        capacities,
-        per,
-        timezone,
-        by_entity=entity is not None,
-        skip_caught=bool(skip_caught),
-    )
+    loaded, terms = load_labelled(roles, by_action(costs), inputs, timezone)
+    form = queue_form(given, loaded.origin)
     if threshold is not None:
         form = form.from_score(loaded.origin.direction.turn(checks.threshold(threshold)))
-    fit = adopt_queue(form, tally(loaded))
+    fit = adopt_queue(form, with_evidence(tally(loaded), terms))
     return Queue.of(QueueExpectation(fit, QueueAssessment(fit.rule, fit.data), seed), floors)

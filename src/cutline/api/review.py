@@ -3,12 +3,20 @@
 from dataclasses import replace
 from typing import Any, Unpack, get_args
 
+from cutline.api.goals import GivenCapacity
+from cutline.api.labels import LabelInputs, load_labelled
 from cutline.api.loading import tally
-from cutline.api.queue import GivenCapacity
+from cutline.assessment import alarms
+from cutline.assessment.assess import assess
+from cutline.assessment.baseline import Promise
+from cutline.assessment.drift import drift
+from cutline.assessment.labels import censoring
+from cutline.assessment.labels.completion import as_known, completed
+from cutline.assessment.outcome import Assessment
 from cutline.assessment.verdict import Terms, judge
 from cutline.core import checks
 from cutline.core.costs import Costs
-from cutline.core.errors import InputError, option
+from cutline.core.errors import InputError, listing, option
 from cutline.core.times import Per
 from cutline.metrics.scored import ScoredData
 from cutline.policy import reading, rule_costs
@@ -16,7 +24,7 @@ from cutline.policy.record import PolicyRecord
 from cutline.results.policy import Policy
 from cutline.results.review import Review
 from cutline.sources.costs import by_action
-from cutline.sources.inputs import Inputs, load
+from cutline.sources.inputs import LoadedRows
 
 
 def review(
@@ -31,9 +39,11 @@ def review(
     per: Per | None = None,
     timezone: str | None = None,
     seed: int = 0,
-    **inputs: Unpack[Inputs],
+    by: Any = None,
+    labels_complete: bool = False,
+    **inputs: Unpack[LabelInputs],
 ) -> Review:
-    """Check a policy against newly labelled rows, and say whether to keep or revise it.
+    """Check a policy against newly labelled rows, and say whether to keep it, revise it or wait.
 
     Args:
         policy: The policy in use.
@@ -42,6 +52,10 @@ def review(
         costs: Today's costs, if they are no longer the policy's.
         capacity: A queue's new capacity; for a threshold, the most alerts in these rows.
         time, per, timezone: Show each period. A queue has its own `per` and `timezone`.
+        label_time, as_of, label_delay, blocked: As for `decide`. With `data`, the columns default
+            to the policy's.
+        by: A segment for each row, to show each and to say where a change is.
+        labels_complete: Assert that no label is late or hidden, where it looks as if some were.
 
     >>> import cutline
     >>> labels, scores = [1, 0, 1, 0] * 50, [0.9, 0.7, 0.6, 0.3] * 50
@@ -60,19 +74,80 @@ def review(
     roles = {
         "label": reading.column(record, "label", labels, data),
         "time": time,
+        "segment": by,
         **reading.rule_columns(
             record, {"score": scores, "entity": entity, "time": time if needs.per else None}, data
         ),
         **rule_costs.columns(record.rule, data),
     }
     charged = by_action(costs) or reading.own_costs(record.costs, data)
-    loaded = load(roles, charged, _with_defaults(record, inputs), needs.timezone or timezone)
-    rows = tally(loaded)
-    rule, notes = rule_costs.rule_for(record, rows)
-    rows = replace(rows, reading_notes=[*rows.reading_notes, *notes])
-    judgement = judge(rule, record.promise, _terms(record, rows, capacity), rows, seed)
+    usual = _label_columns(record, inputs, labels_complete)
+    inputs = _with_defaults(record, inputs)
+    loaded, terms = load_labelled(roles, charged, inputs, needs.timezone or timezone, usual)
+    known, as_of = as_known(tally(loaded), terms)
+    rule, notes = rule_costs.rule_for(record, known)
+    rows = completed(known, as_of, terms, rule, record.promise)
+    if not labels_complete:
+        notes += _label_notes(rows, usual)
+    held = assess(rule, replace(rows, reading_notes=[*rows.reading_notes, *notes]))
+    if not labels_complete:
+        held = _uncensored(held, record.promise, loaded)
+    judgement = judge(held, record.promise, _terms(record, rows, capacity), seed)
+    # The alert rate needs no labels, so it is also watched on rows that are too young to judge.
+    watched = held if terms.least_age is None else assess(rule, known)
     shown = needs.per or (None if time is None else per or "day")
-    return Review.of(record, judgement, shown)
+    return Review.of(record, judgement, _alarms(held, watched, record.promise), shown)
+
+
+def _label_columns(record: PolicyRecord, inputs: LabelInputs, complete: bool) -> dict[str, str]:
+    """Return the policy's columns on labels, for the roles that the user has said nothing of."""
+    given = [n for n in ("label_time", "label_delay", "blocked") if inputs.get(n) is not None]
+    if complete and given:
+        raise InputError(
+            f"{option('labels_complete', True)} says that no label is late or hidden, and "
+            f"{option(given[0])} that some are. Leave one of them out."
+        )
+    roles = [] if "blocked" in given else ["blocked"]
+    if "label_delay" not in given and "label_time" in record.columns:
+        roles += ["time"] if "label_time" in given else ["time", "label_time"]
+    return {} if complete else {r: record.columns[r] for r in roles if r in record.columns}
+
+
+def _label_notes(rows: ScoredData, usual: dict[str, str]) -> list[str]:
+    notes = censoring.hints(rows)
+    if lacking := [option(r) for r in usual if r != "time" and r not in rows.origin.columns]:
+        notes.append(
+            f"The policy was made with {listing(lacking)}, and these rows are taken to need none. "
+            f"If that is so, add {option('labels_complete', True)}."
+        )
+    return notes
+
+
+def _uncensored(held: Assessment, promise: Promise, loaded: LoadedRows) -> Assessment:
+    """Refuse labels that the policy has censored or, with the label arguments, wait for them."""
+    data, sign = held.data, None
+    if data.labels and data.labels.doubts:
+        return held
+    if loaded.unlabelled and ("label", "missing") in loaded.report().faults:
+        sign = censoring.blanked(assess(held.rule, data.over(loaded.unlabelled())))
+    if (sign := sign or censoring.censored(held, promise)) is None:
+        return held
+    if data.labels is None:
+        raise InputError(f"{sign} {censoring.cure()}")
+    labels = replace(data.labels, doubts=(f"{sign} {censoring.cure()}",), estimable=False)
+    return assess(held.rule, replace(data, labels=labels))
+
+
+def _alarms(held: Assessment, watched: Assessment, promise: Promise) -> list[str]:
+    data, counts = held.data, watched.counts
+    if promise.baseline.restated and not data.restated:  # No rate can be compared.
+        return []
+    with_labels = data.labels is None or data.labels.estimable
+    return [
+        *(alarms.label_alarms(held, promise) if with_labels else ()),
+        *drift(held.rule, promise, float(counts.alerts), float(counts.rows), watched.data.source),
+        *alarms.segment_alarms(held, promise, with_labels=with_labels),
+    ]
 
 
 def _check_periods(record: PolicyRecord, time: Any, capacity: Any, calendar: Any) -> None:
@@ -88,13 +163,13 @@ def _check_periods(record: PolicyRecord, time: Any, capacity: Any, calendar: Any
         )
 
 
-def _with_defaults(record: PolicyRecord, inputs: Inputs) -> Inputs:
+def _with_defaults(record: PolicyRecord, inputs: LabelInputs) -> LabelInputs:
     """Fill in how the policy's own rows were read."""
     inputs, lower = inputs.copy(), record.rule.needs.lower_is_positive
-    if inputs.get("lower_is_positive") and not lower:
+    if inputs.get("lower_is_positive") not in (None, lower):
         raise InputError(
-            f"This policy flags high scores. Leave out {option('lower_is_positive', True)}, "
-            "or decide anew."
+            f"This policy flags {'low' if lower else 'high'} scores. "
+            f"Leave out {option('lower_is_positive')}, or decide anew."
         )
     inputs["lower_is_positive"] = lower
     if inputs.get("positive") is None and inputs.get("negative") is None:

@@ -7,10 +7,13 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from cutline.core.arrays import ratio
-from cutline.core.costs import CELLS
+from cutline.core.costs import CELLS, OUTCOMES
 from cutline.core.errors import InputError
-from cutline.metrics.counts import Counts
+from cutline.core.tally import Slots, squares, weight_squares
+from cutline.metrics.completeness import Delays
+from cutline.metrics.counts import Counts, sweep
 from cutline.metrics.estimate import Estimate
+from cutline.metrics.intervals import z_score
 
 
 @dataclass(frozen=True)
@@ -114,11 +117,76 @@ class Baseline:
 
 
 @dataclass(frozen=True)
+class Totals:
+    """What a rule did on some rows, with the variances that a test for a change needs."""
+
+    rows: float
+    alerts: float
+    positives: float
+    positives_variance: float
+    cost: float | None
+    cost_variance: float
+
+    def __post_init__(self) -> None:
+        if self.rows <= 0 or min(self.alerts, self.positives_variance, self.cost_variance) < 0:
+            raise InputError("rows must be above 0, and alerts and variances 0 or more")
+
+    @classmethod
+    def of(cls, split: Slots, label_errors: tuple[float, float]) -> "Totals":
+        """Sum up a flagged slot and a passed slot."""
+        counts = sweep(split)[1]
+        rows, positives = float(counts.rows), float(counts.positives)
+        spread = max(weight_squares(split.positive).sum() - positives**2 / rows, 0)
+        spread += np.dot(label_errors, [counts.tp, counts.fn]) ** 2
+        if not counts.prices:
+            return cls(rows, float(counts.alerts), positives, float(spread), None, 0.0)
+        squared = 0.0
+        for cell, (action, label) in OUTCOMES.items():
+            sums = split.positive if label == "positive" else split.negative
+            price, slot = counts.prices[cell], int(action == "pass")
+            squared += (sums[squares(cell)] if price is None else price**2 * weight_squares(sums))[
+                slot
+            ]
+        variance = max(squared - float(counts.cost) ** 2 / rows, 0)
+        variance += np.dot(label_errors, [counts.spent("tp"), counts.spent("fn")]) ** 2
+        alerts, cost = float(counts.alerts), float(counts.cost)
+        return cls(rows, alerts, positives, float(spread), cost, float(variance))
+
+
+@dataclass(frozen=True)
+class LabelHistory:
+    """What a policy keeps if it was made on late or blocked labels."""
+
+    delays: Delays | None
+    totals: Totals
+    segments: Mapping[str, Totals]
+
+
+@dataclass(frozen=True)
 class Promise:
     """What a rule was expected to do on as many new rows as its baseline has."""
 
     expected: Mapping[str, Estimate]
     baseline: Baseline
+    history: LabelHistory | None = None
+
+    @property
+    def delays(self) -> Delays | None:
+        """How long labels took when the rule was made, if that is known."""
+        return self.history.delays if self.history else None
+
+    @property
+    def totals(self) -> Totals:
+        """The promise, in the form that new rows are tested against."""
+        rows, rate = self.baseline.rows, self.baseline.prevalence
+        spread = (
+            self.history.totals.positives_variance if self.history else rows * rate * (1 - rate)
+        )
+        alerts, cost = rows * self.alert_rate, self.expected.get("cost")
+        if cost is None or math.isnan(cost.value + cost.low + cost.high):
+            return Totals(rows, max(alerts, 0), rows * rate, spread, None, 0.0)
+        variance = ((cost.high - cost.low) / 2 / z_score(0.95)) ** 2
+        return Totals(rows, max(alerts, 0), rows * rate, spread, cost.value, variance)
 
     @property
     def alert_rate(self) -> float:

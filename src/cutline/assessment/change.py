@@ -1,12 +1,22 @@
 """Why the cost changed: Shapley values (Shapley 1953) over its four causes."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass, replace
+from functools import cache
 from itertools import permutations
 
 import numpy as np
 
 from cutline.assessment.baseline import Baseline
+from cutline.assessment.outcome import Assessment
+from cutline.core.arrays import Floats, ratio
+from cutline.core.costs import CELLS
 from cutline.core.result import Result, public_fields
+from cutline.core.tally import Slots, Sums, squares, weight, weight_squares
+from cutline.metrics import resample
+from cutline.metrics.counts import sweep
+from cutline.metrics.estimate import Estimate
+from cutline.metrics.intervals import z_score
 
 CAUSES = ("volume", "prevalence", "model", "costs")
 
@@ -32,7 +42,8 @@ def split(then: Baseline, now: Baseline, promised: float) -> Change:
     # The promise allowed for the rule's optimism, which the summary of its model still holds.
     allowance = (promised - _cost(then, then, then, then)) / then.rows
 
-    def cost(changed: tuple[str, ...]) -> float:
+    @cache
+    def cost(changed: frozenset[str]) -> float:
         volume, prevalence, model, costs = (now if c in changed else then for c in CAUSES)
         extra = 0 if "model" in changed else allowance * volume.rows
         return _cost(volume, prevalence, model, costs) + extra
@@ -41,8 +52,58 @@ def split(then: Baseline, now: Baseline, promised: float) -> Change:
     parts = dict.fromkeys(CAUSES, 0.0)
     for order in orders:
         for step, cause in enumerate(order):
-            parts[cause] += (cost(order[: step + 1]) - cost(order[:step])) / len(orders)
-    return Change(cost(CAUSES) - promised, **parts)
+            before = frozenset(order[:step])
+            parts[cause] += (cost(before | {cause}) - cost(before)) / len(orders)
+    return Change(cost(frozenset(CAUSES)) - promised, **parts)
+
+
+def intervals(then: Baseline, held: Assessment, promised: float) -> dict[str, Estimate]:
+    """Return each part with its 95% interval, by the delta method.
+
+    Each source of noise is moved by its standard error in turn. The rows that the policy was made
+    on are taken to have been as noisy, for their number.
+    """
+
+    def parts(slots: Slots) -> Floats:
+        counts = sweep(slots)
+        now = Baseline.of(counts[1], counts[[0, 2]], False, held.baseline.workload)
+        return np.array(astuple(split(then, now, promised)))
+
+    own = parts(held.split)
+    noise = sum(((parts(slots) - own) ** 2 for slots in _nudged(held.split)), 0 * own)
+    noise *= 1 + held.baseline.rows / then.rows
+    if any(errors := held.data.label_errors):
+        noise += (parts(_scaled(held.split, "positive", 1 + np.array(errors))) - own) ** 2
+    margins = z_score(0.95) * np.sqrt(noise)
+    names = ("total", *CAUSES)
+    return {
+        n: Estimate(v, v - m, v + m)
+        for n, v, m in zip(names, own.tolist(), margins.tolist(), strict=True)
+    }
+
+
+def _nudged(slots: Slots) -> Iterator[Slots]:
+    """Give the slots with each count, and each sum of money, one standard error higher."""
+    for label in ("positive", "negative"):
+        sums: Sums = getattr(slots, label)
+        size, squared = weight(sums), weight_squares(sums)
+        for slot in np.eye(2):
+            yield _scaled(
+                slots, label, 1 + slot * np.nan_to_num(ratio(np.sqrt(squared), size), posinf=0)
+            )
+            for cell in sorted(set(CELLS) & set(sums)):
+                spread = sums[squares(cell)] - np.nan_to_num(
+                    ratio(sums[cell] ** 2 * squared, size**2), posinf=0
+                )
+                moved = sums[cell] + slot * np.sqrt(np.maximum(spread, 0))
+                yield replace(slots, **{label: {**sums, cell: moved}})  # type: ignore[arg-type]
+
+
+def _scaled(slots: Slots, label: str, factors: Floats) -> Slots:
+    """Scale one class's slots, and then all the rows back to their number."""
+    sums = {name: values * factors for name, values in getattr(slots, label).items()}
+    scaled = replace(slots, **{label: sums})
+    return resample.rescaled(scaled, slots, stratified=False)
 
 
 def _cost(volume: Baseline, prevalence: Baseline, model: Baseline, costs: Baseline) -> float:

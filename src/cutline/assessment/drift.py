@@ -1,12 +1,15 @@
 """The signs of a change that show before any label has come in."""
 
 import math
+from functools import partial
 
 import numpy as np
 
 from cutline.assessment.baseline import Promise
-from cutline.core.sample import flag
-from cutline.rules.rule import Assignment, Rule
+from cutline.core.arrays import Floats
+from cutline.core.sample import Sample, flag
+from cutline.core.source import Source
+from cutline.rules.rule import Rule
 
 #: An alert rate is far off if it is outside the expected interval widened by this factor, by more
 #: than this many standard errors. Less of either warns sooner, and more often for nothing.
@@ -15,31 +18,37 @@ _FAR, _CLEAR = 1.25, 3
 _SHIFTED = 2
 
 
-def drift(rule: Rule, promise: Promise, assigned: Assignment) -> list[str]:
+def drift(rule: Rule, promise: Promise, alerts: float, cases: float, rows: Source) -> list[str]:
     """Say whether the alert rate, or under a capacity the scores, are far from the promise."""
-    alerts, cases = int(assigned.flagged_cases.sum()), len(assigned.flagged_cases)
     expected, scale = promise.expected["alerts"], cases / promise.baseline.rows
     low = float(np.nan_to_num(np.fmin(expected.low, expected.value))) * scale / _FAR
     high = float(np.nan_to_num(np.fmax(expected.high, expected.value))) * scale * _FAR
-    notes = []
+    signs = []
     if _clearly_over(alerts, high) or _clearly_over(low, alerts):
-        notes.append(
+        signs.append(
             f"The alert rate is {alerts / cases:.2%}, far from the {promise.alert_rate:.2%} that "
-            "the policy expected. The scores or the cases may have changed: review it once labels "
-            "come in."
+            "the policy expected. The scores or the cases may have changed."
         )
     workload = promise.baseline.workload
     if workload is None or workload.cutoff is None:
-        return notes
+        return signs
     # Capacity holds a queue's alert rate still, so its scores are watched instead.
     cut = rule.ranking.direction.turn(workload.cutoff)
-    over, reaching = int(np.sum(assigned.values > cut)), int(np.sum(flag(assigned.values, cut)))
+    *past, everything = rows.total(partial(_past_cut, rule, cut))
+    over, reaching = (count / everything * cases for count in past)
     if _clearly_over(over, _SHIFTED * high) or _clearly_over(low / _SHIFTED, reaching):
-        notes.append(
+        signs.append(
             f"{reaching / cases:.2%} of the cases reach the policy's usual cut-off, far from the "
-            f"{promise.alert_rate:.2%} that did. The scores may have changed: review it soon."
+            f"{promise.alert_rate:.2%} that did. The scores may have changed."
         )
-    return notes
+    return signs
+
+
+def _past_cut(rule: Rule, cut: float, rows: Sample) -> Floats:
+    """Count the cases over a cut, those that reach it, and all of them."""
+    values = rule.assign(rows).values
+    weights = np.ones(len(values)) if rows.weights is None else rows.weights
+    return np.array([weights @ (values > cut), weights @ flag(values, cut), weights.sum()])
 
 
 def _clearly_over(count: float, other: float) -> bool:

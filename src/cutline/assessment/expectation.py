@@ -10,7 +10,7 @@ from functools import cached_property, partial, reduce
 
 import numpy as np
 
-from cutline.assessment.baseline import Promise
+from cutline.assessment.baseline import LabelHistory, Promise, Totals
 from cutline.assessment.groups import by_group
 from cutline.assessment.outcome import Assessment
 from cutline.core.errors import InfeasibleError, InputError
@@ -56,7 +56,11 @@ class Expectation:
     @property
     def promise(self) -> Promise:
         """What a policy keeps of this, for a review to hold it to."""
-        return Promise(self.expected, self.assessment.baseline)
+        own, data, history = self.assessment, self.fit.data, None
+        if data.labels and {"label_time", "blocked"} & set(data.origin.columns):
+            segments = {n: Totals.of(g.split, data.label_errors) for n, g in own.segments.items()}
+            history = LabelHistory(data.labels.delays, own.totals, segments)
+        return Promise(self.expected, own.baseline, history)
 
     def mean(self, measure: str) -> float:
         """Return one metric's mean on new data of the same size."""
@@ -75,7 +79,7 @@ class Expectation:
 
     def selection_variance(self, alerts: float, measure: str) -> float:
         """Return how the gain over a rule with so many alerts varies from fit to fit."""
-        return 0.0
+        return self.optimism(measure) ** 2  # The correction is as uncertain as it is large.
 
     @cached_property
     def _cross_fitted(self) -> tuple[Counts, Counts]:

@@ -2,8 +2,9 @@
 
 import operator
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -25,11 +26,21 @@ FEW_POSITIVES = 20
 Shares = Callable[[Sample], Any]
 
 
-class GroupCounts(NamedTuple):
-    """A group's counts under a rule, and its number of positives whatever their weights."""
+@dataclass(frozen=True)
+class GroupCounts:
+    """A group's flagged slot and passed slot, as `outcomes` gives them."""
 
-    counts: Counts
-    observed_positives: float
+    split: Slots
+
+    @cached_property
+    def counts(self) -> Counts:
+        """Its confusion matrix."""
+        return sweep(self.split)[1]
+
+    @property
+    def observed_positives(self) -> float:
+        """Its number of positives, whatever their weights."""
+        return float(self.split.positive["rows"][0])
 
 
 def outcomes(sample: Sample, flagged: Floats, groups: Integers, size: int) -> Slots:
@@ -53,10 +64,7 @@ def by_group(
         return {groups.names[i]: slots.map(operator.itemgetter(i)) for i in present}
 
     found = source.fold(step, by_key(operator.add))
-    return {
-        name: GroupCounts(sweep(found[name])[1], found[name].positive["rows"][0])
-        for name in sorted(found)
-    }
+    return {name: GroupCounts(found[name]) for name in sorted(found)}
 
 
 def by_segment(source: Source, shares: Shares) -> dict[str, GroupCounts]:

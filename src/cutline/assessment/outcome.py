@@ -1,7 +1,7 @@
 """What any rule does on labelled rows, counted from the actions that it assigns."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cutline.assessment import groups
-from cutline.assessment.baseline import Baseline, Workload
+from cutline.assessment.baseline import Baseline, Totals, Workload
 from cutline.assessment.groups import GroupCounts, Shares
 from cutline.core import counting
-from cutline.core.arrays import Bools
+from cutline.core.arrays import Bools, Floats
 from cutline.core.sample import Sample
 from cutline.core.source import Source
 from cutline.core.tally import Slots
-from cutline.core.times import Per
+from cutline.core.times import Span
 from cutline.fitting.smoothing import error_costs
 from cutline.metrics.counts import Counts, sweep
 from cutline.metrics.estimate import Estimate
@@ -49,10 +49,15 @@ class Assessment:
         """Gives each of `cases` its chance of being flagged."""
         return partial(_flagged, self.rule)
 
+    @property
+    def row_flags(self) -> Callable[[Sample], Bools]:
+        """Says which rows of any batch of the data are flagged."""
+        return partial(_flagged, self.rule)
+
     @cached_property
     def counts(self) -> Counts:
         """The confusion matrix."""
-        return sweep(self._split)[1]
+        return sweep(self.split)[1]
 
     @property
     def threshold(self) -> float:
@@ -62,7 +67,7 @@ class Assessment:
     @property
     def extremes(self) -> Counts:
         """The counts from flagging nothing and from flagging everything."""
-        return sweep(self._split)[[0, 2]]
+        return sweep(self.split)[[0, 2]]
 
     @property
     def workload(self) -> Workload | None:
@@ -75,24 +80,30 @@ class Assessment:
         return Baseline.of(self.counts, self.extremes, self.data.restated, self.workload)
 
     @property
+    def totals(self) -> Totals:
+        """A summary to test for a change by."""
+        return Totals.of(self.split, self.data.label_errors)
+
+    @property
     def error_cost(self) -> float:
         """What the misses and the false alarms cost, beyond what hits and passes would have."""
-        missed, wasted = error_costs(self._split)
+        missed, wasted = error_costs(self.split)
         return float(abs(missed[1]) + abs(wasted[0]))
 
-    def by_period(self, per: Per) -> Mapping[Any, Counts]:
+    def by_period(self, per: Span) -> Mapping[Any, Counts]:
         """Return the counts of each period, in order."""
         found = groups.by_group(self.cases, partial(Sample.periods, per=per), self.shares)
         return {start: group.counts for start, group in found.items()}
 
-    def by_segment(self) -> Mapping[str, GroupCounts]:
-        """Return the counts of each segment, or none if the rows have no segments."""
+    @cached_property
+    def segments(self) -> Mapping[str, GroupCounts]:
+        """The counts of each segment, or none if the rows have no segments."""
         segmented = "segment" in self.data.origin.columns
         return groups.by_segment(self.cases, self.shares) if segmented else {}
 
     def estimates(self, measures: list[str], resampling: Resampling) -> dict[str, Estimate]:
         """Return some metrics, each with its interval."""
-        copies = resampling.copies(self._split, constant=math.isinf(self.threshold))
+        copies = resampling.copies(self.split, constant=math.isinf(self.threshold))
         return {
             name: resampling.around(copies, name, float(getattr(self.counts, name)))
             for name in measures
@@ -107,16 +118,20 @@ class Assessment:
             return Spread(0.0)
         own, others = self.shares, other.shares
 
-        def disputed(rows: Sample) -> float:
-            stake = np.where(
-                rows.labels, rows.cost("fn") - rows.cost("tp"), rows.cost("fp") - rows.cost("tn")
-            )
-            return float(np.sum((rows.row_weights * stake)[own(rows) != others(rows)] ** 2))
+        def disputed(rows: Sample) -> Floats:
+            gain, loss = rows.cost("fn") - rows.cost("tp"), rows.cost("fp") - rows.cost("tn")
+            weights = rows.row_weights * (own(rows) != others(rows))
+            if rows.label_weights is None:
+                return np.array([np.sum((weights * np.where(rows.labels, gain, loss)) ** 2), 0])
+            seen = rows.labels * rows.label_weights * (gain + loss) - loss
+            # Few positives are known, and none may be by chance. So also take rows that break even.
+            even = np.abs(rows.label_weights * loss * (gain + loss)) - loss**2
+            return np.array([np.sum(weights**2 * seen**2), np.sum(weights**2 * even)])
 
-        return Spread(self.cases.total(disputed))
+        return Spread(float(self.cases.total(disputed).max()))
 
     @cached_property
-    def _split(self) -> Slots:
+    def split(self) -> Slots:
         """The sums of the flagged rows, and of the passed rows."""
         return self.cases.total(partial(_flagged_and_passed, self.rule))
 

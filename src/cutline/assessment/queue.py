@@ -2,9 +2,9 @@
 
 import math
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,12 @@ from cutline.assessment.expectation import Expectation
 from cutline.assessment.groups import Shares, outcomes
 from cutline.assessment.outcome import Assessment, Spread
 from cutline.assessment.threshold import ThresholdExpectation
+from cutline.core.arrays import Bools
 from cutline.core.errors import option
+from cutline.core.sample import Sample
 from cutline.core.source import Source
-from cutline.core.times import Per
+from cutline.core.tally import Slots
+from cutline.core.times import Span
 from cutline.fitting.capacity import QueueFit
 from cutline.metrics import clusters
 from cutline.metrics.counts import Counts, sweep
@@ -56,6 +59,16 @@ class QueueAssessment(Assessment):
     def shares(self) -> Shares:
         return self.run.shares
 
+    @property
+    def row_flags(self) -> Callable[[Sample], Bools]:
+        if self.rule.by_entity:  # The rows are then all in one batch.
+            return super().row_flags
+        return partial(_may_be_checked, self.rule, self.shares)
+
+    @cached_property
+    def split(self) -> Slots:
+        return self.cases.total(partial(_checked_and_passed, self.shares))
+
     @cached_property
     def counts(self) -> Counts:
         return self.run.checked.map(np.sum)
@@ -87,7 +100,7 @@ class QueueAssessment(Assessment):
     def error_cost(self) -> float:
         return float(abs(self.counts.spent("fn")) + abs(self.counts.spent("fp")))
 
-    def by_period(self, per: Per) -> Mapping[Any, Counts]:
+    def by_period(self, per: Span) -> Mapping[Any, Counts]:
         if per != self.rule.per:
             return super().by_period(per)
         return {period.start: period.checked.counts for period in self.run.periods}
@@ -113,6 +126,15 @@ class QueueAssessment(Assessment):
         return Spread(len(gaps) * float(np.var(gaps, ddof=1)) / unit**2, len(gaps) - 1)
 
 
+def _may_be_checked(rule: Capacity, shares: Shares, rows: Sample) -> Bools:
+    return np.asarray(shares(rule.cases(rows)) > 0)
+
+
+def _checked_and_passed(shares: Shares, cases: Sample) -> Slots:
+    split = outcomes(cases, shares(cases), np.zeros(len(cases), dtype=np.intp), 1)
+    return split.map(operator.itemgetter(0))
+
+
 @dataclass(frozen=True, eq=False)
 class QueueExpectation(Expectation):
     """The future of a queue, of which only the calibration and the least score are fitted."""
@@ -126,6 +148,9 @@ class QueueExpectation(Expectation):
             chosen = ThresholdExpectation(bar, Assessment(bar.rule, bar.data), self.seed)
             gap += max(chosen.optimism("cost"), 0)
         return float(np.nan_to_num(gap))
+
+    def selection_variance(self, alerts: float, measure: str) -> float:
+        return 0.0  # The spread between periods holds it already.
 
     @cached_property
     def _held_out(self) -> Counts:

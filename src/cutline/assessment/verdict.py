@@ -2,21 +2,23 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
-from cutline.assessment.assess import assess, expect
+from cutline.assessment.assess import expect
 from cutline.assessment.baseline import Promise
 from cutline.assessment.expectation import Expectation
 from cutline.assessment.groups import FEW_POSITIVES
 from cutline.assessment.outcome import Assessment
 from cutline.core.errors import InfeasibleError, InputError, capitalised, option
-from cutline.core.numbers import rough
+from cutline.core.numbers import percent, rough
 from cutline.core.result import Result
 from cutline.fitting.fit import fit
 from cutline.fitting.goal import Goal
 from cutline.fitting.limits import LIMITS, Limit
+from cutline.metrics.counts import Counts
 from cutline.metrics.estimate import Estimate
 from cutline.metrics.intervals import t_score
 from cutline.metrics.registry import METRICS
@@ -34,6 +36,12 @@ MATERIAL_SAVING = 0.05
 MATERIAL_BREACH, MATERIAL_POINTS = 0.1, 0.02
 #: A rate is far below its promise at this share of it.
 _FAR = 0.75
+#: With more than this share of the labels in, waiting for the rest settles little.
+_NEARLY_ALL = 0.8
+
+_UNSURE = "A fresh decision may be much better, but there is too little data to be sure."
+
+Verdict = Literal["keep", "revise", "wait"]
 
 
 @dataclass(frozen=True)
@@ -60,17 +68,23 @@ class Challenge:
         """Whether the saving is clear and material."""
         return self.saving.low > 0 and self.saving.value >= self.material
 
+    @property
+    def may_win(self) -> bool:
+        """Whether the saving would be well worth having, if it were clear."""
+        return self.saving.value >= 2 * self.material > 0
+
 
 @dataclass(frozen=True)
 class Judgement:
-    """A rule on new rows, with any reasons to revise it."""
+    """A rule on new rows, with any reasons to revise it or to wait."""
 
-    held: Assessment
-    limits: Mapping[str, LimitCheck]
-    measure: str
-    challenge: Challenge | None
+    verdict: Verdict
     reasons: list[str]
+    held: Assessment
+    measure: str
     notes: list[str]
+    limits: Mapping[str, LimitCheck] = field(default_factory=dict)
+    challenge: Challenge | None = None
 
 
 @dataclass(frozen=True)
@@ -83,13 +97,15 @@ class Terms:
     changed: bool
 
 
-def judge(rule: Rule, promise: Promise, terms: Terms, data: ScoredData, seed: int) -> Judgement:
-    """Assess a rule on new rows, beside the rule that they would give."""
-    held = assess(rule, data)
+def judge(held: Assessment, promise: Promise, terms: Terms, seed: int) -> Judgement:
+    """Set a rule on new rows beside the rule that they would give."""
+    rule, data = held.rule, held.data
+    measure = terms.goal.maximize or ("cost" if data.prices else "recall")
+    if data.labels and data.labels.doubts:
+        return Judgement("wait", list(data.labels.doubts), held, measure, rule.overruns(terms.form))
     limits = _check_limits(held, terms.goal, seed)
     reasons = rule.overruns(terms.form)
     reasons += [_breach(LIMITS[name], check) for name, check in limits.items() if check.broken]
-    measure = terms.goal.maximize or ("cost" if data.prices else "recall")
     challenge, notes = None, []
     try:
         challenge = _challenge(held, expect(fit(terms.form, terms.goal, data), seed), measure)
@@ -104,6 +120,8 @@ def judge(rule: Rule, promise: Promise, terms: Terms, data: ScoredData, seed: in
             )
         else:
             reasons.append(gain)
+    elif challenge and challenge.may_win and not reasons and (soon := _when_complete(data)):
+        return Judgement("wait", [f"{_UNSURE} {soon}"], held, measure, notes, limits)
     elif challenge:
         notes += _doubts(challenge, rule)
     notes += _remarks(promise, held)
@@ -111,7 +129,15 @@ def judge(rule: Rule, promise: Promise, terms: Terms, data: ScoredData, seed: in
         notes.append(
             "The kept policy still holds its old costs and capacity. Decide anew to change them."
         )
-    return Judgement(held, limits, measure, challenge, reasons, notes)
+    verdict: Verdict = "revise" if reasons else "keep"
+    return Judgement(verdict, reasons, held, measure, notes, limits, challenge)
+
+
+def _when_complete(data: ScoredData) -> str:
+    """Say when the labels will be in, if enough are still to come to be worth the wait."""
+    if data.labels is None or data.labels.complete > _NEARLY_ALL:
+        return ""
+    return f"{percent(data.labels.complete)} of the labels are in. {data.labels.when_complete}"
 
 
 def _challenge(held: Assessment, fresh: Expectation, measure: str) -> Challenge:
@@ -120,9 +146,22 @@ def _challenge(held: Assessment, fresh: Expectation, measure: str) -> Challenge:
     gain = METRICS[measure].sign * (fresh.mean(measure) - delivered) + 0.0
     paired = held.spread_against(fresh.assessment, measure)
     selection = fresh.selection_variance(float(held.counts.alerts), measure)
-    margin = t_score(CLEAR, paired.freedom) * math.sqrt(max(paired.variance, selection))
+    variance = max(paired.variance, selection) + _label_variance(held, fresh, measure)
+    margin = t_score(CLEAR, paired.freedom) * math.sqrt(variance)
     scale = held.error_cost if measure == "cost" else delivered
     return Challenge(fresh, Estimate(gain, gain - margin, gain + margin), MATERIAL_SAVING * scale)
+
+
+def _label_variance(held: Assessment, fresh: Expectation, measure: str) -> float:
+    """Return what doubt about the labels still to come adds to the variance of the gain."""
+    if not (error := max(held.data.label_errors)):
+        return 0.0
+
+    def moved(counts: Counts) -> float:
+        more = counts.tp * error, counts.fn * error
+        return float(getattr(counts.relabelled(more, more), measure) - getattr(counts, measure))
+
+    return float(np.nan_to_num(moved(fresh.counts) - moved(held.counts))) ** 2
 
 
 def _check_limits(held: Assessment, goal: Goal, seed: int) -> dict[str, LimitCheck]:
@@ -166,10 +205,8 @@ def _doubts(challenge: Challenge, rule: Rule) -> list[str]:
     doubts = []
     if math.isnan(challenge.saving.low) and rule.needs.per:
         doubts.append(f"One {rule.needs.per} is too few to tell a saving from noise.")
-    if challenge.saving.value >= 2 * challenge.material > 0:
-        doubts.append(
-            "A fresh decision may be much better, but there is too little data to be sure."
-        )
+    if challenge.may_win:
+        doubts.append(_UNSURE)
     return doubts
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import cutline
-from cutline.cli import apply, compare, decide, demo, evaluate, queue, review
+from cutline.cli import apply, backtest, compare, decide, demo, evaluate, queue, review
 from cutline.cli.flags import expanded
 from cutline.cli.output import guarded
 
@@ -26,6 +26,7 @@ for command in (
     queue.queue,
     apply.apply,
     review.review,
+    backtest.backtest,
     demo.demo,
 ):
     app.command()(guarded(expanded(command)))
@@ -51,7 +52,7 @@ def _overview(
         --fn-cost 100 --fp-cost 5
 
     Exit codes: 0 done; 2 bad input or usage; 3 the goal cannot be met, or the policy needs
-    revising.
+    revising; 4 too few labels are known yet.
     """
 
 

@@ -13,6 +13,8 @@ import typer
 
 from cutline.core.costs import CostMatrix, Costs
 from cutline.core.errors import InputError, quote
+from cutline.core.times import Per
+from cutline.fitting.goal import Maximize
 from cutline.results.policy import checked_date
 from cutline.rules import rankings
 from cutline.sources.inputs import Inputs, Reading
@@ -58,6 +60,11 @@ Coarse = Annotated[
 Json = Annotated[bool, flag(None, "Print one JSON object.", "--json")]
 Entity = Annotated[str | None, flag("COL", "The card or customer, checked once a period.")]
 Timezone = Annotated[str | None, flag("ZONE", "The zone of the periods, such as Asia/Seoul.")]
+Time = Annotated[str, flag("COL", "The column of dates or times.")]
+Period = Annotated[Per, flag("PERIOD", "hour, day (the default), week or month.")]
+SkipCaught = Annotated[
+    bool, flag(None, "Leave out entities caught in earlier periods.", "--skip-caught")
+]
 RankBy = Annotated[
     rankings.RankBy,
     flag("ORDER", "score (the default), or expected-loss: by what checking a row should save."),
@@ -154,7 +161,7 @@ class InputFlags(FileFlags):
     ] = False
     spark: Annotated[str | None, flag("MASTER", "Count on this Spark cluster.")] = None
 
-    def inputs(self, file: str) -> Inputs:
+    def inputs(self, file: str) -> Any:
         """Return the flags as the Python functions take them."""
         data: Any = file
         if self.spark is not None:
@@ -168,9 +175,46 @@ class InputFlags(FileFlags):
             weights=self.weight,
             drop_missing=self.drop_missing,
             prevalence=self.prevalence,
-            lower_is_positive=self.lower_is_positive,
+            lower_is_positive=self.lower_is_positive or None,
             **self.reading(),
         )
+
+
+@dataclass(frozen=True)
+class LabelFlags:
+    """Labels that come late, or never."""
+
+    label_time: Annotated[
+        str | None, flag("COL", "When each label came; empty if none has. Needs --time.")
+    ] = None
+    as_of: Annotated[
+        str | None, flag("DATE", "When the labels were read (default: the latest time).")
+    ] = None
+    label_delay: Annotated[str | None, flag("AGE", "Judge only rows this old, such as 90d.")] = None
+    blocked: Annotated[
+        str | None, flag("COL", "Marks the rows that were stopped, and have no outcome.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class GoalFlags:
+    """What to optimise, and the limits that must hold."""
+
+    min_precision: MinPrecision = None
+    min_recall: MinRecall = None
+    max_fpr: Annotated[float | None, share("A ceiling on the false positive rate.")] = None
+    max_alerts: Annotated[
+        float | None, flag("N", "A ceiling on alerts in the file, or in a backtest's period.")
+    ] = None
+    maximize: Annotated[
+        Maximize | None, flag("MEASURE", "recall or precision, in place of least cost.")
+    ] = None
+    confidence: Annotated[
+        float | None, share("Guarantee the floors with this probability, such as 0.95.")
+    ] = None
+    exact: Annotated[bool, flag(None, "Take the file's own optimum, unsmoothed.", "--exact")] = (
+        False
+    )
 
 
 @dataclass(frozen=True)

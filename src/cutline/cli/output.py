@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from cutline.cli.flags import Command, OutputFlags
-from cutline.core.errors import InfeasibleError, InputError, speaks_flags
+from cutline.core.errors import InfeasibleError, InputError, InsufficientEvidenceError, speaks_flags
+from cutline.core.progress import tracker
 from cutline.present.terminal import wrapped
 from cutline.present.text import as_text
 from cutline.results.answer import Answer, Printed
@@ -21,7 +22,7 @@ from cutline.sources.stream import Frames, watcher
 if TYPE_CHECKING:
     import polars as pl
 
-BAD_INPUT, NOT_MET = 2, 3
+BAD_INPUT, NOT_MET, WAIT = 2, 3, 4
 
 
 def guarded(command: Command) -> Command:
@@ -31,17 +32,19 @@ def guarded(command: Command) -> Command:
     def run(**given: Any) -> None:
         speaking = speaks_flags.set(True)
         watching = watcher.set(_progress if sys.stderr.isatty() else watcher.get())
+        tracking = tracker.set(_steps if sys.stderr.isatty() else tracker.get())
         try:
             command(**given)
-        except InputError as error:
-            tell([str(error)])
-            raise typer.Exit(BAD_INPUT) from None
-        except InfeasibleError as error:
+        except (InfeasibleError, InsufficientEvidenceError) as error:
             if given.get("json"):
                 print_json(error.to_dict())
             tell([str(error)])
-            raise typer.Exit(NOT_MET) from None
+            raise typer.Exit(NOT_MET if isinstance(error, InfeasibleError) else WAIT) from None
+        except InputError as error:
+            tell([str(error)])
+            raise typer.Exit(BAD_INPUT) from None
         finally:
+            tracker.reset(tracking)
             watcher.reset(watching)
             speaks_flags.reset(speaking)
 
@@ -100,6 +103,17 @@ def tell(messages: Iterable[str]) -> None:
     """Print messages for the user, apart from the result."""
     for message in messages:
         print(*wrapped(message), sep="\n", file=sys.stderr)
+
+
+def _steps(steps: Sequence[Any], name: str) -> Iterator[Any]:
+    from rich.console import Console
+    from rich.progress import track
+
+    quiet = watcher.set(lambda frames, number, rows: frames)  # One bar is enough.
+    try:
+        yield from track(steps, name, console=Console(stderr=True), transient=True)
+    finally:
+        watcher.reset(quiet)
 
 
 def _progress(frames: Frames, number: int, rows: int) -> Iterator["pl.DataFrame"]:

@@ -4,9 +4,8 @@ from typing import Annotated
 
 import cutline
 from cutline.cli import flags
-from cutline.cli.flags import CostFlags, InputFlags, OutputFlags, SaveFlags, flag, share
+from cutline.cli.flags import CostFlags, InputFlags, LabelFlags, OutputFlags, SaveFlags, flag, share
 from cutline.cli.output import check_targets, show
-from cutline.core.times import Per
 
 
 def queue(
@@ -14,20 +13,19 @@ def queue(
     file: flags.File,
     label: flags.Label,
     score: flags.Score,
-    time: Annotated[str, flag("COL", "The column of dates or times.")],
+    time: flags.Time,
     capacity: Annotated[str, flag("K", "Cases a period: 30, or mon-fri=30,sat-sun=10.")],
-    per: Annotated[Per, flag("PERIOD", "hour, day (the default), week or month.")] = "day",
+    per: flags.Period = "day",
     costs: CostFlags,
     entity: flags.Entity = None,
-    skip_caught: Annotated[
-        bool, flag(None, "Leave out entities caught in earlier periods.", "--skip-caught")
-    ] = False,
+    skip_caught: flags.SkipCaught = False,
     threshold: Annotated[float | None, flag("T", "Queue only scores that reach T.")] = None,
     rank_by: flags.RankBy = "score",
     timezone: flags.Timezone = None,
     by: flags.By = None,
     min_precision: Annotated[float | None, share("Mark segments under this precision.")] = None,
     min_recall: Annotated[float | None, share("Mark segments under this recall.")] = None,
+    labels: LabelFlags,
     saving: SaveFlags,
     output: OutputFlags,
     reading: InputFlags,
@@ -57,6 +55,7 @@ def queue(
         min_precision=min_precision,
         min_recall=min_recall,
         seed=seed,
+        **vars(labels),
         **reading.inputs(file),
     )
     saving.write(answer)

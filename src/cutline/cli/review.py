@@ -6,8 +6,8 @@ import typer
 
 import cutline
 from cutline.cli import flags
-from cutline.cli.flags import CostFlags, InputFlags, OutputFlags, SaveFlags, flag
-from cutline.cli.output import NOT_MET, check_targets, show, tell
+from cutline.cli.flags import CostFlags, InputFlags, LabelFlags, OutputFlags, SaveFlags, flag
+from cutline.cli.output import NOT_MET, WAIT, check_targets, show, tell
 from cutline.core.times import Per
 
 
@@ -21,23 +21,32 @@ def review(
     capacity: Annotated[
         str | None, flag("K", "A queue's new capacity, or the most alerts in this file.")
     ] = None,
-    time: Annotated[str | None, flag("COL", "Show each period of this column.")] = None,
+    time: Annotated[str | None, flag("COL", "When each row happened. Shows each period.")] = None,
     per: Annotated[Per | None, flag("PERIOD", "hour, day (the default), week or month.")] = None,
     timezone: flags.Timezone = None,
     entity: flags.Entity = None,
+    by: Annotated[str | None, flag("COL", "Show each segment, and say where a change is.")] = None,
+    labels: LabelFlags,
+    labels_complete: Annotated[
+        bool, flag(None, "Assert that no label is late or hidden.", "--labels-complete")
+    ] = False,
+    fail_on_alarm: Annotated[
+        bool, flag(None, "Exit with 3 on any alarm.", "--fail-on-alarm")
+    ] = False,
     saving: SaveFlags,
     output: OutputFlags,
     reading: InputFlags,
     seed: flags.Seed = 0,
 ) -> None:
-    """Check a policy on newly labelled rows. Exits with 3 if it needs revising.
+    """Check a policy on newly labelled rows. Exits with 3 to revise it, or 4 to wait.
 
     Each cost flag replaces that one of the policy's costs. --save writes the revised policy, or
     the kept one with a new date.
 
     \b
     Example:
-      cutline review policy.json march.csv --fn-cost 150 --save policy.json
+      cutline review policy.json march.csv --time paid_at \\
+        --label-time reported_at --blocked declined --save policy.json
     """
     check_targets([file], saving.save, output.report)
     check_targets([policy], output.report)
@@ -53,16 +62,21 @@ def review(
         per=per,
         timezone=timezone,
         seed=seed,
+        by=by,
+        labels_complete=labels_complete,
+        **vars(labels),
         **reading.inputs(file),
     )
     written = saving.save
     try:
         saving.write(answer)
-    except cutline.InfeasibleError as error:
+    except (cutline.InfeasibleError, cutline.InsufficientEvidenceError) as error:
         written = None
         tell([str(error)])
     if written and answer.verdict == "revise" and rule.note and saving.note is None:
         tell(["The old policy's note is not carried over. Record who agreed with --note."])
     show(answer, output, [written])
-    if answer.verdict == "revise":
+    if answer.verdict == "revise" or (fail_on_alarm and answer.alarms):
         raise typer.Exit(NOT_MET)
+    if answer.verdict == "wait":
+        raise typer.Exit(WAIT)

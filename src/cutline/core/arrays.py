@@ -13,6 +13,8 @@ Rows = Integers | slice
 
 def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
     """Divide a part by its whole, which gives `nan` where both are empty."""
+    if isinstance(denominator, float) and denominator:  # Silencing NumPy takes longer than this.
+        return np.asarray(np.divide(numerator, denominator))
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.asarray(np.divide(numerator, denominator))
 

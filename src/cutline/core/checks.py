@@ -50,7 +50,7 @@ def threshold(value: object) -> float:
     return number + 0.0
 
 
-def choice(name: str, value: object, choices: tuple[str, ...]) -> None:
+def choice(name: str, value: object, choices: tuple[object, ...]) -> None:
     """Refuse a value that is none of the choices."""
     if value not in choices:
         raise _refusal(name, value, listing(map(quote, choices), "or"))

@@ -1,6 +1,7 @@
 """Counting a batch of rows into a tally: with NumPy if it is small, in kernels if it is large."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from cutline.core import threads
 from cutline.core.arrays import Floats, Integers, above, distinct
 from cutline.core.sample import Sample
-from cutline.core.tally import Slots, Tally, squares
+from cutline.core.tally import HIDDEN, Slots, Tally, squares
 from cutline.core.threads import in_threads, shares
 
 #: With more cuts than this share of the rows, looking each row up misses the cache too often, and
@@ -23,6 +24,10 @@ Counted = dict[str, Floats]
 
 def count(sample: Sample, cuts: Floats) -> Tally:
     """Tally the rows on distinct, descending cuts."""
+    if sample.label_weights is not None:
+        known, twins, _ = _with_hidden_positives(sample, sample.label_weights)
+        own, others = count(known, cuts), count(twins, cuts)
+        return Tally(cuts, _completed(own.gaps, others.gaps), _completed(own.ties, others.ties))
     if sorts(sample, len(cuts)):
         return _by_sorting(sample, cuts)
     if len(sample) >= threads.LARGE:
@@ -32,7 +37,8 @@ def count(sample: Sample, cuts: Floats) -> Tally:
 
 def sorts(sample: Sample, cuts: float) -> bool:
     """Whether the rows are best counted on so many cuts by sorting each class."""
-    plain = sample.weights is None and None not in sample.prices.values()
+    unweighted = sample.weights is None and sample.label_weights is None
+    plain = unweighted and None not in sample.prices.values()
     return plain and (len(sample) < threads.LARGE or cuts > CROWDED * len(sample))
 
 
@@ -56,8 +62,37 @@ def top_rows(sample: Sample, depth: float) -> Sample:
 
 def grouped(sample: Sample, groups: Integers, size: int) -> Slots:
     """Sum the rows into `size` slots, each row in the one that `groups` names."""
+    if sample.label_weights is not None:
+        known, twins, positives = _with_hidden_positives(sample, sample.label_weights)
+        return _completed(grouped(known, groups, size), grouped(twins, groups[positives], size))
     counted = _summed(sample, groups + size * sample.labels.astype(np.int64), (2, 1, size))
     return _slots(sample, counted, tied=False)
+
+
+def _with_hidden_positives(sample: Sample, boost: Floats) -> tuple[Sample, Sample, Integers]:
+    """Weigh each known positive up for the unknown ones like it (Horvitz and Thompson 1952).
+
+    Those are among the rows that look negative. So also return a negative twin of each positive,
+    which weighs what it gained, and the positives' positions.
+    """
+    weights, positives = sample.row_weights, np.flatnonzero(sample.labels)
+    known = replace(sample, weights=np.where(sample.labels, weights * boost, weights))
+    twins = replace(
+        sample[positives],
+        labels=np.zeros(len(positives), dtype=bool),
+        weights=weights[positives] * (boost[positives] - 1),
+        label_weights=None,
+    )
+    return replace(known, label_weights=None), twins, positives
+
+
+def _completed(known: Slots, twins: Slots) -> Slots:
+    """Take the twins off the negatives, so that every slot keeps its true number of rows."""
+    negative = dict(known.negative)
+    for name in negative:
+        if squares(name) in negative:
+            negative[name] = negative[name] - twins.negative[name]
+    return Slots({**known.positive, HIDDEN: twins.negative["weight"]}, negative, known.prices)
 
 
 def _values(sample: Sample) -> Iterator[tuple[str, Floats]]:

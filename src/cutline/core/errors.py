@@ -18,6 +18,14 @@ class InputError(ValueError):
     """The input cannot be used as it is. The message names the cause and the cure."""
 
 
+class InsufficientEvidenceError(InputError):
+    """Too few labels are known to decide on. The message says when or how there will be enough."""
+
+    def to_dict(self) -> dict[str, object]:
+        """Return the error in strict JSON's types, as `--json` prints it."""
+        return {"verdict": "wait", "message": str(self)}
+
+
 class InfeasibleError(Exception):
     """No threshold meets all the limits.
 
@@ -114,6 +122,8 @@ def unknown_column(name: str, columns: Sequence[str], where: str) -> InputError:
     hint = f" Did you mean {quote(folded[nearest[0]])}?" if nearest else ""
     if not name.isdecimal() and re.fullmatch(r"[\W\d]*\d[\W\d]*", name):
         hint = " If it is an amount, write it as a plain number, such as 1200.5."
+    elif re.search(r"[-/(]", name):
+        hint += ' If it is a cost, write a plain sum with spaces, such as "amount*0.5 - 20".'
     return InputError(
         f"There is no column {quote(name)} in {where}.{hint}\n"
         f"Its columns are {listing(map(quote, columns))}."

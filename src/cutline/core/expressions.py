@@ -88,7 +88,7 @@ def parse(text: str, is_column: Callable[[str], bool] = lambda _: False) -> Cost
     while True:
         sign, factor, position = _factor(text, position, is_column)
         if isinstance(factor, str) and column is not None:
-            raise _unreadable(text, "multiplies two columns")
+            raise _unreadable(text, f"multiplies a column by {quote(factor)}, which is no number")
         if isinstance(factor, str):
             column, times = factor, times * sign
         else:

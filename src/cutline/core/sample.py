@@ -12,7 +12,7 @@ from cutline.core.costs import GIVEN_VALUES, OUTCOMES, Cell, CostMatrix, Prices,
 from cutline.core.expressions import CostExpression
 from cutline.core.groups import Groups
 from cutline.core.threads import in_threads, over_blocks
-from cutline.core.times import Per, Times
+from cutline.core.times import Durations, Per, Span, Times
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,12 @@ class Sample:
     times: Times | None = None
     #: Where there are several columns of scores, the others, by name.
     other_scores: Mapping[str, Floats] = field(default_factory=dict)
+    #: How long after each row its label came. NaT where nobody has reported one.
+    label_delays: Durations | None = None
+    #: Which rows were stopped, and so have no outcome.
+    blocked: Bools | None = None
+    #: Where labels are incomplete, how many positives each row stands for if it is one.
+    label_weights: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -71,16 +77,25 @@ class Sample:
                 cells[cell] = CostExpression(cost)
         return replace(self, costs=CostMatrix.binary(cells), amounts=amounts)
 
-    def periods(self, per: Per) -> Groups:
-        """Return each row's period."""
+    @property
+    def when(self) -> Times:
+        """The times of rows that are known to have some."""
         if self.times is None:
             raise TypeError("These rows have no times.")
-        return self.times.periods(per)
+        return self.times
+
+    def periods(self, per: Span) -> Groups:
+        """Return each row's period."""
+        return self.when.periods(per)
+
+    def bare(self) -> "Sample":
+        """Return the rows with only what it takes to count them without costs."""
+        return Sample(self.labels, self.scores, self.weights, label_weights=self.label_weights)
 
     def by_period(self, per: Per) -> dict[Any, "Sample"]:
         """Return the rows of each period, with only what it takes to count them."""
         if per not in self._by_period:
-            bare = replace(self, groups={}, times=None, other_scores={})
+            bare = replace(self, groups={}, times=None, other_scores={}, label_delays=None)
             members = self.periods(per).members()
             parts = in_threads(bare.__getitem__, list(members.values()), len(self))
             self._by_period[per] = dict(zip(members, parts, strict=True))

@@ -15,6 +15,9 @@ from cutline.core.threads import blocks
 #: of squares, which resampling needs.
 Sums = Mapping[str, Floats]
 
+#: Where labels are incomplete, the part of the positives' weight that is estimated and not known.
+HIDDEN = "hidden"
+
 
 def squares(channel: str) -> str:
     """Name the sum of squares that goes with a channel."""

@@ -11,8 +11,12 @@ from cutline.core.arrays import Integers, Rows
 from cutline.core.groups import Groups
 
 Per = Literal["hour", "day", "week", "month"]
+#: Any stretch of the calendar that rows can be grouped by.
+Span = Literal["hour", "day", "week", "month", "quarter", "year"]
 Moments = NDArray[np.datetime64]
+Durations = NDArray[np.timedelta64]
 
+_MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _HOUR = 3_600_000_000
 _EPOCH = datetime.datetime(1970, 1, 1)
 
@@ -23,12 +27,19 @@ class Times:
 
     wall: Moments
     utc: Moments | None = None
-    _periods: dict[Per, Groups] = field(default_factory=dict, init=False, compare=False)
+    _periods: dict[Span, Groups] = field(default_factory=dict, init=False, compare=False)
 
     def __getitem__(self, rows: Rows) -> "Times":
         return Times(self.wall[rows], None if self.utc is None else self.utc[rows])
 
-    def periods(self, per: Per) -> Groups:
+    @property
+    def ends(self) -> tuple[np.datetime64, np.datetime64]:
+        """The first and the last time on the local clock. With no rows, the first is the later."""
+        if not len(self.wall):
+            return np.datetime64("9999-12-31", "us"), np.datetime64("0001-01-01", "us")
+        return self.wall.min(), self.wall.max()
+
+    def periods(self, per: Span) -> Groups:
         """Group the rows by period. Each period is named by its start on the local clock.
 
         A week starts on Monday. An hour that the clocks repeat is two periods, told apart by
@@ -38,7 +49,7 @@ class Times:
             self._periods[per] = self._hours() if per == "hour" else self._whole_days(per)
         return self._periods[per]
 
-    def _whole_days(self, per: Per) -> Groups:
+    def _whole_days(self, per: Span) -> Groups:
         days, codes = _coded(self.wall.view(np.int64) // (24 * _HOUR))
         starts = [_start(_EPOCH.date() + datetime.timedelta(day), per) for day in days]
         names = sorted(set(starts))
@@ -58,17 +69,30 @@ class Times:
         return Groups(codes, list(map(_zoned, minutes, ahead.tolist())))
 
 
-def periods_between(first: datetime.date, last: datetime.date, per: Per) -> int:
+def periods_between(first: datetime.date, last: datetime.date, per: Span) -> int:
     """Return how many periods there are from one start to another, both included."""
-    if per == "month":
-        return 12 * (last.year - first.year) + last.month - first.month + 1
+    if per in _MONTHS:
+        return (12 * (last.year - first.year) + last.month - first.month) // _MONTHS[per] + 1
     return round((last - first) / datetime.timedelta(**{f"{per}s": 1})) + 1
 
 
-def _start(day: datetime.date, per: Per) -> datetime.date:
+def period_ends(start: datetime.date, per: Span) -> tuple[np.datetime64, np.datetime64]:
+    """Return when a period starts and when the next one does, on the local clock."""
+    if isinstance(start, datetime.datetime):
+        start = start.replace(tzinfo=None)
+    first = np.datetime64(start, "us")
+    if per in _MONTHS:
+        following = first.astype("datetime64[M]") + np.timedelta64(_MONTHS[per], "M")
+        return first, following.astype("datetime64[us]")
+    return first, first + np.timedelta64(datetime.timedelta(**{f"{per}s": 1}))
+
+
+def _start(day: datetime.date, per: Span) -> datetime.date:
     if per == "week":
         return day - datetime.timedelta(day.weekday())
-    return day.replace(day=1) if per == "month" else day
+    if per in _MONTHS:
+        return day.replace(month=day.month - (day.month - 1) % _MONTHS[per], day=1)
+    return day
 
 
 def _zoned(minute: int, offset: int) -> datetime.datetime:

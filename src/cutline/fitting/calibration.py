@@ -104,13 +104,15 @@ def _reliability(source: Source) -> Reliability:
 def _band_sums(sample: Sample) -> Floats:
     chance, weights = sample.scores.astype(np.float64), sample.row_weights
     bands = np.searchsorted(_EDGES, chance, side="right")
-    errors = (chance - sample.labels) ** 2
-    terms = (1, chance, sample.labels, weights * chance * (1 - chance), weights, errors)
+    boost = 1 if sample.label_weights is None else sample.label_weights
+    found = sample.labels * boost
+    errors = chance**2 + found * (1 - 2 * chance)
+    terms = (1, chance, found, weights * chance * (boost - chance), weights * boost, errors)
     return np.array([np.bincount(bands, weights * term, len(_EDGES) + 1) for term in terms])
 
 
 def _count_folds(sample: Sample, cuts: Floats) -> list[Tally]:
-    dealt, bare = folds(sample), Sample(sample.labels, sample.scores, sample.weights)
+    dealt, bare = folds(sample), sample.bare()
     return [counting.count(bare[np.flatnonzero(dealt == fold)], cuts) for fold in range(FOLDS)]
 
 

@@ -7,7 +7,7 @@ equally, by Bonferroni's inequality.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +15,7 @@ import numpy as np
 from cutline.core.arrays import Bools, Floats, ratio
 from cutline.core.errors import InputError, option
 from cutline.core.tally import Slots, Sums, Tally, weight, weight_squares
+from cutline.fitting.limits import LIMITS, Limit
 from cutline.metrics.counts import Counts, sweep
 
 #: Past this many times the rows, more data is no longer worth suggesting.
@@ -47,13 +48,18 @@ class BinomialCounts:
 
     def certified(self, limits: Mapping[str, float], confidence: float) -> dict[str, Bools]:
         """Return where each limit on a rate is shown to hold."""
-        error, counts = (1 - confidence) / len(limits), self.counts
-        tests: dict[str, Callable[[float], Bools]] = {
-            "min_recall": lambda floor: binomial_p_value(counts.tp, counts.fn, floor) <= error,
-            "max_fpr": lambda most: binomial_p_value(counts.tn, counts.fp, 1 - most) <= error,
-            "min_precision": lambda floor: self._precise(floor, error),
-        }
-        return {limit: tests[limit](value) for limit, value in limits.items()}
+        error = (1 - confidence) / len(limits)
+        return {name: self._certified(LIMITS[name], value, error) for name, value in limits.items()}
+
+    def _certified(self, limit: Limit, value: float, error: float) -> Bools:
+        if limit.metric.name == "precision":
+            return self._precise(value, error)
+        if limit.metric.binomial is None:
+            raise InputError(
+                f"{option(limit.name)} cannot be guaranteed. Leave out {option('confidence')}."
+            )
+        good, bad = (getattr(self.counts, cell) for cell in limit.metric.binomial)
+        return binomial_p_value(good, bad, value if limit.is_floor else 1 - value) <= error
 
     def _precise(self, floor: float, error: float) -> Bools:
         """Test the thresholds in order, starting afresh each time the alerts double.

@@ -37,6 +37,12 @@ class Limit:
         article = "" if self.metric.is_amount else "the "
         return f"ceiling on {article}{self.metric.label}"
 
+    def asks(self, value: float) -> str:
+        """Say what it asks for, in plain words."""
+        figure = f"{value:,.0f}" if self.metric.is_amount else f"{100 * value:.4g}%"
+        words = self.metric.plainly or self.metric.label
+        return f"at {'least' if self.is_floor else 'most'} {figure} {words}"
+
     def checked(self, value: object) -> float:
         """Return a value that the limit can take."""
         return (checks.amount if self.metric.is_amount else checks.share)(self.name, value)

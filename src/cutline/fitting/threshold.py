@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from cutline.core.errors import InputError, option
+from cutline.core.tally import HIDDEN
 from cutline.fitting.choice import Choice
 from cutline.fitting.fitted import Fit
 from cutline.fitting.goal import Goal
@@ -21,6 +22,11 @@ class ThresholdFit(Fit):
 
 def fit_threshold(form: Threshold, goal: Goal, data: ScoredData) -> ThresholdFit:
     """Fit the ranking, and choose the cut on it that serves the goal."""
+    if goal.confidence is not None and HIDDEN in data.tally.ties.positive:
+        raise InputError(
+            f"{option('confidence')} rests on exact counts, and with late or blocked labels these "
+            f"are estimates.\nLeave it out, or judge only old rows with {option('label_delay')}."
+        )
     fitted = fit_ranking(form.ranking, data)
     if fitted.held_out and goal.confidence is not None:
         raise InputError(

@@ -29,7 +29,7 @@ def estimates(clusters: Counts, measures: list[str], resampling: Resampling) -> 
     ]
     rng, level = np.random.default_rng(resampling.seed), resampling.level
     picks = rng.multinomial(size, np.full(size, 1 / size), resampling.replicates)
-    copies = clusters.map(lambda sums: picks @ sums)
+    copies = resampling.with_label_error(clusters.map(lambda sums: picks @ sums))
     # A handful of clusters understates its own spread, by as much as Student's t makes good.
     stretch = math.sqrt(size / (size - 1)) * t_score(level, size - 1) / z_score(level)
     found = {

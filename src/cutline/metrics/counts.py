@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Floats, running
+from cutline.core.arrays import Floats, ratio, running
 from cutline.core.costs import CELLS, Cell, Prices
-from cutline.core.tally import Slots, Sums, weight
+from cutline.core.tally import HIDDEN, Slots, Sums, weight
 from cutline.core.threads import in_threads
 from cutline.metrics.registry import METRICS
 
@@ -67,6 +67,20 @@ class Counts:
         """The money that changes hands, gains counted as well as losses: the scale of `cost`."""
         return reduce(np.add, (np.abs(self.spent(cell)) for cell in CELLS))
 
+    def relabelled(self, more_positives: Sequence[Any], fewer_negatives: Sequence[Any]) -> "Counts":
+        """Change the flagged and the passed rows of each class. Their money keeps in proportion."""
+        cells = {
+            "tp": self.tp + more_positives[0],
+            "fn": self.fn + more_positives[1],
+            "fp": np.maximum(self.fp - fewer_negatives[0], 0),
+            "tn": np.maximum(self.tn - fewer_negatives[1], 0),
+        }
+        money = {
+            cell: sums * np.nan_to_num(ratio(cells[cell], getattr(self, cell)), nan=1, posinf=1)
+            for cell, sums in self.money.items()
+        }
+        return Counts(**cells, prices=self.prices, money=money)
+
     def at_alerts(self, alerts: Any) -> "Counts":
         """Interpolate along each sweep. Inside a tie, this is the mean over the tie's orders."""
         if self.tp.ndim == 1:
@@ -106,6 +120,9 @@ def sweep(slots: Slots) -> Counts:
         (slots.negative, "fp", "tn"),
     ]
     (tp, fn, hits), (fp, tn, alarms) = in_threads(split, sides, len(slots))
+    if HIDDEN in slots.positive:  # By chance, more positives may be estimated than there are rows.
+        tp, fp = tp + np.minimum(fp, 0), np.maximum(fp, 0)
+        fn, tn = fn + np.minimum(tn, 0), np.maximum(tn, 0)
     return Counts(tp, fp, fn, tn, slots.prices, hits | alarms)
 
 

@@ -7,8 +7,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from cutline.core.arrays import Floats
-from cutline.core.tally import Slots, Tally
+from cutline.core.arrays import Floats, ratio
+from cutline.core.tally import HIDDEN, Slots, Tally, weight
 from cutline.metrics import resample
 from cutline.metrics.areas import AREAS
 from cutline.metrics.counts import Counts, sweep
@@ -56,6 +56,8 @@ class Resampling:
     replicates: int = 1000
     seed: int = 0
     stratified: bool = False
+    #: The relative error that late labels put on the flagged and on the passed positives.
+    label_errors: tuple[float, float] = (0.0, 0.0)
 
     def along(
         self, tally: Tally, value: float, measure: str, find: Callable[[Counts, Slots], Floats]
@@ -82,7 +84,23 @@ class Resampling:
         rng = np.random.default_rng(self.seed)
         slots = split.map(lambda sums: sums.sum(keepdims=True)) if constant else split
         drawn = resample.posterior(slots, rng, self.replicates, stratified=self.stratified)
-        return sweep(drawn)[int(split.rows[0] > 0) if constant else 1]
+        copies = sweep(drawn)[int(split.rows[0] > 0) if constant else 1]
+        if HIDDEN not in split.positive:
+            return copies
+        # Each known positive that a copy adds takes its hidden ones from among the negatives.
+        own = weight(split.positive)
+        hidden = np.nan_to_num(ratio(split.positive[HIDDEN], own))
+        taken = hidden[0] * (copies.tp - own[0]), hidden[1] * (copies.fn - own[1])
+        return self.with_label_error(copies.relabelled((0, 0), taken))
+
+    def with_label_error(self, copies: Counts) -> Counts:
+        """Return copies that each have their own idea of how many labels are still to come."""
+        if not any(self.label_errors):
+            return copies
+        noise = np.random.default_rng([self.seed, 3]).standard_normal(len(copies.tp))
+        flagged, passed = (np.expm1(error * noise) for error in self.label_errors)
+        more = copies.tp * flagged, copies.fn * passed
+        return copies.relabelled(more, more)
 
     def around(self, copies: Counts, measure: str, value: float, shift: float = 0) -> Estimate:
         """Return the interval of one measure of a rule, corrected by `shift`.

@@ -31,6 +31,10 @@ class Metric:
     #: Whether a printed operating point shows it, and under which heading.
     heading: str | None = None
     digits: int = 4
+    #: What it is in plain words, after a number or a percentage: "80% of real cases caught".
+    plainly: str = ""
+    #: For a share of one class, the outcome that is good and the other. It can then be guaranteed.
+    binomial: tuple[str, str] | None = None
 
     @property
     def sign(self) -> int:
@@ -57,15 +61,38 @@ def _cost(c: Any) -> Floats:
 
 #: In the order of a table's columns, so a new metric goes at the end.
 _DECLARED = (
-    Metric("alerts", "alerts", lambda c: c.tp + c.fp, (0, math.inf), "lower", is_amount=True),
-    Metric("precision", "precision", lambda c: ratio(c.tp, c.alerts), heading="precision"),
-    Metric("recall", "recall", lambda c: ratio(c.tp, c.tp + c.fn), heading="recall"),
+    Metric(
+        "alerts",
+        "alerts",
+        lambda c: c.tp + c.fp,
+        (0, math.inf),
+        "lower",
+        is_amount=True,
+        plainly="alerts",
+    ),
+    Metric(
+        "precision",
+        "precision",
+        lambda c: ratio(c.tp, c.alerts),
+        heading="precision",
+        plainly="real",
+    ),
+    Metric(
+        "recall",
+        "recall",
+        lambda c: ratio(c.tp, c.tp + c.fn),
+        heading="recall",
+        plainly="caught",
+        binomial=("tp", "fn"),
+    ),
     Metric(
         "fpr",
         "false positive rate",
         lambda c: ratio(c.fp, c.fp + c.tn),
         better="lower",
         heading="FPR",
+        plainly="of harmless rows flagged",
+        binomial=("tn", "fp"),
     ),
     Metric("f1", "F1", lambda c: ratio(2 * c.tp, 2 * c.tp + c.fp + c.fn), heading="F1"),
     Metric("mcc", "Matthews' correlation", _matthews, (-1, 1), heading="MCC"),
@@ -78,8 +105,8 @@ _DECLARED = (
         digits=2,
     ),
     Metric("cost", "cost", _cost, (-math.inf, math.inf), "lower", is_amount=True, heading="cost"),
-    Metric("specificity", "specificity", lambda c: ratio(c.tn, c.tn + c.fp)),
-    Metric("npv", "negative predictive value", lambda c: ratio(c.tn, c.tn + c.fn)),
+    Metric("specificity", "specificity", lambda c: ratio(c.tn, c.tn + c.fp), binomial=("tn", "fp")),
+    Metric("npv", "negative predictive value", lambda c: ratio(c.tn, c.tn + c.fn), heading="NPV"),
 )
 
 METRICS = {metric.name: metric for metric in _DECLARED}

@@ -17,6 +17,7 @@ from cutline.core.source import Source
 from cutline.core.tallied import TalliedSource
 from cutline.core.tally import Slots, Tally
 from cutline.metrics import thresholds
+from cutline.metrics.completeness import Completeness
 from cutline.metrics.curve import Curve, curve
 from cutline.metrics.intervals import Resampling, split_at
 from cutline.metrics.sweep import Point, Sweep
@@ -35,6 +36,8 @@ class ScoredData:
     #: How its cuts turn into thresholds.
     direction: Direction
     reading_notes: Sequence[str] = ()
+    #: Set where the user said that labels come late or never.
+    labels: Completeness | None = None
 
     def __post_init__(self) -> None:
         if self.rows < 1 / LARGEST:
@@ -45,7 +48,8 @@ class ScoredData:
 
     def over(self, source: Source, direction: Direction | None = None) -> "ScoredData":
         """Tally other rows from the same origin: some of these, or these with other scores."""
-        return replace(self, tallied=TalliedSource(source), direction=direction or self.direction)
+        tallied = TalliedSource(source, coarse=self.is_coarse)
+        return replace(self, tallied=tallied, direction=direction or self.direction)
 
     @property
     def source(self) -> Source:
@@ -111,6 +115,11 @@ class ScoredData:
         """Whether the negatives were reweighted to a prevalence that the user gave."""
         return "prevalence" in self.origin.options
 
+    @property
+    def label_errors(self) -> tuple[float, float]:
+        """The relative error that late labels put on the flagged and on the passed positives."""
+        return self.labels.errors if self.labels else (0.0, 0.0)
+
     def area(self, name: str) -> float:
         """Return one of the areas under the curves."""
         return self.sweep.areas[name]
@@ -143,7 +152,7 @@ class ScoredData:
 
     def resampling(self, seed: int, level: float = 0.95, replicates: int = 1000) -> Resampling:
         """Return the way to draw intervals on these rows."""
-        return Resampling(level, replicates, seed, stratified=self.restated)
+        return Resampling(level, replicates, seed, self.restated, self.label_errors)
 
     @property
     def notes(self) -> list[str]:

@@ -1,27 +1,30 @@
 """Reading new rows as a policy needs them."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, cast
 
 from cutline.core.costs import CostMatrix, Costs, cost_name, how_to_give_costs
 from cutline.core.errors import InputError, option, quote
+from cutline.core.source import InMemory
 from cutline.policy.record import PolicyRecord
-from cutline.rules.rule import Assignment
+from cutline.rules.rule import Rule
 from cutline.sources.costs import GivenCosts, by_action
-from cutline.sources.inputs import Inputs, LoadedRows, Reading, load
+from cutline.sources.inputs import Inputs, LoadedRows, Reading, check_keywords, load
 
 
-def assign_rows(
+def unlabelled(
     policy: PolicyRecord, given: Mapping[str, Any], costs: Costs | None, data: Any, reading: Reading
-) -> tuple[Assignment, LoadedRows]:
-    """Read rows that have no labels, and run the policy on them. `costs` replace the rule's own."""
+) -> tuple[Rule, LoadedRows]:
+    """Read rows that have no labels, and return the rule for them. `costs` replace its own."""
+    check_keywords(reading, Reading)
     needs = policy.rule.needs
     roles = rule_columns(policy, given, data)
     used = (by_action(costs) or own_costs(needs.costs, data)) if needs.costs else None
     inputs = {"data": data, "lower_is_positive": needs.lower_is_positive, **reading}
     loaded = load(roles, used, cast(Inputs, inputs), needs.timezone)
     rule = policy.rule.with_costs(loaded.origin.costs) if loaded.origin.costs else policy.rule
-    return rule.assign(loaded.source.collect("apply")), loaded
+    return rule, replace(loaded, source=InMemory(loaded.source.collect("apply")))
 
 
 def rule_columns(policy: PolicyRecord, given: Mapping[str, Any], data: Any) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from cutline.assessment.baseline import Baseline, Interval, Promise
+from cutline.assessment.baseline import Baseline, Interval, LabelHistory, Promise
 from cutline.assessment.expectation import Expectation
 from cutline.core.costs import OUTCOMES, CostMatrix
 from cutline.core.errors import InputError
@@ -38,6 +38,7 @@ class PolicyRecord:
     negative: tuple[str, ...]
     expected: Mapping[str, Interval]
     baseline: Baseline
+    history: LabelHistory | None = None
 
     def __post_init__(self) -> None:
         check_timezone(self.rule.needs.timezone)
@@ -53,7 +54,8 @@ class PolicyRecord:
     @property
     def promise(self) -> Promise:
         """What a review holds the rule to."""
-        return Promise({name: each.estimate for name, each in self.expected.items()}, self.baseline)
+        expected = {name: each.estimate for name, each in self.expected.items()}
+        return Promise(expected, self.baseline, self.history)
 
     @property
     def overdue(self) -> bool:
@@ -78,7 +80,9 @@ def store(expectation: Expectation) -> PolicyRecord:
     fit, promise, today = expectation.fit, expectation.promise, datetime.date.today()
     origin = fit.data.origin
     labels = LabelRule.of(origin.options.get("positive"), origin.options.get("negative"))
-    roles = ("label", "score", "weight", *fit.rule.needs.roles)
+    roles = ["label", "score", "weight", *fit.rule.needs.roles, "blocked"]
+    if "label_time" in origin.columns:
+        roles += ["time", "label_time"]
     return PolicyRecord(
         created=today,
         reviewed=None,
@@ -92,4 +96,5 @@ def store(expectation: Expectation) -> PolicyRecord:
         negative=tuple(sorted(labels.negative)),
         expected={name: Interval.of(estimate) for name, estimate in promise.expected.items()},
         baseline=promise.baseline,
+        history=promise.history,
     )

@@ -15,9 +15,9 @@ from cutline.metrics.scored import ScoredData
 from cutline.policy.record import PolicyRecord
 from cutline.rules.rule import Rule
 
-#: Values cannot stand in for a cost if their mean is off by this many standard errors. Fewer
-#: catch a smaller change of costs, and refuse more values that only differ by chance.
-_CLEAR = 3
+#: Values cannot stand in for a cost if their mean is off by this many standard errors and by this
+#: factor. Short of that, amounts may simply have drifted, and either ranking gets the same verdict.
+_CLEAR, _MATERIAL = 3, 1.6
 
 
 def columns(rule: Rule, data: Any) -> dict[str, str]:
@@ -64,7 +64,8 @@ def _has_moved(policy: PolicyRecord, data: ScoredData, action: str, label: str) 
     was: float = getattr(then.mean_costs, cells[0])
     # Either mean may be the true one, so the spread is scaled to the smaller.
     error = math.sqrt(variance * (1 / rows + 1 / before)) * min(abs(was / mean) if mean else 1, 1)
-    return abs(mean - was) > _CLEAR * error + 1e-9 * abs(was)
+    material = abs(mean - was) > (_MATERIAL - 1) * min(abs(mean), abs(was))
+    return material and abs(mean - was) > _CLEAR * error
 
 
 def _unknown(name: str, cost: CostExpression) -> InputError:

@@ -6,9 +6,11 @@ from cutline.present.document import Section
 from cutline.present.terminal import layout
 from cutline.present.wording import (
     applied,
+    backtest,
     comparison,
     decision,
     evaluation,
+    fitted,
     points,
     policy,
     queue,
@@ -23,7 +25,18 @@ def sections(result: Printed) -> list[Section]:
     raise NotImplementedError(type(result))
 
 
-for module in (applied, comparison, decision, evaluation, points, policy, queue, review):
+for module in (
+    applied,
+    backtest,
+    comparison,
+    decision,
+    evaluation,
+    fitted,
+    points,
+    policy,
+    queue,
+    review,
+):
     sections.register(module.sections)
 
 

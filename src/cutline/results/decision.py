@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from cutline.assessment.groups import FEW_POSITIVES
+from cutline.assessment.labels import censoring
 from cutline.assessment.threshold import ThresholdExpectation
 from cutline.core.errors import counted
 from cutline.core.result import plain
@@ -45,9 +46,9 @@ class Decision(FittedAnswer):
     def of(cls, expectation: ThresholdExpectation) -> "Decision":
         """Return the answer of a fitted threshold."""
         choice, goal, expected = expectation.choice, expectation.fit.goal, expectation.expected
-        direction = choice.data.direction
+        data, direction = expectation.fit.data, choice.data.direction
         point = operating_point(choice.point, direction)
-        segments = segment_points(expectation.assessment.by_segment(), point.threshold, goal.limits)
+        segments = segment_points(expectation.assessment.segments, point.threshold, goal.limits)
         low, high = sorted(map(direction.turn, sensitivity.good_cuts(choice)))
         return cls(
             threshold=point.threshold,
@@ -63,7 +64,7 @@ class Decision(FittedAnswer):
             good_thresholds=(low, high),
             good_cost_ratios=sensitivity.good_cost_ratios(choice),
             segments=segments,
-            notes=(*expectation.fit.data.notes, *_doubts(choice.data.observed, segments)),
+            notes=(*data.notes, *censoring.hints(data), *_doubts(choice.data.observed, segments)),
             _expectation=expectation,
         )
 
@@ -77,6 +78,7 @@ class Decision(FittedAnswer):
         more = {
             "rank_by": self.rank_by,
             "calibration": self.calibration,
+            "labels": self.labels,
             "goal": self.goal.fields(),
             "expected_loss_saving": self.expected_loss_saving,
         }

@@ -10,6 +10,7 @@ from cutline.fitting.calibration import Calibration
 from cutline.fitting.fit import fit
 from cutline.fitting.goal import Goal
 from cutline.fitting.rankings import can_rank_by_saving
+from cutline.metrics.completeness import Completeness
 from cutline.policy.record import store
 from cutline.results.answer import Answer
 from cutline.results.context import Context
@@ -54,6 +55,11 @@ class FittedAnswer(Answer):
     def calibration(self) -> Calibration | None:
         """Whether the scores are sound probabilities, where the ranking needs them to be."""
         return self._expectation.fit.ranking.calibration
+
+    @property
+    def labels(self) -> Completeness | None:
+        """How complete the labels are, where they come late or never."""
+        return self._expectation.fit.data.labels
 
     @property
     def outcome(self) -> OperatingPoint:

@@ -1,17 +1,19 @@
 """Operating points: one at a time, and as tables."""
 
 import datetime
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, make_dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from cutline.assessment.groups import FEW_POSITIVES, GroupCounts
 from cutline.assessment.outcome import Assessment
+from cutline.assessment.periods import Coverage
 from cutline.core.costs import CELLS
 from cutline.core.direction import Direction
-from cutline.core.result import plain, tidy
+from cutline.core.result import tidy
 from cutline.fitting.limits import LIMITS
 from cutline.metrics.counts import Counts
 from cutline.metrics.registry import METRICS
@@ -26,13 +28,7 @@ _COUNTED = (*CELLS, "alerts")
 
 
 @dataclass(frozen=True)
-class OperatingPoint(Printed):
-    """What flagging the scores from `threshold` onwards does.
-
-    The threshold is infinite where nothing is flagged. A ratio with an empty denominator is `nan`.
-    `cost` is `None` without costs. Every other registered metric, such as `npv`, is an attribute.
-    """
-
+class _Positional(Printed):
     threshold: float
     tp: float
     fp: float
@@ -47,21 +43,32 @@ class OperatingPoint(Printed):
     lift: float
     cost: float | None
 
-    def __getattr__(self, name: str) -> float:
-        if name not in _DERIVED:
-            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-        return float(METRICS[name].formula(self))
+    if TYPE_CHECKING:
 
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *_DERIVED]
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return the point in strict JSON's types, as `--json` prints it."""
-        return super().to_dict() | {name: plain(getattr(self, name)) for name in _DERIVED}
+        def __getattr__(self, metric: str) -> float: ...
 
 
-_STORED = [field.name for field in fields(OperatingPoint) if field.name != "threshold"]
-_DERIVED = [name for name in METRICS if name not in _STORED]
+_FIRST = [each.name for each in fields(_Positional) if each.name != "threshold"]
+_LATER = [name for name in METRICS if name not in _FIRST]
+
+if TYPE_CHECKING:
+    _EveryMetric = _Positional
+else:
+    _EveryMetric = make_dataclass(
+        "_EveryMetric",
+        [(name, float, field(default=math.nan, kw_only=True, compare=False)) for name in _LATER],
+        bases=(_Positional,),
+        frozen=True,
+    )
+
+
+@dataclass(frozen=True)
+class OperatingPoint(_EveryMetric):
+    """What flagging the scores from `threshold` onwards does: the counts, and every metric.
+
+    The threshold is infinite where nothing is flagged. A ratio with an empty denominator is `nan`.
+    `cost` is `None` without costs.
+    """
 
 
 @dataclass(frozen=True)
@@ -100,7 +107,7 @@ P = TypeVar("P", bound=OperatingPoint)
 def point_of(kind: type[P], counts: Counts, threshold: float, **more: Any) -> P:
     """Return the operating point of one confusion matrix."""
     values: dict[str, Any] = {"threshold": float(threshold), "cost": None}
-    for name in _STORED:
+    for name in (*_FIRST, *_LATER):
         if name != "cost" or counts.prices:
             value = float(getattr(counts, name)) + 0.0
             values[name] = tidy(value) if name in _COUNTED else value
@@ -116,6 +123,14 @@ def outcome_of(assessment: Assessment) -> OperatingPoint:
     """Return what a rule does on some rows."""
     kind = Total if assessment.rule.needs.per else OperatingPoint
     return point_of(kind, assessment.counts, assessment.threshold)
+
+
+def without_labels(point: P) -> P:
+    """Return a point with only what is known before any label is."""
+    unknown: dict[str, Any] = dict.fromkeys({*_FIRST, *_LATER} - {"alerts"}, math.nan)
+    if point.cost is None:
+        del unknown["cost"]
+    return replace(point, **unknown)
 
 
 def top_k_point(top: Taken, k: float, direction: Direction) -> TopK:
@@ -141,19 +156,19 @@ def segment_points(
     found = [
         point_of(
             Segment,
-            counts,
+            group.counts,
             threshold,
             segment=segment,
-            rows=tidy(counts.rows),
-            positives=tidy(counts.positives),
+            rows=tidy(group.counts.rows),
+            positives=tidy(group.counts.positives),
             missed_floors=tuple(
                 name
                 for name, floor in floors.items()
-                if getattr(counts, LIMITS[name].metric.name) < floor
+                if getattr(group.counts, LIMITS[name].metric.name) < floor
             ),
-            too_small=bool(observed < FEW_POSITIVES),
+            too_small=group.observed_positives < FEW_POSITIVES,
         )
-        for segment, (counts, observed) in segments.items()
+        for segment, group in segments.items()
     ]
     return tuple(sorted(found, key=lambda segment: -segment.rows))
 
@@ -169,11 +184,16 @@ def points_frame(
             return pl.repeat(None, len(counts.tp), dtype=pl.Float64, eager=True)
         return getattr(counts, name) + 0.0
 
-    stored, derived = ({name: column(name) for name in names} for names in (_STORED, _DERIVED))
-    table = pl.DataFrame({**before, **stored, **(after or {}), **derived})
+    first, later = ({name: column(name) for name in names} for names in (_FIRST, _LATER))
+    table = pl.DataFrame({**before, **first, **(after or {}), **later})
     cells = (getattr(counts, cell) for cell in CELLS)
     whole = all(np.all((cell % 1 == 0) & (cell < 2**53)) for cell in cells)
     return table.cast(dict.fromkeys(_COUNTED, pl.Int64)) if whole else table
+
+
+def coverage_columns(periods: Iterable[Coverage]) -> dict[str, list[Any]]:
+    """Return whether each period is `partial`, and how `complete` its labels are."""
+    return dict(zip(Coverage._fields, map(list, zip(*periods, strict=True)), strict=True))
 
 
 def period_column(starts: Sequence[datetime.date]) -> dict[str, list[datetime.date]]:

@@ -9,7 +9,7 @@ from typing import Any, Unpack
 from cutline.core.arrays import Bools
 from cutline.core.costs import Costs
 from cutline.core.errors import InputError, option, quote
-from cutline.policy.reading import assign_rows
+from cutline.policy.reading import unlabelled
 from cutline.policy.record import LONGEST_NOTE, REVIEW_AFTER, PolicyRecord
 from cutline.results.answer import Printed
 from cutline.sources.inputs import Reading
@@ -64,7 +64,8 @@ class Policy(Printed):
         the rows' `costs`. With `data`, each of these defaults to the policy's own columns.
         """
         given = {"score": scores, "time": time, "entity": entity}
-        return assign_rows(self.record, given, costs, data, reading)[0].flagged
+        rule, loaded = unlabelled(self.record, given, costs, data, reading)
+        return rule.assign(loaded.source.collect("apply")).flagged
 
     @property
     def threshold(self) -> float | None:

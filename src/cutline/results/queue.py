@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cutline.assessment.capacities import Capacities
+from cutline.assessment.labels import censoring
 from cutline.assessment.queue import QueueExpectation
 from cutline.core.errors import counted
 from cutline.core.result import plain, tidy
@@ -119,7 +120,7 @@ class Queue(FittedAnswer):
     @cached_property
     def segments(self) -> tuple[Segment, ...]:
         """How the one queue does in each segment."""
-        counts = self._expectation.assessment.by_segment()
+        counts = self._expectation.assessment.segments
         return segment_points(counts, self.total.threshold, self._floors)
 
     @property
@@ -128,10 +129,11 @@ class Queue(FittedAnswer):
             return []
         return [f"On these rows, capacity stops paying past {counted(self.best_capacity, 'case')}."]
 
-    @property
+    @cached_property
     def notes(self) -> tuple[str, ...]:
         """What a reader should know before trusting the figures."""
-        notes, per = self._expectation.fit.data.notes, self.rule.per
+        data, per = self._expectation.fit.data, self.rule.per
+        notes = [*data.notes, *censoring.hints(data)]
         tops = [period.checked for period in self.sweeps]
         if ties := sum(top.tp_best != top.tp_worst for top in tops):
             worst, best = sum(top.tp_worst for top in tops), sum(top.tp_best for top in tops)
@@ -152,7 +154,14 @@ class Queue(FittedAnswer):
         """Return the queue in strict JSON's types, as `--json` prints it."""
         table = self.capacity_table
         names = ("rank_by", "total", "unused_capacity", "missed_for_capacity", "intervals")
-        rest = ("best_capacity", "calibration", "expected_loss_saving", "segments", "notes")
+        rest = (
+            "best_capacity",
+            "calibration",
+            "expected_loss_saving",
+            "segments",
+            "labels",
+            "notes",
+        )
         fields = {
             **self.context.summary(),
             "capacity": self.rule.capacity,

@@ -1,16 +1,19 @@
-"""Promised against delivered, and whether to keep the policy or revise it."""
+"""Promised against delivered, and whether to keep the policy, revise it or wait."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
+from cutline.assessment import change
 from cutline.assessment.baseline import Baseline
-from cutline.assessment.change import Change, split
-from cutline.assessment.verdict import Judgement, LimitCheck
-from cutline.core.errors import InfeasibleError
+from cutline.assessment.change import CAUSES, Change
+from cutline.assessment.periods import coverage
+from cutline.assessment.verdict import Judgement, LimitCheck, Verdict
+from cutline.core.errors import InfeasibleError, InsufficientEvidenceError
 from cutline.core.result import INTERNAL, plain
 from cutline.core.times import Per
+from cutline.metrics.completeness import Completeness
 from cutline.metrics.counts import stacked
 from cutline.metrics.estimate import Estimate
 from cutline.policy.record import PolicyRecord
@@ -18,21 +21,38 @@ from cutline.results.answer import Answer
 from cutline.results.context import Context
 from cutline.results.fitted import FittedAnswer
 from cutline.results.kinds import answer_of
-from cutline.results.points import OperatingPoint, outcome_of, period_column, points_frame
+from cutline.results.points import (
+    OperatingPoint,
+    Segment,
+    coverage_columns,
+    outcome_of,
+    period_column,
+    points_frame,
+    segment_points,
+    without_labels,
+)
 from cutline.results.policy import Policy
 
 if TYPE_CHECKING:
     import polars as pl
 
 
+#: A part of the change is named from this share of the promised cost, and from this many times
+#: the margin of its interval.
+_MATERIAL, _ROOM = 0.02, 1.3
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Review(Answer):
     """How a policy did on new rows. Costs are the new ones, where any were given."""
 
-    verdict: Literal["keep", "revise"]
-    #: Why to revise. Empty where the verdict is to keep.
+    verdict: Verdict
+    #: Why to revise, or to wait. Empty where the verdict is to keep.
     reasons: tuple[str, ...]
-    #: What was expected, on the policy's own number of rows, and what these rows gave.
+    #: What is clearly and materially outside the promise, whatever the verdict.
+    alarms: tuple[str, ...]
+    #: What was expected, on the policy's own number of rows, and what these rows gave:
+    #: as if every label were in, and `nan` where that cannot be estimated.
     promised: Mapping[str, Estimate]
     delivered: OperatingPoint
     limits: Mapping[str, LimitCheck]
@@ -41,6 +61,9 @@ class Review(Answer):
     saving_in: str
     change: Change | None
     overdue: bool
+    segments: tuple[Segment, ...]
+    #: How complete the labels are, where they come late or never.
+    labels: Completeness | None
     notes: tuple[str, ...]
     #: The policy that was reviewed, and these rows summed up as its baseline is.
     reviewed: PolicyRecord = field(metadata=INTERNAL)
@@ -51,21 +74,33 @@ class Review(Answer):
     _judgement: Judgement
 
     @classmethod
-    def of(cls, policy: PolicyRecord, judgement: Judgement, per: Per | None) -> "Review":
+    def of(
+        cls, policy: PolicyRecord, judgement: Judgement, alarms: Sequence[str], per: Per | None
+    ) -> "Review":
         """Return the answer of a judgement."""
         held, promised, then = judgement.held, policy.promise.expected, policy.baseline
+        delivered, labels = outcome_of(held), held.data.labels
+        estimable = labels is None or labels.estimable
         priced = "cost" in promised and then.mean_costs and then.cost_shares and held.data.prices
+        parts = None
+        if priced and judgement.verdict != "wait":
+            parts = change.split(then, held.baseline, promised["cost"].value)
+        segments = held.segments if estimable else {}
+        notes = held.data.notes if estimable else held.data.reading_notes
         return cls(
-            verdict="revise" if judgement.reasons else "keep",
+            verdict=judgement.verdict,
             reasons=tuple(judgement.reasons),
+            alarms=tuple(alarms),
             promised=promised,
-            delivered=outcome_of(held),
+            delivered=delivered if estimable else without_labels(delivered),
             limits=judgement.limits,
             saving=judgement.challenge.saving if judgement.challenge else None,
             saving_in=judgement.measure,
-            change=split(then, held.baseline, promised["cost"].value) if priced else None,
+            change=parts,
             overdue=policy.overdue,
-            notes=(*held.data.notes, *policy.reminders, *judgement.notes),
+            segments=segment_points(segments, delivered.threshold, policy.goal.limits),
+            labels=labels,
+            notes=(*notes, *policy.reminders, *judgement.notes),
             reviewed=policy,
             now=held.baseline,
             context=Context(held.data),
@@ -82,16 +117,53 @@ class Review(Answer):
     @cached_property
     def periods(self) -> "pl.DataFrame | None":
         """The policy's operating point in each period, where rows have times."""
-        if self.per is None:
+        held = self._judgement.held
+        if self.per is None or not self.is_estimable:
             return None
-        periods = self._judgement.held.by_period(self.per)
-        return points_frame(stacked(list(periods.values())), period_column(list(periods)))
+        periods, covered = held.by_period(self.per), coverage(held.data, self.per)
+        marks = coverage_columns(covered[start] for start in periods)
+        return points_frame(stacked(list(periods.values())), period_column(list(periods)), marks)
+
+    @property
+    def is_estimable(self) -> bool:
+        """Whether the labels allow any estimate of what was delivered."""
+        return self.labels is None or self.labels.estimable
+
+    @cached_property
+    def change_intervals(self) -> Mapping[str, Estimate]:
+        """The change in cost and each of its parts, with 95% intervals."""
+        if self.change is None:
+            return {}
+        held, promised = self._judgement.held, self.promised["cost"].value
+        return change.intervals(self.reviewed.baseline, held, promised)
+
+    @property
+    def main_cause(self) -> str | None:
+        """The largest of the parts that clearly and materially changed, if any did."""
+        parts, clear = self.change_intervals, []
+        for cause in CAUSES if parts else ():
+            material = abs(parts[cause].value) >= _MATERIAL * abs(self.promised["cost"].value)
+            # Any of the four could stand out by chance, so one must do so with room to spare.
+            if material and abs(parts[cause].value) > _ROOM * (
+                parts[cause].high - parts[cause].value
+            ):
+                clear.append(cause)
+        return max(clear, key=lambda cause: abs(parts[cause].value), default=None)
+
+    @property
+    def material_saving(self) -> float | None:
+        """The least saving that would be a reason to revise."""
+        return self._judgement.challenge.material if self._judgement.challenge else None
 
     @cached_property
     def policy(self) -> Policy:
         """The policy to go on with: the revised one, or the kept one with a new date."""
         if self.verdict == "keep":
             return Policy(self.reviewed.renewed())
+        if self.verdict == "wait":
+            raise InsufficientEvidenceError(
+                "No policy is saved while the verdict is to wait. The one in use stays as it is."
+            )
         if self.fresh is None:
             raise InfeasibleError(
                 "There is no revised policy to save, since no threshold meets the limits on these "
@@ -103,5 +175,9 @@ class Review(Answer):
     def to_dict(self) -> dict[str, Any]:
         """Return the review in strict JSON's types, as `--json` prints it."""
         periods = [] if self.periods is None else self.periods.to_dicts()
-        more = {"fresh": self.fresh and self.fresh.outcome, "periods": periods}
+        more = {
+            "fresh": self.fresh and self.fresh.outcome,
+            "periods": periods,
+            "change_intervals": self.change_intervals,
+        }
         return {**super().to_dict(), **plain(self.context.summary() | more)}

@@ -47,7 +47,13 @@ class Entities:
                 for role, group in rows.groups.items()
             },
         )
+        standing_for: Any = rows.labels
+        if rows.label_weights is not None:
+            # An entity's positives tend to be reported together, so it is known once any is.
+            weights = self.highest(rows.label_weights)
+            cases = replace(cases, label_weights=weights)
+            standing_for = rows.labels * rows.label_weights / weights[self.case_of]
         if rows.costs is None:
             return cases
         costs = {cell: self.highest(rows.cost(cell)) for cell in rows.prices}
-        return cases.priced(costs | {"fn": self.total(rows.labels * rows.cost("fn"))})
+        return cases.priced(costs | {"fn": self.total(standing_for * rows.cost("fn"))})

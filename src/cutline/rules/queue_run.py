@@ -61,8 +61,6 @@ class QueueRun:
     @classmethod
     def of(cls, rule: Capacity, rows: Source, prices: Prices) -> "QueueRun":
         """Run a queue over labelled rows."""
-        if rule.by_entity:  # One case may lie in several batches.
-            rows = InMemory(rows.collect(option("entity")))
         cases, least, values = rows.map(rule.cases), rule.least_queued, None
         if rule.skip_caught:
             kept, values = _without_caught(cases.collect(option("entity")), rule)
@@ -131,8 +129,7 @@ def _tally_periods(cases: Source, rule: Capacity, least: float, depth: float) ->
 
 def _gather(cases: Sample, per: Per, depth: float) -> dict[datetime.date, tuple[Floats, Tally]]:
     def top(rows: Sample) -> Tally:
-        bare = Sample(rows.labels, rows.scores, rows.weights)
-        return counting.complete(counting.top_rows(bare, depth)).head(depth)
+        return counting.complete(counting.top_rows(rows.bare(), depth)).head(depth)
 
     periods = cases.by_period(per).items()
     return {start: (decisive_scores(rows), top(rows)) for start, rows in periods}

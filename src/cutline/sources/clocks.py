@@ -3,8 +3,10 @@
 import datetime
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from cutline.core.errors import InputError, option, quote
-from cutline.core.times import Moments, Times
+from cutline.core.times import Durations, Moments, Times
 
 if TYPE_CHECKING:
     import polars as pl
@@ -38,6 +40,22 @@ def read_times(column: "pl.Series", timezone: str | None) -> Times:
     if timezone is not None:
         wall = instant.dt.convert_time_zone(timezone).dt.replace_time_zone(None)
     return Times(_moments(wall), _moments(instant))
+
+
+def label_delays(times: Times, reported: Times) -> Durations:
+    """Return how long after each row its label came. A bare date counts for the whole day."""
+    if times.utc is not None and reported.utc is not None:
+        delays = reported.utc - times.utc
+    elif (times.utc is None and reported.utc is None) or np.isnat(reported.wall).all():
+        delays = reported.wall - times.wall
+    else:
+        zoned, bare = ("time", "label_time") if reported.utc is None else ("label_time", "time")
+        raise InputError(
+            f"The times of {option(zoned)} have a zone and those of {option(bare)} have none, so "
+            "the delay between them is unknown. Give both with their zones, or both without."
+        )
+    same_day = reported.wall == times.wall.astype("datetime64[D]")
+    return np.where(same_day, np.maximum(delays, np.timedelta64(0, "us")), delays)
 
 
 def _moments(column: "pl.Series") -> Moments:

@@ -25,6 +25,11 @@ def is_from(library: str, value: object, *types: str) -> bool:
     return module is not None and isinstance(value, tuple(getattr(module, name) for name in types))
 
 
+def is_spark(data: object) -> bool:
+    """Whether a table is one of Spark's, of any kind."""
+    return type(data).__module__.startswith("pyspark.")
+
+
 def to_column(values: Any, name: str) -> Column:
     """Convert a list, or a NumPy, pandas, Polars or Arrow column. `name` is for messages."""
     if is_from("pandas", values, "Series", "Index", "Categorical"):

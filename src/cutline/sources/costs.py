@@ -1,5 +1,6 @@
 """From costs as users give them to a matrix, and the columns that it must be given."""
 
+import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from numbers import Real
@@ -7,7 +8,7 @@ from typing import Any
 
 from cutline.core.costs import GIVEN_VALUES, OUTCOMES, CostMatrix, Costs, amount_role, cost_name
 from cutline.core.errors import InputError
-from cutline.core.expressions import LARGEST, CostExpression, parse
+from cutline.core.expressions import LARGEST, CostExpression, Term, parse
 
 #: For each action and class, a number, an expression or its text, or one value a row.
 GivenCosts = Mapping[str, Mapping[str, Any]]
@@ -49,5 +50,7 @@ def _expression(cost: Any, is_column: Callable[[str], bool]) -> CostExpression:
         return CostExpression(float(cost))
     if not isinstance(cost, str):
         return GIVEN_VALUES
-    # Text that can only be a column's name needs no look at the table.
-    return parse(cost) if cost.isidentifier() else parse(cost, is_column)
+    # Such text can only be a column's name. "loss-2024" that is missing must not pass for a sum.
+    if re.fullmatch(r"[^\W\d]\w*(-\w+)*", cost):
+        return CostExpression(terms=(Term(cost),))
+    return parse(cost, is_column)

@@ -7,7 +7,7 @@ import numpy as np
 
 from cutline.core.errors import InputError, unknown_column
 from cutline.core.origin import Origin
-from cutline.sources.columns import Column, check_pairing, from_polars, to_column
+from cutline.sources.columns import Column, check_pairing, from_polars, is_spark, to_column
 from cutline.sources.validation import Validator, kind_of
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def has_column(data: Any, name: str) -> bool:
     """Whether a frame of any library, or a dictionary, has a column of this name."""
     if data is None or isinstance(data, Mapping):
         return name in (data or ())
-    if type(data).__module__.startswith("pyspark."):
+    if is_spark(data):
         return name in data.columns
     return name in _as_frame(data).collect_schema().names()
 
@@ -91,6 +91,6 @@ def parsed(role: str, column: Column, origin: Origin) -> "pl.Series":
     from cutline.sources.files import parse_column
 
     series = pl.Series(origin.columns[role] or role, column)
-    if kind_of(role) == "time" and series.dtype == pl.Struct:
+    if kind_of(role).startswith("time") and series.dtype == pl.Struct:
         return series
     return parse_column(series, kind_of(role), read_options(origin.options))

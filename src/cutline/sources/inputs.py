@@ -16,7 +16,7 @@ from cutline.core.origin import Origin
 from cutline.core.source import InMemory, Source
 from cutline.sources.batched import BATCH_ROWS, columns_of
 from cutline.sources.clocks import check_timezone
-from cutline.sources.columns import Column, is_from
+from cutline.sources.columns import Column, is_from, is_spark
 from cutline.sources.costs import GivenCosts, read_costs
 from cutline.sources.frames import (
     by_position,
@@ -58,7 +58,7 @@ class Inputs(Reading, total=False):
     negative: Any
     drop_missing: bool
     prevalence: float | None
-    lower_is_positive: bool
+    lower_is_positive: bool | None
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,8 @@ class LoadedRows:
     origin: Origin
     report: Callable[[], ValidationReport]
     table: "FileTable | None" = None
+    #: Reads the rows again, with those that were dropped for want of a label as the positives.
+    unlabelled: Callable[[], Source] | None = None
 
     def whole(self) -> "pl.DataFrame":
         """Return every column of the file that the rows came from."""
@@ -82,9 +84,9 @@ class LoadedRows:
         return [*(self.table.notes if self.table else ()), *self.report().notes]
 
 
-def check_keywords(inputs: Inputs) -> None:
-    """Refuse an argument that no function takes, as Python would without `**inputs`."""
-    if unknown := sorted(set(inputs) - set(Inputs.__annotations__)):
+def check_keywords(inputs: Reading, allowed: type = Inputs) -> None:
+    """Refuse an argument that the function does not take, as Python would without `**inputs`."""
+    if unknown := sorted(set(inputs) - set(allowed.__annotations__)):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
 
 
@@ -93,10 +95,17 @@ def load(
     costs: GivenCosts | None,
     inputs: Inputs,
     timezone: str | None = None,
+    *,
+    usual: Mapping[str, str] | None = None,
 ) -> LoadedRows:
-    """Open the rows. `given` holds each role's values or column name, or `None` if it has none."""
+    """Open the rows.
+
+    `given` holds each role's values or column name, or `None` if it has none. The columns in
+    `usual` fill other roles, provided that the table has them all.
+    """
     check_keywords(inputs)
     check_timezone(timezone)
+    checks.choice("lower_is_positive", inputs.get("lower_is_positive") or False, (True, False))
     data: Any = inputs.get("data")
     options = {
         name: value
@@ -118,6 +127,8 @@ def load(
         known = [name for name in roles.values() if isinstance(name, str)]
         data = TableFiles(file, known, read_options(options))
     is_column = partial(has_column, data) if file is None else data.has_column
+    if usual and all(map(is_column, usual.values())):
+        roles = {**usual, **roles}
     matrix, amounts = read_costs(costs, is_column) if costs else (None, {})
     roles |= amounts
     names = {role: value if isinstance(value, str) else None for role, value in roles.items()}
@@ -130,11 +141,16 @@ def load(
         timezone,
         origin.direction,
     )
-    if (prevalence := inputs.get("prevalence")) is None:
-        return _open(data, roles, validator, origin)
-    prevalence = checks.share("prevalence", prevalence, ends=False)
+    if (prevalence := inputs.get("prevalence")) is not None:
+        prevalence = checks.share("prevalence", prevalence, ends=False)
     loaded = _open(data, roles, validator, origin)
-    return replace(loaded, source=restated(loaded.source, prevalence))
+    marking = replace(validator, marks_unlabelled=True)
+    source = loaded.source if prevalence is None else restated(loaded.source, prevalence)
+    if "entity" in roles:  # One case may lie in several batches.
+        source = InMemory(source.collect(option("entity")))
+    return replace(
+        loaded, source=source, unlabelled=lambda: _open(data, roles, marking, origin).source
+    )
 
 
 def _describe(role: str, origin: Origin) -> str:
@@ -157,7 +173,7 @@ def _open(data: Any, roles: Mapping[str, Any], validator: Validator, origin: Ori
             f"{quote(next(iter(named.values())))} names a column, but there is no table to find "
             "it in. Pass data=, with a frame or a file's path."
         )
-    if type(data).__module__.startswith("pyspark."):
+    if is_spark(data):
         from cutline.sources.spark import Spark
 
         spark = Spark(data, origin, validator)

@@ -31,6 +31,16 @@ def read_labels(column: Column, rule: LabelRule) -> Labels:
     return Labels(positive, _few(counts), column.is_null().to_numpy())
 
 
+def read_known_labels(column: Column, rule: LabelRule, unknown: Bools) -> Labels:
+    """Classify the rows whose outcome is known. The others count as negative, whatever they say."""
+    known = np.flatnonzero(~unknown)
+    found = read_labels(column[known], rule)
+    positive, missing = np.zeros((2, len(column)), dtype=bool)
+    positive[known] = found.positive
+    missing[known] = False if found.missing is None else found.missing
+    return Labels(positive, found.counts, missing)
+
+
 def _few(counts: dict[Any, int]) -> dict[object, int]:
     """Keep the commonest labels of a column that is plainly not labels, to refuse it quickly."""
     return dict(sorted(counts.items(), key=lambda item: -item[1])[:10_000])

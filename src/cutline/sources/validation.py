@@ -15,10 +15,11 @@ from cutline.core.errors import InputError, counted, listing, option
 from cutline.core.expressions import LARGEST, Term
 from cutline.core.labels import LabelRule
 from cutline.core.sample import Sample
-from cutline.sources.clocks import read_times
+from cutline.core.times import Durations
+from cutline.sources.clocks import label_delays, read_times
 from cutline.sources.columns import Column
 from cutline.sources.groups import named_groups
-from cutline.sources.labels import read_labels
+from cutline.sources.labels import Labels, read_known_labels, read_labels
 
 if TYPE_CHECKING:
     from cutline.sources.files import Kind
@@ -26,7 +27,14 @@ if TYPE_CHECKING:
 #: Starts the role of each further column of scores.
 OTHER_SCORE = "score:"
 
-_KINDS: dict[str, "Kind"] = {"label": "label", "time": "time", "entity": "text", "segment": "text"}
+_KINDS: dict[str, "Kind"] = {
+    "label": "label",
+    "time": "time",
+    "entity": "text",
+    "segment": "text",
+    "label_time": "time or none",
+    "blocked": "label",
+}
 _ROWS_SHOWN = 5
 
 #: Says where some rows of a role's column are, for a message.
@@ -59,7 +67,7 @@ class ValidationReport:
     rows: int
     dropped: int = 0
     labels: Mapping[object, int] = field(default_factory=dict)
-    #: By role, and by problem: "missing" (which may be dropped), "negative" or "huge".
+    #: By role, and by problem: "missing" (which may be dropped), "negative", "huge" or "early".
     faults: Mapping[tuple[str, str], Fault] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
 
@@ -94,6 +102,8 @@ class Validator:
     drop_missing: bool
     timezone: str | None
     direction: Direction
+    #: Whether to give "has no label" as each row's label, to see which rows those are.
+    marks_unlabelled: bool = False
 
     def prepare(self, columns: Mapping[str, Any]) -> tuple[Sample, ValidationReport]:
         """Return the good rows of a batch, and an account of all of them.
@@ -106,15 +116,33 @@ class Validator:
             if kind_of(role) == "number"
         }
         rows = len(numbers["score"])
-        labels, counts, unlabelled = (
-            read_labels(columns["label"], self.rule)
-            if "label" in columns
-            else (np.zeros(rows, dtype=bool), {}, None)
+        times = read_times(columns["time"], self.timezone) if "time" in columns else None
+        delays = None
+        if times is not None and "label_time" in columns:
+            delays = label_delays(times, read_times(columns["label_time"], self.timezone))
+        blocked = self._blocked(columns["blocked"]) if "blocked" in columns else None
+        labels, counts, unlabelled = self._labels(columns, rows, blocked, delays)
+        sample = Sample(
+            np.ascontiguousarray(labels),
+            numbers["score"],
+            numbers.get("weight"),
+            self.costs,
+            amounts={role: each for role, each in numbers.items() if role.startswith(AMOUNT)},
+            groups={r: named_groups(columns[r]) for r in columns if kind_of(r) == "text"},
+            times=times,
+            other_scores={
+                role.removeprefix(OTHER_SCORE): each
+                for role, each in numbers.items()
+                if role.startswith(OTHER_SCORE)
+            },
+            label_delays=delays,
+            blocked=blocked.positive if blocked else None,
         )
-        sample = self._sample(np.ascontiguousarray(labels), numbers, columns)
-        bad = self._bad_rows(sample, numbers, columns)
-        if unlabelled is not None and unlabelled.any():
-            bad = {("label", "missing"): unlabelled, **bad}
+        lacking = {"label": unlabelled, "blocked": blocked.missing if blocked else None}
+        bad = {
+            (r, "missing"): mask for r, mask in lacking.items() if mask is not None and mask.any()
+        }
+        bad |= self._bad_rows(sample, numbers, columns)
         remarks: tuple[str, ...] = ()
         if self.timezone and sample.times is not None and sample.times.utc is None:
             remarks = (
@@ -139,11 +167,46 @@ class Validator:
         if report.labels:
             self.rule.check(report.labels, self.names["label"])
 
+    def _labels(
+        self, columns: Any, rows: int, blocked: Labels | None, delays: Durations | None
+    ) -> Labels:
+        if "label" not in columns:
+            return Labels(np.zeros(rows, dtype=bool), {})
+        if blocked is None:
+            positive, counts, missing = read_labels(columns["label"], self.rule)
+        else:
+            positive, counts, missing = read_known_labels(
+                columns["label"], self.rule, blocked.positive
+            )
+        if missing is not None and delays is not None:
+            missing = missing & ~np.isnat(delays)  # Nobody has reported on the others yet.
+        if self.marks_unlabelled:
+            return Labels(np.zeros(rows, dtype=bool) if missing is None else missing, {})
+        return Labels(positive, counts, missing)
+
+    def _blocked(self, column: Column) -> Labels:
+        rule = LabelRule.of()
+        blocked = read_labels(column, rule)
+        try:
+            rule.check(blocked.counts, self.names["blocked"])
+        except InputError as error:
+            held = str(error).splitlines()[0]
+            raise InputError(
+                f"{held}\nSay which rows were blocked with 1 and 0, or yes and no."
+            ) from None
+        return blocked
+
     def _complaint(self, role: str, problem: str, fault: Fault, places: list[str]) -> str:
         more = [f"{fault.count - len(places):,} more"] if fault.count > len(places) else []
         where = f"in {counted(fault.count, 'row')}: {listing([*places, *more])}"
         if problem == "negative":
             return f"{self.names[role]} is negative {where}.\nA weight must be 0 or more."
+        if problem == "early":
+            return (
+                f"{self.names[role]} is before the row's own time {where}.\n"
+                "A label cannot come first. Check that the two columns are not swapped, and that "
+                "they are on one clock."
+            )
         if problem == "huge":
             return (
                 f"{self.names[role]} is past the limit of {LARGEST:g} {where}.\n"
@@ -151,6 +214,8 @@ class Validator:
             )
         what = {"number": "missing or not finite", "time": "missing or not a time"}
         cure = f"Mend them, or leave them out with {option('drop_missing', True)}."
+        if role == "label":
+            cure += f" If those rows were blocked, say so with {option('blocked')}."
         if "label" not in self.names:
             cure = "A row cannot be flagged or passed without it. Mend those rows."
         elif (
@@ -183,23 +248,6 @@ class Validator:
             if amount_role(action, label, term.column) == role
         ]
 
-    def _sample(self, labels: Bools, numbers: dict[str, Floats], columns: Any) -> Sample:
-        groups = {role: named_groups(columns[role]) for role in columns if kind_of(role) == "text"}
-        return Sample(
-            labels,
-            numbers["score"],
-            numbers.get("weight"),
-            self.costs,
-            {role: values for role, values in numbers.items() if role.startswith(AMOUNT)},
-            groups,
-            read_times(columns["time"], self.timezone) if "time" in columns else None,
-            {
-                role.removeprefix(OTHER_SCORE): values
-                for role, values in numbers.items()
-                if role.startswith(OTHER_SCORE)
-            },
-        )
-
     def _bad_rows(
         self, sample: Sample, numbers: Mapping[str, Floats], columns: Any
     ) -> dict[tuple[str, str], Bools]:
@@ -216,6 +264,8 @@ class Validator:
                 bad[role, "huge"] = np.isfinite(values) & (np.abs(values) > largest)
         if sample.times is not None:
             bad["time", "missing"] = np.isnat(sample.times.wall)
+        if sample.label_delays is not None:
+            bad["label_time", "early"] = sample.label_delays < np.timedelta64(0, "us")
         if "entity" in columns:
             bad["entity", "missing"] = columns["entity"].is_null().to_numpy()
         return {fault: rows for fault, rows in bad.items() if rows.any()}

@@ -14,7 +14,9 @@ _MOST_BARS = 100
 def time_axis(starts: Sequence[datetime.date], per: str) -> Spec:
     """Return an axis of dates, with no ticks inside a period."""
     few = len(starts) <= 8
-    style = {"hour": "%d %b %H:00", "month": "%b %Y"}.get(per, "%d %b")
+    style = {"hour": "%d %b %H:00", "month": "%b %Y", "quarter": "%b %Y", "year": "%Y"}.get(
+        per, "%d %b"
+    )
     ticks = {"tickvals": starts, "tickformat": style} if few else {}
     return axis(per.title(), type="date", showgrid=False, automargin=True, **ticks)
 

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 def charts(review: Review) -> dict[str, Chart]:
     """Return the split of the change in cost, the rates, and each period where there are times."""
+    if not review.is_estimable:
+        return {}
     found = {"change": _change(review, review.change)} if review.change else {}
     found |= {"promised": _promised(review), "confusion": matrix(review.delivered)}
     if review.periods is not None:

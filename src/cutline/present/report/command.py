@@ -1,10 +1,22 @@
 """The part of a command line that reads the same rows again."""
 
+import datetime
 from typing import Any
 
+import numpy as np
+
+from cutline.core.as_of import DAY, duration
 from cutline.core.origin import Origin
 
-_COLUMNS = {"label": "--label", "score": "--score", "weight": "--weight", "segment": "--by"}
+_COLUMNS = {
+    "label": "--label",
+    "score": "--score",
+    "weight": "--weight",
+    "segment": "--by",
+    "time": "--time",
+    "label_time": "--label-time",
+    "blocked": "--blocked",
+}
 
 
 def reading_words(origin: Origin) -> list[str]:
@@ -36,6 +48,8 @@ def has_placeholders(origin: Origin) -> bool:
 def _option(flag: str, value: Any) -> list[str]:
     if flag in ("--drop-missing", "--lower-is-positive"):
         return [flag] if value else []
+    if isinstance(value, datetime.timedelta | np.timedelta64):
+        return [flag, f"{duration(flag, value) / DAY:g}d"]
     values = (
         sorted(value, key=str) if isinstance(value, list | tuple | set | frozenset) else [value]
     )

@@ -2,15 +2,16 @@
 
 from cutline.core.errors import capitalised
 from cutline.core.numbers import amount, percent, rough, typed
+from cutline.fitting.limits import LIMITS
 from cutline.metrics.estimate import ranged
 from cutline.present.figures.decision import drawing, every_chart
 from cutline.present.report import threshold
 from cutline.present.report.page import Page, party_cards, source
-from cutline.present.wording import points
+from cutline.present.wording import labels, points
 from cutline.present.wording.decision import sections
 from cutline.results.decision import Decision
 
-_LIMITS = {
+_LIMITS = {name: f"the {limit.label}" for name, limit in LIMITS.items()} | {
     "min_precision": "the limit on how many alerts must be real",
     "min_recall": "the limit on how many cases must be caught",
     "max_fpr": "the limit on flagging harmless rows",
@@ -28,6 +29,7 @@ def page(decision: Decision) -> Page:
         if (estimate := getattr(decision, f"expected_{name}"))
     }
     lead = [_outlook(decision), " ".join(_limits(decision)), _steadiness(decision, text)]
+    lead.append(" ".join(labels.sentences(decision.labels)))
     if original.ranking.costs_used:
         lead.append("A row’s expected saving weighs its chance of being real against its costs.")
     return Page(
@@ -55,7 +57,7 @@ def _original(decision: Decision) -> threshold.Original:
 
 
 def _outlook(decision: Decision) -> str:
-    caught = f"On this data, {points.catch(decision.point)}."
+    caught = f"On this data, {points.catch(decision.point, decision.context.is_estimated)}."
     if cost := decision.expected_cost:
         likely = f"{rough(cost.value)}, and likely {ranged(cost, rough)}"
         return f"{caught} On as much new data, expect a cost of about {likely}."

@@ -76,6 +76,7 @@ class Page:
     sections: Sequence[Section]
     notes: Sequence[str] = ()
     live: Live | None = None
+    alarms: Sequence[str] = ()
 
 
 def party_cards(intervals: Mapping[str, Estimate], where: str) -> list[Card]:

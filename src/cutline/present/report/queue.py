@@ -15,7 +15,7 @@ from cutline.present.figures.periods import MOST_PERIODS
 from cutline.present.figures.queue import charts
 from cutline.present.report.page import Control, Live, Page, party_cards, source
 from cutline.present.report.render import floats
-from cutline.present.wording import points
+from cutline.present.wording import labels, points
 from cutline.present.wording.queue import sections
 from cutline.results.queue import Queue
 from cutline.rules.queue_run import Period
@@ -33,7 +33,7 @@ def page(queue: Queue) -> Page:
         "Queue",
         source(origin),
         queue.rule.describe(origin.columns),
-        _lead(queue),
+        [*_lead(queue), *labels.sentences(queue.labels)],
         party_cards(queue.intervals, "Allowing for chance"),
         charts(queue),
         sections(queue),
@@ -44,7 +44,8 @@ def page(queue: Queue) -> Page:
 
 def _lead(queue: Queue) -> list[str]:
     total, per = queue.total, queue.rule.per
-    outcome = f"Over {counted(len(queue.sweeps), per)}, {points.catch(total)}."
+    caught = points.catch(total, queue.context.is_estimated)
+    outcome = f"Over {counted(len(queue.sweeps), per)}, {caught}."
     if total.cost is None:
         return [outcome, "With the cost of a miss and of a false alarm, this page would price it."]
     cost = queue.intervals["cost"]

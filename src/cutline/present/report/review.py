@@ -5,20 +5,16 @@ from dataclasses import replace
 
 from cutline.core.errors import counted, listing
 from cutline.core.numbers import amount, percent, rough
+from cutline.fitting.limits import LIMITS
 from cutline.metrics.estimate import ranged
 from cutline.present.figures.review import charts
-from cutline.present.report.page import PARTIES, Card, Page, source
-from cutline.present.wording import points
-from cutline.present.wording.review import CAUSE_NAMES, sections
+from cutline.present.report.page import PARTIES, Card, Page, Status, source
+from cutline.present.wording import labels, points
+from cutline.present.wording.review import CAUSE_NAMES, fresh_rule, grounds, headline, sections
 from cutline.results.review import Review
 
-#: The party that each limit serves, and what it asks.
-_ASKS = {
-    "min_precision": ("precision", "at least {:.4g}% real", 100),
-    "min_recall": ("recall", "at least {:.4g}% caught", 100),
-    "max_fpr": ("precision", "at most {:.4g}% of harmless rows flagged", 100),
-    "max_alerts": ("precision", "at most {:,.0f} alerts", 1),
-}
+#: The limits that serve Risk. Any other serves the investigators.
+_OF_RISK = ("min_recall",)
 
 
 def page(review: Review) -> Page:
@@ -27,34 +23,35 @@ def page(review: Review) -> Page:
     return Page(
         "Review",
         source(review.context.origin),
-        f"{review.verdict.title()} the policy",
+        headline(review),
         _lead(review),
         [_rate_card(review, "precision"), _rate_card(review, "recall"), _cost_card(review)],
         charts(review),
         sections(review),
         [*review.notes, *([f"The policy’s note: {note}"] if note else [])],
+        alarms=review.alarms,
     )
 
 
 def _lead(review: Review) -> list[str]:
-    why = (
-        " ".join(review.reasons)
-        or "No limit is clearly broken, and no clear and worthwhile saving is in reach."
-    )
     rule = review.reviewed.rule.describe(review.reviewed.columns)
-    done = f"{rule}: on the new data, {points.catch(review.delivered)}."
-    if review.change is None or not round(review.change.total, 6):
-        return [why, done]
-    return [why, done, f"What moved the cost most is {CAUSE_NAMES[review.change.largest]}."]
+    caught = points.catch(review.delivered, review.context.is_estimated)
+    lead = [" ".join(grounds(review)), f"The policy is “{rule}”. On the new data: {caught}."]
+    if review.verdict == "revise" and review.fresh:
+        lead.append(f"The revised one is “{fresh_rule(review.fresh)}”.")
+    if review.main_cause:
+        lead.append(f"What moved the cost most is {CAUSE_NAMES[review.main_cause]}.")
+    return [*lead, *filter(None, [" ".join(labels.sentences(review.labels))])]
 
 
 def _card(review: Review, key: str) -> Card:
     write = rough if key == "cost" else percent
+    money = rough if review.context.is_estimated else amount
     delivered, promise = getattr(review.delivered, key), review.promised.get(key)
     value = (
         "–"
         if delivered is None or math.isnan(delivered)
-        else (amount if key == "cost" else percent)(delivered)
+        else (money if key == "cost" else percent)(delivered)
     )
     card = Card(key, *PARTIES[key], value)
     if promise is None or math.isnan(promise.value):
@@ -65,15 +62,21 @@ def _card(review: Review, key: str) -> Card:
 
 def _rate_card(review: Review, key: str) -> Card:
     card = _card(review, key)
-    checks = {name: check for name, check in review.limits.items() if _ASKS[name][0] == key}
+    checks = {
+        name: check
+        for name, check in review.limits.items()
+        if (name in _OF_RISK) == (key == "recall")
+    }
 
     def asks(names: list[str]) -> str:
-        return listing(_ASKS[n][1].format(_ASKS[n][2] * checks[n].limit) for n in names)
+        return listing(LIMITS[name].asks(checks[name].limit) for name in names)
 
     if broken := [name for name, check in checks.items() if check.broken]:
         return replace(card, verdict=f"Not met: {asks(broken)}", status="missed")
     if unmet := [name for name, check in checks.items() if not check.met]:
         return replace(card, verdict=f"Too close to call: {asks(unmet)}")
+    if review.verdict == "wait":
+        return replace(card, verdict="Not judged yet")
     if checks:
         return replace(card, verdict=f"Met: {asks(list(checks))}", status="met")
     return replace(card, verdict="No limit set")
@@ -88,8 +91,11 @@ def _cost_card(review: Review) -> Card:
         card = replace(
             card, interval=f"That was for {counted(round(then), 'row')}; these are {now:,.0f}"
         )
+    if review.verdict == "wait":
+        return replace(card, verdict="Not judged yet")
     if saving is None or review.reviewed.goal.maximize:
         return card
+    status: Status = "none" if review.alarms else "met"
     if saving.low > 0:
         return replace(card, verdict=f"Deciding anew saves about {rough(saving.value)}")
-    return replace(card, verdict="No clear saving from deciding anew", status="met")
+    return replace(card, verdict="No clear saving from deciding anew", status=status)

@@ -10,6 +10,7 @@ from cutline.metrics.registry import METRICS
 from cutline.present.document import Section, Table
 from cutline.present.wording import points
 from cutline.present.wording.calibration import calibration_section
+from cutline.present.wording.labels import labels_section
 from cutline.present.wording.names import NAMES, writer
 from cutline.present.wording.points import Thresholds
 from cutline.results.decision import Decision
@@ -21,6 +22,7 @@ def sections(decision: Decision) -> list[Section]:
     text = points.thresholds_of(decision.context, shown)
     return [
         _headline(decision, text),
+        labels_section(decision.labels),
         _limits(decision),
         _robustness(decision, text),
         calibration_section(decision.calibration),
@@ -30,7 +32,8 @@ def sections(decision: Decision) -> list[Section]:
 
 def _headline(decision: Decision, text: Thresholds) -> Section:
     point, cost = decision.point, decision.expected_cost
-    lines = [f"{decision.rule.describe({}, text.__getitem__)}: {points.catch(point)}."]
+    rule = decision.rule.describe({}, text.__getitem__)
+    lines = [f"{rule}: {points.catch(point, decision.context.is_estimated)}."]
     if cost:
         lines.append(
             f"On as many new rows, expect it to cost {rough(cost.value)} ({ranged(cost, rough)})."

@@ -39,9 +39,14 @@ def by_score(threshold: float, context: Context, text: Thresholds) -> str:
     return rule.describe({}, text.__getitem__)
 
 
-def catch(point: OperatingPoint) -> str:
-    """Say what the alerts catch."""
+def catch(point: OperatingPoint, estimated: bool = False) -> str:
+    """Say what the alerts catch: counted, or `estimated` from incomplete labels."""
+    if math.isnan(point.tp):
+        return f"{counted(point.alerts, 'alert')}, whose outcomes are not known yet"
     verb = "catches" if point.alerts == 1 else "catch"
+    if estimated:
+        caught, cases = rough(point.tp), counted(round(point.tp + point.fn), "case")
+        return f"{counted(point.alerts, 'alert')} {verb} about {caught} of {cases}"
     cases = counted(point.tp + point.fn, "case")
     return f"{counted(point.alerts, 'alert')} {verb} {amount(point.tp)} of {cases}"
 
@@ -49,9 +54,12 @@ def catch(point: OperatingPoint) -> str:
 def data_sentence(context: Context) -> str:
     """Say what the rows and the costs are."""
     rows, positives, observations = context.rows, context.positives, context.observations
-    weighted = "" if rows == observations else f" ({observations:,} before weighting)"
+    weighted = "" if math.isclose(rows, observations) else f" ({observations:,} before weighting)"
+    if context.labels and not context.labels.estimable:
+        return f"{counted(rows, 'row')}{weighted}. {costs_sentence(context)}".strip()
+    figure = f"about {rough(positives)}" if context.is_estimated else amount(positives)
     return (
-        f"{counted(rows, 'row')}{weighted}, {amount(positives)} positive "
+        f"{counted(rows, 'row')}{weighted}, {figure} positive "
         f"({percent(positives / rows)}). {costs_sentence(context)}"
     ).strip()
 

@@ -2,6 +2,7 @@
 
 import datetime
 import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cutline.core.costs import how_to_give_costs
@@ -11,16 +12,19 @@ from cutline.metrics.estimate import ranged
 from cutline.present.document import Section, Table
 from cutline.present.wording import points
 from cutline.present.wording.calibration import calibration_section
+from cutline.present.wording.labels import labels_section
 from cutline.present.wording.names import writer
 from cutline.results.queue import Queue
 
 _MOST_PERIODS = 31
+_YOUNG = 0.5
 
 
 def sections(queue: Queue) -> list[Section]:
     """Return the totals, the periods, and what other capacities would do."""
     return [
         _headline(queue),
+        labels_section(queue.labels),
         _periods(queue),
         _capacity(queue),
         calibration_section(queue.calibration),
@@ -30,7 +34,24 @@ def sections(queue: Queue) -> list[Section]:
 
 def period_name(start: datetime.date, per: str) -> str:
     """Write the start of a period."""
-    return start.strftime({"hour": "%Y-%m-%d %H:00", "month": "%Y-%m"}.get(per, "%Y-%m-%d"))
+    if per == "quarter":
+        return f"{start.year} Q{(start.month + 2) // 3}"
+    styles = {"hour": "%Y-%m-%d %H:00", "month": "%Y-%m", "year": "%Y"}
+    return start.strftime(styles.get(per, "%Y-%m-%d"))
+
+
+def period_marks(row: Mapping[str, Any]) -> str:
+    """Mark a period that is partial, or that has too few of its labels to be judged alone."""
+    return ("*" if row["partial"] else "") + ("?" if row["complete"] < _YOUNG else "")
+
+
+def period_keys(rows: Sequence[Sequence[str]], per: str) -> list[str]:
+    """Explain the marks at the ends of a table's rows."""
+    keys = {
+        "*": f"*: the rows cover only part of this {per}.",
+        "?": f"?: under {_YOUNG:.0%} of this {per}'s labels are in, too few to judge it alone.",
+    }
+    return [meaning for mark, meaning in keys.items() if any(mark in row[-1] for row in rows)]
 
 
 def abridged(rows: list[list[str]]) -> tuple[list[list[str]], list[str]]:
@@ -46,7 +67,7 @@ def _headline(queue: Queue) -> Section:
     total, rule, context = queue.total, queue.rule, queue.context
     lines = [
         f"{rule.describe(context.origin.columns)}.",
-        f"Over {counted(len(queue.sweeps), rule.per)}, {points.catch(total)}"
+        f"Over {counted(len(queue.sweeps), rule.per)}, {points.catch(total, context.is_estimated)}"
         + ("." if total.cost is None else f", at a cost of {amount(total.cost)}."),
         f"Missed for want of capacity: {amount(queue.missed_for_capacity)}. "
         f"Unused capacity: {amount(queue.unused_capacity)}.",

@@ -10,10 +10,13 @@ from cutline.fitting.limits import LIMITS
 from cutline.metrics.estimate import Estimate, ranged
 from cutline.present.document import Section, Table
 from cutline.present.wording import points
+from cutline.present.wording.labels import labels_section
 from cutline.present.wording.names import NAMES, writer
-from cutline.present.wording.queue import abridged, period_name
+from cutline.present.wording.queue import abridged, period_keys, period_marks, period_name
+from cutline.results.fitted import FittedAnswer
 from cutline.results.review import Review
 
+_UNKNOWN = "not known"
 CAUSE_NAMES = {
     "volume": "the number of rows",
     "prevalence": "the share of positives",
@@ -23,19 +26,54 @@ CAUSE_NAMES = {
 
 
 def sections(review: Review) -> list[Section]:
-    """Return the verdict, promised against delivered, the limits, and why the cost changed."""
-    lines = [f"{review.verdict.title()} the policy.", *review.reasons]
-    if review.verdict == "keep":
-        lines.append("No limit is clearly broken, and no clear and material saving is in reach.")
+    """Return any alarms, the verdict, promised against delivered, and why the cost changed."""
     checks = [_limit(name, check) for name, check in review.limits.items()]
     return [
-        Section(None, lines),
+        Section(None, [f"Alarm: {alarm}" for alarm in review.alarms]),
+        Section(None, [f"{headline(review)}.", *grounds(review)]),
+        labels_section(review.labels),
         _promised(review),
         Section("Do the limits still hold?", checks),
         _fresh(review),
         _change(review),
+        points.segments_section(review.segments, "under this policy"),
         _periods(review),
     ]
+
+
+def headline(review: Review) -> str:
+    """Say the verdict."""
+    if review.verdict == "wait":
+        return "Wait: there is not enough evidence yet"
+    if review.verdict == "keep" and review.alarms:
+        return "Keep the policy, but look into what has changed"
+    return f"{review.verdict.title()} the policy"
+
+
+def grounds(review: Review) -> list[str]:
+    """Say why."""
+    if review.reasons:
+        return list(review.reasons)
+    saving, least, write = review.saving, review.material_saving, writer(review.saving_in)
+    if saving and least and saving.low > 0 and saving.value < least:
+        why = (
+            f"a fresh decision gains {write(saving.value)}, under the {write(least)} that would be "
+            "worth a change"
+        )
+    else:
+        why = "no clear and material saving is in reach"
+    lines = [f"No limit is clearly broken, and {why}."]
+    if review.alarms:
+        lines.append("No other threshold mends what the alarms say.")
+    return lines
+
+
+def cause_sentence(review: Review) -> str:
+    """Name the largest part of the change in cost, if any part clearly changed."""
+    if (cause := review.main_cause) is None:
+        return "Nothing clearly changed."
+    effect = "raised" if review.change_intervals[cause].value > 0 else "lowered"
+    return f"The largest part, which {effect} it, is {cause}: {CAUSE_NAMES[cause]}."
 
 
 def _promised(review: Review) -> Section:
@@ -47,11 +85,18 @@ def _promised(review: Review) -> Section:
             "",
             rough(now.rows),
         ],
-        ["positive", percent(then.prevalence), "", percent(now.prevalence)],
+        [
+            "positive",
+            percent(then.prevalence),
+            "",
+            percent(now.prevalence) if review.is_estimable else _UNKNOWN,
+        ],
     ]
     for name, promise in review.promised.items():
-        write = writer(name)
-        delivered = getattr(review.delivered, name)
+        write, delivered = writer(name), getattr(review.delivered, name)
+        if name != "alerts" and not review.is_estimable:
+            rows.append([name, write(promise.value), ranged(promise, write), _UNKNOWN])
+            continue
         rows.append([name, write(promise.value), ranged(promise, write), write(delivered)])
         if name == "cost" and not math.isclose(then.rows, now.rows):
             each = Estimate(*(1000 * end / then.rows for end in astuple(promise)))
@@ -63,9 +108,9 @@ def _promised(review: Review) -> Section:
     return Section(
         "Promised against delivered",
         [
-            f"{rule}: {points.catch(review.delivered)}.",
+            f"{rule}: {points.catch(review.delivered, review.context.is_estimated)}.",
             Table(["", "promised", "95% interval", "delivered"], rows),
-            *points.why_undefined([review.delivered] * math.isnan(review.delivered.lift)),
+            *points.why_undefined([review.delivered] if math.isnan(review.delivered.lift) else []),
             points.data_sentence(review.context),
         ],
     )
@@ -82,15 +127,20 @@ def _limit(name: str, check: LimitCheck) -> str:
     return f"{subject} is missed, at {value}, but by too little to tell from noise or to matter."
 
 
+def fresh_rule(fresh: FittedAnswer) -> str:
+    """Say the fresh rule, with as few digits as flag the same rows."""
+
+    def write(threshold: float) -> str:
+        return typed(fresh.context.shortened([threshold]).get(threshold, threshold))
+
+    return fresh.rule.describe(fresh.context.origin.columns, write)
+
+
 def _fresh(review: Review) -> Section:
     fresh, saving = review.fresh, review.saving
     if fresh is None or saving is None:
         return Section(None, [])
-
-    def write_threshold(threshold: float) -> str:
-        return typed(fresh.context.shortened([threshold]).get(threshold, threshold))
-
-    lines = [f"{fresh.rule.describe(fresh.context.origin.columns, write_threshold)}."]
+    lines = [f"{fresh_rule(fresh)}."]
     measure = review.saving_in
     write = writer(measure)
     gain = "The saving" if measure == "cost" else f"The gain in {measure}"
@@ -100,14 +150,19 @@ def _fresh(review: Review) -> Section:
 
 
 def _change(review: Review) -> Section:
-    change = review.change
-    if change is None:
+    parts = review.change_intervals
+    if not parts:
         return Section(None, [])
-    rows = [[cause, _signed(getattr(change, cause))] for cause in (*CAUSES, "total")]
-    cause = change.largest
-    effect = "raised" if getattr(change, cause) > 0 else "lowered"
-    largest = f"The largest part, which {effect} it, is {cause}: {CAUSE_NAMES[cause]}."
-    return Section("Why did the cost change?", [largest, Table(["", "change in cost"], rows)])
+    rows = [
+        [
+            cause,
+            _signed(parts[cause].value),
+            "" if cause == "volume" else ranged(parts[cause], _signed),
+        ]
+        for cause in (*CAUSES, "total")
+    ]
+    table = Table(["", "change in cost", "95% interval"], rows)
+    return Section("Why did the cost change?", [cause_sentence(review), table])
 
 
 def _signed(value: float) -> str:
@@ -119,6 +174,7 @@ def _periods(review: Review) -> Section:
     if review.periods is None:
         return Section(None, [])
     priced, per = review.delivered.cost is not None, review.per or "day"
+    money = rough if review.context.is_estimated else amount
     rows, remarks = abridged(
         [
             [
@@ -126,12 +182,15 @@ def _periods(review: Review) -> Section:
                 amount(row["alerts"]),
                 share(row["precision"]),
                 share(row["recall"]),
-                *[amount(row["cost"])] * priced,
+                *[money(row["cost"])] * priced,
+                period_marks(row),
             ]
             for row in review.periods.iter_rows(named=True)
         ]
     )
     if any("undefined" in row for row in rows):
         remarks.append("Precision is undefined with no alerts, and recall with no positives.")
-    header = ["", "alerts", "precision", "recall", *["cost"] * priced]
-    return Section(f"{per.title()} by {per}", [Table(header, rows), *remarks])
+    header = ["", "alerts", "precision", "recall", *["cost"] * priced, ""]
+    return Section(
+        f"{per.title()} by {per}", [Table(header, rows), *period_keys(rows, per), *remarks]
+    )

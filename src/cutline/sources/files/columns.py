@@ -22,6 +22,12 @@ class Converter:
     options: ReadOptions
     point_is_usual: bool = True
     facts: Facts = field(default_factory=Facts)
+    #: Whether a time may be missing, so that text which is no time cannot pass for missing.
+    may_lack_time: bool = False
+
+    def __post_init__(self) -> None:
+        if self.kind == "time or none":
+            self.kind, self.may_lack_time = "time", True
 
     @property
     def mark(self) -> Mark | None:
@@ -64,6 +70,11 @@ class Converter:
         if self.kind == "label":
             return _labels(column).cast(self._common_type())
         stamps = times.convert(column, self.options.date_order, self.facts)
+        if self.may_lack_time and column.dtype == pl.String:
+            unread = stamps.is_null() & ~is_missing(column)
+            if unread.any():
+                cure = "Mend them, or leave them empty if nothing has been reported."
+                raise CellError(unread, "values that are not times", cure)
         return stamps if stamps.dtype == pl.Struct else stamps.cast(self._common_type())
 
     def _common_type(self) -> pl.DataType:
@@ -78,7 +89,8 @@ class Converter:
         """Reduce the many types of a column to text, numbers, booleans and times."""
         # Polars takes a name such as "^a$" for a pattern.
         column, dtype = column.alias("cells"), column.dtype
-        if dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null):
+        no_times = self.may_lack_time and dtype == pl.Boolean and column.is_null().all()
+        if no_times or dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null):
             return column.cast(pl.String)
         if dtype.is_decimal():
             # By way of its digits a decimal becomes the nearest float, as it would in a CSV.

@@ -7,7 +7,7 @@ from typing import Literal
 
 from cutline.core.errors import InputError, option, quote
 
-Kind = Literal["number", "label", "text", "time"]
+Kind = Literal["number", "label", "text", "time", "time or none"]
 Mark = Literal[".", ","]
 Order = Literal["dmy", "mdy"]
 

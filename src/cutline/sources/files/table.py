@@ -21,7 +21,7 @@ Piece = tuple[Part, Chunk]
 
 
 class FileTable:
-    """The wanted columns of a file, a folder or a glob. `open_table` makes one."""
+    """The wanted columns of a file, a folder or a glob. `TableFiles.open` makes one."""
 
     def __init__(self, name: str, parts: Sequence[Part], wanted: Wanted, options: ReadOptions):
         #: What to call the table in a message.

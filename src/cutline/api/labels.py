@@ -1,0 +1,68 @@
+"""The arguments on labels that come late, or never."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, cast
+
+from cutline.assessment.labels.completion import LabelTerms, as_known, completed, require_evidence
+from cutline.core.as_of import AsOf, duration
+from cutline.core.errors import InputError, option
+from cutline.metrics.scored import ScoredData
+from cutline.sources.costs import GivenCosts
+from cutline.sources.inputs import Inputs, LoadedRows, load
+
+_COLUMNS, _OPTIONS = ("label_time", "blocked"), ("as_of", "label_delay")
+
+
+class LabelInputs(Inputs, total=False):
+    """The arguments of every function that can allow for incomplete labels."""
+
+    label_time: Any
+    as_of: Any
+    label_delay: Any
+    blocked: Any
+
+
+def load_labelled(
+    roles: Mapping[str, Any],
+    costs: GivenCosts | None,
+    inputs: LabelInputs,
+    timezone: str | None = None,
+    usual: Mapping[str, str] | None = None,
+) -> tuple[LoadedRows, LabelTerms]:
+    """Open the rows with their columns on labels, and read the other arguments on them."""
+    rest: dict[str, Any] = dict(inputs)
+    columns = {name: rest.pop(name, None) for name in _COLUMNS}
+    options = {name: value for name in _OPTIONS if (value := rest.pop(name, None)) is not None}
+    terms = LabelTerms(
+        AsOf.of(options["as_of"]) if "as_of" in options else None,
+        duration("label_delay", options["label_delay"]) if "label_delay" in options else None,
+    )
+    loaded = load({**roles, **columns}, costs, cast(Inputs, rest), timezone, usual=usual)
+    origin = replace(loaded.origin, options={**loaded.origin.options, **options})
+    _check({*origin.columns, *origin.options})
+    return replace(loaded, origin=origin), terms
+
+
+def with_evidence(rows: ScoredData, terms: LabelTerms) -> ScoredData:
+    """Return rows that count as if every label were in, or refuse if too few are."""
+    return require_evidence(completed(*as_known(rows, terms), terms))
+
+
+def _check(given: set[str]) -> None:
+    for name in ("label_time", "label_delay"):
+        if name in given and "time" not in given:
+            raise InputError(
+                f"{option(name)} needs to know when each row happened. Give {option('time')}."
+            )
+    if "as_of" in given and not given & {"label_time", "label_delay"}:
+        raise InputError(
+            f"{option('as_of')} says when the labels were read, which does not say how late they "
+            f"come. Add {option('label_time')} or {option('label_delay')}."
+        )
+    for name in _COLUMNS:
+        if name in given and "prevalence" in given:
+            raise InputError(
+                f"{option('prevalence')} cannot be used with {option(name)}: it fixes the share "
+                "of positives that would be estimated. Give all the rows, or their weights."
+            )

@@ -1,0 +1,169 @@
+"""Whether the world is still the one that a policy was promised for.
+
+That no better threshold exists does not mean that all is well: an attack that the model misses
+leaves the threshold right and the cost far too high.
+"""
+
+import math
+import operator
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from cutline.assessment.baseline import Promise, Totals
+from cutline.assessment.outcome import Assessment
+from cutline.core import counting
+from cutline.core.arrays import Floats, above, ratio, union
+from cutline.core.errors import capitalised, quote
+from cutline.core.numbers import rough
+from cutline.core.sample import Sample
+from cutline.core.source import by_key
+from cutline.core.tally import weight, weight_squares
+from cutline.metrics.intervals import z_score
+from cutline.metrics.scored import ScoredData
+
+# Lowering any of these raises an alarm for a smaller change, and more often in a calm month.
+# `benchmarks/late_labels.py` measures both.
+
+#: The chance of a false alarm on each figure, shared among the segments (Bonferroni).
+_CHANCE = 0.005
+#: The least relative change that is worth an alarm.
+_MATERIAL = {"cost": 0.1, "positives": 0.15, "alerts": 0.25}
+#: Segments that the policy has no figures for are searched once the whole is off by this many
+#: standard errors. Otherwise one that has always been unlike the rest would always raise an alarm.
+_SUSPECT = 2.0
+_SCORE_BINS = 10
+
+
+@dataclass(frozen=True)
+class _Gap:
+    """A total, beside what the promise comes to on as many rows."""
+
+    value: float
+    promised: float
+    variance: float
+
+    @classmethod
+    def of(cls, now: Totals, then: Totals, name: str) -> "_Gap":
+        growth = now.rows / then.rows
+        own, before = (_variance(totals, name) for totals in (now, then))
+        # A total that is low by chance also looks steadier than it is.
+        variance = max(own, before * growth) + before * growth**2
+        return cls(getattr(now, name), getattr(then, name) * growth, variance)
+
+    @property
+    def z(self) -> float:
+        return (self.value - self.promised) / math.sqrt(self.variance) if self.variance else 0.0
+
+    def is_alarming(self, name: str, tests: int) -> bool:
+        material = abs(self.value - self.promised) >= _MATERIAL[name] * abs(self.promised)
+        return material and abs(self.z) > z_score(1 - _CHANCE / tests)
+
+
+def label_alarms(held: Assessment, promise: Promise) -> list[str]:
+    """Say where the cost or the positive rate is clearly and materially outside the promise."""
+    sentences = _changes(held.totals, promise.totals, ("cost", "positives"), 1)
+    return [capitalised(sentence) for sentence in sentences]
+
+
+def segment_alarms(held: Assessment, promise: Promise, *, with_labels: bool) -> list[str]:
+    """Name the segments in which something has changed."""
+    before = promise.history.segments if promise.history else {}
+    errors = held.data.label_errors
+    known = {name: group for name, group in held.segments.items() if name in before}
+    if not known:
+        return _unlike_the_rest(held, promise) if with_labels and len(held.segments) > 1 else []
+    names = ("cost", "positives", "alerts") if with_labels else ("alerts",)
+    return [
+        f"In segment {quote(segment)}, {sentence}"
+        for segment, group in known.items()
+        for sentence in _changes(Totals.of(group.split, errors), before[segment], names, len(known))
+    ]
+
+
+def _variance(totals: Totals, name: str) -> float:
+    if name == "alerts":
+        return max(totals.alerts * (1 - totals.alerts / totals.rows), 1)
+    return max(totals.positives_variance, 1) if name == "positives" else totals.cost_variance
+
+
+def _changes(now: Totals, then: Totals, names: tuple[str, ...], tests: int) -> list[str]:
+    sentences = []
+    for name in names:
+        if getattr(now, name) is None or getattr(then, name) is None:
+            continue
+        gap = _Gap.of(now, then, name)
+        if not gap.is_alarming(name, tests):
+            continue
+        side = "over" if gap.z > 0 else "under"
+        if name == "cost":
+            sentences.append(
+                f"the cost is {rough(gap.value)}, clearly {side} the {rough(gap.promised)} that "
+                "was promised for as many rows."
+            )
+        else:
+            sentences.append(
+                f"the {name.removesuffix('s')} rate is {gap.value / now.rows:.2%}, clearly {side} "
+                f"the {gap.promised / now.rows:.2%} that the policy was made for."
+            )
+    return sentences
+
+
+def _unlike_the_rest(held: Assessment, promise: Promise) -> list[str]:
+    """Name the segments whose positives are not what the same scores give in the others.
+
+    This is indirect standardisation, as for a standardised mortality ratio.
+    """
+    now, then = held.totals, promise.totals
+    growth, misses = now.rows / then.rows, float(held.counts.fn)
+    due = (1 - promise.expected["recall"].value) * then.positives * growth
+    own, before = (each.positives_variance / max(each.positives, 1) for each in (now, then))
+    if _Gap(misses, due, (own + before * growth) * due).z > _SUSPECT:
+        sign = 1
+    elif _Gap.of(now, then, "alerts").is_alarming("alerts", 1):
+        sign = -1
+    else:
+        return []
+    segments = _by_score(held.data)
+    bar, sentences = z_score(1 - 2 * _CHANCE / len(segments)), []
+    while len(segments) > 1:
+        total = sum(segments.values())
+        gaps = {name: _standardised(own, total - own) for name, own in segments.items()}
+        name = max(gaps, key=lambda name: sign * gaps[name].z)
+        gap = gaps[name]
+        if sign * gap.z < bar or sign * (gap.value / max(gap.promised, 1e-9) - 1) < 0.25:
+            break
+        sentences.append(
+            f"Segment {quote(name)} has {rough(gap.value)} positives, where the same scores in "
+            f"other segments would give {rough(gap.promised)}."
+        )
+        del segments[name]
+    return sentences
+
+
+def _standardised(own: Floats, rest: Floats) -> _Gap:
+    """Each holds the rows, the positives and the positives' squared weights, in bins of score."""
+    scale = np.nan_to_num(ratio(own[0], rest[0]), posinf=0)
+    seen = rest[0] > 0
+    variance = max(own[2] @ seen, rest[2] @ scale) + rest[2] @ scale**2
+    return _Gap(float(own[1] @ seen), float(rest[1] @ scale), float(variance))
+
+
+def _by_score(data: ScoredData) -> dict[Any, Floats]:
+    """Sum each segment in bins that each hold about as many positives."""
+    counts = data.sweep.counts
+    shares = np.linspace(0, data.positives, _SCORE_BINS + 1)[1:-1]
+    cuts = union(data.sweep.thresholds[np.searchsorted(counts.tp[:-1], shares)])
+    found: Mapping[Any, Floats] = data.source.fold(partial(_sums, cuts=cuts), by_key(operator.add))
+    return dict(sorted(found.items()))
+
+
+def _sums(rows: Sample, cuts: Floats) -> dict[Any, Floats]:
+    segments, size = rows.groups["segment"], len(cuts) + 1
+    places = segments.codes * size + above(cuts, rows.scores)
+    slots = counting.grouped(rows, places, len(segments.names) * size)
+    sums = np.stack([slots.weight, weight(slots.positive), weight_squares(slots.positive)])
+    return dict(zip(segments.names, sums.reshape(3, -1, size).swapaxes(0, 1), strict=True))

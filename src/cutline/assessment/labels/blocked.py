@@ -1,0 +1,127 @@
+"""Letting the rows that were let through stand for those that were blocked.
+
+Rows are sorted into strata: by the rule's action, and further by score wherever the share that was
+blocked clearly changes. A positive that was let through then stands for its stratum's rows over
+those let through (inverse probability weighting).
+"""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from cutline.assessment.labels.late import Flags
+from cutline.core.arrays import Floats, Integers, above, distinct, ratio, running, union
+from cutline.core.sample import Sample
+from cutline.core.source import Source
+from cutline.metrics.curve import spread
+
+#: More cuts place the edge of a stratum more exactly.
+_CUTS = 400
+#: A stratum is split, or its rows are found unlike, at this many standard errors. Fewer would
+#: notice a smaller flaw in the sample, and more often find one that is not there.
+_DIFFERENT = 4.5
+
+_ROWS, _WEIGHT, _POSITIVES, _SIZE, _SIZE_SQUARED = range(5)
+
+
+@dataclass(frozen=True)
+class BlockedRows:
+    """The strata of the rows, and their sums."""
+
+    flags: Flags | None
+    cuts: Floats
+    #: The stratum of each action and bin of scores.
+    strata: Integers
+    #: By quantity, by whether blocked, and by stratum.
+    sums: Floats
+
+    @classmethod
+    def of(cls, source: Source, flags: Flags | None) -> "BlockedRows":
+        """Find the strata."""
+        cuts = spread(source.fold(_blocked_scores, union), _CUTS)
+        sums = source.total(partial(_sums, flags=flags, cuts=cuts))
+        size, rows = len(cuts) + 1, sums[_ROWS]
+        starts = [
+            first + start for first in (0, size) for start in _starts(rows[:, first:][:, :size])
+        ]
+        strata = np.searchsorted(starts, np.arange(2 * size), side="right") - 1
+        return cls(flags, cuts, strata, np.add.reduceat(sums, starts, axis=-1))
+
+    def weights(self, rows: Sample) -> Floats:
+        """Return how many positives each row stands for, if it is one that was let through."""
+        passed, blocked = self.sums[_WEIGHT]
+        weights = np.where(passed > 0, ratio(passed + blocked, passed), 1)
+        return np.asarray(weights[self.strata[_places(rows, self.flags, self.cuts)]])
+
+    @property
+    def blocked(self) -> float:
+        """The rows that were blocked."""
+        return float(self.sums[_WEIGHT, 1].sum())
+
+    @property
+    def let_through(self) -> float:
+        """The rows that stand for them."""
+        return float(self.sums[_WEIGHT, 0] @ (self.sums[_ROWS, 1] > 0))
+
+    @property
+    def mostly_blocked(self) -> tuple[float, float, float]:
+        """Where most rows were blocked: all rows, those let through, and their positives."""
+        passed, blocked = self.sums[_ROWS]
+        mostly = blocked > passed
+        return (passed + blocked) @ mostly, passed @ mostly, self.sums[_POSITIVES, 0] @ mostly
+
+    @property
+    def unrepresented(self) -> float:
+        """The blocked rows of the strata in which next to none were let through."""
+        passed, blocked = self.sums[_ROWS]
+        return float(blocked @ ((passed < 5) & (blocked > 4 * passed)))
+
+    @property
+    def differ_in_cost(self) -> bool:
+        """Whether a miss would clearly cost more, or less, on the rows that were blocked."""
+        rows, total, squares = self.sums[[_ROWS, _SIZE, _SIZE_SQUARED]]
+        both = np.flatnonzero(rows.min(axis=0) > 0)
+        rows, total, squares = rows[:, both], total[:, both], squares[:, both].sum(axis=0)
+        size, mean = rows.sum(axis=0), total.sum(axis=0) / rows.sum(axis=0)
+        variance = np.sum((squares / size - mean**2) * rows[0] * rows[1] / size)
+        excess = np.sum(total[1] - rows[1] * mean)
+        return bool(
+            variance > 1e-9 * squares.sum() and abs(excess) > _DIFFERENT * math.sqrt(variance)
+        )
+
+
+def _blocked_scores(rows: Sample) -> Floats:
+    return distinct(rows.scores[rows.blocked])
+
+
+def _places(rows: Sample, flags: Flags | None, cuts: Floats) -> Integers:
+    bins = above(cuts, rows.scores)
+    return bins + (len(cuts) + 1) * flags(rows) if flags else bins
+
+
+def _sums(rows: Sample, flags: Flags | None, cuts: Floats) -> Floats:
+    size = 2 * (len(cuts) + 1)
+    places = _places(rows, flags, cuts) + size * np.asarray(rows.blocked)
+    miss = np.arcsinh(rows.cost("fn")) if rows.prices else 0.0  # This tames a long tail.
+    quantities = (1.0, rows.row_weights, rows.labels, miss, miss**2)
+    sums = [np.bincount(places, np.broadcast_to(q, len(rows)), 2 * size) for q in quantities]
+    return np.reshape(sums, (len(quantities), 2, size))
+
+
+def _starts(rows: Floats) -> list[int]:
+    """Split bins where the share blocked changes: binary segmentation (Scott and Knott 1974)."""
+    from scipy.special import xlogy
+
+    def log_likelihood(counts: Floats) -> Floats:
+        return np.asarray(
+            xlogy(counts, np.nan_to_num(ratio(counts, counts.sum(axis=0)))).sum(axis=0)
+        )
+
+    before, total = running(rows)[:, 1:-1], rows.sum(axis=1, keepdims=True)
+    gains = log_likelihood(before) + log_likelihood(total - before) - log_likelihood(total)
+    if not len(gains) or 2 * gains.max() < _DIFFERENT**2:
+        return [0]
+    split = int(gains.argmax()) + 1
+    return _starts(rows[:, :split]) + [split + start for start in _starts(rows[:, split:])]

@@ -1,0 +1,223 @@
+"""From rows with incomplete labels to rows that count as if every label were in."""
+
+import datetime
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, cast
+
+import numpy as np
+
+from cutline.assessment.assess import assess
+from cutline.assessment.baseline import Promise
+from cutline.assessment.groups import FEW_POSITIVES
+from cutline.assessment.labels import doubts
+from cutline.assessment.labels.blocked import BlockedRows
+from cutline.assessment.labels.delays import EDGES
+from cutline.assessment.labels.late import Flags, LateLabels, late_labels, reports_of
+from cutline.core.arrays import Floats
+from cutline.core.as_of import DAY, AsOf
+from cutline.core.errors import InputError, InsufficientEvidenceError, counted, option
+from cutline.core.result import tidy
+from cutline.core.sample import Sample
+from cutline.core.source import Source
+from cutline.metrics.completeness import Completeness
+from cutline.metrics.scored import ScoredData
+from cutline.rules.rule import Rule
+
+#: Delays that cannot be seen are worth a note until the rows reach back this many days.
+_LONG_ENOUGH = 120
+
+
+@dataclass(frozen=True)
+class LabelTerms:
+    """When labels are read, and how old a row must be to be judged."""
+
+    as_of: AsOf | None = None
+    least_age: np.timedelta64 | None = None
+
+
+def as_known(data: ScoredData, terms: LabelTerms) -> tuple[ScoredData, AsOf | None]:
+    """Return the rows that had happened by `as_of`, with the labels that were known by then."""
+    if "label_time" not in data.origin.columns and terms.least_age is None:
+        return data, None
+    as_of = terms.as_of or _latest_of(data.source)
+    rows, undated = data.source.total(partial(_had_happened, as_of=as_of))
+    if not rows:
+        first = data.source.fold(lambda rows: rows.when.ends[0], min)
+        raise InputError(
+            f"{option('as_of')} is {as_of.day()}, before all the rows: the first is from "
+            f"{AsOf(first).day()}. Give the date on which the labels were read."
+        )
+    notes = list(data.reading_notes)
+    if later := sum(data.observed) - rows:
+        notes.append(f"Set aside {counted(later, 'row')} from after {as_of.day()}.")
+    if undated:
+        notes.append(
+            f"{counted(undated, 'positive has', 'positives have')} no {option('label_time')}, "
+            "and so count as not yet reported."
+        )
+    known = data.over(data.source.map(partial(_known_at, as_of=as_of)))
+    return replace(known, reading_notes=notes, labels=Completeness(set_aside=int(later))), as_of
+
+
+def completed(
+    data: ScoredData,
+    as_of: AsOf | None,
+    terms: LabelTerms,
+    rule: Rule | None = None,
+    promise: Promise | None = None,
+) -> ScoredData:
+    """Weigh up the known positives of rows from `as_known`. `rule` is the one that was in force."""
+    if as_of is None and "blocked" not in data.origin.columns:
+        return data
+    status = replace(data.labels or Completeness(), as_of=_as_datetime(as_of) if as_of else None)
+    if as_of and terms.least_age is not None:
+        data, status = _old_enough(data, status, as_of, terms.least_age)
+        if status.doubts:
+            return replace(data, labels=status)
+    flags = assess(rule, data).row_flags if rule else None
+    notes, late, weighers = list(data.reading_notes), None, []
+    if as_of and "label_time" in data.origin.columns:
+        late, status = _late(data.source, status, as_of, flags, promise)
+        if late:
+            weighers.append(late.weights)
+            notes += _late_notes(late)
+    if "blocked" in data.origin.columns:
+        rows = BlockedRows.of(data.source, flags)
+        weighers.append(rows.weights)
+        unsound = doubts.blocked_doubts(rows, status.complete, promise)
+        status = replace(
+            status,
+            blocked=tidy(rows.blocked),
+            let_through=tidy(rows.let_through),
+            doubts=(*status.doubts, *unsound),
+            estimable=status.estimable and not unsound,
+        )
+    whole = data.over(data.source.map(partial(_weighed, weighers=weighers))) if weighers else data
+    status = replace(status, known_positives=data.positives, estimated_positives=whole.positives)
+    due = promise.baseline.prevalence * data.rows * status.complete if promise else 0
+    if not status.doubts and max(data.observed[0], due) < FEW_POSITIVES:
+        few = doubts.too_few_positives(data.observed[0], status.complete, late)
+        status = replace(status, doubts=(few,))
+    if not status.estimable:
+        status = replace(status, estimated_positives=math.nan)
+    return replace(whole, reading_notes=notes, labels=status)
+
+
+def require_evidence(data: ScoredData) -> ScoredData:
+    """Refuse rows whose labels cannot support a decision."""
+    if data.labels and data.labels.doubts:
+        raise InsufficientEvidenceError(
+            "\n".join(["Not enough evidence yet.", *data.labels.doubts])
+        )
+    return data
+
+
+def _late(
+    source: Source, status: Completeness, as_of: AsOf, flags: Flags | None, promise: Promise | None
+) -> tuple[LateLabels | None, Completeness]:
+    reports = reports_of(source, as_of, flags)
+    late = late_labels(source, reports, as_of, flags, promise.delays if promise else None)
+    if late is None:
+        unknown = (doubts.too_few_reports(reports, _ages(source, as_of)[1]),)
+        return None, replace(status, complete=math.nan, doubts=unknown, estimable=False)
+    cohorts, names = late.cohorts, ("others", "checked") if late.checked else ("all",)
+    errors = [cohort.error if cohort.rows.any() else 0.0 for cohort in cohorts]
+    known, estimated = sum(c.known.sum() for c in cohorts), sum(c.estimated for c in cohorts)
+    estimable = max(errors) <= doubts.MOST_ERROR_SHOWN
+    complete = float(known / estimated) if known else cohorts[0].reported_share()
+    medians = {name: c.curve.median_days for name, c in zip(names, cohorts, strict=True)}
+    return late, replace(
+        status,
+        complete=complete if estimable else math.nan,
+        median_delay_days=medians if estimable else {},
+        doubts=tuple(doubts.late_doubts(late, reports, promise)),
+        estimable=estimable,
+        errors=(errors[-1], errors[0]),
+        delays=late.counts,
+        chance_reported=late.chance_reported,
+        when_complete=doubts.when_complete(late, 0.9),
+    )
+
+
+def _late_notes(late: LateLabels) -> list[str]:
+    notes = []
+    if late.has_changed:
+        notes.append("Labels no longer take as long as when the policy was made.")
+    if (horizon := late.cohorts[0].curve.horizon) < _LONG_ENOUGH:
+        notes.append(
+            f"Delays of over {counted(horizon, 'day')} cannot be seen yet. They are estimated from "
+            "how the reports tail off, which would miss a later wave."
+        )
+    return notes
+
+
+def _old_enough(
+    data: ScoredData, status: Completeness, as_of: AsOf, least_age: np.timedelta64
+) -> tuple[ScoredData, Completeness]:
+    youngest, oldest = _ages(data.source, as_of)
+    if oldest < (days := float(least_age / DAY)):
+        waiting = (doubts.too_young(as_of, oldest, youngest, days),)
+        aside = status.set_aside + sum(data.observed)
+        unknown: dict[str, Any] = {"complete": math.nan, "estimated_positives": math.nan}
+        return data, replace(status, set_aside=aside, doubts=waiting, estimable=False, **unknown)
+    old = data.over(data.source.map(partial(_aged, as_of=as_of, least_age=least_age)))
+    young = sum(data.observed) - sum(old.observed)
+    note = f"Set aside {counted(young, 'row')} of under {counted(days, 'day')} old."
+    old = replace(old, reading_notes=[*data.reading_notes, note]) if young else old
+    return old, replace(status, set_aside=status.set_aside + young)
+
+
+def _latest_of(source: Source) -> AsOf:
+    latest = source.fold(_latest, max)
+    day = latest.astype("datetime64[D]")
+    return AsOf.of(day if latest == day else latest)
+
+
+def _latest(rows: Sample) -> np.datetime64:
+    """Return the latest time of a row or of a label."""
+    latest = rows.when.ends[1]
+    if rows.label_delays is None:
+        return latest
+    real = rows.label_delays < EDGES[-1] * DAY  # A year such as 9999 stands for "never".
+    return np.datetime64((rows.when.wall[real] + rows.label_delays[real]).max(initial=latest))
+
+
+def _ages(source: Source, as_of: AsOf) -> tuple[float, float]:
+    """Return the least and the greatest age, in days."""
+
+    def step(rows: Sample) -> tuple[float, float]:
+        days = as_of.ages(rows.when) / DAY
+        return float(days.min(initial=math.inf)), float(days.max(initial=0))
+
+    return source.fold(step, lambda a, b: (min(a[0], b[0]), max(a[1], b[1])))
+
+
+def _had_happened(rows: Sample, as_of: AsOf) -> Floats:
+    """Count the rows up to `as_of`, and the positives among them that have no label time."""
+    past = as_of.ages(rows.when) >= 0 * DAY
+    undated = False if rows.label_delays is None else np.isnat(rows.label_delays)
+    return np.array([past.sum(), (past & rows.labels & undated).sum()])
+
+
+def _known_at(rows: Sample, as_of: AsOf) -> Sample:
+    rows = _aged(rows, as_of, 0 * DAY)
+    if rows.label_delays is None:
+        return rows
+    return replace(rows, labels=rows.labels & (rows.label_delays <= as_of.ages(rows.when)))
+
+
+def _aged(rows: Sample, as_of: AsOf, least_age: np.timedelta64) -> Sample:
+    kept = as_of.ages(rows.when) >= least_age
+    return rows if kept.all() else rows[np.flatnonzero(kept)]
+
+
+def _weighed(rows: Sample, weighers: Sequence[Callable[[Sample], Floats]]) -> Sample:
+    return replace(rows, label_weights=np.prod([weigh(rows) for weigh in weighers], axis=0))
+
+
+def _as_datetime(as_of: AsOf) -> datetime.datetime:
+    moment = cast(datetime.datetime, as_of.moment.item())
+    return moment.replace(tzinfo=datetime.UTC) if as_of.is_utc else moment

@@ -1,0 +1,136 @@
+"""Whether incomplete labels can support advice and, if not, when or how they will."""
+
+import math
+
+from cutline.assessment.baseline import Promise
+from cutline.assessment.groups import FEW_POSITIVES
+from cutline.assessment.labels.blocked import BlockedRows
+from cutline.assessment.labels.delays import EDGES
+from cutline.assessment.labels.late import LateLabels, Reports
+from cutline.core.as_of import AsOf
+from cutline.core.errors import counted, option
+from cutline.core.numbers import percent, rough
+
+# Looser bounds give a verdict sooner, and rest it more on the delays staying as they were.
+# `benchmarks/late_labels.py` measures both.
+
+#: The share of the labels that must be in, and the share to wait for if they are not.
+LEAST_COMPLETE, _WAIT_FOR = 0.25, 0.5
+#: The most relative error that the delays may put on a verdict, and on a mere estimate.
+MOST_ERROR, MOST_ERROR_SHOWN = 0.15, 0.3
+#: So many rows that were let through are enough, however few of them are positive.
+_PLENTY = 2_000
+
+
+def too_few_reports(reports: Reports, oldest: float) -> str:
+    """Say that the delays cannot be estimated."""
+    return (
+        f"Only {counted(len(reports.scores), 'positive has', 'positives have')} been reported: too "
+        f"few to tell how long labels take. {_or_say(oldest)}"
+    )
+
+
+def late_doubts(late: LateLabels, reports: Reports, promise: Promise | None) -> list[str]:
+    """Say why the labels that have come so far are not enough."""
+    others = late.cohorts[0]
+    if (error := max(cohort.error for cohort in late.cohorts)) > MOST_ERROR:
+        cause = "Labels no longer take as long as they did, and the" if late.has_changed else "The"
+        return [
+            f"{cause} reports so far do not show when they tail off, so the number of positives "
+            f"is in doubt by a factor of {math.exp(2 * error):.2g}. {_or_say(others.curve.horizon)}"
+        ]
+    share = min(cohort.reported_share() for cohort in late.cohorts if cohort.rows.any())
+    if share < LEAST_COMPLETE:
+        return [
+            f"As few as {percent(share)} of the labels are in. {when_complete(late, _WAIT_FOR)}"
+        ]
+    misses = int((~reports.flagged).sum())
+    if promise and late.checked is None and misses < FEW_POSITIVES / 2:
+        due = promise.baseline.counts.fn / promise.baseline.rows * others.rows.sum() * share
+        if due >= max(FEW_POSITIVES, 4 * misses):
+            return [
+                f"Only {counted(misses, 'miss has', 'misses have')} been reported where about "
+                f"{rough(due)} were due, so misses may take much longer than the cases that are "
+                f"checked. {_or_say(others.curve.horizon)}"
+            ]
+    return []
+
+
+def when_complete(late: LateLabels, share: float) -> str:
+    """Say when a share of the labels will be in."""
+    laws = [cohort for cohort in late.cohorts if cohort.rows.any()]
+    waits = (day for day in EDGES[EDGES >= 1] if min(c.reported_share(day) for c in laws) >= share)
+    days = next(waits, EDGES[-1])
+    return f"{percent(share)} should be in by {late.as_of.day(days)}, in {counted(days, 'day')}."
+
+
+def too_young(as_of: AsOf, oldest: float, youngest: float, needed: float) -> str:
+    """Say when rows will be old enough for `label_delay`. All are in days."""
+    return (
+        f"No row is {counted(needed, 'day')} old yet. The first will be on "
+        f"{as_of.day(needed - oldest)}, and all of them on {as_of.day(needed - youngest)}."
+    )
+
+
+def too_few_positives(known: float, complete: float, late: LateLabels | None) -> str:
+    """Say how many more positives it would take."""
+    few = counted(known, "positive is", "positives are")
+    text = f"Only {few} known, of the {FEW_POSITIVES} needed."
+    if late and known / complete >= 1.2 * FEW_POSITIVES:
+        return f"{text} {when_complete(late, 1.1 * complete * FEW_POSITIVES / known)}"
+    return f"{text} That takes about {math.ceil(FEW_POSITIVES / max(known, 1))} times these rows."
+
+
+def blocked_doubts(rows: BlockedRows, complete: float, promise: Promise | None) -> list[str]:
+    """Say why the rows that were let through cannot stand for those that were blocked."""
+    concerned, passed, positives = rows.mostly_blocked
+    rate = positives / passed if passed else 0.0
+    if promise:
+        rate = max(rate, promise.expected["precision"].value * complete)
+    needed = min(FEW_POSITIVES / rate if rate > 0 else math.inf, _PLENTY)
+    if rows.unrepresented > 0.02 * rows.blocked or (concerned and passed < needed):
+        like = "" if rows.unrepresented in (0, rows.blocked) else ", none like some of those"
+        return [
+            f"{counted(rows.blocked, 'row was', 'rows were')} blocked and "
+            f"{f'only {passed:,.0f}' if passed else 'none'} let through{like}, so what the blocked "
+            f"rows would have been is unknown. {_holdout(concerned or rows.blocked, rate, promise)}"
+        ]
+    if rows.differ_in_cost:
+        cure = (
+            "Let rows through at random."
+            if rows.flags
+            else "Use review, with the policy that blocked them."
+        )
+        return [
+            "The rows that were let through differ in cost from the blocked rows with the same "
+            f"scores, so they are no random sample of them. {cure}"
+        ]
+    return []
+
+
+def _holdout(rows: float, rate: float, promise: Promise | None) -> str:
+    """Say what share to let through, for twice the least number of positives, and its cost."""
+    if not rate > 0:
+        return (
+            f"Let a random share through, until about {2 * FEW_POSITIVES} of them have turned out "
+            "positive: 10% is usual."
+        )
+    wanted = min(2 * FEW_POSITIVES / rate, _PLENTY)
+    share = min(math.ceil(100 * wanted / rows) / 100, 0.25)
+    times = math.ceil(wanted / (share * rows))
+    after = "as many rows as these" if times == 1 else f"{times:,} times as many rows as these"
+    text = f"Let {percent(share)} of them through at random, and there will be enough after {after}"
+    if promise is None or (means := promise.baseline.mean_costs) is None:
+        return f"{text}."
+    shares, counts = promise.baseline.cost_shares or means, promise.baseline.counts
+    # The misses that are not incurred are those of the flagged positives.
+    stopped = means.fn * (1 - shares.fn) * (counts.tp + counts.fn) - means.tp * counts.tp
+    each = (stopped - (means.fp - means.tn) * counts.fp) / max(counts.tp + counts.fp, 1)
+    return f"{text}. That would cost about {rough(max(each, 0) * share * rows * times)}."
+
+
+def _or_say(days: float) -> str:
+    return (
+        f"Try again in about {counted(max(round(days), 1), 'day')}, or add older rows. If you know "
+        f"how long labels take, use {option('label_delay')} in place of {option('label_time')}."
+    )

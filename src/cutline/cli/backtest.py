@@ -1,0 +1,61 @@
+"""`cutline backtest`."""
+
+from typing import Annotated
+
+import cutline
+from cutline.cli import flags
+from cutline.cli.flags import CostFlags, GoalFlags, InputFlags, LabelFlags, OutputFlags, flag
+from cutline.cli.output import check_targets, show
+from cutline.core.times import Span
+
+
+def backtest(
+    *,
+    file: flags.File,
+    label: flags.Label,
+    score: flags.Score,
+    time: flags.Time,
+    every: Annotated[
+        Span, flag("PERIOD", "Retune every hour, day, week, month (the default), quarter or year.")
+    ] = "month",
+    window: Annotated[int | None, flag("N", "Fit on the latest N periods, not on all.")] = None,
+    costs: CostFlags,
+    goal: GoalFlags,
+    rank_by: flags.RankBy = "score",
+    capacity: Annotated[str | None, flag("K", "Test a queue of so many cases a period.")] = None,
+    per: flags.Period = "day",
+    entity: flags.Entity = None,
+    skip_caught: flags.SkipCaught = False,
+    timezone: flags.Timezone = None,
+    labels: LabelFlags,
+    output: OutputFlags,
+    reading: InputFlags,
+    seed: flags.Seed = 0,
+) -> None:
+    """Say what a rule would have cost, and whether retuning it pays.
+
+    \b
+    Example:
+      cutline backtest payments.csv --label fraud --score score \\
+        --time paid_at --every month --fn-cost amount --fp-cost 5
+    """
+    check_targets([file], output.report)
+    answer = cutline.backtest(
+        label,
+        score,
+        time=time,
+        every=every,
+        window=window,
+        costs=costs.costs(),
+        rank_by=rank_by,
+        capacity=None if capacity is None else flags.capacity(capacity),
+        per=per,
+        entity=entity,
+        skip_caught=skip_caught,
+        timezone=timezone,
+        seed=seed,
+        **vars(goal),
+        **vars(labels),
+        **reading.inputs(file),
+    )
+    show(answer, output)

@@ -1,0 +1,100 @@
+"""The moment at which labels are read, and lengths of time as people write them."""
+
+import datetime
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cutline.core.errors import InputError, option, quote
+from cutline.core.times import Durations, Times
+
+DAY = np.timedelta64(86_400_000_000, "us")
+TICK = np.timedelta64(1, "us")
+
+_UNITS = {"hours": 1 / 24, "days": 1, "weeks": 7}
+_LONGEST_DAYS = 36_500
+
+
+@dataclass(frozen=True)
+class AsOf:
+    """A moment on the rows' local clock, or in UTC if it was given with a zone."""
+
+    moment: np.datetime64
+    is_utc: bool = False
+
+    @classmethod
+    def of(cls, value: Any) -> "AsOf":
+        """Read a time, or a date, which means the end of that day."""
+        when = value
+        if isinstance(when, np.datetime64):
+            when = when.astype(
+                "datetime64[D]" if when.dtype == "datetime64[D]" else "M8[us]"
+            ).item()
+        if isinstance(when, str):
+            when = _from_text(when.strip())
+        if isinstance(when, datetime.datetime) and when == when:
+            if when.tzinfo is None:
+                return cls(np.datetime64(when, "us"))
+            return cls(
+                np.datetime64(when.astimezone(datetime.UTC).replace(tzinfo=None), "us"), True
+            )
+        if type(when) is datetime.date:
+            return cls(np.datetime64(when, "us") + DAY - TICK)
+        raise InputError(
+            f"{option('as_of')} is {quote(value)}, which is no date. "
+            f"Write it as in {option('as_of', '2026-06-30')}."
+        )
+
+    @classmethod
+    def before(cls, start: datetime.date) -> "AsOf":
+        """Return the last moment before a period starts."""
+        timed = isinstance(start, datetime.datetime)
+        return cls.of(start - datetime.timedelta(0 if timed else 1, microseconds=int(timed)))
+
+    def ages(self, times: Times) -> Durations:
+        """Return how long ago each row happened."""
+        if not self.is_utc:
+            return self.moment - times.wall
+        if times.utc is None:
+            raise InputError(
+                f"{option('as_of')} has a time zone and the rows' times have none, so they cannot "
+                "be compared. Give it on the same clock, without a zone."
+            )
+        return self.moment - times.utc
+
+    def day(self, later: float = 0) -> str:
+        """Write its date, or the date so many days later."""
+        return str((self.moment + DAY * later).astype("datetime64[D]"))
+
+
+def duration(name: str, value: Any) -> np.timedelta64:
+    """Read a length of time.
+
+    >>> bool(duration("label_delay", "2w") == duration("label_delay", "14 days") == 14 * DAY)
+    True
+    """
+    days = np.nan
+    if isinstance(value, datetime.timedelta):
+        days = value / datetime.timedelta(1)
+    elif isinstance(value, np.timedelta64) and np.can_cast(value.dtype, "m8[ns]"):
+        days = float(value / np.timedelta64(1, "D"))
+    elif match := re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*([a-z]+)\s*", str(value).lower()):
+        sizes = [size for unit, size in _UNITS.items() if unit.startswith(match[2])]
+        days = float(match[1]) * sizes[0] if sizes else np.nan
+    if not 0 <= days <= _LONGEST_DAYS:
+        raise InputError(
+            f"{option(name)} is {quote(value)}. Give hours, days or weeks, "
+            f"as in {option(name, '90d')}."
+        )
+    return DAY * days
+
+
+def _from_text(text: str) -> datetime.date | None:
+    for kind in (datetime.date, datetime.datetime):
+        try:
+            return kind.fromisoformat(text)
+        except ValueError:
+            continue
+    return None

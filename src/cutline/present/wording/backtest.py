@@ -1,0 +1,120 @@
+"""What a backtest says."""
+
+import math
+
+from cutline.core.errors import counted, option
+from cutline.core.numbers import amount
+from cutline.metrics.estimate import Estimate, ranged
+from cutline.metrics.registry import METRICS
+from cutline.present.document import Section, Table
+from cutline.present.wording import points
+from cutline.present.wording.labels import labels_section
+from cutline.present.wording.names import writer
+from cutline.present.wording.queue import abridged, period_keys, period_marks, period_name
+from cutline.results.backtest import Backtest
+
+WAYS = {"frozen": "frozen", "retuned": "retuned", "hindsight": "with hindsight"}
+
+
+def sections(backtest: Backtest) -> list[Section]:
+    """Return whether retuning pays, the three totals, and each period."""
+    lines = [f"{headline(backtest)}.", finding(backtest)]
+    return [
+        Section(None, [*lines, _totals(backtest), *basis(backtest)]),
+        labels_section(backtest.labels),
+        _periods(backtest),
+    ]
+
+
+def headline(backtest: Backtest) -> str:
+    """Say whether retuning pays."""
+    retuning = f"Retuning every {backtest.plan.every}"
+    if math.isnan(backtest.saving.low):
+        return "There are too few periods to tell whether retuning pays"
+    endings = {"retune": "pays", "freeze": "does harm", "unclear": "does not clearly pay"}
+    return f"{retuning} {endings[backtest.verdict]}"
+
+
+def finding(backtest: Backtest) -> str:
+    """Say by how much, with the interval."""
+    saving, measure, write = backtest.saving, backtest.saving_in, writer(backtest.saving_in)
+    verbs = ("saved", "cost an extra") if measure == "cost" else ("gained", "lost")
+    if saving.value < 0:
+        saving = Estimate(-saving.value, -saving.high, -saving.low)
+    size = (
+        write(saving.value) if measure == "cost" else f"a mean {write(saving.value)} of {measure}"
+    )
+    interval = "" if math.isnan(saving.low) else f" (95% interval: {ranged(saving, write)})"
+    span = counted(backtest.periods.height, backtest.plan.every)
+    verb = verbs[backtest.saving.value < 0]
+    return f"Over {span} it would have {verb} {size}{interval}, against keeping the first rule."
+
+
+def basis(backtest: Backtest) -> list[str]:
+    """Say what the three ways are."""
+    plan, context = backtest.plan, backtest.context
+    past = "all the past" if plan.window is None else f"the last {counted(plan.window, plan.every)}"
+
+    def write(threshold: float) -> str:
+        return f"{threshold:.4g}"
+
+    first, last = (
+        rule.describe(context.origin.columns, write)
+        for rule in (backtest.first_rule, backtest.last_rule)
+    )
+    return [
+        f"The frozen rule: {first}.",
+        f"The last rule, retuned on {past}: {last}.",
+        f"Hindsight is each {plan.every}'s own best rule, which nobody could have known. To try "
+        f"another pace or memory, change {option('every')} or {option('window')}.",
+        points.data_sentence(context),
+    ]
+
+
+def _totals(backtest: Backtest) -> Table:
+    measures = [name for name in ("cost", "precision", "recall", "alerts") if _has(backtest, name)]
+    rows = [
+        [
+            label,
+            *(_figure(backtest, name, getattr(getattr(backtest, way), name)) for name in measures),
+        ]
+        for way, label in WAYS.items()
+    ]
+    return Table(["", *measures], rows)
+
+
+def _has(backtest: Backtest, measure: str) -> bool:
+    return getattr(backtest.retuned, measure) is not None
+
+
+def _figure(backtest: Backtest, measure: str, value: float) -> str:
+    return (writer(measure) if backtest.context.is_estimated else METRICS[measure].write)(value)
+
+
+def _periods(backtest: Backtest) -> Section:
+    every, measure = backtest.plan.every, backtest.saving_in
+    cuts = backtest.periods["threshold"].is_not_nan().any()
+    rows, remarks = abridged(
+        [
+            [
+                period_name(row["period"], every),
+                *([_threshold(row["threshold"])] if cuts else []),
+                amount(row["alerts"]),
+                *(
+                    writer(measure)(row[column])
+                    for column in (f"frozen_{measure}", measure, f"hindsight_{measure}")
+                ),
+                period_marks(row) + ("" if row["refitted"] else "k"),
+            ]
+            for row in backtest.periods.iter_rows(named=True)
+        ]
+    )
+    keys = period_keys(rows, every)
+    if any("k" in row[-1] for row in rows):
+        keys.append("k: no rule could be fitted, so the last one was kept.")
+    header = ["", *(["threshold"] if cuts else []), "alerts", *WAYS, ""]
+    return Section(f"{measure.title()}, {every} by {every}", [Table(header, rows), *keys, *remarks])
+
+
+def _threshold(threshold: float) -> str:
+    return "none" if math.isinf(threshold) else f"{threshold:.4g}"

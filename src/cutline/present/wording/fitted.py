@@ -1,0 +1,11 @@
+"""What any fitted rule says, where its kind has no words of its own."""
+
+from cutline.present.document import Section
+from cutline.present.wording import points
+from cutline.results.fitted import FittedAnswer
+
+
+def sections(answer: FittedAnswer) -> list[Section]:
+    """Return the rule, and what it does on these rows."""
+    rule = answer.rule.describe(answer.context.origin.columns)
+    return [Section(None, [f"{rule}."]), *points.sections(answer.outcome)]

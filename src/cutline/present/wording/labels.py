@@ -1,0 +1,56 @@
+"""What an answer says of labels that come late, or never."""
+
+import math
+
+from cutline.core.errors import counted
+from cutline.core.numbers import percent, rough
+from cutline.metrics.completeness import Completeness
+from cutline.present.document import Section
+
+
+def labels_section(labels: Completeness | None) -> Section:
+    """Say how complete the labels are, and what was done about the rest."""
+    return Section("How complete are the labels?", sentences(labels))
+
+
+def sentences(labels: Completeness | None) -> list[str]:
+    """Return the same as sentences."""
+    if labels is None:
+        return []
+    lines = []
+    if labels.median_delay_days:
+        lines.append(
+            f"By {labels.as_of:%Y-%m-%d}, about {percent(labels.complete)} of the positives had "
+            f"been reported. {_delays(labels)}"
+        )
+    elif labels.as_of and not math.isnan(labels.complete):
+        lines.append(f"The rows that were old enough on {labels.as_of:%Y-%m-%d} count as complete.")
+    if labels.set_aside:
+        lines.append(f"{counted(labels.set_aside, 'row was', 'rows were')} set aside as too young.")
+    if labels.blocked and labels.estimable:
+        lines.append(
+            f"{counted(labels.let_through, 'row that was', 'rows that were')} let through stand "
+            f"for {rough(labels.blocked)} that were blocked."
+        )
+    if labels.estimated_positives > labels.known_positives:
+        lines.append(
+            f"Figures are estimated as if every label were in: {rough(labels.known_positives)} "
+            f"known positives stand for {rough(labels.estimated_positives)}."
+        )
+    return lines
+
+
+def _delays(labels: Completeness) -> str:
+    medians = {name: _within(days) for name, days in labels.median_delay_days.items()}
+    if "all" in medians:
+        return f"Half are reported {medians['all']}."
+    return (
+        f"Among the riskiest rows half are reported {medians['checked']}, and among the others "
+        f"{medians['others']}."
+    )
+
+
+def _within(days: float) -> str:
+    if days < 1 / 24:
+        return "at once"
+    return f"within {counted(max(round(days), 1), 'day')}"

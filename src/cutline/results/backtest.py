@@ -1,0 +1,108 @@
+"""What a rule would have cost, frozen, retuned and with hindsight."""
+
+import math
+import operator
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
+from typing import TYPE_CHECKING, Any, Literal
+
+from cutline.assessment.backtest import History, Plan
+from cutline.assessment.labels import censoring
+from cutline.core.result import INTERNAL, plain
+from cutline.metrics.completeness import Completeness
+from cutline.metrics.counts import stacked
+from cutline.metrics.estimate import Estimate
+from cutline.results.answer import Answer
+from cutline.results.context import Context
+from cutline.results.points import (
+    OperatingPoint,
+    Total,
+    coverage_columns,
+    period_column,
+    point_of,
+    points_frame,
+)
+from cutline.rules.rule import Rule
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Backtest(Answer):
+    """Every period but the first, under three ways of setting the rule."""
+
+    #: The first rule throughout; the rule refitted before each period; each period's own best.
+    frozen: OperatingPoint
+    retuned: OperatingPoint
+    hindsight: OperatingPoint
+    #: What retuning gains over the frozen rule, with a 95% interval, and in which measure.
+    saving: Estimate
+    saving_in: str
+    labels: Completeness | None
+    notes: tuple[str, ...]
+    plan: Plan = field(metadata=INTERNAL)
+    first_rule: Rule = field(metadata=INTERNAL)
+    last_rule: Rule = field(metadata=INTERNAL)
+    context: Context = field(metadata=INTERNAL)
+    _history: History
+
+    @classmethod
+    def of(cls, history: History) -> "Backtest":
+        """Return the answer of a backtest."""
+        steps, data = history.steps, history.data
+
+        def total(way: str, threshold: float = math.nan) -> OperatingPoint:
+            counts = reduce(operator.add, (getattr(step, way) for step in steps))
+            return point_of(Total, counts, threshold)
+
+        first = steps[0].rule.boundary
+        return cls(
+            frozen=total("frozen", math.nan if first is None else first),
+            retuned=total("retuned"),
+            hindsight=total("hindsight"),
+            saving=history.saving,
+            saving_in=history.measure,
+            labels=data.labels,
+            notes=(*data.notes, *censoring.hints(data), *history.notes),
+            plan=history.plan,
+            first_rule=steps[0].rule,
+            last_rule=steps[-1].rule,
+            context=Context(data),
+            _history=history,
+        )
+
+    @property
+    def verdict(self) -> Literal["retune", "freeze", "unclear"]:
+        """Whether retuning clearly does better than the frozen rule, or clearly worse."""
+        if self.saving.low > 0:
+            return "retune"
+        return "freeze" if self.saving.high < 0 else "unclear"
+
+    @cached_property
+    def periods(self) -> "pl.DataFrame":
+        """One row a period: the retuned rule's operating point, and the other two beside it."""
+        steps, measure = self._history.steps, self.saving_in
+        before = {
+            **period_column([step.start for step in steps]),
+            "threshold": [step.threshold for step in steps],
+        }
+        after: dict[str, Any] = {
+            f"{way}_{measure}": [float(getattr(getattr(step, way), measure)) for step in steps]
+            for way in ("frozen", "hindsight")
+        }
+        after |= {"refitted": [step.refitted for step in steps]}
+        after |= coverage_columns(step.coverage for step in steps)
+        return points_frame(stacked([step.retuned for step in steps]), before, after)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the backtest in strict JSON's types, as `--json` prints it."""
+        more = {
+            **self.context.summary(),
+            "verdict": self.verdict,
+            "every": self.plan.every,
+            "window": self.plan.window,
+            "goal": self.plan.goal.fields(),
+            "periods": self.periods.to_dicts(),
+        }
+        return {**super().to_dict(), **plain(more)}
