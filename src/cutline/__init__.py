@@ -6,6 +6,7 @@ from cutline.api.decide import decide
 from cutline.api.evaluate import evaluate
 from cutline.api.queue import queue
 from cutline.api.review import review
+from cutline.api.triage import triage
 from cutline.core.costs import Costs
 from cutline.core.errors import InfeasibleError, InputError, InsufficientEvidenceError
 from cutline.metrics.estimate import Estimate
@@ -17,6 +18,7 @@ from cutline.results.points import OperatingPoint
 from cutline.results.policy import Policy
 from cutline.results.queue import Queue
 from cutline.results.review import Review
+from cutline.results.triage import Triage
 from cutline.version import __version__ as __version__
 
 __all__ = [
@@ -33,12 +35,14 @@ __all__ = [
     "Policy",
     "Queue",
     "Review",
+    "Triage",
     "backtest",
     "compare",
     "decide",
     "evaluate",
     "queue",
     "review",
+    "triage",
 ]
 
 

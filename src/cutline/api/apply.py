@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from cutline.assessment.drift import drift
-from cutline.core.costs import Costs
 from cutline.core.errors import InputError, quote
 from cutline.policy.reading import unlabelled
 from cutline.results.applied import Applied
 from cutline.results.policy import Policy
+from cutline.sources.costs import GivenCosts
 from cutline.sources.inputs import Reading
 
 
@@ -18,12 +18,12 @@ def apply_to_file(
     file: str,
     output: str | os.PathLike[str],
     columns: Mapping[str, Any],
-    costs: Costs | None,
+    costs: GivenCosts | None,
     reading: Reading,
     *,
     escape_formulas: bool,
 ) -> Applied:
-    """Write every row and cell of a file to `output`, with `flagged` and, for a queue, `rank`."""
+    """Write every row and cell of a file to `output`, with the columns that the rule adds."""
     import polars as pl
 
     from cutline.sources.files import check_writable, write_table
@@ -52,6 +52,11 @@ def apply_to_file(
         alerts,
         alerts / cases,
         record.promise.alert_rate,
+        _counts(added.get("action"), rule.needs.actions),
         record.overdue,
-        (*loaded.notes, *record.reminders, *signs, *record.rule.caveats, *remarks),
+        (*loaded.notes, *record.reminders, *signs, *assigned.notes, *remarks),
     )
+
+
+def _counts(given: Any, actions: tuple[str, ...]) -> dict[str, int]:
+    return {} if given is None else {action: int((given == action).sum()) for action in actions}

@@ -1,22 +1,29 @@
 """`cutline.backtest`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Unpack, get_args
 
-from cutline.api.goals import GivenCapacity, checked_limits, goal_of, queue_form, ranking_named
+from cutline.api.goals import (
+    GivenCapacity,
+    actions_form,
+    goal_of,
+    queue_form,
+    threshold_form,
+    with_classes,
+)
 from cutline.api.labels import LabelInputs, load_labelled
 from cutline.api.loading import tally
 from cutline.assessment.backtest import Plan, run
 from cutline.core import checks
 from cutline.core.costs import Costs
-from cutline.core.errors import InputError, listing, option
+from cutline.core.errors import InputError, option
 from cutline.core.origin import Origin
 from cutline.core.times import Per, Span
 from cutline.fitting.goal import Goal, Maximize
+from cutline.fitting.limits import LIMITS
 from cutline.results.backtest import Backtest
 from cutline.rules.rankings import RankBy
 from cutline.rules.rule import Rule
-from cutline.rules.threshold import Threshold
 from cutline.sources.costs import by_action
 
 
@@ -35,9 +42,12 @@ def backtest(
     maximize: Maximize | None = None,
     confidence: float | None = None,
     exact: bool = False,
-    rank_by: RankBy = "score",
+    rank_by: RankBy | None = None,
+    per_segment: Any = None,
+    actions: Any = None,
+    calibrate: bool = True,
     capacity: GivenCapacity | None = None,
-    per: Per = "day",
+    per: Per | None = None,
     entity: Any = None,
     skip_caught: bool = False,
     timezone: str | None = None,
@@ -54,6 +64,7 @@ def backtest(
         window: Fit on so many of the latest periods that have rows. `None` is all of the past.
         max_alerts: A ceiling for each period.
         capacity, per, entity, skip_caught, timezone: Test a queue, as for `queue`.
+        actions, calibrate: Test a rule with several actions, as for `triage`.
         The others: As for `decide`.
 
     >>> months = ["2026-01-15"] * 3 + ["2026-02-15"] * 3
@@ -68,9 +79,18 @@ def backtest(
         raise InputError(f"{option('window')} is 0. Give the number of periods to fit on.")
     if time is None:
         raise InputError(f"A backtest needs to know when each row happened. Give {option('time')}.")
-    roles = {"label": labels, "score": scores, "time": time, "entity": entity}
-    loaded, terms = load_labelled(roles, by_action(costs), inputs, timezone)
-    form, goal = (_threshold if capacity is None else _queue)(given, loaded.origin)
+    charged, score_roles = by_action(costs), {"score": scores}
+    if actions is not None:
+        charged, score_roles, inputs = with_classes(actions, scores, inputs)
+    roles = {
+        "label": labels,
+        **score_roles,
+        "time": time,
+        "entity": entity,
+        "per_segment": per_segment,
+    }
+    loaded, terms = load_labelled(roles, charged, inputs, timezone)
+    form, goal = _rule_and_goal(given, loaded.origin)
     if (own := form.needs.per) and not _nests(own, every):
         raise InputError(
             f"A {own}'s capacity cannot be split between {every}s. "
@@ -80,21 +100,27 @@ def backtest(
     return Backtest.of(run(plan, tally(loaded)))
 
 
-def _threshold(given: Mapping[str, Any], origin: Origin) -> tuple[Rule, Goal]:
-    if given["entity"] is not None or given["skip_caught"] or given["per"] != "day":
-        queue_only = listing(map(option, ("per", "entity", "skip_caught")))
-        raise InputError(f"{queue_only} describe a queue. Add {option('capacity')}.")
-    return Threshold(ranking_named(given["rank_by"], origin)), goal_of(given)
-
-
-def _queue(given: Mapping[str, Any], origin: Origin) -> tuple[Rule, Goal]:
-    unused = [*checked_limits(given), *(n for n in ("maximize", "confidence") if given[n])]
-    if unused:
+def _rule_and_goal(given: Mapping[str, Any], origin: Origin) -> tuple[Rule, Goal]:
+    of_a_threshold = (*LIMITS, "maximize", "confidence", "per_segment")
+    least_cost = Goal(exact=bool(given["exact"]))
+    if given["actions"] is not None:
+        _refuse(given, (*of_a_threshold, "costs", "entity", "skip_caught"), "with", "actions")
+        return actions_form(given, origin), least_cost
+    if not given["calibrate"]:
         raise InputError(
-            f"{option(unused[0])} is for a threshold, and {option('capacity')} tests a queue. "
-            "Leave one of them out."
+            f"{option('calibrate', False)} cannot be used without {option('actions')}."
         )
-    return queue_form(given, origin), Goal(exact=bool(given["exact"]))
+    if given["capacity"] is not None:
+        _refuse(given, of_a_threshold, "with", "capacity")
+        return queue_form(given, origin), least_cost
+    _refuse(given, ("per", "entity", "skip_caught"), "without", "capacity")
+    return threshold_form(given, origin), goal_of(given)
+
+
+def _refuse(given: Mapping[str, Any], names: Iterable[str], how: str, other: str) -> None:
+    for name in names:
+        if given[name] is not None and given[name] is not False:
+            raise InputError(f"{option(name)} cannot be used {how} {option(other)}. Leave it out.")
 
 
 def _nests(per: Per, every: Span) -> bool:

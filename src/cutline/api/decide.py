@@ -1,19 +1,18 @@
 """`cutline.decide`."""
 
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
-from cutline.api.goals import goal_of, ranking_named
+from cutline.api.goals import goal_of, threshold_form
 from cutline.api.labels import LabelInputs, load_labelled, with_evidence
 from cutline.api.loading import tally
-from cutline.assessment.assess import assess
-from cutline.assessment.threshold import ThresholdExpectation
+from cutline.assessment.assess import expect
 from cutline.core import checks
 from cutline.core.costs import Costs
+from cutline.fitting.fit import fit
 from cutline.fitting.goal import Maximize
-from cutline.fitting.threshold import fit_threshold
 from cutline.results.decision import Decision
+from cutline.results.kinds import answer_of
 from cutline.rules.rankings import RankBy
-from cutline.rules.threshold import Threshold
 from cutline.sources.costs import by_action
 from cutline.sources.inputs import check_keywords
 
@@ -34,6 +33,7 @@ def decide(
     by: Any = None,
     coarse: bool = False,
     seed: int = 0,
+    per_segment: Any = None,
     time: Any = None,
     **inputs: Unpack[LabelInputs],
 ) -> Decision:
@@ -46,6 +46,7 @@ def decide(
         confidence: The probability with which the limits on rates hold on the population.
         exact: Take these rows' own optimum instead of the steadier, smoothed one.
         rank_by: "expected-loss" cuts on what checking each row is expected to save.
+        per_segment: A segment for each row. Each segment gets a threshold of its own.
         time, label_time, as_of, label_delay, blocked: For labels that come late, or never. A row
             is positive once its `label_time` is at or before `as_of`. `label_delay`, such as
             "90d", judges only rows that old. `blocked` rows have no outcome.
@@ -61,9 +62,14 @@ def decide(
     given = locals()
     check_keywords(inputs, LabelInputs)
     goal, seed = goal_of(given), checks.whole("seed", seed)
-    roles = {"label": labels, "score": scores, "segment": by, "time": time}
+    roles = {
+        "label": labels,
+        "score": scores,
+        "segment": by,
+        "time": time,
+        "per_segment": per_segment,
+    }
     loaded, terms = load_labelled(roles, by_action(costs), inputs)
-    form = Threshold(ranking_named(rank_by, loaded.origin))
+    form = threshold_form(given, loaded.origin)
     data = with_evidence(tally(loaded, coarse=coarse), terms)
-    fitted = fit_threshold(form, goal, data)
-    return Decision.of(ThresholdExpectation(fitted, assess(fitted.rule, data), seed))
+    return cast(Decision, answer_of(expect(fit(form, goal, data), seed)))

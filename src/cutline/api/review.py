@@ -7,6 +7,7 @@ from cutline.api.goals import GivenCapacity
 from cutline.api.labels import LabelInputs, load_labelled
 from cutline.api.loading import tally
 from cutline.assessment import alarms
+from cutline.assessment.actions import barren_action
 from cutline.assessment.assess import assess
 from cutline.assessment.baseline import Promise
 from cutline.assessment.drift import drift
@@ -15,7 +16,7 @@ from cutline.assessment.labels.completion import as_known, completed
 from cutline.assessment.outcome import Assessment
 from cutline.assessment.verdict import Terms, judge
 from cutline.core import checks
-from cutline.core.costs import Costs
+from cutline.core.costs import TWO_ACTIONS, Costs
 from cutline.core.errors import InputError, listing, option
 from cutline.core.times import Per
 from cutline.metrics.scored import ScoredData
@@ -23,7 +24,7 @@ from cutline.policy import reading, rule_costs
 from cutline.policy.record import PolicyRecord
 from cutline.results.policy import Policy
 from cutline.results.review import Review
-from cutline.sources.costs import by_action
+from cutline.rules.rule import Rule
 from cutline.sources.inputs import LoadedRows
 
 
@@ -39,6 +40,8 @@ def review(
     per: Per | None = None,
     timezone: str | None = None,
     seed: int = 0,
+    segment: Any = None,
+    actions: Any = None,
     by: Any = None,
     labels_complete: bool = False,
     **inputs: Unpack[LabelInputs],
@@ -49,8 +52,9 @@ def review(
         policy: The policy in use.
         labels, scores, entity, seed, **inputs: As for `queue`. With `data`, columns default to the
             policy's, and so do `positive` and `negative`.
-        costs: Today's costs, if they are no longer the policy's.
-        capacity: A queue's new capacity; for a threshold, the most alerts in these rows.
+        segment: Each row's segment, for a policy with a threshold for each.
+        costs, actions: Today's costs, if they are no longer the policy's.
+        capacity: A queue's or an action's new one; for a threshold, the most alerts here.
         time, per, timezone: Show each period. A queue has its own `per` and `timezone`.
         label_time, as_of, label_delay, blocked: As for `decide`. With `data`, the columns default
             to the policy's.
@@ -76,11 +80,20 @@ def review(
         "time": time,
         "segment": by,
         **reading.rule_columns(
-            record, {"score": scores, "entity": entity, "time": time if needs.per else None}, data
+            record,
+            {
+                "score": scores,
+                "entity": entity,
+                "per_segment": segment,
+                "time": time if needs.per else None,
+            },
+            data,
         ),
         **rule_costs.columns(record.rule, data),
     }
-    charged = by_action(costs) or reading.own_costs(record.costs, data)
+    charged = reading.given_costs(record, costs, actions, inputs) or reading.own_costs(
+        record.costs, data
+    )
     usual = _label_columns(record, inputs, labels_complete)
     inputs = _with_defaults(record, inputs)
     loaded, terms = load_labelled(roles, charged, inputs, needs.timezone or timezone, usual)
@@ -130,7 +143,7 @@ def _uncensored(held: Assessment, promise: Promise, loaded: LoadedRows) -> Asses
         return held
     if loaded.unlabelled and ("label", "missing") in loaded.report().faults:
         sign = censoring.blanked(assess(held.rule, data.over(loaded.unlabelled())))
-    if (sign := sign or censoring.censored(held, promise)) is None:
+    if (sign := sign or censoring.censored(held, promise) or barren_action(held, promise)) is None:
         return held
     if data.labels is None:
         raise InputError(f"{sign} {censoring.cure()}")
@@ -155,12 +168,17 @@ def _check_periods(record: PolicyRecord, time: Any, capacity: Any, calendar: Any
     if calendar and (has_own or time is None):
         cure = "A queue policy has its own." if has_own else f"Add {option('time')}."
         raise InputError(f"{option('per')} and {option('timezone')} set the periods shown. {cure}")
-    if capacity is not None and time is not None and not has_own:
+    if capacity is not None and time is not None and _limits_alerts(record.rule):
         raise InputError(
             f"For a threshold, {option('capacity')} is the most alerts in all these rows, and "
             f"beside {option('time')} it reads as a capacity a period.\n"
             f"Leave out {option('time')}, or use queue for a capacity a period."
         )
+
+
+def _limits_alerts(rule: Rule) -> bool:
+    """Whether a capacity is a ceiling on the rule's alerts, since it has none of its own."""
+    return rule.capacity is None and rule.needs.actions == TWO_ACTIONS
 
 
 def _with_defaults(record: PolicyRecord, inputs: LabelInputs) -> LabelInputs:
@@ -182,7 +200,7 @@ def _with_defaults(record: PolicyRecord, inputs: LabelInputs) -> LabelInputs:
 def _terms(record: PolicyRecord, rows: ScoredData, capacity: Any) -> Terms:
     """Return the policy's terms for these rows. A new capacity limits the rule, or its alerts."""
     form, goal = record.rule, record.goal.scaled(rows.rows / record.baseline.rows)
-    if capacity is not None and form.capacity is not None:
+    if capacity is not None and not _limits_alerts(form):
         form = form.with_capacity(capacity)
     elif capacity is not None:
         ceiling = {"max_alerts": checks.amount("capacity", capacity)}

@@ -1,19 +1,28 @@
 """The verb `assess`. A kind of rule is listed here only if it has a way of its own."""
 
+from cutline.assessment.actions import ActionAssessment, BandsExpectation, LeastCostExpectation
 from cutline.assessment.expectation import Expectation
 from cutline.assessment.outcome import Assessment
 from cutline.assessment.queue import QueueAssessment, QueueExpectation
 from cutline.assessment.threshold import ThresholdExpectation
 from cutline.fitting.fitted import Fit
 from cutline.metrics.scored import ScoredData
+from cutline.rules.bands import Bands
 from cutline.rules.capacity import Capacity
+from cutline.rules.least_cost import LeastCost
 from cutline.rules.rule import Rule
 from cutline.rules.threshold import Threshold
 
-_ASSESSMENTS: dict[type[Rule], type[Assessment]] = {Capacity: QueueAssessment}
+_ASSESSMENTS: dict[type[Rule], type[Assessment]] = {
+    Capacity: QueueAssessment,
+    Bands: ActionAssessment,
+    LeastCost: ActionAssessment,
+}
 _EXPECTATIONS: dict[type[Rule], type[Expectation]] = {
     Threshold: ThresholdExpectation,
     Capacity: QueueExpectation,
+    Bands: BandsExpectation,
+    LeastCost: LeastCostExpectation,
 }
 
 

@@ -71,7 +71,7 @@ class History:
     @property
     def measure(self) -> str:
         """What the rules are compared in."""
-        return self.plan.goal.maximize or ("cost" if self.data.prices else "recall")
+        return self.plan.goal.maximize or ("cost" if self.data.origin.costs else "recall")
 
     @property
     def saving(self) -> Estimate:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 
 import numpy as np
 
@@ -169,6 +169,7 @@ class Promise:
     expected: Mapping[str, Estimate]
     baseline: Baseline
     history: LabelHistory | None = None
+    by_action: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
     @property
     def delays(self) -> Delays | None:

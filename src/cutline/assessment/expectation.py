@@ -36,7 +36,7 @@ class Expectation:
     def measures(self) -> list[str]:
         """The metrics that are promised."""
         rates = ["precision", "recall", "alerts"]
-        return ["cost", *rates] if self.fit.data.prices else rates
+        return ["cost", *rates] if self.fit.data.origin.costs else rates
 
     @property
     def counts(self) -> Counts:
@@ -60,7 +60,7 @@ class Expectation:
         if data.labels and {"label_time", "blocked"} & set(data.origin.columns):
             segments = {n: Totals.of(g.split, data.label_errors) for n, g in own.segments.items()}
             history = LabelHistory(data.labels.delays, own.totals, segments)
-        return Promise(self.expected, own.baseline, history)
+        return Promise(self.expected, own.baseline, history, own.by_action)
 
     def mean(self, measure: str) -> float:
         """Return one metric's mean on new data of the same size."""

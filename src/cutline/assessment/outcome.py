@@ -54,6 +54,16 @@ class Assessment:
         """Says which rows of any batch of the data are flagged."""
         return partial(_flagged, self.rule)
 
+    @property
+    def row_actions(self) -> Callable[[Sample], Any]:
+        """Gives the position of each row's action, in any batch of the data."""
+        return self.row_flags
+
+    @property
+    def by_action(self) -> Mapping[str, Mapping[str, float]]:
+        """The rows of each class under each action, where those are not just pass and flag."""
+        return {}
+
     @cached_property
     def counts(self) -> Counts:
         """The confusion matrix."""
@@ -119,14 +129,12 @@ class Assessment:
         own, others = self.shares, other.shares
 
         def disputed(rows: Sample) -> Floats:
-            gain, loss = rows.cost("fn") - rows.cost("tp"), rows.cost("fp") - rows.cost("tn")
-            weights = rows.row_weights * (own(rows) != others(rows))
-            if rows.label_weights is None:
-                return np.array([np.sum((weights * np.where(rows.labels, gain, loss)) ** 2), 0])
-            seen = rows.labels * rows.label_weights * (gain + loss) - loss
-            # Few positives are known, and none may be by chance. So also take rows that break even.
-            even = np.abs(rows.label_weights * loss * (gain + loss)) - loss**2
-            return np.array([np.sum(weights**2 * seen**2), np.sum(weights**2 * even)])
+            differs = own(rows) != others(rows)
+            negative, positive = (
+                rows.cost("fp") - rows.cost("tn"),
+                rows.cost("tp") - rows.cost("fn"),
+            )
+            return squared_gaps(rows, differs * negative, differs * positive)
 
         return Spread(float(self.cases.total(disputed).max()))
 
@@ -134,6 +142,22 @@ class Assessment:
     def split(self) -> Slots:
         """The sums of the flagged rows, and of the passed rows."""
         return self.cases.total(partial(_flagged_and_passed, self.rule))
+
+
+def squared_gaps(rows: Sample, negative: Floats, positive: Floats) -> Floats:
+    """Sum the squares of what one rule costs more than another on each row, given by its class.
+
+    Where few positives are known, none may be by chance. So a second sum is of rows that
+    break even.
+    """
+    boost = 1.0 if rows.label_weights is None else rows.label_weights
+    seen = negative + rows.labels * boost * (positive - negative)
+    even = (
+        0.0
+        if rows.label_weights is None
+        else np.abs(boost * negative * (positive - negative)) - negative**2
+    )
+    return np.array([np.sum(rows.row_weights**2 * squares) for squares in (seen**2, even)])
 
 
 def _flagged(rule: Rule, rows: Sample) -> Bools:

@@ -10,6 +10,7 @@ import numpy as np
 from cutline.assessment.assess import expect
 from cutline.assessment.baseline import Promise
 from cutline.assessment.expectation import Expectation
+from cutline.assessment.gain import gain_over
 from cutline.assessment.groups import FEW_POSITIVES
 from cutline.assessment.outcome import Assessment
 from cutline.core.errors import InfeasibleError, InputError, capitalised, option
@@ -18,10 +19,7 @@ from cutline.core.result import Result
 from cutline.fitting.fit import fit
 from cutline.fitting.goal import Goal
 from cutline.fitting.limits import LIMITS, Limit
-from cutline.metrics.counts import Counts
 from cutline.metrics.estimate import Estimate
-from cutline.metrics.intervals import t_score
-from cutline.metrics.registry import METRICS
 from cutline.metrics.scored import ScoredData
 from cutline.rules.rule import Rule
 
@@ -100,7 +98,7 @@ class Terms:
 def judge(held: Assessment, promise: Promise, terms: Terms, seed: int) -> Judgement:
     """Set a rule on new rows beside the rule that they would give."""
     rule, data = held.rule, held.data
-    measure = terms.goal.maximize or ("cost" if data.prices else "recall")
+    measure = terms.goal.maximize or ("cost" if data.origin.costs else "recall")
     if data.labels and data.labels.doubts:
         return Judgement("wait", list(data.labels.doubts), held, measure, rule.overruns(terms.form))
     limits = _check_limits(held, terms.goal, seed)
@@ -141,27 +139,8 @@ def _when_complete(data: ScoredData) -> str:
 
 
 def _challenge(held: Assessment, fresh: Expectation, measure: str) -> Challenge:
-    """Return what a fresh fit gains, with its own optimism taken off."""
-    delivered = float(np.nan_to_num(getattr(held.counts, measure)))
-    gain = METRICS[measure].sign * (fresh.mean(measure) - delivered) + 0.0
-    paired = held.spread_against(fresh.assessment, measure)
-    selection = fresh.selection_variance(float(held.counts.alerts), measure)
-    variance = max(paired.variance, selection) + _label_variance(held, fresh, measure)
-    margin = t_score(CLEAR, paired.freedom) * math.sqrt(variance)
-    scale = held.error_cost if measure == "cost" else delivered
-    return Challenge(fresh, Estimate(gain, gain - margin, gain + margin), MATERIAL_SAVING * scale)
-
-
-def _label_variance(held: Assessment, fresh: Expectation, measure: str) -> float:
-    """Return what doubt about the labels still to come adds to the variance of the gain."""
-    if not (error := max(held.data.label_errors)):
-        return 0.0
-
-    def moved(counts: Counts) -> float:
-        more = counts.tp * error, counts.fn * error
-        return float(getattr(counts.relabelled(more, more), measure) - getattr(counts, measure))
-
-    return float(np.nan_to_num(moved(fresh.counts) - moved(held.counts))) ** 2
+    scale = held.error_cost if measure == "cost" else np.nan_to_num(getattr(held.counts, measure))
+    return Challenge(fresh, gain_over(held, fresh, measure, CLEAR), MATERIAL_SAVING * float(scale))
 
 
 def _check_limits(held: Assessment, goal: Goal, seed: int) -> dict[str, LimitCheck]:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import cutline
-from cutline.cli import apply, backtest, compare, decide, demo, evaluate, queue, review
+from cutline.cli import apply, backtest, compare, decide, demo, evaluate, queue, review, triage
 from cutline.cli.flags import expanded
 from cutline.cli.output import guarded
 
@@ -24,6 +24,7 @@ for command in (
     decide.decide,
     compare.compare,
     queue.queue,
+    triage.triage,
     apply.apply,
     review.review,
     backtest.backtest,

@@ -9,6 +9,7 @@ from cutline.cli import flags
 from cutline.cli.flags import CostFlags, FileFlags, flag
 from cutline.cli.output import check_targets, print_result
 from cutline.core.errors import InputError
+from cutline.policy.reading import given_costs
 
 
 def apply(
@@ -19,7 +20,9 @@ def apply(
     score: flags.OtherScore = None,
     time: Annotated[str | None, flag("COL", "The column of times, if not the policy's.")] = None,
     entity: flags.Entity = None,
+    segment: flags.Segment = None,
     costs: CostFlags,
+    actions: flags.Actions = None,
     keep_formulas: Annotated[
         bool,
         flag(None, "Leave CSV text that a spreadsheet would run unchanged.", "--keep-formulas"),
@@ -27,9 +30,9 @@ def apply(
     json: flags.Json = False,
     reading: FileFlags,
 ) -> None:
-    """Flag new rows by a policy, and write every row back with the result.
+    """Run a policy on new rows, and write every row back with the result.
 
-    The cost flags name the columns for a policy that ranks by expected loss.
+    The cost flags, or --actions, name the columns for a policy that ranks by expected loss.
 
     \b
     Example:
@@ -37,14 +40,14 @@ def apply(
     """
     check_targets([file, policy], output)
     rule = cutline.Policy.load(policy)
-    if costs != CostFlags() and rule.record.rule.needs.costs is None:
+    if (actions or costs != CostFlags()) and rule.record.rule.needs.costs is None:
         raise InputError("This policy does not rank by costs. To try new ones, use cutline review.")
     applied = apply_to_file(
         rule,
         file,
         output,
-        {"score": score, "time": time, "entity": entity},
-        costs.costs(rule.record.costs),
+        {"score": flags.scores(score), "time": time, "entity": entity, "per_segment": segment},
+        given_costs(rule.record, costs.costs(rule.record.costs), actions, reading.reading()),
         reading.reading(),
         escape_formulas=not keep_formulas,
     )

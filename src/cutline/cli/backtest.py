@@ -6,14 +6,15 @@ import cutline
 from cutline.cli import flags
 from cutline.cli.flags import CostFlags, GoalFlags, InputFlags, LabelFlags, OutputFlags, flag
 from cutline.cli.output import check_targets, show
-from cutline.core.times import Span
+from cutline.core.times import Per, Span
+from cutline.rules.rankings import RankBy
 
 
 def backtest(
     *,
     file: flags.File,
     label: flags.Label,
-    score: flags.Score,
+    score: flags.Scores,
     time: flags.Time,
     every: Annotated[
         Span, flag("PERIOD", "Retune every hour, day, week, month (the default), quarter or year.")
@@ -21,9 +22,12 @@ def backtest(
     window: Annotated[int | None, flag("N", "Fit on the latest N periods, not on all.")] = None,
     costs: CostFlags,
     goal: GoalFlags,
-    rank_by: flags.RankBy = "score",
-    capacity: Annotated[str | None, flag("K", "Test a queue of so many cases a period.")] = None,
-    per: flags.Period = "day",
+    rank_by: Annotated[RankBy | None, flag("ORDER", "score, or expected-loss.")] = None,
+    per_segment: flags.PerSegment = None,
+    actions: flags.Actions = None,
+    no_calibrate: flags.NoCalibrate = False,
+    capacity: Annotated[str | None, flag("K", "Test a queue of K a period; or ACTION=K.")] = None,
+    per: Annotated[Per | None, flag("PERIOD", "The period of a capacity (default: day).")] = None,
     entity: flags.Entity = None,
     skip_caught: flags.SkipCaught = False,
     timezone: flags.Timezone = None,
@@ -42,13 +46,16 @@ def backtest(
     check_targets([file], output.report)
     answer = cutline.backtest(
         label,
-        score,
+        flags.scores(score),
         time=time,
         every=every,
         window=window,
         costs=costs.costs(),
         rank_by=rank_by,
-        capacity=None if capacity is None else flags.capacity(capacity),
+        capacity=flags.capacity(capacity),
+        per_segment=per_segment,
+        actions=actions,
+        calibrate=not no_calibrate,
         per=per,
         entity=entity,
         skip_caught=skip_caught,

@@ -47,7 +47,9 @@ File = Annotated[
     ),
 ]
 PolicyFile = Annotated[Path, typer.Argument(metavar="POLICY", help="A file that --save wrote.")]
-OtherScore = Annotated[str | None, flag("COL", "The column of scores, if not the policy's.")]
+OtherScore = Annotated[
+    list[str] | None, flag("COL", "The column of scores, if not the policy's; or each CLASS=COL.")
+]
 Label = Annotated[str, flag("COL", "The column of labels.")]
 Score = Annotated[str, flag("COL", "The column of scores.")]
 MinPrecision = Annotated[float | None, share("A floor on the share of alerts that are right.")]
@@ -71,15 +73,38 @@ RankBy = Annotated[
 ]
 
 
-def capacity(text: str) -> Any:
-    """Read 30, or 30,30,30,30,30,10,0, or mon-fri=30,sat=10,sun=0."""
+Scores = Annotated[
+    list[str], flag("COL", "The column of scores; for more classes, CLASS=COL once for each.")
+]
+Actions = Annotated[str | None, flag("FILE", "A table of each action's cost for each class.")]
+Segment = Annotated[str | None, flag("COL", "The column of segments, if not the policy's.")]
+PerSegment = Annotated[str | None, flag("COL", "Give each segment a threshold of its own.")]
+NoCalibrate = Annotated[bool, flag(None, "Trust the scores as probabilities.", "--no-calibrate")]
+
+
+def scores(given: list[str] | None) -> Any:
+    """Read one column, or CLASS=COL for each class."""
+    given = list(dict.fromkeys(given or ()))
+    if len(given) < 2:
+        return given[0] if given else None
+    pairs = [text.partition("=") for text in given]
+    by_class = {label.strip(): column for label, equals, column in pairs if equals}
+    if len(by_class) < len(given):
+        raise InputError("Give --score once, or as CLASS=COL once for each class.")
+    return by_class
+
+
+def capacity(text: str | None) -> Any:
+    """Read 30, or 30,30,30,30,30,10,0, or mon-fri=30,sat=10,sun=0, or review=200."""
+    if text is None:
+        return None
     parts = [part.rpartition("=") for part in text.split(",")]
     sizes = [_number_or_column(size) for _, _, size in parts]
     if not any(days for days, _, _ in parts):
         return sizes[0] if len(sizes) == 1 else sizes
     by_days = {days: size for (days, _, _), size in zip(parts, sizes, strict=True)}
     if len(by_days) < len(parts):
-        raise InputError(f"--capacity {text} names a weekday twice. Name each once.")
+        raise InputError(f"--capacity {text} names a day or an action twice. Name each once.")
     return by_days
 
 

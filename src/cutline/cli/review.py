@@ -17,9 +17,11 @@ def review(
     file: flags.File,
     label: Annotated[str | None, flag("COL", "The column of labels, if not the policy's.")] = None,
     score: flags.OtherScore = None,
+    segment: flags.Segment = None,
     costs: CostFlags,
+    actions: flags.Actions = None,
     capacity: Annotated[
-        str | None, flag("K", "A queue's new capacity, or the most alerts in this file.")
+        str | None, flag("K", "A new capacity, or the most alerts in this file.")
     ] = None,
     time: Annotated[str | None, flag("COL", "When each row happened. Shows each period.")] = None,
     per: Annotated[Per | None, flag("PERIOD", "hour, day (the default), week or month.")] = None,
@@ -54,9 +56,11 @@ def review(
     answer = cutline.review(
         rule,
         label,
-        score,
+        flags.scores(score),
         costs=costs.costs(rule.record.costs),
-        capacity=None if capacity is None else flags.capacity(capacity),
+        capacity=flags.capacity(capacity),
+        actions=actions,
+        segment=segment,
         time=time,
         entity=entity,
         per=per,

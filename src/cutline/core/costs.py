@@ -1,10 +1,11 @@
 """What each action costs for a row of each class."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from itertools import product
 from numbers import Real
 from typing import Any, Literal, TypeAlias
 
@@ -15,6 +16,7 @@ from cutline.core.expressions import LARGEST, CostExpression, Term
 Cell = Literal["tp", "fp", "fn", "tn"]
 CELLS: tuple[Cell, ...] = ("tp", "fp", "fn", "tn")
 
+TWO_ACTIONS, TWO_CLASSES = ("pass", "flag"), ("negative", "positive")
 #: With two classes and two actions, the action and the class of each outcome.
 OUTCOMES: Mapping[Cell, tuple[str, str]] = {
     "tp": ("flag", "positive"),
@@ -101,7 +103,9 @@ class CostMatrix:
 
     @cached_property
     def cells(self) -> Mapping[Cell, CostExpression]:
-        """The cost of each of the four outcomes."""
+        """The cost of each of the four outcomes. Empty for other actions or classes."""
+        if not self.has_shape(TWO_ACTIONS, TWO_CLASSES):
+            return {}
         return {cell: self.actions[action][label] for cell, (action, label) in OUTCOMES.items()}
 
     @cached_property
@@ -116,10 +120,28 @@ class CostMatrix:
                 yield action, label, cost
 
     @property
+    def classes(self) -> tuple[str, ...]:
+        """The classes, the negative one first."""
+        listed = tuple(next(iter(self.actions.values())))
+        return TWO_CLASSES if set(listed) == set(TWO_CLASSES) else listed
+
+    @property
+    def roles(self) -> dict[str, str | None]:
+        """The key of each column that the costs are worked out from, with any name it has."""
+        return {
+            amount_role(action, label, term.column): term.column
+            for action, label, cost in self
+            for term in cost.terms
+        }
+
+    def has_shape(self, actions: Iterable[str], classes: Iterable[str]) -> bool:
+        """Whether it holds a cost for each of these actions and classes, and no other."""
+        return {place[:2] for place in self} == set(product(actions, classes))
+
+    @property
     def columns(self) -> list[str]:
         """The columns that the costs name."""
-        named = (term.column for _, _, cost in self for term in cost.terms)
-        return [column for column in dict.fromkeys(named) if column is not None]
+        return [column for column in self.roles.values() if column is not None]
 
     def evaluate(self, action: str, label: str, amounts: Mapping[str, Floats]) -> Floats | float:
         """Return what an action costs for each row, if the row is of this class."""

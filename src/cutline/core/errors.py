@@ -66,6 +66,8 @@ def option(name: str, value: object = None) -> str:
     flag = "--" + _FLAGS.get(name, name).replace("_", "-")
     if value is None or value is True:
         return flag
+    if value is False:
+        return flag.replace("--", "--no-")
     text = str(value)
     return f"{flag} {text if text.replace('-', '').replace('.', '').isalnum() else quote(text)}"
 

@@ -22,6 +22,11 @@ def _key(label: object) -> str:
         return _BOOLEANS.get(text, text)
 
 
+def same_label(one: object, other: object) -> bool:
+    """Whether two labels are one, whatever their case, spaces or number format."""
+    return _key(one) == _key(other)
+
+
 def _keys(labels: object) -> frozenset[str]:
     if labels is None:
         return frozenset()

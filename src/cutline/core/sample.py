@@ -36,6 +36,8 @@ class Sample:
     blocked: Bools | None = None
     #: Where labels are incomplete, how many positives each row stands for if it is one.
     label_weights: Floats | None = None
+    #: With more classes than two, each row's position among them. The first is the negative one.
+    classes: Integers | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -67,6 +69,24 @@ class Sample:
         price = self.prices[cell]
         return self.row_costs[cell] if price is None else price
 
+    @property
+    def class_codes(self) -> Integers:
+        """Each row's class. A row that is not known to be positive is of the first."""
+        return self.labels * (1 if self.classes is None else self.classes)
+
+    def action_costs(self, action: str) -> tuple[Floats | float, Floats | float]:
+        """Return what an action costs for each row if it is negative, and if it is positive."""
+        if self.costs is None:
+            raise TypeError("These rows have no costs.")
+        negative, *others = (
+            self.costs.evaluate(action, c, self.amounts) for c in self.costs.classes
+        )
+        if len(others) == 1:
+            return negative, others[0]
+        return negative, np.select(
+            [self.class_codes <= 1 + at for at in range(len(others))], others
+        )
+
     def priced(self, costs: Mapping[Cell, Floats | float]) -> "Sample":
         """Return the rows with other costs, each a number or one value a row."""
         cells, amounts = {}, {}
@@ -83,6 +103,10 @@ class Sample:
         if self.times is None:
             raise TypeError("These rows have no times.")
         return self.times
+
+    def periods_or_all(self, per: Span | None) -> Groups:
+        """Return each row's period or, with no periods, one group of all the rows."""
+        return self.periods(per) if per else Groups(np.zeros(len(self), dtype=np.int32), [None])
 
     def periods(self, per: Span) -> Groups:
         """Return each row's period."""

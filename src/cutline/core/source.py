@@ -2,9 +2,9 @@
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from typing import TypeVar
 
 from cutline.core.errors import InputError
@@ -67,6 +67,19 @@ class _Mapped(Source):
 
     def collect(self, purpose: str) -> Sample:
         return self.change(self.source.collect(purpose))
+
+
+class Joined(Source):
+    """The rows of a source, and then some batches that are at hand."""
+
+    def __init__(self, source: Source, batches: Sequence[Sample]) -> None:
+        self.source, self.batches, self.most_cuts = source, batches, source.most_cuts
+
+    def fold(self, step: Step[T], merge: Merge[T]) -> T:
+        return reduce(merge, map(step, self.batches), self.source.fold(step, merge))
+
+    def collect(self, purpose: str) -> Sample:
+        raise NotImplementedError(purpose)
 
 
 def by_key(merge: Merge[T]) -> Merge[dict[K, T]]:

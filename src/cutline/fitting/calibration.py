@@ -12,7 +12,6 @@ from cutline.core.arrays import Floats, ratio, running
 from cutline.core.direction import Direction
 from cutline.core.result import Result
 from cutline.core.sample import Sample
-from cutline.core.source import Source
 from cutline.core.tally import Tally, weight
 from cutline.fitting.folds import FOLDS, folds, with_folds
 from cutline.metrics.curve import spread
@@ -66,7 +65,7 @@ def calibrate(data: ScoredData) -> tuple[Calibration, Calibrator | None, OutOfFo
     """Check the scores. If they are no sound probabilities, fit all rows, and all but each fold."""
     given = None
     if data.is_unit_scale and not data.direction.lower_is_positive:
-        given = _reliability(data.source)
+        given = reliability(data.source.total(_sums))
         if given.calibrated:
             return Calibration(given, None), None, None
     folded = data.source.map(with_folds)
@@ -76,15 +75,15 @@ def calibrate(data: ScoredData) -> tuple[Calibration, Calibrator | None, OutOfFo
     )
     others = [_fit(tallies[:fold] + tallies[fold + 1 :], data) for fold in range(FOLDS)]
     held_out = OutOfFold(others, data.direction)
-    fitted = _reliability(folded.map(lambda rows: replace(rows, scores=held_out(rows))))
+    fitted = reliability(folded.total(lambda rows: _sums(replace(rows, scores=held_out(rows)))))
     return Calibration(given, fitted), _fit(tallies, data), held_out
 
 
-def _reliability(source: Source) -> Reliability:
+def reliability(sums: Floats) -> Reliability:
     """Test the scores in bands, by the chi-square test of Hosmer and Lemeshow (1980)."""
     from scipy.special import chdtrc
 
-    rows, promised, found, variance, squared, errors = source.total(_band_sums)
+    rows, promised, found, variance, squared, errors = sums
     used = rows > 0
     # One row's worth of extra variance keeps a single surprise in a near-certain band in check.
     chi_square = (found - promised)[used] ** 2 / (
@@ -101,14 +100,19 @@ def _reliability(source: Source) -> Reliability:
     )
 
 
-def _band_sums(sample: Sample) -> Floats:
-    chance, weights = sample.scores.astype(np.float64), sample.row_weights
+def band_sums(sample: Sample, chance: Floats, found: Floats) -> Floats:
+    """Sum rows in bands of their `chance` of an outcome, and of how often it is `found`."""
+    weights = sample.row_weights
     bands = np.searchsorted(_EDGES, chance, side="right")
     boost = 1 if sample.label_weights is None else sample.label_weights
-    found = sample.labels * boost
     errors = chance**2 + found * (1 - 2 * chance)
     terms = (1, chance, found, weights * chance * (boost - chance), weights * boost, errors)
     return np.array([np.bincount(bands, weights * term, len(_EDGES) + 1) for term in terms])
+
+
+def _sums(sample: Sample) -> Floats:
+    boost = 1.0 if sample.label_weights is None else sample.label_weights
+    return band_sums(sample, sample.scores.astype(np.float64), sample.labels * boost)
 
 
 def _count_folds(sample: Sample, cuts: Floats) -> list[Tally]:

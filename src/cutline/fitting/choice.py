@@ -133,6 +133,17 @@ class Choice:
         """The cost of the misses and of the false alarms, on the curve that made the choice."""
         return self._smoothed_errors if self._on_smoothed_curve else self._file_errors
 
+    def loss_along(self, sweep: Sweep) -> Floats:
+        """Return the curve that made the choice, along other cuts that include its own."""
+        if not self._on_smoothed_curve:
+            return sweep.counts.cost
+        loss = np.interp(
+            sweep.counts.alerts, running(self.bins.weight), np.add(*self._stakes.errors())
+        )
+        # Between the edges of the bins the curve is straight, and misses the least that it has.
+        loss[sweep.position(self.point.cut)] = loss.min() - 1e-9 * np.ptp(loss)
+        return loss
+
     @cached_property
     def preference(self) -> Floats:
         """What the smoothed choice minimises among the allowed positions."""

@@ -3,18 +3,27 @@
 from collections.abc import Callable
 from typing import Any
 
+from cutline.fitting.bands import fit_bands
 from cutline.fitting.capacity import fit_queue
 from cutline.fitting.fitted import Fit
 from cutline.fitting.goal import Goal
+from cutline.fitting.least_cost import fit_least_cost
+from cutline.fitting.segments import fit_segments
 from cutline.fitting.threshold import fit_threshold
 from cutline.metrics.scored import ScoredData
+from cutline.rules.bands import Bands
 from cutline.rules.capacity import Capacity
+from cutline.rules.least_cost import LeastCost
 from cutline.rules.rule import Rule
+from cutline.rules.segments import BySegment
 from cutline.rules.threshold import Threshold
 
 _FITTERS: dict[type[Rule], Callable[[Any, Goal, ScoredData], Fit]] = {
     Threshold: fit_threshold,
     Capacity: fit_queue,
+    BySegment: fit_segments,
+    Bands: fit_bands,
+    LeastCost: fit_least_cost,
 }
 
 

@@ -1,9 +1,11 @@
 """Finding a cost that was filled in once the label was known."""
 
+from functools import partial
+
 import numpy as np
 
 from cutline.core.arrays import Floats
-from cutline.core.costs import Cell
+from cutline.core.errors import InputError, option, quote
 from cutline.core.sample import Sample
 from cutline.metrics.scored import ScoredData
 
@@ -13,37 +15,52 @@ _NEARLY_ALL, _LITTLE, _GULF = 0.98, 0.5, 0.8
 _ENOUGH_ROWS = 3
 
 
-def leaking_cost(data: ScoredData) -> Cell | None:
-    """Return a row cost that gives the label away, if there is one."""
-    cells = [cell for cell, price in data.prices.items() if price is None]
-    if not cells or min(data.observed) < _ENOUGH_ROWS:
+def leaking_cost(data: ScoredData) -> str | None:
+    """Return the role of a cost's column that gives the label away, if there is one."""
+    roles = sorted(data.origin.costs.roles) if data.origin.costs else []
+    if not roles or min(data.observed) < _ENOUGH_ROWS:
         return None
-    source = data.source
-    usual = source.fold(_medians, lambda first, later: np.where(np.isnan(first), later, first))
+    usual = data.source.fold(
+        partial(_medians, roles=roles), lambda first, later: np.where(np.isnan(first), later, first)
+    )
 
     def matches(sample: Sample) -> Floats:
         return np.array(
             [
-                [np.bincount(sample.labels, sample.row_costs[cell] == value, 2) for value in values]
-                for cell, values in zip(sorted(cells), usual, strict=True)
+                [np.bincount(sample.labels, sample.amounts[role] == value, 2) for value in values]
+                for role, values in zip(roles, usual, strict=True)
             ]
         )
 
-    shares = source.total(matches) / data.observed[::-1]
-    for cell, (of_negatives, of_positives) in zip(sorted(cells), shares, strict=True):
+    shares = data.source.total(matches) / data.observed[::-1]
+    for role, (of_negatives, of_positives) in zip(roles, shares, strict=True):
         if of_negatives[0] >= _NEARLY_ALL and of_negatives[1] < _LITTLE:
-            return cell
+            return role
         if max(of_negatives[0] - of_negatives[1], of_positives[1] - of_positives[0]) >= _GULF:
-            return cell
+            return role
     return None
 
 
-def _medians(sample: Sample) -> Floats:
-    """Return each row cost's middle value among some negatives and among some positives."""
+def refuse_leak(data: ScoredData) -> None:
+    """Refuse to weigh rows by a cost that gives the label away."""
+    if (role := leaking_cost(data)) is None:
+        return
+    column = data.origin.columns[role]
+    raise InputError(
+        f"{f'The cost column {quote(column)}' if column else 'A cost'} has one value for nearly "
+        "every row of one class and other values for the other, so it looks filled in once the "
+        f"label was known. With {option('rank_by', 'expected-loss')} it would leak the answer.\n"
+        "Give a cost that is known for every row when it is scored, or rank by score."
+    )
+
+
+def _medians(sample: Sample, roles: list[str]) -> Floats:
+    """Return each column's middle value among some negatives and among some positives."""
     sides = [np.flatnonzero(sample.labels == label)[:10_001] for label in (False, True)]
+    columns = (sample.amounts[role] for role in roles)
     return np.array(
         [
-            [np.sort(costs[rows])[len(rows) // 2] if len(rows) else np.nan for rows in sides]
-            for _, costs in sorted(sample.row_costs.items())
+            [np.sort(values[rows])[len(rows) // 2] if len(rows) else np.nan for rows in sides]
+            for values in columns
         ]
     )

@@ -5,11 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cutline.core.arrays import Floats
-from cutline.core.errors import InputError, option, quote
 from cutline.core.sample import Sample
 from cutline.fitting import calibration
 from cutline.fitting.calibration import Calibration, OutOfFold
-from cutline.fitting.leaks import leaking_cost
+from cutline.fitting.leaks import leaking_cost, refuse_leak
 from cutline.metrics.scored import ScoredData
 from cutline.rules.rankings import AnyRanking, ByExpectedSaving, ByScore
 
@@ -50,15 +49,7 @@ class _HeldOutSaving(ByExpectedSaving):
 
 
 def _fit_saving(ranking: ByExpectedSaving, data: ScoredData) -> RankingFit:
-    if cell := leaking_cost(data):
-        cost = ranking.costs.cells[cell]
-        name = f" ({quote(str(cost))})" if cost.is_named else ""
-        raise InputError(
-            f"The cost {cell}{name} has one value for nearly every row of one class and other "
-            "values for the other, so it looks filled in once the label was known. "
-            f"With {option('rank_by', ranking.kind)} it would leak the answer.\n"
-            "Give a cost that is known for every row when it is scored, or rank by score."
-        )
+    refuse_leak(data)
     checked, calibrator, out_of_fold = calibration.calibrate(data)
     if out_of_fold is None:
         return RankingFit(ranking, checked)

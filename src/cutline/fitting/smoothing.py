@@ -60,6 +60,12 @@ def error_costs(slots: Slots) -> tuple[Floats, Floats]:
     return gain, loss
 
 
+def units(slots: Slots) -> list[float]:
+    """Return the money that one positive, and one negative, typically has at stake."""
+    sides = zip((slots.positive, slots.negative), _CELLS, strict=True)
+    return [_unit(sums, slots.prices, cells) for sums, cells in sides]
+
+
 class Smoother:
     """Smooths the stakes of some bins, or of resampled copies of them."""
 
@@ -73,9 +79,7 @@ class Smoother:
         rare = min(bins.positive["rows"].sum(), bins.negative["rows"].sum())
         self._widths = [_BANDWIDTH * (rare / _AT_ROWS) ** -0.2 / n for n in (1, *_NARROWINGS)]
         self._kernels = [_gaussian(self._distances / width) for width in self._widths]
-        sides = zip((bins.positive, bins.negative), _CELLS, strict=True)
-        #: The money that one row of each class typically has at stake.
-        self.units = [_unit(sums, bins.prices, cells) for sums, cells in sides]
+        self.units = units(bins)
 
     def __call__(self, bins: Slots) -> Stakes:
         raw, widest = Stakes.of(bins), self._kernels[0]

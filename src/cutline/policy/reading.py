@@ -2,25 +2,39 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import product
 from typing import Any, cast
 
-from cutline.core.costs import CostMatrix, Costs, cost_name, how_to_give_costs
-from cutline.core.errors import InputError, option, quote
+from cutline.core.costs import (
+    TWO_ACTIONS,
+    TWO_CLASSES,
+    CostMatrix,
+    Costs,
+    cost_name,
+    how_to_give_costs,
+)
+from cutline.core.errors import InputError, listing, option, quote
 from cutline.core.source import InMemory
 from cutline.policy.record import PolicyRecord
 from cutline.rules.rule import Rule
+from cutline.sources.actions import read_actions, score_roles
 from cutline.sources.costs import GivenCosts, by_action
 from cutline.sources.inputs import Inputs, LoadedRows, Reading, check_keywords, load
+from cutline.sources.validation import OTHER_SCORE
 
 
 def unlabelled(
-    policy: PolicyRecord, given: Mapping[str, Any], costs: Costs | None, data: Any, reading: Reading
+    policy: PolicyRecord,
+    given: Mapping[str, Any],
+    costs: GivenCosts | None,
+    data: Any,
+    reading: Reading,
 ) -> tuple[Rule, LoadedRows]:
     """Read rows that have no labels, and return the rule for them. `costs` replace its own."""
     check_keywords(reading, Reading)
     needs = policy.rule.needs
     roles = rule_columns(policy, given, data)
-    used = (by_action(costs) or own_costs(needs.costs, data)) if needs.costs else None
+    used = (costs or own_costs(needs.costs, data)) if needs.costs else None
     inputs = {"data": data, "lower_is_positive": needs.lower_is_positive, **reading}
     loaded = load(roles, used, cast(Inputs, inputs), needs.timezone)
     rule = policy.rule.with_costs(loaded.origin.costs) if loaded.origin.costs else policy.rule
@@ -29,11 +43,40 @@ def unlabelled(
 
 def rule_columns(policy: PolicyRecord, given: Mapping[str, Any], data: Any) -> dict[str, Any]:
     """Return the values or the column for each role that the rule needs. Refuse any other."""
-    needed = ("score", *policy.rule.needs.roles)
+    needs = policy.rule.needs
     for role, value in given.items():
-        if value is not None and role not in needed:
-            raise InputError(f"This policy does not use {option(role)}. Leave it out.")
-    return {role: column(policy, role, given.get(role), data) for role in needed}
+        if value is not None and role not in ("score", *needs.roles):
+            raise InputError(f"This policy does not use {_argument(role)}. Leave it out.")
+    roles = {role: column(policy, role, given.get(role), data) for role in needs.roles}
+    if needs.classes == TWO_CLASSES:
+        return {"score": column(policy, "score", given.get("score"), data), **roles}
+    scores = given.get("score")
+    if scores is None:
+        scores = {name: column(policy, OTHER_SCORE + name, None, data) for name in needs.classes}
+    return score_roles(scores, needs.classes) | roles
+
+
+def given_costs(
+    policy: PolicyRecord, costs: Costs | None, actions: Any, options: Mapping[str, Any]
+) -> GivenCosts | None:
+    """Return the costs that a user gave in place of a policy's own, if they fit its rule."""
+    needs = policy.rule.needs
+    if actions is None and costs is None:
+        return None
+    given = by_action(costs) if actions is None else read_actions(actions, options)
+    shape = {(action, label) for action, row in (given or {}).items() for label in row}
+    if given is None or shape != set(product(needs.actions, needs.classes)) or (costs and actions):
+        if (needs.actions, needs.classes) == (TWO_ACTIONS, TWO_CLASSES):
+            raise InputError(f"This policy passes and flags. Give {how_to_give_costs()} alone.")
+        raise InputError(
+            f"This policy's costs are given with {option('actions')} alone: those of "
+            f"{listing(map(quote, needs.actions))}, each for {listing(map(quote, needs.classes))}."
+        )
+    return {action: {c: given[action][c] for c in needs.classes} for action in needs.actions}
+
+
+def _argument(role: str) -> str:
+    return option(role.removeprefix("per_").partition(":")[0])
 
 
 def column(policy: PolicyRecord, role: str, given: Any, data: Any) -> Any:
@@ -42,9 +85,9 @@ def column(policy: PolicyRecord, role: str, given: Any, data: Any) -> Any:
         return given
     if data is not None and role in policy.columns:
         return policy.columns[role]
-    positional = role in ("label", "score") and data is None
-    argument = role + "s" if positional else option(role)
-    raise InputError(f"This policy needs each row's {role}. Give {argument}.")
+    noun = role.removeprefix("per_").partition(":")[0]
+    argument = noun + "s" if noun in ("label", "score") and data is None else _argument(role)
+    raise InputError(f"This policy needs each row's {noun}. Give {argument}.")
 
 
 def own_costs(costs: CostMatrix | None, data: Any) -> GivenCosts | None:
@@ -55,8 +98,9 @@ def own_costs(costs: CostMatrix | None, data: Any) -> GivenCosts | None:
         if cost.is_named and (cost.price is not None or data is not None):
             continue
         source = f" ({quote(str(cost))}), so pass data= or" if cost.is_named else ", so"
+        way = f"in the way of {how_to_give_costs()}" if costs.cells else f"with {option('actions')}"
         raise InputError(
             f"The policy's {cost_name(action, label)} varies by row{source} give the new rows' "
-            f"costs, in the way of {how_to_give_costs()}."
+            f"costs, {way}."
         )
     return costs.actions

@@ -2,16 +2,17 @@
 
 import datetime
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from cutline.assessment.baseline import Baseline, Interval, LabelHistory, Promise
 from cutline.assessment.expectation import Expectation
-from cutline.core.costs import OUTCOMES, CostMatrix
-from cutline.core.errors import InputError
+from cutline.core.costs import CostMatrix
+from cutline.core.errors import InputError, listing
 from cutline.core.labels import LabelRule
 from cutline.fitting.goal import Goal
 from cutline.rules.kinds import AnyRule
 from cutline.sources.clocks import check_timezone
+from cutline.sources.validation import OTHER_SCORE
 
 LONGEST_NOTE = 10_000
 REVIEW_AFTER = datetime.timedelta(days=90)
@@ -23,7 +24,8 @@ class PolicyRecord:
 
     `reviewed` is when a review last kept the rule. `costs` are those that it is charged, and
     `columns` names each role's column, unless it was given as values. `expected` is what the
-    rule should do on as many new rows as the baseline has.
+    rule should do on as many new rows as the baseline has. `history` is kept where labels were late
+    or blocked, and `by_action` counts each class under each of several actions.
     """
 
     created: datetime.date
@@ -39,6 +41,7 @@ class PolicyRecord:
     expected: Mapping[str, Interval]
     baseline: Baseline
     history: LabelHistory | None = None
+    by_action: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_timezone(self.rule.needs.timezone)
@@ -48,14 +51,16 @@ class PolicyRecord:
             raise InputError("expected must hold precision, recall and alerts")
         if self.costs is None and self.goal.maximize is None and self.rule.capacity is None:
             raise InputError("costs and goal.maximize cannot both be null")
-        if self.costs and {place[:2] for place in self.costs} != set(OUTCOMES.values()):
-            raise InputError("costs must hold pass and flag, each for positive and negative")
+        needs = self.rule.needs
+        if self.costs and not self.costs.has_shape(needs.actions, needs.classes):
+            actions, classes = listing(needs.actions), listing(needs.classes)
+            raise InputError(f"costs must hold {actions}, each for {classes}")
 
     @property
     def promise(self) -> Promise:
         """What a review holds the rule to."""
         expected = {name: each.estimate for name, each in self.expected.items()}
-        return Promise(expected, self.baseline, self.history)
+        return Promise(expected, self.baseline, self.history, self.by_action)
 
     @property
     def overdue(self) -> bool:
@@ -81,6 +86,7 @@ def store(expectation: Expectation) -> PolicyRecord:
     origin = fit.data.origin
     labels = LabelRule.of(origin.options.get("positive"), origin.options.get("negative"))
     roles = ["label", "score", "weight", *fit.rule.needs.roles, "blocked"]
+    roles += [role for role in origin.columns if role.startswith(OTHER_SCORE)]
     if "label_time" in origin.columns:
         roles += ["time", "label_time"]
     return PolicyRecord(
@@ -97,4 +103,5 @@ def store(expectation: Expectation) -> PolicyRecord:
         expected={name: Interval.of(estimate) for name, estimate in promise.expected.items()},
         baseline=promise.baseline,
         history=promise.history,
+        by_action=promise.by_action,
     )

@@ -2,7 +2,16 @@
 
 from functools import singledispatch
 
-from cutline.present.figures import backtest, comparison, decision, evaluation, queue, review
+from cutline.present.figures import (
+    backtest,
+    comparison,
+    decision,
+    evaluation,
+    queue,
+    review,
+    segmented,
+    triage,
+)
 from cutline.present.figures.chart import Chart
 from cutline.results.answer import Answer
 
@@ -13,5 +22,5 @@ def charts(answer: Answer) -> dict[str, Chart]:
     raise NotImplementedError(type(answer))
 
 
-for module in (backtest, comparison, decision, evaluation, queue, review):
+for module in (backtest, comparison, decision, evaluation, queue, review, segmented, triage):
     charts.register(module.charts)

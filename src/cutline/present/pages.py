@@ -5,7 +5,16 @@ import os
 from functools import singledispatch
 
 from cutline.core.atomic import replacing
-from cutline.present.report import backtest, comparison, decision, evaluation, queue, review
+from cutline.present.report import (
+    backtest,
+    comparison,
+    decision,
+    evaluation,
+    queue,
+    review,
+    segmented,
+    triage,
+)
 from cutline.present.report.page import Page
 from cutline.present.report.render import render
 from cutline.results.answer import Answer
@@ -17,7 +26,7 @@ def page(answer: Answer) -> Page:
     raise NotImplementedError(type(answer))
 
 
-for module in (backtest, comparison, decision, evaluation, queue, review):
+for module in (backtest, comparison, decision, evaluation, queue, review, segmented, triage):
     page.register(module.page)
 
 

@@ -15,6 +15,8 @@ from cutline.present.wording import (
     policy,
     queue,
     review,
+    segmented,
+    triage,
 )
 from cutline.results.answer import Printed
 
@@ -36,6 +38,8 @@ for module in (
     policy,
     queue,
     review,
+    segmented,
+    triage,
 ):
     sections.register(module.sections)
 

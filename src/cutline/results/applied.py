@@ -1,5 +1,6 @@
 """What applying a policy to a file did."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from cutline.results.answer import Printed
@@ -15,5 +16,7 @@ class Applied(Printed):
     alerts: int
     alert_rate: float
     expected_alert_rate: float
+    #: The rows that got each action, where there are several.
+    actions: Mapping[str, int]
     overdue: bool
     notes: tuple[str, ...]

@@ -1,7 +1,7 @@
 """A threshold that a team can commit to, and what to expect of it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,7 @@ from cutline.core.errors import counted
 from cutline.core.result import plain
 from cutline.fitting import sensitivity
 from cutline.metrics.estimate import Estimate
+from cutline.metrics.scored import ScoredData
 from cutline.results.context import Context
 from cutline.results.fitted import FittedAnswer
 from cutline.results.points import OperatingPoint, Segment, operating_point, segment_points
@@ -40,7 +41,10 @@ class Decision(FittedAnswer):
     good_cost_ratios: tuple[float, float] | None
     segments: tuple[Segment, ...]
     notes: tuple[str, ...]
-    _expectation: ThresholdExpectation
+    _ranked: ScoredData
+    #: With `per_segment`, each segment's threshold, and what they save on new data against one.
+    thresholds: Mapping[str, float] = field(default_factory=dict)
+    segment_saving: Estimate | None = None
 
     @classmethod
     def of(cls, expectation: ThresholdExpectation) -> "Decision":
@@ -64,14 +68,15 @@ class Decision(FittedAnswer):
             good_thresholds=(low, high),
             good_cost_ratios=sensitivity.good_cost_ratios(choice),
             segments=segments,
-            notes=(*data.notes, *censoring.hints(data), *_doubts(choice.data.observed, segments)),
+            notes=notes_on(data, segments),
             _expectation=expectation,
+            _ranked=choice.data,
         )
 
     @cached_property
     def context(self) -> Context:
         """What a presenter may know of the rows, in the order that was decided on."""
-        return Context(self._expectation.choice.data)
+        return Context(self._ranked)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the decision in strict JSON's types, as `--json` prints it."""
@@ -85,13 +90,19 @@ class Decision(FittedAnswer):
         return {**super().to_dict(), **plain({**more, **self.context.summary()})}
 
 
-def _doubts(observed: tuple[int, int], segments: tuple[Segment, ...]) -> list[str]:
-    doubts = [
+def too_few(observed: tuple[int, int]) -> list[str]:
+    """Say so if a class has too few rows to decide on."""
+    return [
         f"With {counted(rows, name)} there are too few to decide on: take this threshold as a "
         f"first guess, and decide again with {FEW_POSITIVES} or more."
         for name, rows in zip(("positive", "negative"), observed, strict=True)
         if rows < FEW_POSITIVES
     ]
+
+
+def notes_on(data: ScoredData, segments: tuple[Segment, ...]) -> tuple[str, ...]:
+    """Return what a reader should know before trusting a decision."""
+    notes = [*data.notes, *censoring.hints(data), *too_few(data.observed)]
     if missing := sum(bool(s.missed_floors) and not s.too_small for s in segments):
-        doubts.append(f"The floors hold overall, but not in {missing} of {len(segments)} segments.")
-    return doubts
+        notes.append(f"The floors hold overall, but not in {missing} of {len(segments)} segments.")
+    return tuple(notes)

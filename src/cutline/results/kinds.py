@@ -7,13 +7,21 @@ from cutline.assessment.expectation import Expectation
 from cutline.results.decision import Decision
 from cutline.results.fitted import FittedAnswer
 from cutline.results.queue import Queue
+from cutline.results.segmented import SegmentedDecision
+from cutline.results.triage import Triage
+from cutline.rules.bands import Bands
 from cutline.rules.capacity import Capacity
+from cutline.rules.least_cost import LeastCost
 from cutline.rules.rule import Rule
+from cutline.rules.segments import BySegment
 from cutline.rules.threshold import Threshold
 
 _ANSWERS: dict[type[Rule], Callable[[Any], FittedAnswer]] = {
     Threshold: Decision.of,
     Capacity: Queue.of,
+    BySegment: SegmentedDecision.of,
+    Bands: Triage.of,
+    LeastCost: Triage.of,
 }
 
 

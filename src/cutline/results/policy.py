@@ -6,10 +6,12 @@ import os
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
-from cutline.core.arrays import Bools
+import numpy as np
+from numpy.typing import NDArray
+
 from cutline.core.costs import Costs
 from cutline.core.errors import InputError, option, quote
-from cutline.policy.reading import unlabelled
+from cutline.policy.reading import given_costs, unlabelled
 from cutline.policy.record import LONGEST_NOTE, REVIEW_AFTER, PolicyRecord
 from cutline.results.answer import Printed
 from cutline.sources.inputs import Reading
@@ -55,17 +57,22 @@ class Policy(Printed):
         data: Any = None,
         time: Any = None,
         entity: Any = None,
+        segment: Any = None,
         costs: Costs | None = None,
+        actions: Any = None,
         **reading: Unpack[Reading],
-    ) -> Bools:
-        """Return which rows to flag.
+    ) -> NDArray[Any]:
+        """Return which rows to flag or, with several actions, the name of each row's.
 
         A queue needs `time`, and `entity` if it was made with one. A ranking by expected loss needs
-        the rows' `costs`. With `data`, each of these defaults to the policy's own columns.
+        the rows' `costs`, or `actions` if there are several. Thresholds by segment need `segment`.
+        With `data`, each of these defaults to the policy's own columns.
         """
-        given = {"score": scores, "time": time, "entity": entity}
-        rule, loaded = unlabelled(self.record, given, costs, data, reading)
-        return rule.assign(loaded.source.collect("apply")).flagged
+        given = {"score": scores, "time": time, "entity": entity, "per_segment": segment}
+        own = given_costs(self.record, costs, actions, reading)
+        rule, loaded = unlabelled(self.record, given, own, data, reading)
+        columns = rule.assign(loaded.source.collect("apply")).columns
+        return np.asarray(next(iter(columns.values())))
 
     @property
     def threshold(self) -> float | None:
@@ -74,7 +81,7 @@ class Policy(Printed):
 
     @property
     def capacity(self) -> int | dict[str, int] | None:
-        """A queue's capacity in a period, by weekday if it differs."""
+        """A queue's capacity in a period, by weekday if it differs; or each limited action's."""
         return self.record.rule.capacity
 
     @property

@@ -18,6 +18,11 @@ from cutline.rules.rankings import AnyRanking, ByScore
 from cutline.rules.rule import Assignment, Columns, Needs, Rule, Writer
 from cutline.rules.threshold import Threshold
 
+_NOT_SKIPPED = (
+    "These rows have no labels, so entities that were caught earlier are not left out. "
+    "Remove them from the input."
+)
+
 
 @dataclass(frozen=True)
 class Capacity(Rule):
@@ -51,7 +56,9 @@ class Capacity(Rule):
     def assign(self, rows: Sample) -> Assignment:
         cases, case_of = self._cases(rows)
         rank, checked = self.select(cases)
-        return Assignment(checked[case_of], checked, cases.scores, {"rank": rank[case_of]})
+        columns = {"flagged": checked[case_of], "rank": rank[case_of]}
+        notes = (_NOT_SKIPPED,) if self.skip_caught else ()
+        return Assignment(checked[case_of], checked, cases.scores, columns, notes)
 
     def cases(self, rows: Sample) -> Sample:
         """Return the cases, with the values that rank them for scores."""
@@ -101,15 +108,6 @@ class Capacity(Rule):
     @property
     def weighs_costs(self) -> bool:
         return self.least_queued > -math.inf
-
-    @property
-    def caveats(self) -> list[str]:
-        if not self.skip_caught:
-            return []
-        return [
-            "These rows have no labels, so entities that were caught earlier are not left out. "
-            "Remove them from the input."
-        ]
 
     def with_capacity(self, capacity: Any) -> Self:
         return replace(self, capacities=weekdays.weekly(capacity))

@@ -3,7 +3,10 @@
 from typing import Annotated
 
 from cutline.core.result import BY_KIND
+from cutline.rules.bands import Bands
 from cutline.rules.capacity import Capacity
+from cutline.rules.least_cost import LeastCost
+from cutline.rules.segments import BySegment
 from cutline.rules.threshold import Threshold
 
-AnyRule = Annotated[Threshold | Capacity, BY_KIND]
+AnyRule = Annotated[Threshold | Capacity | BySegment | Bands | LeastCost, BY_KIND]

@@ -13,7 +13,7 @@ from cutline.core.errors import InputError, option
 from cutline.core.origin import Origin
 from cutline.core.result import BY_KIND
 from cutline.core.sample import Sample
-from cutline.rules.calibrator import Calibrator
+from cutline.rules.calibrator import Calibrator, chance_of_positive
 from cutline.rules.cases import Entities
 
 RankBy = Literal["score", "expected-loss"]
@@ -97,7 +97,7 @@ class ByExpectedSaving(Ranking):
     break_even = 0.0
 
     def __post_init__(self) -> None:
-        if {(action, label) for action, label, _ in self.costs} != set(OUTCOMES.values()):
+        if not self.costs.cells:
             raise InputError("costs must hold pass and flag, each for positive and negative")
 
     @classmethod
@@ -108,15 +108,7 @@ class ByExpectedSaving(Ranking):
 
     def probabilities(self, rows: Sample) -> Floats:
         """Return each row's chance of being positive."""
-        if self.calibration is not None:
-            return self.calibration(Direction(self.lower_is_positive).turn(rows.scores))
-        if rows.span[0] < 0 or rows.span[1] > 1:
-            raise InputError(
-                "This policy takes its scores as probabilities, but these run from "
-                f"{rows.span[0]:.4g} to {rows.span[1]:.4g}. "
-                "Give the same kind of score, or decide anew."
-            )
-        return rows.scores.astype(np.float64)
+        return chance_of_positive(rows, self.calibration, Direction(self.lower_is_positive))
 
     def values(self, rows: Sample, entities: Entities | None = None) -> Floats:
         chance = self.probabilities(rows)

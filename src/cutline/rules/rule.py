@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from cutline.core.arrays import Bools, Floats
-from cutline.core.costs import CostMatrix
+from cutline.core.costs import TWO_ACTIONS, TWO_CLASSES, CostMatrix
 from cutline.core.numbers import typed
 from cutline.core.sample import Sample
 from cutline.core.times import Per
@@ -22,11 +22,14 @@ class Needs:
 
     lower_is_positive: bool
     costs: CostMatrix | None
-    #: Among "time" and "entity".
+    #: Among "time", "entity" and "per_segment".
     roles: tuple[str, ...] = ()
     #: The length of the periods within which rows compete for a capacity, if they do.
     per: Per | None = None
     timezone: str | None = None
+    actions: tuple[str, ...] = TWO_ACTIONS
+    #: Unless these are just negative and positive, each has a score of its own.
+    classes: tuple[str, ...] = TWO_CLASSES
 
 
 @dataclass(frozen=True)
@@ -37,13 +40,9 @@ class Assignment:
     flagged_cases: Bools
     #: The value that ranked each case.
     values: Floats
-    #: What `apply` writes for each row after its flag.
-    details: Mapping[str, Any] = field(default_factory=dict)
-
-    @property
-    def columns(self) -> dict[str, Any]:
-        """What `apply` writes for each row. The first column is the decision."""
-        return {"flagged": self.flagged, **self.details}
+    #: What `apply` writes for each row. The first column is the decision.
+    columns: Mapping[str, Any]
+    notes: tuple[str, ...] = ()
 
 
 class Rule(ABC):
@@ -78,11 +77,6 @@ class Rule(ABC):
     def weighs_costs(self) -> bool:
         """Whether costs had any say in what it flags."""
         return True
-
-    @property
-    def caveats(self) -> list[str]:
-        """What to know when it is applied to rows that have no labels."""
-        return []
 
     def with_costs(self, costs: CostMatrix) -> Self:
         """Return the rule with other costs in place of any that it uses."""

@@ -38,7 +38,7 @@ class Threshold(Rule):
     def assign(self, rows: Sample) -> Assignment:
         values = self.ranking.values(rows)
         flagged = flag(values, self.cut)
-        return Assignment(flagged, flagged, values)
+        return Assignment(flagged, flagged, values, {"flagged": flagged})
 
     def describe(self, columns: Columns, write: Writer = typed) -> str:
         if self.threshold is None:

@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any
 
 from cutline.core.costs import GIVEN_VALUES, OUTCOMES, CostMatrix, Costs, amount_role, cost_name
-from cutline.core.errors import InputError
+from cutline.core.errors import InputError, uncapitalised
 from cutline.core.expressions import LARGEST, CostExpression, Term, parse
 
 #: For each action and class, a number, an expression or its text, or one value a row.
@@ -31,7 +31,12 @@ def read_costs(
     roles = {}
     for action, row in given.items():
         for label, cost in row.items():
-            actions[action][label] = expression = _expression(cost, is_column)
+            try:
+                actions[action][label] = expression = _expression(cost, is_column)
+            except InputError as error:
+                raise InputError(
+                    f"In the {cost_name(action, label)}: {uncapitalised(str(error))}"
+                ) from None
             if abs(expression.constant) > LARGEST:
                 raise InputError(
                     f"The {cost_name(action, label)} is past the limit of {LARGEST:g}. "

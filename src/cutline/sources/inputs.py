@@ -133,9 +133,13 @@ def load(
     roles |= amounts
     names = {role: value if isinstance(value, str) else None for role, value in roles.items()}
     origin = Origin(names, file, options, matrix)
+    classes = matrix.classes if matrix else ()
+    by_class = LabelRule.of(classes[1:], classes[:1])
     validator = Validator(
         {role: _describe(role, origin) for role in roles},
-        LabelRule.of(inputs.get("positive"), inputs.get("negative")),
+        LabelRule.of(inputs.get("positive"), inputs.get("negative"))
+        if "score" in roles
+        else by_class,
         matrix,
         bool(inputs.get("drop_missing")),
         timezone,

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cutline.core.arrays import Bools, Floats
+from cutline.core.arrays import Bools, Floats, Integers
 from cutline.core.costs import AMOUNT, CostMatrix, amount_role
 from cutline.core.direction import Direction
-from cutline.core.errors import InputError, counted, listing, option
+from cutline.core.errors import InputError, counted, listing, option, quote
 from cutline.core.expressions import LARGEST, Term
-from cutline.core.labels import LabelRule
+from cutline.core.labels import LabelRule, same_label
 from cutline.core.sample import Sample
 from cutline.core.times import Durations
 from cutline.sources.clocks import label_delays, read_times
@@ -32,10 +32,13 @@ _KINDS: dict[str, "Kind"] = {
     "time": "time",
     "entity": "text",
     "segment": "text",
+    "per_segment": "text",
     "label_time": "time or none",
     "blocked": "label",
 }
 _ROWS_SHOWN = 5
+#: How far each probability may be off, as it is when saved with two decimals.
+_ROUNDING = 0.005
 
 #: Says where some rows of a role's column are, for a message.
 Locate = Callable[[str, Sequence[int]], list[str]]
@@ -67,7 +70,8 @@ class ValidationReport:
     rows: int
     dropped: int = 0
     labels: Mapping[object, int] = field(default_factory=dict)
-    #: By role, and by problem: "missing" (which may be dropped), "negative", "huge" or "early".
+    #: By role, and by problem: "missing" (which may be dropped), "negative", "huge", "early" or
+    #: "improper".
     faults: Mapping[tuple[str, str], Fault] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
 
@@ -115,6 +119,8 @@ class Validator:
             for role, column in columns.items()
             if kind_of(role) == "number"
         }
+        if self._classes:
+            numbers["score"] = 1.0 - numbers[OTHER_SCORE + self._classes[0]].astype(np.float64)
         rows = len(numbers["score"])
         times = read_times(columns["time"], self.timezone) if "time" in columns else None
         delays = None
@@ -137,6 +143,7 @@ class Validator:
             },
             label_delays=delays,
             blocked=blocked.positive if blocked else None,
+            classes=self._class_codes(columns),
         )
         lacking = {"label": unlabelled, "blocked": blocked.missing if blocked else None}
         bad = {
@@ -164,8 +171,28 @@ class Validator:
         if report.rows == report.dropped and "label" in self.names:
             cause = "Every row has a missing value" if report.rows else "There are no rows"
             raise InputError(f"{cause}, so there is nothing to evaluate. Check the input.")
+        for label, rows in report.labels.items() if self._classes else ():
+            if not any(same_label(label, known) for known in self._classes):
+                raise InputError(
+                    f"{self.names['label']} holds {quote(label)} ({counted(rows, 'row')}), a class "
+                    f"with no score and no costs.\n"
+                    f"The classes are {listing(map(quote, self._classes))}."
+                )
         if report.labels:
             self.rule.check(report.labels, self.names["label"])
+
+    @property
+    def _classes(self) -> tuple[str, ...]:
+        """The classes, where each has a score of its own."""
+        return self.costs.classes if self.costs and "score" not in self.names else ()
+
+    def _class_codes(self, columns: Any) -> Integers | None:
+        if not self._classes or "label" not in columns:
+            return None
+        each = (
+            read_labels(columns["label"], LabelRule.of(name)).positive for name in self._classes
+        )
+        return np.asarray(np.argmax(list(each), axis=0), dtype=np.int8)
 
     def _labels(
         self, columns: Any, rows: int, blocked: Labels | None, delays: Durations | None
@@ -201,6 +228,11 @@ class Validator:
         where = f"in {counted(fault.count, 'row')}: {listing([*places, *more])}"
         if problem == "negative":
             return f"{self.names[role]} is negative {where}.\nA weight must be 0 or more."
+        if problem == "improper":
+            return (
+                f"The scores of the classes are no probabilities that sum to 1 {where}.\n"
+                "Give one column for every class, as predict_proba does."
+            )
         if problem == "early":
             return (
                 f"{self.names[role]} is before the row's own time {where}.\n"
@@ -264,6 +296,11 @@ class Validator:
                 bad[role, "huge"] = np.isfinite(values) & (np.abs(values) > largest)
         if sample.times is not None:
             bad["time", "missing"] = np.isnat(sample.times.wall)
+        if self._classes:
+            chances = np.array(list(sample.other_scores.values()), dtype=np.float64)
+            off = np.abs(chances.sum(axis=0) - 1) > _ROUNDING * len(chances)
+            bad[OTHER_SCORE + self._classes[0], "improper"] = off | (chances.min(axis=0) < 0)
+            bad.pop(("score", "missing"), None)  # The first class's own column says so.
         if sample.label_delays is not None:
             bad["label_time", "early"] = sample.label_delays < np.timedelta64(0, "us")
         if "entity" in columns:

@@ -1,6 +1,6 @@
 """What applying a policy says."""
 
-from cutline.core.errors import counted
+from cutline.core.errors import counted, listing, quote
 from cutline.core.numbers import percent
 from cutline.present.document import Section
 from cutline.results.applied import Applied
@@ -15,4 +15,7 @@ def sections(applied: Applied) -> list[Section]:
         f"{percent(applied.expected_alert_rate)}.",
         f"Wrote {applied.output}",
     ]
+    if applied.actions:
+        given = listing(f"{quote(action)} to {rows:,}" for action, rows in applied.actions.items())
+        lines[0] = f"Of {counted(applied.rows, 'row')}, gave {given}."
     return [Section(None, lines)]

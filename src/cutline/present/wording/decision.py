@@ -21,18 +21,18 @@ def sections(decision: Decision) -> list[Section]:
     shown = [decision.threshold, decision.file_optimum.threshold, *decision.good_thresholds]
     text = points.thresholds_of(decision.context, shown)
     return [
-        _headline(decision, text),
+        headline(decision, text),
         labels_section(decision.labels),
-        _limits(decision),
+        limits(decision),
         _robustness(decision, text),
         calibration_section(decision.calibration),
         points.segments_section(decision.segments, "under this rule"),
     ]
 
 
-def _headline(decision: Decision, text: Thresholds) -> Section:
+def headline(decision: Decision, text: Thresholds) -> Section:
     point, cost = decision.point, decision.expected_cost
-    rule = decision.rule.describe({}, text.__getitem__)
+    rule = decision.rule.describe(decision.context.origin.columns, text.__getitem__)
     lines = [f"{rule}: {points.catch(point, decision.context.is_estimated)}."]
     if cost:
         lines.append(
@@ -66,7 +66,7 @@ def _headline(decision: Decision, text: Thresholds) -> Section:
     )
 
 
-def _limits(decision: Decision) -> Section:
+def limits(decision: Decision) -> Section:
     goal = decision.goal
     lines = []
     for limit, value in goal.limits.items():

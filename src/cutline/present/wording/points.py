@@ -68,7 +68,8 @@ def costs_sentence(context: Context) -> str:
     """Say what each outcome costs, or nothing if there are no costs."""
     if context.origin.costs is None:
         return ""
-    costs = context.origin.costs.cells
+    if not (costs := context.origin.costs.cells):
+        return ""
     parts = [
         f"{outcome} {_cost_in_words(costs[cell])}"
         for cell, outcome in _OUTCOMES.items()

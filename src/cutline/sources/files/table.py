@@ -187,7 +187,7 @@ class TableFiles:
 
     def has_column(self, name: str) -> bool:
         """Whether the table has a column of this name, whatever its case and spaces."""
-        return folded(name) in self._header
+        return folded(name) in map(folded, self.header)
 
     def open(self, wanted: Wanted) -> FileTable:
         """Find the wanted columns."""
@@ -203,10 +203,11 @@ class TableFiles:
         return table
 
     @cached_property
-    def _header(self) -> set[str]:
+    def header(self) -> list[str]:
+        """The names of the columns."""
         with reading(self._typed):
             part = next(filter(None, (open_part(file, self._known) for file in self._files)), None)
-        return set(map(folded, part.header)) if part else set()
+        return part.header if part else []
 
 
 def open_table(path: str | os.PathLike[str], wanted: Wanted, options: ReadOptions) -> FileTable:

@@ -1,0 +1,205 @@
+"""What a rule with several actions does on labelled rows.
+
+Any action but the default is an alert, and each row is charged its own action's cost. So the four
+outcomes, and all that rests on them, serve these rules as they do a threshold.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import pairwise
+
+import numpy as np
+
+from cutline.assessment.action_run import ActionRun, Bars, by_cutoffs, settled
+from cutline.assessment.baseline import Promise
+from cutline.assessment.expectation import Expectation
+from cutline.assessment.groups import Shares
+from cutline.assessment.outcome import Assessment, Spread, squared_gaps
+from cutline.assessment.threshold import ThresholdExpectation
+from cutline.core import counting
+from cutline.core.arrays import Bools, Floats, Integers
+from cutline.core.errors import quote
+from cutline.core.numbers import percent
+from cutline.core.sample import Sample
+from cutline.core.source import Joined, Source
+from cutline.core.tally import Slots, weight
+from cutline.fitting.actions import mean_costs
+from cutline.fitting.bands import BandsFit
+from cutline.fitting.least_cost import LeastCostFit
+from cutline.metrics.counts import Counts, sweep
+from cutline.rules.actions import ActionRule
+
+
+@dataclass(frozen=True, eq=False)
+class ActionAssessment(Assessment):
+    """A rule with several actions on labelled rows."""
+
+    rule: ActionRule
+
+    @cached_property
+    def run(self) -> ActionRun:
+        """The rows that competed for a place."""
+        return ActionRun.of(self.rule, self.data.source)
+
+    @cached_property
+    def cases(self) -> Source:
+        """The rows, each with the position of its action for its score."""
+        rule, entry = self.rule, self.run.entry
+        rest = self.data.source.map(lambda rows: _charged(rule, *settled(rule, entry, rows)))
+        return Joined(rest, [_charged(rule, *each) for each in self.run.contenders])
+
+    @property
+    def shares(self) -> Shares:
+        default = self.rule.actions.index(self.rule.default)
+        return lambda cases: cases.scores != default
+
+    @property
+    def row_actions(self) -> Callable[[Sample], Integers]:
+        return partial(by_cutoffs, self.rule, self.run.cutoffs)
+
+    @property
+    def row_flags(self) -> Callable[[Sample], Bools]:
+        actions, default = self.row_actions, self.rule.actions.index(self.rule.default)
+        return lambda rows: actions(rows) != default
+
+    @cached_property
+    def split(self) -> Slots:
+        passed = np.array(self.rule.actions) == self.rule.default
+        return self._table.gathered(np.repeat(passed, len(self.classes)).astype(int), 2)
+
+    @cached_property
+    def extremes(self) -> Counts:
+        """The counts from no alert and from all, at the cost of every alert together."""
+        ends, means = sweep(self.split)[[0, 2]], mean_costs(self.data, self.rule.actions)
+        alerts = [cost for action, cost in means.items() if action != self.rule.default]
+        negative, positive = np.abs(alerts).sum(axis=0)
+        return replace(
+            ends, money={**ends.money, "tp": ends.tp * positive, "fp": ends.fp * negative}
+        )
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The classes, the negative one first."""
+        return self.rule.needs.classes
+
+    @cached_property
+    def by_action(self) -> Mapping[str, Mapping[str, float]]:
+        table = self._table.map(lambda sums: sums.reshape(len(self.rule.actions), -1))
+        counts = weight(table.positive).copy()
+        counts[:, 0] = np.maximum(weight(table.negative).sum(axis=1), 0)
+        return {
+            action: dict(zip(self.classes, own, strict=True))
+            for action, own in zip(self.rule.actions, counts.tolist(), strict=True)
+        }
+
+    @property
+    def action_costs(self) -> dict[str, float]:
+        """What the rows of each action cost."""
+        money = (self._table.positive["tp"] + self._table.negative["fp"]).reshape(
+            -1, len(self.classes)
+        )
+        passed = self.counts.spent("fn") + self.counts.spent("tn")
+        costs = dict(zip(self.rule.actions, money.sum(axis=1).tolist(), strict=True))
+        return costs | {self.rule.default: float(passed)}
+
+    def spread_against(self, other: Assessment, measure: str) -> Spread:
+        if not isinstance(other, ActionAssessment):
+            raise TypeError("Both rules must have several actions.")
+        sides = [(each.rule, each.run.cutoffs) for each in (self, other)]
+        return Spread(float(self.data.source.total(partial(_disputed, sides=sides)).max()))
+
+    @cached_property
+    def _table(self) -> Slots:
+        """A slot for each action and class."""
+        classes, size = len(self.classes), len(self.classes) * len(self.rule.actions)
+        return self.cases.total(
+            lambda cases: counting.grouped(
+                cases, cases.scores.astype(np.intp) * classes + cases.class_codes, size
+            )
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class BandsExpectation(Expectation):
+    """The future of bands. Each boundary was chosen as a threshold is, and has its optimism."""
+
+    fit: BandsFit
+
+    def optimism(self, measure: str) -> float:
+        # Only the boundary with the default action bears on what is an alert.
+        own = self._boundaries if measure == "cost" else self._boundaries[-1:]
+        return sum((boundary.optimism(measure) for boundary in own), 0.0)
+
+    @cached_property
+    def _boundaries(self) -> list[ThresholdExpectation]:
+        steps, search = self.fit.rule.steps, self.fit.search
+        pairs = [(upper.action, lower.action) for upper, lower in pairwise(steps)]
+        fits = [search.between(*pair) for pair in pairs]
+        return [
+            ThresholdExpectation(fit, Assessment(fit.rule, fit.data), self.seed) for fit in fits
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class LeastCostExpectation(Expectation):
+    """The future of the rule of least expected cost, of which only the calibration is fitted."""
+
+    fit: LeastCostFit
+
+    def optimism(self, measure: str) -> float:
+        gap = getattr(self._held_out, measure) - getattr(self.counts, measure)
+        return float(np.nan_to_num(gap))
+
+    @cached_property
+    def _held_out(self) -> Counts:
+        if self.fit.out_of_fold is None:
+            return self.counts
+        return ActionAssessment(self.fit.held_out, self.fit.data).counts
+
+
+def barren_action(held: Assessment, promise: Promise) -> str | None:
+    """Say how one action's rows look blocked: far fewer are positive than under a milder one."""
+    now, then = (
+        {action: _positives(list(counts.values())) for action, counts in table.items()}
+        for table in (held.by_action, promise.by_action)
+    )
+    for action in (action for action in now if action in then):
+        (rows, rate), promised = now[action], then[action][1]
+        milder = [now[other][1] for other in now if other in then and then[other][1] < promised]
+        # Fewer than a quarter of so many would come by chance less than once in a thousand.
+        if milder and rows * promised >= 20 and rate < promised / 4 and rate <= max(milder):
+            return (
+                f"{percent(rate)} of the {rows:,.0f} rows that got {quote(action)} are positive, "
+                f"where the policy expects {percent(promised)}."
+            )
+    return None
+
+
+def _positives(counts: list[float]) -> tuple[float, float]:
+    """Return the rows, and the share of them that are not of the first class."""
+    return sum(counts), sum(counts[1:]) / sum(counts) if sum(counts) else 0.0
+
+
+def _costs(rule: ActionRule, rows: Sample, actions: Integers) -> tuple[Floats, Floats]:
+    """Return what each row's action costs if the row is negative, and if it is positive."""
+    negative, positive = np.empty((2, len(rows)))
+    for position, action in enumerate(rule.actions):
+        own = actions == position
+        for costs, cost in zip((negative, positive), rows.action_costs(action), strict=True):
+            np.copyto(costs, cost, where=own)
+    return negative, positive
+
+
+def _charged(rule: ActionRule, rows: Sample, actions: Integers) -> Sample:
+    (fp, tp), (tn, fn) = _costs(rule, rows, actions), rows.action_costs(rule.default)
+    priced = rows.priced({"tp": tp, "fp": fp, "fn": fn, "tn": tn})
+    return replace(priced, scores=actions.astype(np.float32))
+
+
+def _disputed(rows: Sample, sides: list[tuple[ActionRule, Bars]]) -> Floats:
+    own, other = (
+        np.array(_costs(rule, rows, by_cutoffs(rule, bars, rows))) for rule, bars in sides
+    )
+    negative, positive = own - other
+    return squared_gaps(rows, negative, positive)

@@ -1,0 +1,45 @@
+"""How much better one rule will do than another."""
+
+import math
+
+import numpy as np
+
+from cutline.assessment.expectation import Expectation
+from cutline.assessment.outcome import Assessment
+from cutline.metrics.counts import Counts
+from cutline.metrics.estimate import Estimate
+from cutline.metrics.intervals import t_score
+from cutline.metrics.registry import METRICS
+
+
+def gain_over(
+    held: Assessment, fresh: Expectation, measure: str, level: float, optimism: float = 0.0
+) -> Estimate:
+    """Return what a fitted rule gains over another on the same rows, less its own optimism.
+
+    The other rule has an `optimism` too, if it was fitted to these rows.
+    """
+    before = float(np.nan_to_num(getattr(held.counts, measure))) + optimism
+    gain = METRICS[measure].sign * (fresh.mean(measure) - before) + 0.0
+    paired = held.spread_against(fresh.assessment, measure)
+    selection = fresh.selection_variance(float(held.counts.alerts), measure)
+    variance = max(paired.variance, selection) + _label_variance(held, fresh, measure)
+    margin = t_score(level, paired.freedom) * math.sqrt(variance)
+    return Estimate(gain, gain - margin, gain + margin)
+
+
+def gain_between(simpler: Expectation, fuller: Expectation, measure: str) -> Estimate:
+    """Return what one fit gains over another of the same rows, with a 95% interval."""
+    return gain_over(simpler.assessment, fuller, measure, 0.95, simpler.optimism(measure))
+
+
+def _label_variance(held: Assessment, fresh: Expectation, measure: str) -> float:
+    """Return what doubt about the labels still to come adds to the variance of the gain."""
+    if not (error := max(held.data.label_errors)):
+        return 0.0
+
+    def moved(counts: Counts) -> float:
+        more = counts.tp * error, counts.fn * error
+        return float(getattr(counts.relabelled(more, more), measure) - getattr(counts, measure))
+
+    return float(np.nan_to_num(moved(fresh.counts) - moved(held.counts))) ** 2

@@ -1,0 +1,64 @@
+"""`cutline triage`."""
+
+from typing import Annotated
+
+import cutline
+from cutline.cli import flags
+from cutline.cli.flags import InputFlags, LabelFlags, OutputFlags, SaveFlags, flag
+from cutline.cli.output import check_targets, show
+from cutline.core.times import Per
+from cutline.rules.rankings import RankBy
+
+
+def triage(
+    *,
+    file: flags.File,
+    label: flags.Label,
+    score: flags.Scores,
+    actions: Annotated[str, flag("FILE", "A table of each action's cost for each class.")],
+    capacity: Annotated[
+        list[str] | None, flag("ACTION=K", "The most rows that an action takes. Repeatable.")
+    ] = None,
+    time: Annotated[
+        str | None, flag("COL", "When each row happened. A capacity is then a period's.")
+    ] = None,
+    per: Annotated[Per | None, flag("PERIOD", "hour, day (the default), week or month.")] = None,
+    timezone: flags.Timezone = None,
+    rank_by: Annotated[
+        RankBy | None, flag("ORDER", "score, for bands; or expected-loss, row by row.")
+    ] = None,
+    exact: Annotated[bool, flag(None, "Take the file's own best bands.", "--exact")] = False,
+    no_calibrate: flags.NoCalibrate = False,
+    by: flags.By = None,
+    labels: LabelFlags,
+    saving: SaveFlags,
+    output: OutputFlags,
+    reading: InputFlags,
+    seed: flags.Seed = 0,
+) -> None:
+    """Choose between several actions, such as approve, review and decline.
+
+    \b
+    Example:
+      cutline triage payments.csv --label fraud --score score \\
+        --actions actions.csv --capacity review=200 --save policy.json
+    """
+    check_targets([file, actions], saving.save, output.report)
+    answer = cutline.triage(
+        label,
+        flags.scores(score),
+        actions=actions,
+        capacity=flags.capacity(",".join(capacity) if capacity else None),
+        time=time,
+        per=per,
+        timezone=timezone,
+        rank_by=rank_by,
+        exact=exact,
+        calibrate=not no_calibrate,
+        by=by,
+        seed=seed,
+        **vars(labels),
+        **reading.inputs(file),
+    )
+    saving.write(answer)
+    show(answer, output, [saving.save])

@@ -1,0 +1,159 @@
+"""Fitting bands. Each boundary between two actions is the choice of a threshold."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from cutline.core.arrays import Floats, union
+from cutline.core.sample import Sample
+from cutline.fitting.actions import ActionFit, check_terms, default_action, mean_costs
+from cutline.fitting.band_search import best_boundaries
+from cutline.fitting.choice import require_both_classes
+from cutline.fitting.goal import Goal
+from cutline.fitting.rankings import RankingFit
+from cutline.fitting.threshold import ThresholdFit, fit_threshold
+from cutline.metrics.scored import ScoredData
+from cutline.metrics.sweep import Sweep
+from cutline.rules.bands import Bands, Step
+from cutline.rules.rankings import ByScore
+from cutline.rules.threshold import Threshold
+
+
+@dataclass(frozen=True)
+class Curves:
+    """What each boundary between neighbouring actions costs, at each of the same positions."""
+
+    order: Sequence[str]
+    cuts: Floats
+    depths: Floats
+    costs: Sequence[Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """The rows and the goal, with what has been worked out about them."""
+
+    data: ScoredData
+    goal: Goal
+    means: Mapping[str, tuple[float, float]]
+    _pairs: dict[tuple[str, str], ThresholdFit] = field(default_factory=dict)
+    _curves: dict[tuple[tuple[str, ...], bool], Curves] = field(default_factory=dict)
+
+    def between(self, upper: str, lower: str) -> ThresholdFit:
+        """Return the threshold between two actions, were there no others."""
+        if (upper, lower) not in self._pairs:
+            rows = self.data.over(self.data.source.map(partial(_paired, upper=upper, lower=lower)))
+            form = Threshold(ByScore.for_rows(rows.origin))
+            self._pairs[upper, lower] = fit_threshold(form, self.goal, rows)
+        return self._pairs[upper, lower]
+
+    def curves(self, actions: tuple[str, ...], *, every_score: bool) -> Curves:
+        """Return the curves, on the cuts that can be best or else on every score."""
+        if (actions, every_score) not in self._curves:
+            self._curves[actions, every_score] = self._worked_out(actions, every_score)
+        return self._curves[actions, every_score]
+
+    def _worked_out(self, actions: tuple[str, ...], every_score: bool) -> Curves:
+        # The more an action saves on positives, against its cost on negatives, the higher its band.
+        slopes = {name: self.means[name][1] - self.means[name][0] for name in actions}
+        order = sorted(actions, key=lambda name: (slopes[name], -actions.index(name)))
+        choices = [self.between(*pair).choice for pair in pairwise(order)]
+        if every_score:
+            cuts = self.data.tallied.complete().cuts
+        else:
+            cuts = union(*(choice.tally.cuts for choice in choices))
+        sweep, costs = self.data.sweep, []
+        for choice in choices:
+            known = np.array_equal(cuts, choice.tally.cuts)
+            sweep = choice.sweep if known else Sweep(choice.data.tallied.count(cuts), sweep.lowest)
+            costs.append(choice.loss_along(sweep))
+        return Curves(order, sweep.thresholds, sweep.counts.alerts, costs)
+
+
+@dataclass(frozen=True, eq=False)
+class BandsFit(ActionFit):
+    """Bands, with the search that found them."""
+
+    rule: Bands
+    search: Search
+
+    def variant(self, actions: tuple[str, ...], capacities: Mapping[str, int]) -> Self:
+        return replace(self, rule=_bands(self.rule, actions, capacities, self.search))
+
+    def shortfall(self, action: str) -> float:
+        curves = self.search.curves(self.rule.actions, every_score=False)
+        at = curves.order.index(action)
+
+        def is_used(saving: float) -> bool:
+            costs = list(curves.costs)
+            if at < len(costs):
+                costs[at] = costs[at] - saving * curves.depths
+            if at > 0:
+                costs[at - 1] = costs[at - 1] + saving * curves.depths
+            steps = _steps(self.rule, replace(curves, costs=costs), {})
+            return any(step.action == action for step in steps)
+
+        low, high = 0.0, 2 * float(np.ptp(list(self.search.means.values()))) or 1.0
+        for _ in range(24):
+            middle = (low + high) / 2
+            low, high = (low, middle) if is_used(middle) else (middle, high)
+        return high if low else 0.0
+
+
+def fit_bands(form: Bands, goal: Goal, data: ScoredData) -> BandsFit:
+    """Choose the bands of least cost."""
+    check_terms(form, goal, data)
+    require_both_classes(data)
+    search = Search(data, goal, mean_costs(data, form.actions))
+    rule = _bands(form, form.actions, form.capacities, search)
+    return BandsFit(rule, goal, data, RankingFit(rule.ranking), search)
+
+
+def _bands(
+    form: Bands, actions: tuple[str, ...], capacities: Mapping[str, int], search: Search
+) -> Bands:
+    # A period's places fill as far as its rows gain, so only a file's capacity narrows a band.
+    room = {} if form.per else capacities
+    unlimited = tuple(action for action in actions if action not in capacities)
+    form = replace(form, steps=(), overflow=())
+    form = replace(
+        form,
+        actions=actions,
+        capacities=capacities,
+        default=default_action(search.means, unlimited),
+    )
+    steps = _steps(form, search.curves(actions, every_score=bool(room)), room)
+    overflow: tuple[Step, ...] = ()
+    if len(unlimited) == 1 and capacities:
+        overflow = (Step(unlimited[0], None),)
+    elif capacities:
+        overflow = _steps(form, search.curves(unlimited, every_score=False), {})
+    return replace(form, steps=steps, overflow=overflow)
+
+
+def _steps(form: Bands, curves: Curves, room: Mapping[str, int]) -> tuple[Step, ...]:
+    listed = form.actions.index
+    boundaries = best_boundaries(
+        curves.costs,
+        curves.depths,
+        [room.get(action, math.inf) for action in curves.order],
+        [listed(upper) < listed(lower) for upper, lower in pairwise(curves.order)],
+    )
+    ends = [0, *boundaries, len(curves.depths) - 1]
+    used = [
+        Step(action, form.ranking.direction.turn(float(curves.cuts[end])))
+        for action, (start, end) in zip(curves.order, pairwise(ends), strict=True)
+        if curves.depths[end] > curves.depths[start]
+    ]
+    return (*used[:-1], Step(used[-1].action, None))
+
+
+def _paired(rows: Sample, upper: str, lower: str) -> Sample:
+    """Price the rows so that to flag is to take the upper action, and to pass the lower."""
+    (fp, tp), (tn, fn) = rows.action_costs(upper), rows.action_costs(lower)
+    return rows.priced({"tp": tp, "fp": fp, "fn": fn, "tn": tn})

@@ -1,0 +1,114 @@
+"""The thresholds by segment that are exactly the best on some rows.
+
+Under limits this is a multiple-choice knapsack problem, which is solved as an integer programme.
+"""
+
+import operator
+from collections.abc import Mapping, Sequence
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+
+from cutline.core import counting
+from cutline.core.arrays import Floats, union
+from cutline.core.cuts import decisive_scores
+from cutline.core.errors import InfeasibleError, InputError, listing, option
+from cutline.core.sample import Sample
+from cutline.core.source import by_key
+from cutline.core.tally import Tally
+from cutline.fitting.goal import Goal
+from cutline.fitting.limits import LIMITS
+from cutline.metrics.counts import Counts, joined
+from cutline.metrics.registry import METRICS
+from cutline.metrics.scored import ScoredData
+from cutline.metrics.sweep import Sweep, best
+from cutline.rules.segments import ROLE
+
+#: The solver's time grows steeply with the number of thresholds that it chooses among.
+MOST_CANDIDATES = 20_000
+
+
+def best_cuts(rows: ScoredData, goal: Goal) -> tuple[dict[str, float], dict[str, float]]:
+    """Return each segment's cut, and what each limit that moved them takes from the objective."""
+    cuts = rows.source.fold(_candidates, by_key(union))
+    tallies = rows.source.fold(partial(_count, cuts=cuts), by_key(operator.add))
+    sweeps = {name: Sweep(tallies[name], rows.sweep.lowest) for name in sorted(tallies)}
+    counts = [sweep.counts[:-1] for sweep in sweeps.values()]
+    if (chosen := _solve(counts, goal.objective, goal.limits)) is None:
+        limits = listing(option(name, value) for name, value in goal.limits.items())
+        raise InfeasibleError(f"No thresholds meet {limits}.", dict.fromkeys(goal.limits))
+
+    def value(positions: Sequence[int]) -> float:
+        total = _total(counts, positions)
+        return METRICS[goal.objective].sign * float(getattr(total, goal.objective))
+
+    prices = {}
+    for name in goal.limits:
+        others = {other: bound for other, bound in goal.limits.items() if other != name}
+        if (price := value(_solve(counts, goal.objective, others) or chosen) - value(chosen)) > 0:
+            prices[name] = price
+    own = zip(sweeps.items(), chosen, strict=True)
+    return {name: sweep.threshold(at) for (name, sweep), at in own}, prices
+
+
+def _solve(
+    counts: Sequence[Counts], objective: str, limits: Mapping[str, float]
+) -> list[int] | None:
+    """Return the best position in each segment, or `None` if the limits conflict."""
+    from scipy.optimize import Bounds, LinearConstraint, milp
+    from scipy.sparse import coo_array
+
+    free = [max(int(best(own, objective)), 0) for own in counts]
+    if Goal(limits).allowed(_total(counts, free).map(np.atleast_1d)).all():
+        return free
+    every, sizes = joined(counts), [len(own.tp) for own in counts]
+    if sum(sizes) > MOST_CANDIDATES:
+        raise InputError(
+            f"Under limits, {option('exact', True)} with {option('per_segment')} chooses among at "
+            f"most {MOST_CANDIDATES:,} thresholds, and there are {sum(sizes):,}. Leave it out."
+        )
+    segment = np.repeat(np.arange(len(sizes)), sizes)
+    one_each: Any = coo_array((np.ones(len(segment)), (segment, np.arange(len(segment)))))
+    constraints = [LinearConstraint(one_each, 1, 1)]
+    constraints += [
+        LinearConstraint(*_linear(every, name, bound)) for name, bound in limits.items()
+    ]
+    if "min_precision" in limits:  # Flagging nothing has no precision.
+        constraints.append(LinearConstraint(1.0 * (every.alerts > 0), 1))
+    loss = every.cost if objective == "cost" else every.fn + every.fp / (2 * every.rows.sum())
+    found = milp(
+        loss * (1e6 / max(np.abs(loss).max(), 1e-300)),
+        constraints=constraints,
+        integrality=np.ones(len(loss), dtype=int),
+        bounds=Bounds(0, 1),
+        options={"mip_rel_gap": 0},
+    )
+    if found.x is None:
+        return None
+    return [int(own.argmax()) for own in np.split(found.x, np.cumsum(sizes)[:-1])]
+
+
+def _linear(counts: Counts, name: str, bound: float) -> tuple[Floats, float, float]:
+    """Return a limit as a sum over the segments, with its least and its most."""
+    limit = LIMITS[name]
+    if limit.metric.is_amount:
+        return getattr(counts, limit.metric.name), -np.inf, bound
+    good, bad = (getattr(counts, cell) for cell in limit.metric.binomial or ("tp", "fp"))
+    return good - (bound if limit.is_floor else 1 - bound) * (good + bad), 0, np.inf
+
+
+def _total(counts: Sequence[Counts], positions: Sequence[int]) -> Counts:
+    return reduce(operator.add, (own[at] for own, at in zip(counts, positions, strict=True)))
+
+
+def _candidates(rows: Sample) -> dict[str, Floats]:
+    members = rows.groups[ROLE].members()
+    return {name: union(decisive_scores(rows[own])) for name, own in members.items()}
+
+
+def _count(rows: Sample, cuts: Mapping[str, Floats]) -> dict[str, Tally]:
+    members = rows.groups[ROLE].members()
+    return {
+        name: counting.count(rows[own], cuts[name]) for name, own in members.items() if name in cuts
+    }

@@ -1,0 +1,153 @@
+"""Fitting a threshold for each segment."""
+
+import math
+import operator
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+
+import numpy as np
+
+from cutline.core import counting
+from cutline.core.arrays import Floats, above, running, union
+from cutline.core.direction import Direction
+from cutline.core.errors import InfeasibleError, InputError, option
+from cutline.core.sample import Sample
+from cutline.core.source import by_key
+from cutline.core.tally import Slots
+from cutline.fitting import mixed_model
+from cutline.fitting.choice import Choice
+from cutline.fitting.fitted import Fit
+from cutline.fitting.goal import Goal
+from cutline.fitting.rankings import RankingFit, fit_ranking, ranked
+from cutline.fitting.segment_search import best_cuts
+from cutline.fitting.smoothing import Stakes, units
+from cutline.fitting.threshold import ThresholdFit, fit_threshold
+from cutline.metrics.curve import spread
+from cutline.metrics.resample import normal_shares
+from cutline.metrics.scored import ScoredData
+from cutline.rules.segments import ROLE, BySegment
+from cutline.rules.threshold import Threshold
+
+MOST_SEGMENTS = 200
+#: The thresholds are among so many of the positives' scores, and of all rows' quantiles. More
+#: place them more finely, and slow the fit.
+_OF_POSITIVES, _OF_ROWS = 160, 60
+
+
+@dataclass(frozen=True, eq=False)
+class SegmentFit(Fit):
+    """A threshold for each segment, beside the best single one if that meets the limits."""
+
+    rule: BySegment
+    common: ThresholdFit | None
+    #: What each limit that moved the answer takes from the objective.
+    limit_prices: Mapping[str, float]
+
+
+def fit_segments(form: BySegment, goal: Goal, data: ScoredData) -> SegmentFit:
+    """Choose the thresholds that serve a goal over all the segments together."""
+    if goal.confidence is not None:
+        raise InputError(
+            f"A guarantee holds for one threshold on a fixed order of rows, so "
+            f"{option('confidence')} cannot be used with {option('per_segment')}."
+        )
+    names = sorted(data.source.fold(_names, operator.or_))
+    _check_size(len(names))
+    try:
+        common: ThresholdFit | None = fit_threshold(Threshold(form.ranking), goal, data)
+    except InfeasibleError:
+        common = None
+    fitted: RankingFit = common.ranking if common else fit_ranking(form.ranking, data)
+    rows = common.choice.data if common else ranked(data, fitted.ranking)
+    prices: Mapping[str, float]
+    if goal.exact and goal.maximize != "precision":
+        own, prices = best_cuts(rows, goal)
+        usual = float(np.median(list(own.values())))
+    else:
+        own, usual, prices = _shrunk_cuts(rows, goal, names)
+
+    def threshold(cut: float) -> float | None:
+        return Threshold.at(fitted.ranking, cut).threshold
+
+    thresholds = {name: threshold(cut) for name, cut in own.items()}
+    rule = BySegment(fitted.ranking, threshold(common.rule.cut if common else usual), thresholds)
+    return SegmentFit(rule, goal, data, fitted, common, prices)
+
+
+def _shrunk_cuts(
+    rows: ScoredData, goal: Goal, names: list[str]
+) -> tuple[dict[str, float], float, Mapping[str, float]]:
+    """Rank the rows of all segments by a model's odds that a flag pays, and cut that once."""
+    from scipy.optimize import isotonic_regression
+
+    ranks = normal_shares(rows.rows, _OF_ROWS) * rows.rows
+    quantiles = [top.cut for top in rows.top_k(*ranks)]
+    cuts = union(spread(rows.tally.cuts, _OF_POSITIVES), quantiles, [rows.sweep.lowest])
+    cuts = cuts[np.isfinite(cuts)]
+    found = rows.source.fold(partial(_binned, cuts=cuts), by_key(operator.add))
+    odds = _odds([found[name] for name in names], cuts, rows, counted=goal.maximize is not None)
+    # A threshold cannot pass over a bin, so the odds must not rise as the score falls.
+    odds = np.array([isotonic_regression(own, increasing=False).x for own in odds])
+    by_odds = rows.source.map(
+        partial(_by_odds, cuts=cuts, odds=dict(zip(names, odds, strict=False)))
+    )
+    choice = Choice(rows.over(by_odds, Direction()), goal, None if goal.maximize else 0.0)
+    depths = np.count_nonzero(odds >= choice.point.cut, axis=1)
+    *own, usual = np.append(math.inf, cuts)[depths].tolist()
+    return dict(zip(names, own, strict=True)), usual, choice.limit_prices
+
+
+def _odds(segments: list[Slots], cuts: Floats, rows: ScoredData, *, counted: bool) -> Floats:
+    """Return the log of what flagging each bin saves over what it wastes, in each segment."""
+    from scipy.special import logit, ndtri
+
+    if counted:
+        prices = {"tp": 0.0, "fp": 1.0, "fn": 1.0, "tn": 0.0}
+        segments = [replace(slots, prices=prices) for slots in segments]  # type: ignore[arg-type]
+    total = reduce(operator.add, segments)
+    stakes, (saving, waste) = [Stakes.of(slots) for slots in segments], units(total)
+    reached = running(total.weight)
+    scales = [ndtri(np.clip(1 - (reached[:-1] + reached[1:]) / 2 / reached[-1], 1e-9, 1 - 1e-9))]
+    ends = rows.direction.turn(np.append(cuts[0], cuts))
+    ends = (
+        logit(np.clip(ends, 1e-9, 1 - 1e-9))
+        if rows.is_unit_scale
+        else ends / np.abs(ends).max(initial=1)
+    )
+    scales.append(ends[:-1] / 2 + ends[1:] / 2)
+    successes = np.array([each.saved for each in stakes]) / saving
+    failures = np.array([each.wasted for each in stakes]) / waste
+    return mixed_model.log_odds(successes, failures, scales) + math.log(saving / waste)
+
+
+def _names(rows: Sample) -> set[str]:
+    segments = rows.groups[ROLE]
+    _check_size(len(segments.names))
+    return {segments.names[code] for code in np.flatnonzero(np.bincount(segments.codes)).tolist()}
+
+
+def _check_size(segments: int) -> None:
+    if segments > MOST_SEGMENTS:
+        raise InputError(
+            f"The column for {option('per_segment')} has more than {MOST_SEGMENTS} values. "
+            "Use one with fewer, such as a region or a product."
+        )
+
+
+def _bins(rows: Sample, cuts: Floats) -> "np.ndarray":
+    return np.minimum(above(cuts, rows.scores), len(cuts) - 1)
+
+
+def _binned(rows: Sample, cuts: Floats) -> dict[str, Slots]:
+    segments, size = rows.groups[ROLE], len(cuts)
+    slots = counting.grouped(
+        rows, segments.codes * size + _bins(rows, cuts), len(segments.names) * size
+    )
+    return {name: slots[at * size : (at + 1) * size] for at, name in enumerate(segments.names)}
+
+
+def _by_odds(rows: Sample, cuts: Floats, odds: Mapping[str, Floats]) -> Sample:
+    segments = rows.groups[ROLE]
+    table = np.array([odds.get(name, cuts) for name in segments.names]).reshape(-1, len(cuts))
+    return replace(rows, scores=table[segments.codes, _bins(rows, cuts)])

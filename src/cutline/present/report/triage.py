@@ -1,0 +1,66 @@
+"""The page of a rule with several actions."""
+
+from cutline.core.errors import counted, quote
+from cutline.core.numbers import percent, rough
+from cutline.metrics.estimate import ranged
+from cutline.present.figures.triage import charts
+from cutline.present.report.page import PARTIES, Card, Page, source
+from cutline.present.wording import labels
+from cutline.present.wording import triage as wording
+from cutline.results.triage import Triage
+
+
+def page(triage: Triage) -> Page:
+    """Open on the rule, what it saves, and what any capacity is worth."""
+    lead = [
+        wording.outlook(triage),
+        *wording.savings(triage),
+        *wording.unused(triage),
+        *(wording.worth(triage, action) for action in triage.capacity_worth),
+        *labels.sentences(triage.labels),
+    ]
+    return Page(
+        "Triage",
+        source(triage.context.origin),
+        wording.headline(triage),
+        lead,
+        _cards(triage),
+        charts(triage),
+        wording.sections(triage),
+        triage.notes,
+    )
+
+
+def _cards(triage: Triage) -> list[Card]:
+    point, default, negative = (
+        triage.outcome,
+        quote(triage.rule.default),
+        triage.rule.needs.classes[0],
+    )
+    cases = (
+        "real cases"
+        if len(triage.rule.needs.classes) == 2
+        else f"rows that are not {quote(negative)}"
+    )
+    return [
+        Card(
+            "precision",
+            "Investigators",
+            f"rows get something other than {default}",
+            rough(point.alerts),
+            f"{percent(point.precision)} of them are {cases}",
+        ),
+        Card(
+            "recall",
+            "Risk",
+            f"of {cases} are among them",
+            percent(point.recall),
+            f"{counted(round(point.fn), 'gets', 'get')} {default}",
+        ),
+        Card(
+            "cost",
+            *PARTIES["cost"],
+            rough(triage.cost),
+            interval=f"On new data: {ranged(triage.expected_cost, rough)}",
+        ),
+    ]

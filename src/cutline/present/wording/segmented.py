@@ -1,0 +1,82 @@
+"""What thresholds by segment say."""
+
+from cutline.core.numbers import amount, rough, share
+from cutline.metrics.estimate import ranged
+from cutline.present.document import Section, Table
+from cutline.present.wording import decision, points
+from cutline.present.wording.calibration import calibration_section
+from cutline.present.wording.labels import labels_section
+from cutline.present.wording.names import writer
+from cutline.results.segmented import SegmentedDecision
+
+
+def sections(answer: SegmentedDecision) -> list[Section]:
+    """Return the rule and its future, whether it beats one threshold, and each segment."""
+    text = thresholds_of(answer)
+    shown = () if answer.segments is answer.by_segment else answer.segments
+    return [
+        decision.headline(answer, text),
+        Section("Is a threshold for each segment worth it?", [worth(answer, text)]),
+        _each(answer, text),
+        labels_section(answer.labels),
+        decision.limits(answer),
+        calibration_section(answer.calibration),
+        points.segments_section(shown, "under this rule"),
+    ]
+
+
+def thresholds_of(answer: SegmentedDecision) -> points.Thresholds:
+    """Return the text of each threshold."""
+    return points.thresholds_of(answer.context, [answer.threshold, *answer.thresholds.values()])
+
+
+def worth(answer: SegmentedDecision, text: points.Thresholds) -> str:
+    """Say what the thresholds gain on new data against a single one."""
+    saving, measure = answer.segment_saving, answer.goal.objective
+    if saving is None:
+        return "Yes: no single threshold meets the limits."
+    write = writer(measure)
+    gain = (
+        f"save {write(saving.value)}"
+        if measure == "cost"
+        else f"add {write(saving.value)} to {measure}"
+    )
+    figure = f"On new data they {gain} ({ranged(saving, write)})"
+    if saving.low > 0:
+        return f"Yes. {figure} against one threshold of {text[answer.threshold]}."
+    return (
+        f"No: one threshold of {text[answer.threshold]} does as well, as far as these rows can "
+        f"tell, and is simpler. {figure}."
+    )
+
+
+def _each(answer: SegmentedDecision, text: points.Thresholds) -> Section:
+    priced = answer.point.cost is not None
+    rows = [
+        [
+            segment.segment or "(blank)",
+            text[segment.threshold],
+            rough(segment.rows),
+            rough(segment.positives),
+            amount(segment.alerts),
+            share(segment.recall),
+            *([rough(segment.cost or 0)] if priced else []),
+        ]
+        for segment in answer.by_segment
+    ]
+    header = [
+        "",
+        "threshold",
+        "rows",
+        "positives",
+        "alerts",
+        "recall",
+        *(["cost"] if priced else []),
+    ]
+    how = (
+        "Each is the best on its own rows."
+        if answer.goal.exact
+        else "A small segment stays near the rest."
+    )
+    other = f"Any other segment gets {text[answer.threshold]}."
+    return Section("Each segment", [Table(header, rows), f"{how} {other}"])

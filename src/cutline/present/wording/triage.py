@@ -1,0 +1,119 @@
+"""What a rule with several actions says."""
+
+from cutline.core.errors import listing, option, quote
+from cutline.core.numbers import amount, rough
+from cutline.metrics.estimate import ranged
+from cutline.present.document import Section, Table
+from cutline.present.wording import points
+from cutline.present.wording.calibration import calibration_section
+from cutline.present.wording.labels import labels_section
+from cutline.results.triage import Triage
+
+
+def sections(triage: Triage) -> list[Section]:
+    """Return the rule and its future, then what fewer actions or more places would do."""
+    opening = [f"{headline(triage)}.", outlook(triage), *savings(triage), *unused(triage)]
+    return [
+        Section(None, [*opening, _actions(triage), *_remarks(triage)]),
+        labels_section(triage.labels),
+        _pairs(triage),
+        *(_capacity(triage, action) for action in triage.capacity_worth),
+        calibration_section(triage.calibration),
+        points.segments_section(
+            triage.segments, f"where all but {quote(triage.rule.default)} is an alert"
+        ),
+    ]
+
+
+def headline(triage: Triage) -> str:
+    """Say the rule, with as few digits as give the rows the same actions."""
+    ends = [end for band in triage.bands for end in (band.low, band.high)]
+    text = points.thresholds_of(triage.context, ends)
+    return triage.rule.describe(triage.context.origin.columns, text.__getitem__)
+
+
+def outlook(triage: Triage) -> str:
+    """Say what it costs, and will cost."""
+    expected = triage.expected_cost
+    return (
+        f"That costs {_figure(triage, triage.cost)} here. On as many new rows, expect "
+        f"{rough(expected.value)} ({ranged(expected, rough)})."
+    )
+
+
+def savings(triage: Triage) -> list[str]:
+    """Say what it saves against simpler rules."""
+    lines = []
+    if saving := triage.saving:
+        pair = f"the best rule with two actions, {listing(map(quote, triage.pairs[0].actions))}"
+        if saving.low > 0:
+            lines.append(
+                f"It saves {rough(saving.value)} ({ranged(saving, rough)}) against {pair}."
+            )
+        else:
+            lines.append(f"It is not clearly cheaper than {pair}.")
+    if (cost := triage.most_probable_cost) is not None:
+        lines.append(f"Taking the most probable class would cost {_figure(triage, cost)} here.")
+    return lines
+
+
+def unused(triage: Triage) -> list[str]:
+    """Say which actions are never worth taking."""
+    return [
+        f"{quote(action)} is never worth taking: its cost must fall by {rough(fall)} a row."
+        if fall
+        else f"{quote(action)} is never taken: no row that it has room for does better with it."
+        for action, fall in triage.unused.items()
+    ]
+
+
+def worth(triage: Triage, action: str) -> str:
+    """Say what one more place is worth."""
+    saving, per = triage.capacity_worth[action].next_saving, triage.rule.per
+    place = f"One more place for {quote(action)}" + (f" each {per}" if per else "")
+    span = f"over all these {per}s" if per else "on these rows"
+    if saving <= 0:
+        return f"{place} would save nothing {span}."
+    return f"{place} would save about {rough(saving)} {span}."
+
+
+def _figure(triage: Triage, value: float) -> str:
+    return f"about {rough(value)}" if triage.context.is_estimated else amount(value)
+
+
+def _actions(triage: Triage) -> Table:
+    write = rough if triage.context.is_estimated else amount
+    classes = list(triage.rule.needs.classes)
+    rows = [
+        [name, write(own.rows), *(write(own.counts[label]) for label in classes), write(own.cost)]
+        for name, own in triage.actions.items()
+    ]
+    return Table(["", "rows", *classes, "cost"], rows)
+
+
+def _remarks(triage: Triage) -> list[str]:
+    costs = triage.context.origin.costs
+    if triage.rank_by == "score" and costs and costs.roles:
+        hint = option("rank_by", "expected-loss")
+        return [f"Costs vary by row, so {hint} may cost less: it weighs each row's own."]
+    return []
+
+
+def _pairs(triage: Triage) -> Section:
+    rows = [
+        [" and ".join(pair.actions), amount(pair.cost), rough(pair.expected_cost)]
+        for pair in triage.pairs
+    ]
+    every = ["all the actions", amount(triage.cost), rough(triage.expected_cost.value)]
+    table = Table(["", "on these rows", "on new data"], [every, *rows])
+    return Section("What would two actions cost?", [table] if rows else [])
+
+
+def _capacity(triage: Triage, action: str) -> Section:
+    curve, now = triage.capacity_worth[action], triage.actions[action].capacity
+    rows = [
+        [f"{size:,} (now)" if size == now else f"{size:,}", amount(cost)]
+        for size, cost in zip(curve.capacities, curve.costs, strict=True)
+    ]
+    title = f"What is more capacity for {quote(action)} worth?"
+    return Section(title, [worth(triage, action), Table(["capacity", "cost"], rows)])

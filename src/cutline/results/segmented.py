@@ -1,0 +1,79 @@
+"""A threshold for each segment, and whether that is worth having."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import cast
+
+from cutline.assessment.assess import expect
+from cutline.assessment.expectation import Expectation
+from cutline.assessment.gain import gain_between
+from cutline.assessment.groups import by_group
+from cutline.core.result import INTERNAL
+from cutline.fitting.rankings import ranked
+from cutline.fitting.segments import SegmentFit
+from cutline.results.decision import Decision, notes_on
+from cutline.results.points import (
+    OperatingPoint,
+    Segment,
+    operating_point,
+    outcome_of,
+    segment_points,
+)
+from cutline.rules.segments import ROLE
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SegmentedDecision(Decision):
+    """A decision whose `threshold` is the common one, for segments that it has not seen."""
+
+    #: Each segment under its own threshold, and all the rows under the best single one.
+    by_segment: tuple[Segment, ...] = field(default=(), metadata=INTERNAL)
+    common: OperatingPoint | None = field(default=None, metadata=INTERNAL)
+
+    @classmethod
+    def of(cls, expectation: Expectation) -> "SegmentedDecision":
+        """Return the answer of thresholds fitted by segment."""
+        fit, own, expected = (
+            cast(SegmentFit, expectation.fit),
+            expectation.assessment,
+            expectation.expected,
+        )
+        rule, limits, point = fit.rule, fit.goal.limits, outcome_of(own)
+        thresholds: Mapping[str, float] = {n: rule.within(n).boundary for n in rule.thresholds}
+        groups = by_group(own.cases, lambda rows: rows.groups[ROLE], own.shares)
+        each = [segment_points({n: group}, thresholds[n], limits)[0] for n, group in groups.items()]
+        by_segment = tuple(sorted(each, key=lambda segment: -segment.rows))
+        segments = segment_points(own.segments, math.nan, limits) or by_segment
+        rows, saving, common = ranked(fit.data, rule.ranking), None, None
+        if fit.common:
+            saving = gain_between(
+                expect(fit.common, expectation.seed), expectation, fit.goal.objective
+            )
+            common = operating_point(fit.common.choice.point, rows.direction)
+        return cls(
+            threshold=rule.boundary,
+            point=point,
+            file_optimum=point,
+            binding=tuple(fit.limit_prices),
+            limit_prices=fit.limit_prices,
+            expected_cost=expected.get("cost"),
+            expected_precision=expected["precision"],
+            expected_recall=expected["recall"],
+            expected_alerts=expected["alerts"],
+            miss_chances={},
+            good_thresholds=(math.nan, math.nan),
+            good_cost_ratios=None,
+            segments=segments,
+            notes=notes_on(fit.data, segments),
+            thresholds=thresholds,
+            segment_saving=saving,
+            by_segment=by_segment,
+            common=common,
+            _expectation=expectation,
+            _ranked=rows,
+        )
+
+    @property
+    def expected_loss_saving(self) -> None:
+        """Not worked out: ask again with `rank_by`."""

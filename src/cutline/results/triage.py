@@ -1,0 +1,154 @@
+"""A rule with several actions, and what to expect of it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, cast
+
+from cutline.assessment import alternatives
+from cutline.assessment.actions import ActionAssessment
+from cutline.assessment.alternatives import CapacityWorth
+from cutline.assessment.expectation import Expectation
+from cutline.assessment.gain import gain_between
+from cutline.assessment.labels import censoring
+from cutline.core.result import Result, plain, tidy
+from cutline.fitting.actions import ActionFit
+from cutline.metrics.estimate import Estimate
+from cutline.results.decision import too_few
+from cutline.results.fitted import FittedAnswer
+from cutline.results.points import Segment, segment_points
+from cutline.rules.bands import Bands
+from cutline.rules.least_cost import LeastCost
+from cutline.rules.rankings import RankBy
+
+
+@dataclass(frozen=True)
+class Action(Result):
+    """The rows that got one action: how many, how many of each class, and what they cost."""
+
+    rows: float
+    counts: Mapping[str, float]
+    cost: float
+    capacity: int | None
+
+
+@dataclass(frozen=True)
+class Band(Result):
+    """The scores that get an action. Its riskier end is open, and its other end is its own."""
+
+    action: str
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Pair(Result):
+    """The best rule with just two of the actions: its cost on these rows, and on new data."""
+
+    actions: tuple[str, ...]
+    cost: float
+    expected_cost: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Triage(FittedAnswer):
+    """Which action each row gets. Estimates are means on new data, with 95% intervals."""
+
+    #: What the rule costs on these rows, and on as many new ones.
+    cost: float
+    expected_cost: Estimate
+    actions: Mapping[str, Action]
+    #: From the lowest scores to the highest. Empty where rows go by their expected costs.
+    bands: tuple[Band, ...]
+    segments: tuple[Segment, ...]
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, expectation: Expectation) -> "Triage":
+        """Return the answer of a fitted rule with several actions."""
+        own, data = cast(ActionAssessment, expectation.assessment), expectation.fit.data
+        rule, costs = own.rule, own.action_costs
+        actions = {
+            name: Action(
+                tidy(sum(counts.values())),
+                {label: tidy(rows) for label, rows in counts.items()},
+                costs[name],
+                rule.capacities.get(name),
+            )
+            for name, counts in own.by_action.items()
+        }
+        bands = [
+            Band(name, *sorted(map(data.direction.turn, ends)))
+            for name in rule.actions
+            if (ends := rule.ends(name))
+        ]
+        return cls(
+            expectation,
+            cost=float(own.counts.cost),
+            expected_cost=expectation.expected["cost"],
+            actions=actions,
+            bands=tuple(sorted(bands, key=lambda band: band.low)),
+            segments=segment_points(own.segments, math.nan, {}),
+            notes=(*data.notes, *censoring.hints(data), *too_few(data.observed)),
+        )
+
+    @property
+    def rule(self) -> Bands | LeastCost:
+        """The rule, which is the one that `policy` holds."""
+        return self._fit.rule
+
+    @property
+    def rank_by(self) -> RankBy:
+        """Whether the rows go by their scores, or by their expected costs."""
+        return "expected-loss" if self.rule.needs.costs else "score"
+
+    @property
+    def expected_loss_saving(self) -> None:
+        """Not worked out: ask again with `rank_by`."""
+
+    @property
+    def pairs(self) -> tuple[Pair, ...]:
+        """The best rule with each two of the actions, the cheapest on new data first."""
+        return tuple(
+            Pair(each.fit.rule.needs.actions, float(each.counts.cost), each.mean("cost"))
+            for each in self._pairs
+        )
+
+    @cached_property
+    def saving(self) -> Estimate | None:
+        """What the rule saves on new data against the best rule with two actions."""
+        return gain_between(self._pairs[0], self._expectation, "cost") if self._pairs else None
+
+    @cached_property
+    def unused(self) -> Mapping[str, float]:
+        """For each action that is never worth taking, how far its cost for a row must fall."""
+        idle = [name for name, own in self.actions.items() if not own.rows and own.capacity != 0]
+        return {name: self._fit.shortfall(name) for name in idle}
+
+    @cached_property
+    def capacity_worth(self) -> Mapping[str, CapacityWorth]:
+        """What other capacities of each limited action would have cost."""
+        return {name: alternatives.capacity_worth(self._fit, name) for name in self.rule.capacities}
+
+    @cached_property
+    def most_probable_cost(self) -> float | None:
+        """What giving each row its most probable class would cost, if each class is an action."""
+        return alternatives.most_probable_cost(self._fit)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the answer in strict JSON's types, as `--json` prints it."""
+        names = ("rank_by", "saving", "pairs", "unused", "capacity_worth", "most_probable_cost")
+        more = {name: getattr(self, name) for name in (*names, "calibration", "labels")}
+        return {
+            **super().to_dict(),
+            **plain({**more, "per": self.rule.per, **self.context.summary()}),
+        }
+
+    @property
+    def _fit(self) -> ActionFit:
+        return cast(ActionFit, self._expectation.fit)
+
+    @cached_property
+    def _pairs(self) -> list[Expectation]:
+        return alternatives.with_two_actions(self._fit, self.seed)

@@ -1,0 +1,143 @@
+"""Reading what each action costs for each class, from a dictionary or from a small table."""
+
+import math
+import os
+import re
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from cutline.core.costs import TWO_CLASSES, cost_name
+from cutline.core.errors import InputError, listing, option, quote
+from cutline.core.labels import same_label
+from cutline.sources.columns import is_from
+from cutline.sources.costs import GivenCosts
+from cutline.sources.frames import read_options
+from cutline.sources.validation import OTHER_SCORE
+
+MOST_ACTIONS = MOST_CLASSES = 20
+_MOST_TABLE_ROWS = 10_000
+
+
+def read_actions(actions: Any, options: Mapping[str, Any]) -> GivenCosts:
+    """Return the cost of every action for every class, with the same classes in each."""
+    if isinstance(actions, str | os.PathLike):
+        pairs = _from_table(os.fspath(actions), options)
+    elif isinstance(actions, Mapping) and all(isinstance(r, Mapping) for r in actions.values()):
+        pairs = [(str(action).strip(), row) for action, row in actions.items()]
+    else:
+        raise InputError(
+            f"{option('actions')} must be a table's path, or costs by action and class, such as "
+            '{"approve": {"positive": 100, "negative": 0}, "decline": {...}}.'
+        )
+    _check_names("action", [action for action, _ in pairs], MOST_ACTIONS)
+    classes: list[str] = []
+    for action, row in pairs:
+        _check_names(f"class of {quote(action)}", list(map(str, row)), math.inf, least=0)
+        classes += [str(name) for name in row if _find(name, classes) is None]
+    if len(classes) <= 2 and all(_find(name, TWO_CLASSES) for name in classes):
+        classes = list(TWO_CLASSES)
+    _check_names("class", classes, MOST_CLASSES)
+    return {action: {name: _cell(action, row, name) for name in classes} for action, row in pairs}
+
+
+def negative_first(costs: GivenCosts, negative: Any) -> GivenCosts:
+    """Put the class that needs no action first. Without one named, it is the one listed first."""
+    classes = list(next(iter(costs.values())))
+    named = negative[0] if isinstance(negative, list | tuple) and len(negative) == 1 else negative
+    if (first := classes[0] if named is None else _find(named, classes)) is None:
+        raise InputError(
+            f"{option('negative')} is {quote(named)}. It must be one of the classes: "
+            f"{listing(map(quote, classes), 'or')}."
+        )
+    return {action: {first: row[first], **row} for action, row in costs.items()}
+
+
+def score_roles(scores: Any, classes: Iterable[str]) -> dict[str, Any]:
+    """Return the role of each class's score. A matrix has the classes in their listed order."""
+    classes = list(classes)
+    if is_from("pandas", scores, "DataFrame") or is_from("polars", scores, "DataFrame"):
+        scores = {name: scores[name] for name in scores.columns}
+    if not isinstance(scores, Mapping):
+        if isinstance(scores, str) or np.shape(scores)[1:] != (len(classes),):
+            raise InputError(
+                f"The costs have the classes {listing(map(quote, classes))}, so give a score for "
+                f"each, as in {option('score', f'{classes[0]}=COLUMN')}, or a matrix with a column "
+                'for each. For one score, name the costs\' classes "positive" and "negative".'
+            )
+        scores = dict(zip(classes, np.asarray(scores).T, strict=True))
+    _check_names("score", list(map(str, scores)), math.inf, least=0)
+    for name in scores:
+        if _find(name, classes) is None:
+            raise InputError(
+                f"The class {quote(name)} has a score but no costs. Add it to each action."
+            )
+    found = {name: _find(name, scores) for name in classes}
+    if lacking := [quote(name) for name, key in found.items() if key is None]:
+        raise InputError(
+            f"There are costs but no score for {listing(lacking)}. Give one for each class."
+        )
+    return {OTHER_SCORE + name: scores[key] for name, key in found.items()}
+
+
+def _find(name: object, among: Iterable[Any]) -> Any:
+    return next((each for each in among if same_label(name, each)), None)
+
+
+def _check_names(noun: str, names: list[str], most: float, least: int = 2) -> None:
+    if not least <= len(names) <= most:
+        raise InputError(
+            f"The number of {noun}{'es' if noun == 'class' else 's'} is {len(names):,}. "
+            f"Give from {least} to {most}."
+        )
+    one = "an action" if noun == "action" else f"a {noun}"
+    if "" in names:
+        raise InputError(f"There is {one} with no name. Name it.")
+    for position, name in enumerate(names[:100]):
+        if _find(name, names[:position]) is not None:
+            raise InputError(f"{quote(name)} is given twice as {one}. Give each once.")
+
+
+def _cell(action: str, row: Mapping[Any, Any], label: str) -> Any:
+    key = _find(label, row)
+    cost = None if key is None else row[key]
+    if cost is None:
+        raise InputError(f"The {cost_name(action, label)} is missing. If it is nothing, give 0.")
+    if isinstance(cost, bool) or (isinstance(cost, Real) and not math.isfinite(cost)):
+        raise InputError(f"The {cost_name(action, label)} is {cost}. Give a finite number.")
+    return cost
+
+
+def _from_table(path: str, options: Mapping[str, Any]) -> list[tuple[str, Mapping[str, Any]]]:
+    from cutline.sources.files import TableFiles
+
+    files = TableFiles(path, ["action"], read_options({"decimal": options.get("decimal")}))
+    classes = [name for name in files.header if name.strip() and not same_label(name, "action")]
+    if len(classes) > MOST_CLASSES:
+        _check_names("class", classes, MOST_CLASSES)
+    table = files.open({str(i): (name, "text") for i, name in enumerate(["action", *classes])})
+    if table.size > _MOST_TABLE_ROWS:
+        raise InputError(f"{path} is too long for a table of at most {MOST_ACTIONS} actions.")
+    rows = table.read().rows()
+    numbers = _numbers([cell for row in rows for cell in row[1:] if cell], path, options)
+    return [
+        (
+            action or "",
+            {name.strip(): numbers.get(c, c) for name, c in zip(classes, cells, strict=True)},
+        )
+        for action, *cells in rows
+    ]
+
+
+def _numbers(cells: list[str], path: str, options: Mapping[str, Any]) -> dict[str, float]:
+    """Read the cells that are amounts, such as "$1,200" or "2,5", as a column of them would be."""
+    import polars as pl
+
+    from cutline.sources.files import parse_column
+
+    amounts = [cell for cell in cells if re.fullmatch(r"[-−(]?[^\w*+/-]*\d[^a-zA-Z_*+/-]*", cell)]
+    reading = read_options({"decimal": options.get("decimal")})
+    read = parse_column(pl.Series(path, amounts, pl.String), "number", reading)
+    return {cell: value for cell, value in zip(amounts, read, strict=True) if value is not None}
