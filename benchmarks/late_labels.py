@@ -66,7 +66,7 @@ def retuning(delay, seed):
 
 def simulate(delay, runs, seed):
     found = {}
-    for trial, times in ((reviews, runs), (retuning, max(runs // 20, 1))):
+    for trial, times in ((reviews, runs), (retuning, max(runs // 10, 1))):
         results = [trial(delay, seed + run) for run in range(times)]
         found |= {name: np.nanmean([each[name] for each in results]) for name in results[0]}
     return found

@@ -69,6 +69,12 @@ def label_alarms(held: Assessment, promise: Promise) -> list[str]:
     return [capitalised(sentence) for sentence in sentences]
 
 
+def has_too_few_positives(held: Assessment, promise: Promise) -> bool:
+    """Whether the positive rate is clearly and materially under the promise."""
+    gap = _Gap.of(held.totals, promise.totals, "positives")
+    return gap.z < 0 and gap.is_alarming("positives", 1)
+
+
 def segment_alarms(held: Assessment, promise: Promise, *, with_labels: bool) -> list[str]:
     """Name the segments in which something has changed."""
     before = promise.history.segments if promise.history else {}

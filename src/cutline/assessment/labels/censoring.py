@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from cutline.assessment.alarms import has_too_few_positives
 from cutline.assessment.baseline import Promise
 from cutline.assessment.groups import by_group
 from cutline.assessment.outcome import Assessment
@@ -62,13 +63,31 @@ def blanked(unlabelled: Assessment) -> str | None:
     )
 
 
-def cure() -> str:
+def cure(data: ScoredData | None = None) -> str:
     """Say what to do about censored labels."""
-    return (
+    if data and "blocked" in data.origin.columns:
+        return (
+            f"Check that {option('blocked')} marks every row that was stopped, and that the others "
+            "were let through at random, and not because somebody had cleared them."
+        )
+    text = (
         "Rows that were blocked have no outcome, and taking them as harmless, or leaving them out, "
-        f"would turn the policy off.\nName the column that marks them with {option('blocked')}. "
-        f"If no label is hidden, add {option('labels_complete', True)}."
+        f"would turn the policy off.\nName the column that marks them with {option('blocked')}."
     )
+    if data and data.labels:  # These labels are said to be incomplete.
+        return text
+    return f"{text} If no label is hidden, add {option('labels_complete', True)}."
+
+
+def scarce(held: Assessment, promise: Promise) -> list[str]:
+    """Note too few positives, where nothing says that the labels are all in."""
+    if (held.data.labels and held.data.labels.as_of) or not has_too_few_positives(held, promise):
+        return []
+    return [
+        "There are clearly fewer positives than the policy was made for. If their labels are still "
+        f"to come, this answer is wrong: add {option('label_time')}, or "
+        f"{option('label_delay', '90d')}."
+    ]
 
 
 def hints(data: ScoredData) -> list[str]:

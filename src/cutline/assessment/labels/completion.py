@@ -15,7 +15,7 @@ from cutline.assessment.groups import FEW_POSITIVES
 from cutline.assessment.labels import doubts
 from cutline.assessment.labels.blocked import BlockedRows
 from cutline.assessment.labels.delays import EDGES
-from cutline.assessment.labels.late import Flags, LateLabels, late_labels, reports_of
+from cutline.assessment.labels.late import LateLabels, Reports, late_labels, reports_of
 from cutline.core.arrays import Floats
 from cutline.core.as_of import DAY, AsOf
 from cutline.core.errors import InputError, InsufficientEvidenceError, counted, option
@@ -26,8 +26,8 @@ from cutline.metrics.completeness import Completeness
 from cutline.metrics.scored import ScoredData
 from cutline.rules.rule import Rule
 
-#: Delays that cannot be seen are worth a note until the rows reach back this many days.
-_LONG_ENOUGH = 120
+#: Reports seem to have stopped if none came for this many days. A long weekend is no sign.
+_QUIET_DAYS = 5
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,8 @@ def as_known(data: ScoredData, terms: LabelTerms) -> tuple[ScoredData, AsOf | No
     if "label_time" not in data.origin.columns and terms.least_age is None:
         return data, None
     as_of = terms.as_of or _latest_of(data.source)
-    rows, undated = data.source.total(partial(_had_happened, as_of=as_of))
+    least_age = 0 * DAY if terms.least_age is None else terms.least_age
+    rows, undated = data.source.total(partial(_had_happened, as_of=as_of, least_age=least_age))
     if not rows:
         first = data.source.fold(lambda rows: rows.when.ends[0], min)
         raise InputError(
@@ -54,12 +55,16 @@ def as_known(data: ScoredData, terms: LabelTerms) -> tuple[ScoredData, AsOf | No
     if later := sum(data.observed) - rows:
         notes.append(f"Set aside {counted(later, 'row')} from after {as_of.day()}.")
     if undated:
-        notes.append(
-            f"{counted(undated, 'positive has', 'positives have')} no {option('label_time')}, "
-            "and so count as not yet reported."
-        )
+        some = counted(round(undated), "positive has", "positives have")
+        notes.append(f"{some} no {option('label_time')}, and will count as not yet reported.")
     known = data.over(data.source.map(partial(_known_at, as_of=as_of)))
-    return replace(known, reading_notes=notes, labels=Completeness(set_aside=int(later))), as_of
+    # Until the delays are known, the only positives to expect beyond those known are the undated.
+    status = Completeness(
+        known_positives=known.positives,
+        estimated_positives=known.positives + undated,
+        set_aside=int(later),
+    )
+    return replace(known, reading_notes=notes, labels=status), as_of
 
 
 def completed(
@@ -80,10 +85,12 @@ def completed(
     flags = assess(rule, data).row_flags if rule else None
     notes, late, weighers = list(data.reading_notes), None, []
     if as_of and "label_time" in data.origin.columns:
-        late, status = _late(data.source, status, as_of, flags, promise)
+        reports = reports_of(data.source, as_of, flags)
+        late = late_labels(data.source, reports, as_of, flags, promise.delays if promise else None)
+        status = _with_delays(status, data, as_of, reports, late, promise)
         if late:
             weighers.append(late.weights)
-            notes += _late_notes(late)
+            notes += _late_notes(late, reports)
     if "blocked" in data.origin.columns:
         rows = BlockedRows.of(data.source, flags)
         weighers.append(rows.weights)
@@ -115,21 +122,30 @@ def require_evidence(data: ScoredData) -> ScoredData:
     return data
 
 
-def _late(
-    source: Source, status: Completeness, as_of: AsOf, flags: Flags | None, promise: Promise | None
-) -> tuple[LateLabels | None, Completeness]:
-    reports = reports_of(source, as_of, flags)
-    late = late_labels(source, reports, as_of, flags, promise.delays if promise else None)
-    if late is None:
-        unknown = (doubts.too_few_reports(reports, _ages(source, as_of)[1]),)
-        return None, replace(status, complete=math.nan, doubts=unknown, estimable=False)
+def _with_delays(
+    status: Completeness,
+    data: ScoredData,
+    as_of: AsOf,
+    reports: Reports,
+    late: LateLabels | None,
+    promise: Promise | None,
+) -> Completeness:
+    oldest = _ages(data.source, as_of)[1]
+    unsound = []
+    if late or not len(reports.scores):
+        unsound = doubts.undated(status.estimated_positives - status.known_positives, late)
+    if late and late.checked is None and not (promise and promise.delays):
+        unsound += doubts.only_checks(data, reports, oldest)
+    if late is None or unsound:
+        unknown = tuple(unsound) or (doubts.too_few_reports(reports, oldest),)
+        return replace(status, complete=math.nan, doubts=unknown, estimable=False)
     cohorts, names = late.cohorts, ("others", "checked") if late.checked else ("all",)
     errors = [cohort.error if cohort.rows.any() else 0.0 for cohort in cohorts]
     known, estimated = sum(c.known.sum() for c in cohorts), sum(c.estimated for c in cohorts)
-    estimable = max(errors) <= doubts.MOST_ERROR_SHOWN
+    estimable = max(errors) <= doubts.MOST_ERROR_SHOWN and late.least_share() >= doubts.LEAST_SHOWN
     complete = float(known / estimated) if known else cohorts[0].reported_share()
     medians = {name: c.curve.median_days for name, c in zip(names, cohorts, strict=True)}
-    return late, replace(
+    return replace(
         status,
         complete=complete if estimable else math.nan,
         median_delay_days=medians if estimable else {},
@@ -142,11 +158,19 @@ def _late(
     )
 
 
-def _late_notes(late: LateLabels) -> list[str]:
+def _late_notes(late: LateLabels, reports: Reports) -> list[str]:
     notes = []
+    days, due = reports.silence()
+    if days >= _QUIET_DAYS and due >= FEW_POSITIVES:
+        last = late.as_of.day(-days)
+        notes.append(
+            f"The reports stop around {last}, though at least {due:,.0f} more were due by "
+            f"{late.as_of.day()}. If the labels were read earlier, this answer is wrong: give "
+            f"{option('as_of', last)}."
+        )
     if late.has_changed:
         notes.append("Labels no longer take as long as when the policy was made.")
-    if (horizon := late.cohorts[0].curve.horizon) < _LONG_ENOUGH:
+    if (horizon := late.cohorts[0].curve.horizon) < doubts.LONG_ENOUGH:
         notes.append(
             f"Delays of over {counted(horizon, 'day')} cannot be seen yet. They are estimated from "
             "how the reports tail off, which would miss a later wave."
@@ -195,11 +219,12 @@ def _ages(source: Source, as_of: AsOf) -> tuple[float, float]:
     return source.fold(step, lambda a, b: (min(a[0], b[0]), max(a[1], b[1])))
 
 
-def _had_happened(rows: Sample, as_of: AsOf) -> Floats:
-    """Count the rows up to `as_of`, and the positives among them that have no label time."""
-    past = as_of.ages(rows.when) >= 0 * DAY
+def _had_happened(rows: Sample, as_of: AsOf, least_age: np.timedelta64) -> Floats:
+    """Count the rows up to `as_of`, and the positives of that age that have no label time."""
+    ages = as_of.ages(rows.when)
     undated = False if rows.label_delays is None else np.isnat(rows.label_delays)
-    return np.array([past.sum(), (past & rows.labels & undated).sum()])
+    wanted = (ages >= least_age) & rows.labels & undated
+    return np.array([np.sum(ages >= 0 * DAY), rows.row_weights @ wanted])
 
 
 def _known_at(rows: Sample, as_of: AsOf) -> Sample:

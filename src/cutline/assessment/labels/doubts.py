@@ -2,14 +2,17 @@
 
 import math
 
+import numpy as np
+
 from cutline.assessment.baseline import Promise
 from cutline.assessment.groups import FEW_POSITIVES
 from cutline.assessment.labels.blocked import BlockedRows
 from cutline.assessment.labels.delays import EDGES
 from cutline.assessment.labels.late import LateLabels, Reports
-from cutline.core.as_of import AsOf
+from cutline.core.as_of import DAY, AsOf
 from cutline.core.errors import counted, option
 from cutline.core.numbers import percent, rough
+from cutline.metrics.scored import ScoredData
 
 # Looser bounds give a verdict sooner, and rest it more on the delays staying as they were.
 # `benchmarks/late_labels.py` measures both.
@@ -20,14 +23,53 @@ LEAST_COMPLETE, _WAIT_FOR = 0.25, 0.5
 MOST_ERROR, MOST_ERROR_SHOWN = 0.15, 0.3
 #: So many rows that were let through are enough, however few of them are positive.
 _PLENTY = 2_000
+#: With under this share of the labels in, even an estimate is not shown.
+LEAST_SHOWN = 0.05
+#: Delays that cannot be seen are a worry until the rows reach back this many days.
+LONG_ENOUGH = 120
+#: A label that comes within this many days may be the result of a check.
+_CHECK_DAYS = 3
+#: Where nothing says how long to wait, the advice is to look again within this many days.
+_LOOK_AGAIN = 30
 
 
 def too_few_reports(reports: Reports, oldest: float) -> str:
     """Say that the delays cannot be estimated."""
-    return (
-        f"Only {counted(len(reports.scores), 'positive has', 'positives have')} been reported: too "
-        f"few to tell how long labels take. {_or_say(oldest)}"
-    )
+    if (known := len(reports.scores)) >= 2 * FEW_POSITIVES:
+        few = "Too few of the slower reports have come"
+    else:
+        few = f"With {counted(known, 'positive')} reported, there are too few"
+    return f"{few} to tell how long labels take. {_or_say(oldest)}"
+
+
+def undated(positives: float, late: LateLabels | None) -> list[str]:
+    """Say if more positives lack a label time than can be waiting for their report."""
+    cohorts = late.cohorts if late else ()
+    known = sum(cohort.known.sum() for cohort in cohorts)
+    most = sum(cohort.estimated * math.exp(3 * cohort.error) for cohort in cohorts) - known
+    if (known and positives <= most + 3 * math.sqrt(max(most, 0)) + 0.05 * known) or not positives:
+        return []
+    return [
+        f"{counted(round(positives), 'positive has', 'positives have')} no {option('label_time')}"
+        f"{': more than can still be on their way' if known else ''}. If they have been reported, "
+        f"fill in when, or use {option('label_delay')} in its place."
+    ]
+
+
+def only_checks(data: ScoredData, reports: Reports, oldest: float) -> list[str]:
+    """Say if the labels so far look like the results of checks, with the misses yet to come."""
+    quick = reports.delays <= _CHECK_DAYS * DAY
+    if oldest >= LONG_ENOUGH or np.sum(~quick) >= min(FEW_POSITIVES / 2, np.sum(quick)):
+        return []
+    least = reports.scores[quick].min()
+    under = data.source.total(lambda rows: rows.row_weights @ (rows.scores < least)) / data.rows
+    if under < 0.75:
+        return []
+    return [
+        f"Nearly every label came within {_CHECK_DAYS} days, and none of those among the "
+        f"{percent(under)} of rows with the safest scores. They look like the results of checks, "
+        f"with the misses still to be reported. {_or_say(oldest)}"
+    ]
 
 
 def late_doubts(late: LateLabels, reports: Reports, promise: Promise | None) -> list[str]:
@@ -39,17 +81,17 @@ def late_doubts(late: LateLabels, reports: Reports, promise: Promise | None) -> 
             f"{cause} reports so far do not show when they tail off, so the number of positives "
             f"is in doubt by a factor of {math.exp(2 * error):.2g}. {_or_say(others.curve.horizon)}"
         ]
-    share = min(cohort.reported_share() for cohort in late.cohorts if cohort.rows.any())
-    if share < LEAST_COMPLETE:
-        return [
-            f"As few as {percent(share)} of the labels are in. {when_complete(late, _WAIT_FOR)}"
-        ]
+    if (share := late.least_share()) < LEAST_COMPLETE:
+        which = "slower labels" if late.checked else "labels"
+        few = f"Only {percent(share)}" if share >= 0.01 else "Next to none"
+        return [f"{few} of the {which} are in. {when_complete(late, _WAIT_FOR)}"]
     misses = int((~reports.flagged).sum())
     if promise and late.checked is None and misses < FEW_POSITIVES / 2:
         due = promise.baseline.counts.fn / promise.baseline.rows * others.rows.sum() * share
         if due >= max(FEW_POSITIVES, 4 * misses):
+            few = f"Only {counted(misses, 'miss has', 'misses have')}" if misses else "No miss has"
             return [
-                f"Only {counted(misses, 'miss has', 'misses have')} been reported where about "
+                f"{few} been reported where about "
                 f"{rough(due)} were due, so misses may take much longer than the cases that are "
                 f"checked. {_or_say(others.curve.horizon)}"
             ]
@@ -58,8 +100,7 @@ def late_doubts(late: LateLabels, reports: Reports, promise: Promise | None) -> 
 
 def when_complete(late: LateLabels, share: float) -> str:
     """Say when a share of the labels will be in."""
-    laws = [cohort for cohort in late.cohorts if cohort.rows.any()]
-    waits = (day for day in EDGES[EDGES >= 1] if min(c.reported_share(day) for c in laws) >= share)
+    waits = (day for day in EDGES[EDGES >= 1] if late.least_share(day) >= share)
     days = next(waits, EDGES[-1])
     return f"{percent(share)} should be in by {late.as_of.day(days)}, in {counted(days, 'day')}."
 
@@ -89,11 +130,14 @@ def blocked_doubts(rows: BlockedRows, complete: float, promise: Promise | None) 
         rate = max(rate, promise.expected["precision"].value * complete)
     needed = min(FEW_POSITIVES / rate if rate > 0 else math.inf, _PLENTY)
     if rows.unrepresented > 0.02 * rows.blocked or (concerned and passed < needed):
-        like = "" if rows.unrepresented in (0, rows.blocked) else ", none like some of those"
+        sample = "none like them was let through"
+        if passed >= needed:
+            sample = f"next to none like {rough(rows.unrepresented)} of them was let through"
+        elif passed:
+            sample = f"the {passed:,.0f} let through hold only {counted(positives, 'positive')}"
         return [
-            f"{counted(rows.blocked, 'row was', 'rows were')} blocked and "
-            f"{f'only {passed:,.0f}' if passed else 'none'} let through{like}, so what the blocked "
-            f"rows would have been is unknown. {_holdout(concerned or rows.blocked, rate, promise)}"
+            f"{counted(rows.blocked, 'row was', 'rows were')} blocked and {sample}, so what they "
+            f"would have been is unknown. {_holdout(concerned or rows.blocked, rate, promise)}"
         ]
     if rows.differ_in_cost:
         cure = (
@@ -130,7 +174,8 @@ def _holdout(rows: float, rate: float, promise: Promise | None) -> str:
 
 
 def _or_say(days: float) -> str:
+    wait = counted(min(max(round(days), 1), _LOOK_AGAIN), "day")
     return (
-        f"Try again in about {counted(max(round(days), 1), 'day')}, or add older rows. If you know "
+        f"Try again in about {wait}, or add older rows. If you know "
         f"how long labels take, use {option('label_delay')} in place of {option('label_time')}."
     )

@@ -23,10 +23,14 @@ Flags = Callable[[Sample], Bools]
 #: Delays differ if they do by this many standard errors, which allows for trying every split.
 #: Fewer would find a smaller difference, and more often halve the reports for nothing.
 _DIFFERENT = 3.8
-_FEWEST_APART = 5
+#: The test needs this many reports on each side, or a few quick ones would pass it by chance.
+#: Slow ones cannot, so fewer do for the low scores if those are the slow side.
+_FEWEST_APART, _FEWEST_SLOW = 30, 5
 #: The youngest rows share one weight, with as many older ones as bring their share of reports up
 #: to this. More steadies the weights, and hides more of a change in the latest days.
 _POOLED_SHARE = 0.25
+#: So many reports may have a mistyped date.
+_STRAYS = 3
 
 
 class Reports(NamedTuple):
@@ -36,6 +40,17 @@ class Reports(NamedTuple):
     delays: Durations
     ages: Durations
     flagged: Bools
+
+    def silence(self) -> tuple[float, float]:
+        """Return for how many days next to nothing was reported, and the reports due in them.
+
+        Those are what the same delays would give if they were dealt to the same rows at random.
+        """
+        if len(self.ages) <= _STRAYS:
+            return 0.0, 0.0
+        quiet, waits = np.sort(self.ages - self.delays)[_STRAYS], np.sort(self.delays)
+        by_now, before = (np.searchsorted(waits, self.ages - ago, "right") for ago in (0, quiet))
+        return float(quiet / DAY), float(np.mean(by_now - before))
 
 
 @dataclass(frozen=True)
@@ -99,6 +114,11 @@ class LateLabels:
         bins = delays.bins_passed(self.as_of.ages(rows.when))
         return np.asarray(table[_law(rows, self.checked), bins])
 
+    def least_share(self, later: float = 0) -> float:
+        """Return the share that is reported by now, or so many days later, under the slower law."""
+        laws = [cohort for cohort in self.cohorts if cohort.rows.any()]
+        return min((cohort.reported_share(later) for cohort in laws), default=0.0)
+
     def chance_reported(self, rows: Sample) -> Floats:
         """Return each row's chance of having been reported, if it is positive."""
         days = self.as_of.ages(rows.when) / DAY
@@ -155,7 +175,9 @@ def _checked(reports: Reports, flags: Flags | None, *, assumed: bool) -> tuple[F
 
     def statistics(total: Any, count: Any) -> Floats:
         spread = np.sqrt(np.mean(scores**2) * count * (size - count) / size)
-        apart = np.minimum(count, size - count) >= _FEWEST_APART
+        rest = size - count
+        slow_rest = (total < 0) & (rest >= _FEWEST_SLOW) & (rest <= count)
+        apart = slow_rest | (np.minimum(count, rest) >= _FEWEST_APART)
         return np.where(apart, np.nan_to_num(ratio(np.abs(total), spread), posinf=0), 0)
 
     by_rule, by_score, cut = 0.0, 0.0, math.inf

@@ -19,9 +19,10 @@ def sentences(labels: Completeness | None) -> list[str]:
         return []
     lines = []
     if labels.median_delay_days:
+        share = f"about {percent(labels.complete)}" if labels.complete < 0.99 else "nearly all"
         lines.append(
-            f"By {labels.as_of:%Y-%m-%d}, about {percent(labels.complete)} of the positives had "
-            f"been reported. {_delays(labels)}"
+            f"By {labels.as_of:%Y-%m-%d}, {share} of the positives had been reported. "
+            f"{_delays(labels)}"
         )
     elif labels.as_of and not math.isnan(labels.complete):
         lines.append(f"The rows that were old enough on {labels.as_of:%Y-%m-%d} count as complete.")
@@ -32,7 +33,7 @@ def sentences(labels: Completeness | None) -> list[str]:
             f"{counted(labels.let_through, 'row that was', 'rows that were')} let through stand "
             f"for {rough(labels.blocked)} that were blocked."
         )
-    if labels.estimated_positives > labels.known_positives:
+    if labels.estimated_positives >= labels.known_positives + 0.5:
         lines.append(
             f"Figures are estimated as if every label were in: {rough(labels.known_positives)} "
             f"known positives stand for {rough(labels.estimated_positives)}."
