@@ -16,6 +16,8 @@ from cutline.metrics.scored import ScoredData
 
 #: The rows may miss this share of a period at either end before it counts as partial.
 _SLACK = 0.1
+#: With under this share of its labels in, a period is too young to be judged alone.
+YOUNG = 0.5
 
 
 class Coverage(NamedTuple):

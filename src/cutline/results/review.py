@@ -138,8 +138,8 @@ class Review(Answer):
         return change.intervals(self.reviewed.baseline, held, promised)
 
     @property
-    def main_cause(self) -> str | None:
-        """The largest of the parts that clearly and materially changed, if any did."""
+    def clear_causes(self) -> list[str]:
+        """The parts of the change in cost that are clear and material, the largest first."""
         parts, clear = self.change_intervals, []
         for cause in CAUSES if parts else ():
             material = abs(parts[cause].value) >= _MATERIAL * abs(self.promised["cost"].value)
@@ -148,7 +148,7 @@ class Review(Answer):
                 parts[cause].high - parts[cause].value
             ):
                 clear.append(cause)
-        return max(clear, key=lambda cause: abs(parts[cause].value), default=None)
+        return sorted(clear, key=lambda cause: -abs(parts[cause].value))
 
     @property
     def material_saving(self) -> float | None:

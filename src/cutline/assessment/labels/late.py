@@ -120,9 +120,13 @@ class LateLabels:
         return min((cohort.reported_share(later) for cohort in laws), default=0.0)
 
     def chance_reported(self, rows: Sample) -> Floats:
-        """Return each row's chance of having been reported, if it is positive."""
+        """Return each row's chance of having been reported, if it is positive.
+
+        A row that shares its weight with younger ones is no better known than they are together.
+        """
         days = self.as_of.ages(rows.when) / DAY
-        return np.choose(_law(rows, self.checked), [each.curve.at(days) for each in self.cohorts])
+        own = np.choose(_law(rows, self.checked), [each.curve.at(days) for each in self.cohorts])
+        return np.minimum(own, 1 / self.weights(rows))
 
 
 def reports_of(source: Source, as_of: AsOf, flags: Flags | None) -> Reports:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cutline.assessment.periods import YOUNG
 from cutline.present.figures.chart import (
     BLUE,
     GREY,
@@ -14,6 +15,7 @@ from cutline.present.figures.chart import (
     share_axis,
 )
 from cutline.present.figures.periods import time_axis
+from cutline.present.wording.labels import left_out
 from cutline.results.backtest import Backtest
 
 _MOST_MARKERS = 60
@@ -30,7 +32,9 @@ def charts(backtest: Backtest) -> dict[str, Chart]:
 
 
 def _periods(backtest: Backtest) -> Chart:
-    table, every, measure = backtest.periods, backtest.plan.every, backtest.saving_in
+    every, measure = backtest.plan.every, backtest.saving_in
+    table = backtest.periods.filter(backtest.periods["complete"] >= YOUNG)
+    table = table if table.height else backtest.periods
     starts, mode = table["period"].to_list(), _mode(backtest)
     scale = (
         amount_axis("Cost", rangemode="tozero")
@@ -40,7 +44,8 @@ def _periods(backtest: Backtest) -> Chart:
     return Chart(
         f"{measure.title()}, {every} by {every}",
         f"The retuned rule knows only what came before each {every}. Hindsight knows the {every} "
-        "itself, so no real rule can match it.",
+        "itself, so no real rule can match it."
+        + left_out(backtest.periods.height - table.height, every),
         [
             line(
                 "With hindsight",

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from cutline.assessment.change import CAUSES, Change
+from cutline.assessment.periods import YOUNG
 from cutline.core.numbers import rough
 from cutline.present.figures.chart import (
     BLUE,
@@ -20,6 +21,7 @@ from cutline.present.figures.chart import (
 )
 from cutline.present.figures.matrix import matrix
 from cutline.present.figures.periods import MOST_PERIODS, latest_only, stack, time_axis
+from cutline.present.wording.labels import left_out
 from cutline.results.review import Review
 
 if TYPE_CHECKING:
@@ -32,10 +34,14 @@ def charts(review: Review) -> dict[str, Chart]:
         return {}
     found = {"change": _change(review, review.change)} if review.change else {}
     found |= {"promised": _promised(review), "confusion": matrix(review.delivered)}
-    if review.periods is not None:
-        per, priced = review.per or "day", review.delivered.cost is not None
-        found["periods"] = _rates(review.periods, per, wide=not priced)
-        found |= {"period_cost": _costs(review.periods, per)} if priced else {}
+    if review.periods is None:
+        return found
+    per, priced = review.per or "day", review.delivered.cost is not None
+    judged = review.periods.filter(review.periods["complete"] >= YOUNG)
+    if judged.height:
+        young = left_out(review.periods.height - judged.height, per)
+        found["periods"] = _rates(judged, per, young, wide=not priced)
+        found |= {"period_cost": _costs(judged, per, young)} if priced else {}
     return found
 
 
@@ -97,13 +103,14 @@ def _promised(review: Review) -> Chart:
     )
 
 
-def _rates(periods: "pl.DataFrame", per: str, *, wide: bool) -> Chart:
+def _rates(periods: "pl.DataFrame", per: str, young: str, *, wide: bool) -> Chart:
     drawn = periods.tail(MOST_PERIODS)
     starts, mode = drawn["period"].to_list(), "lines+markers" if drawn.height < 60 else "lines"
     return Chart(
         f"Precision and recall, {per} by {per}",
         "A steady slide means drift. A gap means no alerts, or no real cases."
-        + latest_only(periods.height),
+        + latest_only(periods.height)
+        + young,
         [
             line("Precision", starts, drawn["precision"].to_numpy(), BLUE, mode=mode),
             line("Recall", starts, drawn["recall"].to_numpy(), PURPLE, dash="dash", mode=mode),
@@ -113,12 +120,14 @@ def _rates(periods: "pl.DataFrame", per: str, *, wide: bool) -> Chart:
     )
 
 
-def _costs(periods: "pl.DataFrame", per: str) -> Chart:
+def _costs(periods: "pl.DataFrame", per: str, young: str) -> Chart:
     drawn = periods.tail(MOST_PERIODS)
     starts = drawn["period"].to_list()
     return Chart(
         f"Cost, {per} by {per}",
-        f"What the policy’s misses and false alarms cost each {per}." + latest_only(periods.height),
+        f"What the policy’s misses and false alarms cost each {per}."
+        + latest_only(periods.height)
+        + young,
         [stack("Cost", starts, drawn["cost"].to_numpy(), BLUE)],
         {"xaxis": time_axis(starts, per), "yaxis": amount_axis("Cost"), "showlegend": False},
     )

@@ -39,8 +39,9 @@ def _lead(review: Review) -> list[str]:
     lead = [" ".join(grounds(review)), f"The policy is “{rule}”. On the new data: {caught}."]
     if review.verdict == "revise" and review.fresh:
         lead.append(f"The revised one is “{fresh_rule(review.fresh)}”.")
-    if review.main_cause:
-        lead.append(f"What moved the cost most is {CAUSE_NAMES[review.main_cause]}.")
+    if causes := [cause for cause in review.clear_causes if cause != "volume"]:
+        start = "What" if review.clear_causes[0] != "volume" else "The number of rows aside, what"
+        lead.append(f"{start} moved the cost most is {CAUSE_NAMES[causes[0]]}.")
     return [*lead, *filter(None, [" ".join(labels.sentences(review.labels))])]
 
 

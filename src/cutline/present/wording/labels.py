@@ -1,11 +1,24 @@
 """What an answer says of labels that come late, or never."""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
+from cutline.assessment.periods import YOUNG
 from cutline.core.errors import counted
 from cutline.core.numbers import percent, rough
 from cutline.metrics.completeness import Completeness
 from cutline.present.document import Section
+
+
+def is_young(period: Mapping[str, Any]) -> bool:
+    """Whether a row of a table of periods has too few of its labels to be judged alone."""
+    return bool(period["complete"] < YOUNG)
+
+
+def left_out(periods: int, per: str) -> str:
+    """Return the end of a caption, which says so if young periods are not drawn."""
+    return f" Left out: {counted(periods, per)} with too few labels in." if periods else ""
 
 
 def labels_section(labels: Completeness | None) -> Section:

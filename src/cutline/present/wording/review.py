@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import astuple
+from typing import Any
 
 from cutline.assessment.change import CAUSES
 from cutline.assessment.verdict import LimitCheck
@@ -10,7 +11,7 @@ from cutline.fitting.limits import LIMITS
 from cutline.metrics.estimate import Estimate, ranged
 from cutline.present.document import Section, Table
 from cutline.present.wording import points
-from cutline.present.wording.labels import labels_section
+from cutline.present.wording.labels import is_young, labels_section
 from cutline.present.wording.names import NAMES, writer
 from cutline.present.wording.queue import abridged, period_keys, period_marks, period_name
 from cutline.results.fitted import FittedAnswer
@@ -70,10 +71,19 @@ def grounds(review: Review) -> list[str]:
 
 def cause_sentence(review: Review) -> str:
     """Name the largest part of the change in cost, if any part clearly changed."""
-    if (cause := review.main_cause) is None:
+
+    def part(cause: str) -> str:
+        effect = "raised" if review.change_intervals[cause].value > 0 else "lowered"
+        return f"which {effect} it, is {cause}: {CAUSE_NAMES[cause]}."
+
+    if not (causes := review.clear_causes):
         return "Nothing clearly changed."
-    effect = "raised" if review.change_intervals[cause].value > 0 else "lowered"
-    return f"The largest part, which {effect} it, is {cause}: {CAUSE_NAMES[cause]}."
+    largest = f"The largest part, {part(causes[0])}"
+    if causes[0] != "volume":
+        return largest
+    if len(causes) > 1:
+        return f"{largest} The next, {part(causes[1])}"
+    return f"{largest} No other part is clear."
 
 
 def _promised(review: Review) -> Section:
@@ -175,19 +185,15 @@ def _periods(review: Review) -> Section:
         return Section(None, [])
     priced, per = review.delivered.cost is not None, review.per or "day"
     money = rough if review.context.is_estimated else amount
-    rows, remarks = abridged(
-        [
-            [
-                period_name(row["period"], per),
-                amount(row["alerts"]),
-                share(row["precision"]),
-                share(row["recall"]),
-                *[money(row["cost"])] * priced,
-                period_marks(row),
-            ]
-            for row in review.periods.iter_rows(named=True)
-        ]
-    )
+
+    def cells(row: dict[str, Any]) -> list[str]:
+        figures = [share(row["precision"]), share(row["recall"])]
+        figures += [money(row["cost"])] if priced else []
+        if is_young(row):
+            figures = [""] * len(figures)
+        return [period_name(row["period"], per), amount(row["alerts"]), *figures, period_marks(row)]
+
+    rows, remarks = abridged([cells(row) for row in review.periods.iter_rows(named=True)])
     if any("undefined" in row for row in rows):
         remarks.append("Precision is undefined with no alerts, and recall with no positives.")
     header = ["", "alerts", "precision", "recall", *["cost"] * priced, ""]
