@@ -1,11 +1,24 @@
 """What an answer says of labels that come late, or never."""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
+from cutline.assessment.periods import YOUNG
 from cutline.core.errors import counted
 from cutline.core.numbers import percent, rough
 from cutline.metrics.completeness import Completeness
 from cutline.present.document import Section
+
+
+def is_young(period: Mapping[str, Any]) -> bool:
+    """Whether a row of a table of periods has too few of its labels to be judged alone."""
+    return bool(period["complete"] < YOUNG)
+
+
+def left_out(periods: int, per: str) -> str:
+    """Return the end of a caption, which says so if young periods are not drawn."""
+    return f" Left out: {counted(periods, per)} with too few labels in." if periods else ""
 
 
 def labels_section(labels: Completeness | None) -> Section:
@@ -19,9 +32,10 @@ def sentences(labels: Completeness | None) -> list[str]:
         return []
     lines = []
     if labels.median_delay_days:
+        share = f"about {percent(labels.complete)}" if labels.complete < 0.99 else "nearly all"
         lines.append(
-            f"By {labels.as_of:%Y-%m-%d}, about {percent(labels.complete)} of the positives had "
-            f"been reported. {_delays(labels)}"
+            f"By {labels.as_of:%Y-%m-%d}, {share} of the positives had been reported. "
+            f"{_delays(labels)}"
         )
     elif labels.as_of and not math.isnan(labels.complete):
         lines.append(f"The rows that were old enough on {labels.as_of:%Y-%m-%d} count as complete.")
@@ -32,7 +46,7 @@ def sentences(labels: Completeness | None) -> list[str]:
             f"{counted(labels.let_through, 'row that was', 'rows that were')} let through stand "
             f"for {rough(labels.blocked)} that were blocked."
         )
-    if labels.estimated_positives > labels.known_positives:
+    if labels.estimated_positives >= labels.known_positives + 0.5:
         lines.append(
             f"Figures are estimated as if every label were in: {rough(labels.known_positives)} "
             f"known positives stand for {rough(labels.estimated_positives)}."
