@@ -91,6 +91,11 @@ def backtest(
     }
     loaded, terms = load_labelled(roles, charged, inputs, timezone)
     form, goal = _rule_and_goal(given, loaded.origin)
+    if confidence is not None and {"label_time", "blocked"} & {*loaded.origin.columns}:
+        raise InputError(
+            f"{option('confidence')} rests on exact counts, and with late or blocked labels these "
+            f"are estimates. Leave it out, or use {option('label_delay')}."
+        )
     if (own := form.needs.per) and not _nests(own, every):
         raise InputError(
             f"A {own}'s capacity cannot be split between {every}s. "

@@ -73,6 +73,8 @@ def review(
         raise InputError("Give a cutline.Policy: Policy.load(path), or a decision's .policy.")
     record, data = policy.record, inputs.get("data")
     needs, seed = record.rule.needs, checks.whole("seed", seed)
+    if time is None and data is not None and (per or timezone) and not needs.per:
+        time = record.columns.get("time")
     _check_periods(record, time, capacity, per or timezone)
     checks.choice("per", per or "day", get_args(Per))
     roles = {
@@ -106,6 +108,9 @@ def review(
     if not labels_complete:
         held = _uncensored(held, record.promise, loaded)
     judgement = judge(held, record.promise, _terms(record, rows, capacity), seed)
+    if not labels_complete and judgement.verdict != "wait":
+        scarce = censoring.scarce(held, record.promise)
+        judgement = replace(judgement, notes=[*scarce, *judgement.notes])
     # The alert rate needs no labels, so it is also watched on rows that are too young to judge.
     watched = held if terms.least_age is None else assess(rule, known)
     shown = needs.per or (None if time is None else per or "day")
@@ -121,8 +126,7 @@ def _label_columns(record: PolicyRecord, inputs: LabelInputs, complete: bool) ->
             f"{option(given[0])} that some are. Leave one of them out."
         )
     roles = [] if "blocked" in given else ["blocked"]
-    if "label_delay" not in given and "label_time" in record.columns:
-        roles += ["time"] if "label_time" in given else ["time", "label_time"]
+    roles += ["time"] if {"label_time", "label_delay"} & {*given} else ["time", "label_time"]
     return {} if complete else {r: record.columns[r] for r in roles if r in record.columns}
 
 
@@ -146,8 +150,8 @@ def _uncensored(held: Assessment, promise: Promise, loaded: LoadedRows) -> Asses
     if (sign := sign or censoring.censored(held, promise) or barren_action(held, promise)) is None:
         return held
     if data.labels is None:
-        raise InputError(f"{sign} {censoring.cure()}")
-    labels = replace(data.labels, doubts=(f"{sign} {censoring.cure()}",), estimable=False)
+        raise InputError(f"{sign} {censoring.cure(data)}")
+    labels = replace(data.labels, doubts=(f"{sign} {censoring.cure(data)}",), estimable=False)
     return assess(held.rule, replace(data, labels=labels))
 
 

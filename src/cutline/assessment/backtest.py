@@ -67,6 +67,8 @@ class History:
     steps: Sequence[Step]
     data: ScoredData
     notes: Sequence[str]
+    #: Whether the first rule rests on too few labels, so that any later one would beat it.
+    thin_start: bool
 
     @property
     def measure(self) -> str:
@@ -117,7 +119,8 @@ def run(plan: Plan, rows: ScoredData) -> History:
         )
     if not steps:
         raise failures[-1]
-    return History(plan, steps, final, _notes(plan.every, len(periods) - 1, steps, failures, thin))
+    notes = _notes(plan.every, len(periods) - 1, steps, failures, thin)
+    return History(plan, steps, final, notes, thin_start=bool(thin))
 
 
 def _retuned(

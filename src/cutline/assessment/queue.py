@@ -71,7 +71,7 @@ class QueueAssessment(Assessment):
 
     @cached_property
     def counts(self) -> Counts:
-        return self.run.checked.map(np.sum)
+        return self.run.checked.map(np.sum).bounded()
 
     @property
     def threshold(self) -> float:
@@ -103,7 +103,7 @@ class QueueAssessment(Assessment):
     def by_period(self, per: Span) -> Mapping[Any, Counts]:
         if per != self.rule.per:
             return super().by_period(per)
-        return {period.start: period.checked.counts for period in self.run.periods}
+        return {period.start: period.checked.counts.bounded() for period in self.run.periods}
 
     def estimates(self, measures: list[str], resampling: Resampling) -> dict[str, Estimate]:
         units = self.run.checked

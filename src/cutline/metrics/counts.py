@@ -67,6 +67,12 @@ class Counts:
         """The money that changes hands, gains counted as well as losses: the scale of `cost`."""
         return reduce(np.add, (np.abs(self.spent(cell)) for cell in CELLS))
 
+    def bounded(self) -> "Counts":
+        """Cap the positives: by chance, more may be estimated than there are rows."""
+        tp, fp = self.tp + np.minimum(self.fp, 0), np.maximum(self.fp, 0)
+        fn, tn = self.fn + np.minimum(self.tn, 0), np.maximum(self.tn, 0)
+        return Counts(tp, fp, fn, tn, self.prices, self.money)
+
     def relabelled(self, more_positives: Sequence[Any], fewer_negatives: Sequence[Any]) -> "Counts":
         """Change the flagged and the passed rows of each class. Their money keeps in proportion."""
         cells = {
@@ -102,8 +108,11 @@ def stacked(counts: Sequence[Counts]) -> Counts:
     return joined([each.map(np.atleast_1d) for each in counts])
 
 
-def sweep(slots: Slots) -> Counts:
-    """Return the counts from flagging the first 0, 1, 2, ... slots."""
+def sweep(slots: Slots, *, bounded: bool = True) -> Counts:
+    """Return the counts from flagging the first 0, 1, 2, ... slots.
+
+    Estimated counts that will be added up must not be `bounded`, which would bias their sum.
+    """
 
     def split(side: tuple[Sums, Cell, Cell]) -> tuple[Floats, Floats, dict[Cell, Floats]]:
         sums, flagged, passed = side
@@ -120,10 +129,8 @@ def sweep(slots: Slots) -> Counts:
         (slots.negative, "fp", "tn"),
     ]
     (tp, fn, hits), (fp, tn, alarms) = in_threads(split, sides, len(slots))
-    if HIDDEN in slots.positive:  # By chance, more positives may be estimated than there are rows.
-        tp, fp = tp + np.minimum(fp, 0), np.maximum(fp, 0)
-        fn, tn = fn + np.minimum(tn, 0), np.maximum(tn, 0)
-    return Counts(tp, fp, fn, tn, slots.prices, hits | alarms)
+    counts = Counts(tp, fp, fn, tn, slots.prices, hits | alarms)
+    return counts.bounded() if bounded and HIDDEN in slots.positive else counts
 
 
 def _remaining(values: Floats) -> Floats:

@@ -76,7 +76,7 @@ class Backtest(Answer):
     def verdict(self) -> Literal["retune", "freeze", "unclear"]:
         """Whether retuning clearly does better than the frozen rule, or clearly worse."""
         if self.saving.low > 0:
-            return "retune"
+            return "unclear" if self._history.thin_start else "retune"
         return "freeze" if self.saving.high < 0 else "unclear"
 
     @cached_property

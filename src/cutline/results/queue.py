@@ -78,7 +78,7 @@ class Queue(FittedAnswer):
             "missed_for_capacity": stacked([p.queued for p in run.periods]).tp - run.checked.tp,
         }
         table = points_frame(
-            run.checked,
+            run.checked.bounded(),
             {
                 **period_column([period.start for period in run.periods]),
                 "threshold": self.rule.ranking.direction.turn(np.array(run.cutoffs)),
@@ -135,7 +135,8 @@ class Queue(FittedAnswer):
         data, per = self._expectation.fit.data, self.rule.per
         notes = [*data.notes, *censoring.hints(data)]
         tops = [period.checked for period in self.sweeps]
-        if ties := sum(top.tp_best != top.tp_worst for top in tops):
+        ties = sum(top.tp_best != top.tp_worst for top in tops)
+        if ties and not self.context.is_estimated:  # Estimated hits have no best and worst order.
             worst, best = sum(top.tp_worst for top in tops), sum(top.tp_best for top in tops)
             notes.append(
                 f"In {counted(ties, per)} a tie lies across the capacity, so the figures are "

@@ -144,7 +144,7 @@ def _count(
 
 
 def _period(start: datetime.date, tally: Tally, capacity: int, least: float) -> Period:
-    counts = sweep(tally.slots)
+    counts = sweep(tally.slots, bounded=False)
     queued = counts[-1 if least == -np.inf else 2 * int(np.count_nonzero(tally.cuts >= least))]
     checked = take(tally.cuts, counts, min(capacity, float(queued.alerts)))
     return Period(start, capacity, counts, queued, checked)

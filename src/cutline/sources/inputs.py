@@ -101,7 +101,7 @@ def load(
     """Open the rows.
 
     `given` holds each role's values or column name, or `None` if it has none. The columns in
-    `usual` fill other roles, provided that the table has them all.
+    `usual` fill other roles, where the table has them.
     """
     check_keywords(inputs)
     check_timezone(timezone)
@@ -127,8 +127,7 @@ def load(
         known = [name for name in roles.values() if isinstance(name, str)]
         data = TableFiles(file, known, read_options(options))
     is_column = partial(has_column, data) if file is None else data.has_column
-    if usual and all(map(is_column, usual.values())):
-        roles = {**usual, **roles}
+    roles = {role: name for role, name in (usual or {}).items() if is_column(name)} | roles
     matrix, amounts = read_costs(costs, is_column) if costs else (None, {})
     roles |= amounts
     names = {role: value if isinstance(value, str) else None for role, value in roles.items()}

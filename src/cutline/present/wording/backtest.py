@@ -31,6 +31,8 @@ def headline(backtest: Backtest) -> str:
     retuning = f"Retuning every {backtest.plan.every}"
     if math.isnan(backtest.saving.low):
         return "There are too few periods to tell whether retuning pays"
+    if backtest.verdict == "unclear" and backtest.saving.low > 0:
+        return f"{retuning} beats a first rule that had too few labels, which proves little"
     endings = {"retune": "pays", "freeze": "does harm", "unclear": "does not clearly pay"}
     return f"{retuning} {endings[backtest.verdict]}"
 
