@@ -6,7 +6,6 @@ Usage: python benchmarks/actions.py [RUNS [SEED]]
 import sys
 
 import numpy as np
-from joblib import Parallel, delayed
 from scipy.special import expit, softmax
 from timing import COSTS, race, rows
 
@@ -146,5 +145,6 @@ def speed():
 
 if __name__ == "__main__":
     runs, seed = (int(word) for word in [*sys.argv[1:], *["200", "0"][len(sys.argv) - 1 :]])
-    print(*Parallel(-1)(delayed(simulate)(name, runs, seed) for name in TRIALS), sep="\n")
+    for name in TRIALS:
+        print(simulate(name, runs, seed), flush=True)
     speed()

@@ -8,9 +8,11 @@ from pathlib import Path
 import openpyxl
 import polars as pl
 import pytest
+import typer.main
 from rich.cells import cell_len
 
 import cutline
+from cutline.cli import app
 
 PRICED = "--label fraud --score score --fn-cost 100 --fp-cost 5"
 
@@ -89,9 +91,7 @@ def test_every_command_takes_every_input_option_and_fits_80_plain_columns(cli, r
     assert "restated at a prevalence of 0.01" in result.stderr
 
 
-@pytest.mark.parametrize(
-    "command", ["", "evaluate", "decide", "compare", "queue", "apply", "review", "demo"]
-)
+@pytest.mark.parametrize("command", ["", *typer.main.get_command(app).commands])
 def test_help_has_an_example(cli, command):
     text = cli(command, "--help").stdout
     assert "Example:" in text

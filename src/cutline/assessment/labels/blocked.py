@@ -6,12 +6,12 @@ those let through (inverse probability weighting).
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
-from cutline.assessment.labels.late import Flags
 from cutline.core.arrays import Floats, Integers, above, distinct, ratio, running, union
 from cutline.core.sample import Sample
 from cutline.core.source import Source
@@ -23,6 +23,9 @@ _CUTS = 400
 #: notice a smaller flaw in the sample, and more often find one that is not there.
 _DIFFERENT = 4.5
 
+#: Gives the position of each row's action.
+Actions = Callable[[Sample], Integers]
+
 _ROWS, _WEIGHT, _POSITIVES, _SIZE, _SIZE_SQUARED = range(5)
 
 
@@ -30,7 +33,7 @@ _ROWS, _WEIGHT, _POSITIVES, _SIZE, _SIZE_SQUARED = range(5)
 class BlockedRows:
     """The strata of the rows, and their sums."""
 
-    flags: Flags | None
+    actions: Actions | None
     cuts: Floats
     #: The stratum of each action and bin of scores.
     strata: Integers
@@ -38,22 +41,24 @@ class BlockedRows:
     sums: Floats
 
     @classmethod
-    def of(cls, source: Source, flags: Flags | None) -> "BlockedRows":
-        """Find the strata."""
+    def of(cls, source: Source, actions: Actions | None, count: int) -> "BlockedRows":
+        """Find the strata of a rule with `count` actions."""
         cuts = spread(source.fold(_blocked_scores, union), _CUTS)
-        sums = source.total(partial(_sums, flags=flags, cuts=cuts))
+        sums = source.total(partial(_sums, actions=actions, count=count, cuts=cuts))
         size, rows = len(cuts) + 1, sums[_ROWS]
         starts = [
-            first + start for first in (0, size) for start in _starts(rows[:, first:][:, :size])
+            first + start
+            for first in range(0, count * size, size)
+            for start in _starts(rows[:, first:][:, :size])
         ]
-        strata = np.searchsorted(starts, np.arange(2 * size), side="right") - 1
-        return cls(flags, cuts, strata, np.add.reduceat(sums, starts, axis=-1))
+        strata = np.searchsorted(starts, np.arange(count * size), side="right") - 1
+        return cls(actions, cuts, strata, np.add.reduceat(sums, starts, axis=-1))
 
     def weights(self, rows: Sample) -> Floats:
         """Return how many positives each row stands for, if it is one that was let through."""
         passed, blocked = self.sums[_WEIGHT]
         weights = np.where(passed > 0, ratio(passed + blocked, passed), 1)
-        return np.asarray(weights[self.strata[_places(rows, self.flags, self.cuts)]])
+        return np.asarray(weights[self.strata[_places(rows, self.actions, self.cuts)]])
 
     @property
     def blocked(self) -> float:
@@ -96,15 +101,23 @@ def _blocked_scores(rows: Sample) -> Floats:
     return distinct(rows.scores[rows.blocked])
 
 
-def _places(rows: Sample, flags: Flags | None, cuts: Floats) -> Integers:
+def _places(rows: Sample, actions: Actions | None, cuts: Floats) -> Integers:
     bins = above(cuts, rows.scores)
-    return bins + (len(cuts) + 1) * flags(rows) if flags else bins
+    return bins + (len(cuts) + 1) * actions(rows) if actions else bins
 
 
-def _sums(rows: Sample, flags: Flags | None, cuts: Floats) -> Floats:
-    size = 2 * (len(cuts) + 1)
-    places = _places(rows, flags, cuts) + size * np.asarray(rows.blocked)
-    miss = np.arcsinh(rows.cost("fn")) if rows.prices else 0.0  # This tames a long tail.
+def _miss(rows: Sample) -> Floats | float:
+    """Return what the dearest action would cost if a row were positive."""
+    if (costs := rows.costs) is None:
+        return 0.0
+    each = (costs.evaluate(action, costs.classes[-1], rows.amounts) for action in costs.actions)
+    return reduce(np.maximum, each)
+
+
+def _sums(rows: Sample, actions: Actions | None, count: int, cuts: Floats) -> Floats:
+    size = count * (len(cuts) + 1)
+    places = _places(rows, actions, cuts) + size * np.asarray(rows.blocked)
+    miss = np.arcsinh(_miss(rows))  # This tames a long tail.
     quantities = (1.0, rows.row_weights, rows.labels, miss, miss**2)
     sums = [np.bincount(places, np.broadcast_to(q, len(rows)), 2 * size) for q in quantities]
     return np.reshape(sums, (len(quantities), 2, size))

@@ -82,7 +82,8 @@ def completed(
         data, status = _old_enough(data, status, as_of, terms.least_age)
         if status.doubts:
             return replace(data, labels=status)
-    flags = assess(rule, data).row_flags if rule else None
+    held = assess(rule, data) if rule else None
+    flags = held.row_flags if held else None
     notes, late, weighers = list(data.reading_notes), None, []
     if as_of and "label_time" in data.origin.columns:
         reports = reports_of(data.source, as_of, flags)
@@ -92,7 +93,8 @@ def completed(
             weighers.append(late.weights)
             notes += _late_notes(late, reports)
     if "blocked" in data.origin.columns:
-        rows = BlockedRows.of(data.source, flags)
+        count = len(rule.needs.actions) if rule else 1
+        rows = BlockedRows.of(data.source, held.row_actions if held else None, count)
         weighers.append(rows.weights)
         unsound = doubts.blocked_doubts(rows, status.complete, promise)
         status = replace(

@@ -142,7 +142,7 @@ def blocked_doubts(rows: BlockedRows, complete: float, promise: Promise | None) 
     if rows.differ_in_cost:
         cure = (
             "Let rows through at random."
-            if rows.flags
+            if rows.actions
             else "Use review, with the policy that blocked them."
         )
         return [

@@ -104,8 +104,8 @@ def _matrix(triage: Triage) -> Chart:
         "The rows of each class, by the action that they get. A darker box has more of its class.",
         [texts],
         {
-            "xaxis": _sides(classes, [-0.5, len(classes) - 0.5]) | {"side": "top"},
-            "yaxis": _sides(tuple(triage.actions), [len(counts) - 0.5, -0.5]),
+            "xaxis": _sides("True class", classes, [-0.5, len(classes) - 0.5]) | {"side": "top"},
+            "yaxis": _sides("Action", tuple(triage.actions), [len(counts) - 0.5, -0.5]),
             "shapes": boxes,
             "showlegend": False,
             "margin": {"l": 30, "r": 4, "t": 30, "b": 8},
@@ -114,10 +114,10 @@ def _matrix(triage: Triage) -> Chart:
     )
 
 
-def _sides(names: tuple[str, ...], span: list[float]) -> Spec:
+def _sides(title: str, names: tuple[str, ...], span: list[float]) -> Spec:
     ticks = {"tickvals": list(range(len(names))), "ticktext": list(map(label, names))}
     bare = {"showgrid": False, "zeroline": False, "fixedrange": True, "automargin": True}
-    return {"range": span, **ticks, **bare}
+    return {"title": {"text": title}, "range": span, **ticks, **bare}
 
 
 def _capacity(triage: Triage) -> Chart:

@@ -41,7 +41,7 @@ def worth(answer: SegmentedDecision, text: points.Thresholds) -> str:
         if measure == "cost"
         else f"add {write(saving.value)} to {measure}"
     )
-    figure = f"On new data they {gain} ({ranged(saving, write)})"
+    figure = f"On new data, separate thresholds {gain} ({ranged(saving, write)})"
     if saving.low > 0:
         return f"Yes. {figure} against one threshold of {text[answer.threshold]}."
     return (
