@@ -55,7 +55,16 @@ def expected_cost(seed, distort=np.asarray, daily=None, size=5_000, **more):
         more |= {"time": "day", "capacity": {"review": daily}}
     answer = cutline.triage("y", "s", data=past, actions=PAYMENTS, **more)
     true, said = size * true_cost(future, answer.policy.apply(data=future)), answer.expected_cost
-    return {"bias": said.value / true - 1, "coverage": said.low <= true <= said.high}
+    pair = {name: PAYMENTS[name] for name in answer.pairs[0].actions}
+    if "review" not in pair:
+        more.pop("capacity", None)
+    simpler = cutline.triage("y", "s", data=past, actions=pair, **more).policy
+    saved = size * true_cost(future, simpler.apply(data=future)) - true
+    return {
+        "bias": said.value / true - 1,
+        "coverage": said.low <= true <= said.high,
+        "saving covered": answer.saving.low <= saved <= answer.saving.high,
+    }
 
 
 def three_classes(seed):

@@ -22,8 +22,11 @@ ROWS = pl.DataFrame(
         "fee": 1.0 + STEP % 3,
         "day": np.datetime64("2024-03-04") + STEP % 7,
         "card": STEP % 150,
+        "region": np.array(["north", "south", "서울"])[STEP // 7 % 3],
+        "grade": np.array(["low", "mid", "high"])[(STEP // 200 + (STEP * 13 % 5 == 0)) % 3],
+        **dict(zip(["low", "mid", "high"], np.eye(3)[:, STEP // 200] * 0.97 + 0.01, strict=True)),
     }
-)
+).with_columns(reported=pl.when("bad").then(pl.col("day") + pl.duration(days="card") / 10))
 
 
 def decided(miss, **more):

@@ -10,6 +10,11 @@ from cutline.sources import batched, inputs
 from cutline.sources.files import table
 
 COSTS = Costs(fn="amount", fp=5)
+ACTIONS = {
+    "approve": {"positive": "amount", "negative": 0},
+    "review": {"positive": 5, "negative": 3},
+    "decline": {"positive": 0, "negative": 20},
+}
 
 
 @pytest.fixture
@@ -53,6 +58,7 @@ def test_every_answer_is_the_same_streamed(frame, streaming, tmp_path, form):
             decision.to_dict(),
             cutline.queue("y", "s", time="day", capacity=20, by="region", **rows).to_dict(),
             cutline.compare("y", ["s", "amount"], **rows).to_dict(),
+            cutline.triage("y", "s", data=data, actions=ACTIONS, capacity={"review": 90}).to_dict(),
             cutline.review(decision.policy, data=data, time="day").to_dict(),
         ]
 

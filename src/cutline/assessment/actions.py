@@ -107,7 +107,7 @@ class ActionAssessment(Assessment):
         if not isinstance(other, ActionAssessment):
             raise TypeError("Both rules must have several actions.")
         sides = [(each.rule, each.run.cutoffs) for each in (self, other)]
-        return Spread(float(self.data.source.total(partial(_disputed, sides=sides)).max()))
+        return Spread.of_rows(self.data.source.total(partial(_disputed, sides=sides)), self.data)
 
     @cached_property
     def _table(self) -> Slots:

@@ -15,12 +15,15 @@ from cutline.assessment.groups import by_group
 from cutline.assessment.outcome import Assessment
 from cutline.core.errors import InfeasibleError, InputError
 from cutline.core.sample import Sample
+from cutline.core.source import Source
 from cutline.fitting.fit import fit
 from cutline.fitting.fitted import Fit
 from cutline.fitting.folds import FOLDS, folds, with_folds
 from cutline.metrics.counts import Counts
 from cutline.metrics.estimate import Estimate
 from cutline.metrics.registry import METRICS
+from cutline.metrics.scored import ScoredData
+from cutline.rules.rule import Rule
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,17 +85,30 @@ class Expectation:
         return self.optimism(measure) ** 2  # The correction is as uncertain as it is large.
 
     @cached_property
-    def _cross_fitted(self) -> tuple[Counts, Counts]:
-        """The counts of each fold's rule on the rows held out, and their mean on all the rows."""
-        data, goal = self.fit.data, self.fit.goal.scaled(1 - 1 / FOLDS)
-        source, held_out, everywhere = data.source.map(with_folds), [], []
+    def refits(self) -> list[Rule]:
+        """For each fold, the rule that is fitted without it."""
+        goal, rules = self.fit.goal.scaled(1 - 1 / FOLDS), []
         for fold in range(FOLDS):
             try:
-                rest = data.over(source.map(partial(_outside, fold=fold)))
-                rule = fit(self.fit.rule, goal, rest).rule
+                rules.append(fit(self.fit.rule, goal, self.part(fold, inside=False)).rule)
             except (InfeasibleError, InputError):  # These rows are too few to fit without the fold.
-                rule = self.fit.rule
-            shares = Assessment(rule, data).shares
+                rules.append(self.fit.rule)
+        return rules
+
+    def part(self, fold: int, *, inside: bool) -> ScoredData:
+        """Return the rows of one fold, or all the others."""
+        return self.fit.data.over(self._dealt.map(partial(_part, fold=fold, inside=inside)))
+
+    @cached_property
+    def _dealt(self) -> Source:
+        return self.fit.data.source.map(with_folds)
+
+    @cached_property
+    def _cross_fitted(self) -> tuple[Counts, Counts]:
+        """The counts of each fold's rule on the rows held out, and their mean on all the rows."""
+        source, held_out, everywhere = self._dealt, [], []
+        for fold, rule in enumerate(self.refits):
+            shares = Assessment(rule, self.fit.data).shares
             for name, group in by_group(source, lambda rows: rows.groups["fold"], shares).items():
                 everywhere.append(group.counts)
                 if name == fold:
@@ -101,5 +117,5 @@ class Expectation:
         return reduce(operator.add, held_out), mean
 
 
-def _outside(rows: Sample, fold: int) -> Sample:
-    return rows[np.flatnonzero(folds(rows) != fold)]
+def _part(rows: Sample, fold: int, *, inside: bool) -> Sample:
+    return rows[np.flatnonzero((folds(rows) == fold) == inside)]

@@ -1,15 +1,20 @@
 """How much better one rule will do than another."""
 
 import math
+import operator
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
 
 import numpy as np
 
 from cutline.assessment.expectation import Expectation
-from cutline.assessment.outcome import Assessment
+from cutline.assessment.outcome import Assessment, Spread
 from cutline.metrics.counts import Counts
 from cutline.metrics.estimate import Estimate
 from cutline.metrics.intervals import t_score
 from cutline.metrics.registry import METRICS
+from cutline.rules.rule import Rule
 
 
 def gain_over(
@@ -31,6 +36,34 @@ def gain_over(
 def gain_between(simpler: Expectation, fuller: Expectation, measure: str) -> Estimate:
     """Return what one fit gains over another of the same rows, with a 95% interval."""
     return gain_over(simpler.assessment, fuller, measure, 0.95, simpler.optimism(measure))
+
+
+def cross_fitted_gain(
+    fuller: Expectation, simpler: Callable[[Any], Rule], measure: str
+) -> Estimate:
+    """Return what a rule gains over its `simpler` form, on rows that neither was fitted to."""
+    pairs = []
+    for fold, rule in enumerate(fuller.refits):
+        rows = fuller.part(fold, inside=True)
+        pairs.append((Assessment(simpler(rule), rows), Assessment(rule, rows)))
+
+    def gain(before: Counts, after: Counts) -> float:
+        gap = getattr(after, measure) - getattr(before, measure)
+        return METRICS[measure].sign * float(np.nan_to_num(gap)) + 0.0
+
+    counts = [(before.counts, after.counts) for before, after in pairs]
+    total = gain(*(reduce(operator.add, side) for side in zip(*counts, strict=True)))
+    if measure == "cost":
+        spreads = [before.spread_against(after, measure) for before, after in pairs]
+        seen, _, even = np.sum(spreads, axis=0)
+        spread = Spread(max(seen, even))
+    else:
+        gains = [gain(*each) for each in counts]
+        spread = Spread(float(np.var(gains, ddof=1)) / len(gains), len(gains) - 1)
+    whole = Assessment(simpler(fuller.fit.rule), fuller.fit.data)
+    variance = spread.variance + _label_variance(whole, fuller, measure)
+    margin = t_score(0.95, spread.freedom) * math.sqrt(variance)
+    return Estimate(total, total - margin, total + margin)
 
 
 def _label_variance(held: Assessment, fresh: Expectation, measure: str) -> float:

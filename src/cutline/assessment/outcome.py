@@ -30,6 +30,14 @@ class Spread(NamedTuple):
 
     variance: float
     freedom: float = math.inf
+    #: What the variance would be if each row that two rules dispute broke even.
+    at_break_even: float = 0.0
+
+    @classmethod
+    def of_rows(cls, squares: Floats, data: ScoredData) -> "Spread":
+        """Return the spread from the sums of `squared_gaps`."""
+        seen, even = squares.tolist()
+        return cls(max(seen, even) if data.labels and data.labels.estimated_positives > data.labels.known_positives else seen, at_break_even=even)
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,7 +144,7 @@ class Assessment:
             )
             return squared_gaps(rows, differs * negative, differs * positive)
 
-        return Spread(float(self.cases.total(disputed).max()))
+        return Spread.of_rows(self.cases.total(disputed), self.data)
 
     @cached_property
     def split(self) -> Slots:
@@ -147,16 +155,11 @@ class Assessment:
 def squared_gaps(rows: Sample, negative: Floats, positive: Floats) -> Floats:
     """Sum the squares of what one rule costs more than another on each row, given by its class.
 
-    Where few positives are known, none may be by chance. So a second sum is of rows that
-    break even.
+    A few disputed rows may hold no positive by chance. So a second sum is of rows that break even.
     """
     boost = 1.0 if rows.label_weights is None else rows.label_weights
     seen = negative + rows.labels * boost * (positive - negative)
-    even = (
-        0.0
-        if rows.label_weights is None
-        else np.abs(boost * negative * (positive - negative)) - negative**2
-    )
+    even = np.abs(boost * negative * (positive - negative)) - negative**2
     return np.array([np.sum(rows.row_weights**2 * squares) for squares in (seen**2, even)])
 
 

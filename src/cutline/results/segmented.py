@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import cast
 
-from cutline.assessment.assess import expect
 from cutline.assessment.expectation import Expectation
-from cutline.assessment.gain import gain_between
+from cutline.assessment.gain import cross_fitted_gain
 from cutline.assessment.groups import by_group
 from cutline.core.result import INTERNAL
 from cutline.fitting.rankings import ranked
@@ -47,8 +46,8 @@ class SegmentedDecision(Decision):
         segments = segment_points(own.segments, math.nan, limits) or by_segment
         rows, saving, common = ranked(fit.data, rule.ranking), None, None
         if fit.common:
-            saving = gain_between(
-                expect(fit.common, expectation.seed), expectation, fit.goal.objective
+            saving = cross_fitted_gain(
+                expectation, lambda each: each.within(None), fit.goal.objective
             )
             common = operating_point(fit.common.choice.point, rows.direction)
         return cls(

@@ -132,3 +132,29 @@ def test_a_page_stays_small_where_every_score_is_on_the_convex_hull():
     labels, weights = np.repeat([1, 0], len(chance)), np.concatenate([chance, 1 - chance])
     evaluation = cutline.evaluate(labels, np.tile(chance, 2), weights=weights, costs=Costs(5, 1))
     assert len(as_html(evaluation).encode()) < 6_000_000
+
+
+@pytest.mark.parametrize("rank_by", ["score", "expected-loss"])
+def test_a_triage_page_shows_each_class_under_each_action(show, payments, rank_by):
+    actions = {
+        "approve": {"positive": "amount", "negative": 0},
+        MARKUP: {"positive": 4, "negative": 3},
+        "decline": {"positive": 0, "negative": 20},
+    }
+    options = {"actions": actions, "capacity": {MARKUP: 200}, "rank_by": rank_by}
+    answer = cutline.triage("fraud", "score", data=payments, **options)
+    report = show(answer, width=390)
+    assert_fits(report)
+    assert MARKUP in report.headline
+    assert MARKUP in report.page.locator("#chart-actions .ytick").all_text_contents()
+    counts = [amount(n) for own in answer.actions.values() for n in own.counts.values()]
+    assert report.page.locator("#chart-actions .textpoint").all_text_contents() == counts
+
+
+def test_a_page_of_segments_says_when_one_threshold_does_as_well(show, payments):
+    segment = np.where(payments["weight"] < 1, MARKUP, "rest")
+    answer = cutline.decide("fraud", "score", data=payments, costs=COSTS, per_segment=segment)
+    report = show(answer, width=390)
+    assert_fits(report)
+    assert "does as well" in report.hero
+    assert MARKUP in report.page.locator(".ytick").all_text_contents()

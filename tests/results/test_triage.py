@@ -1,0 +1,161 @@
+"""What `triage` says beyond its rule, what it refuses, and its policies under the other commands."""
+
+import json
+
+import numpy as np
+import openpyxl
+import polars as pl
+import pytest
+from oracles import draw
+from scipy.special import softmax
+
+import cutline
+from cutline import InputError
+
+ACTIONS = {
+    "approve": {"positive": "amount + 20", "negative": 0},
+    "review": {"positive": "amount*0.1 + 5", "negative": 2.5},
+    "decline": {"positive": 0, "negative": 40},
+}
+FLAT = {"approve": {"positive": 100, "negative": 0}, "decline": {"positive": 0, "negative": 10}}
+MATRIX = np.array([[0, 4, 20], [2, 0, 8], [6, 3, 0]])
+CLASSES = {a: dict(zip("abc", row, strict=True)) for a, row in zip("abc", MATRIX.tolist(), strict=True)}
+CHANCES = np.array([[0.8, 0.1, 0.1], [0.1, 0.8, 0.1], [0.1, 0.1, 0.8]])
+
+
+def payments(seed, size=6_000, prevalence=0.05):
+    labels, scores = draw(seed, size, prevalence, 2.5)
+    amount = np.random.default_rng([seed, 1]).lognormal(4, 0.7, size).round(2)
+    day = np.datetime64("2024-01-01") + np.arange(size) * 120 // size
+    return pl.DataFrame({"y": labels, "s": scores, "amount": amount, "day": day})
+
+
+def triaged(rows, actions=ACTIONS, **more):
+    return cutline.triage("y", "s", data=rows, actions=actions, **more)
+
+
+@pytest.mark.parametrize("options", [{"exact": True}, {"rank_by": "expected-loss"}])
+def test_an_unused_action_is_used_once_its_cost_falls_as_far_as_was_said(options):
+    def with_calls(cost):
+        calls = {"call": {"positive": cost, "negative": cost}}
+        return triaged(payments(0), FLAT | calls, **options)
+
+    answer = with_calls(30)
+    assert list(answer.unused) == ["call"]
+    assert "never worth" in " ".join(str(answer).split())
+    assert with_calls(30 - answer.unused["call"] + 0.01).actions["call"].rows == 0
+    assert with_calls(30 - answer.unused["call"] - 0.01).actions["call"].rows > 0
+
+
+def test_other_capacities_and_pairs_cost_what_asking_for_them_gives():
+    rows = payments(1)
+    answer = triaged(rows, exact=True, capacity={"review": 100})
+    worth = answer.capacity_worth["review"]
+    asked = [triaged(rows, exact=True, capacity={"review": k}).cost for k in worth.capacities]
+    assert worth.costs == pytest.approx(asked)
+    pair = {name: ACTIONS[name] for name in ("approve", "decline")}
+    assert answer.pairs[0].cost == pytest.approx(triaged(rows, pair, exact=True).cost)
+    assert answer.saving.low < answer.pairs[0].cost - answer.cost < answer.saving.high
+
+
+@pytest.mark.parametrize("sureness", [1, 3])
+def test_classes_are_recalibrated_only_where_they_are_off(sureness):
+    rng = np.random.default_rng(2)
+    past, future = (rng.normal(size=(n, 3)) * 1.5 + [1.5, 0, -1.5] for n in (4_000, 50_000))
+    labels = np.array(list("abc"))[(past + rng.gumbel(size=past.shape)).argmax(axis=1)]
+    answer = cutline.triage(labels, softmax(sureness * past, axis=1), actions=CLASSES)
+    assert (answer.rule.class_calibration is None) == (sureness == 1)
+    losses = softmax(future, axis=1) @ MATRIX.T
+    chosen = np.searchsorted(list("abc"), answer.policy.apply(softmax(sureness * future, axis=1)))
+    assert losses[np.arange(len(future)), chosen].sum() < 1.03 * losses.min(axis=1).sum()
+
+
+@pytest.mark.parametrize("rank_by", ["score", "expected-loss"])
+def test_a_review_keeps_a_rule_until_the_world_moves(rank_by):
+    policy, later = triaged(payments(3), rank_by=rank_by).policy, payments(4, 20_000)
+    assert cutline.review(policy, data=later).verdict == "keep"
+    assert cutline.review(policy, data=later.with_columns(pl.col("s") ** 4)).verdict == "revise"
+
+
+def test_a_backtest_prices_each_month_by_the_rule_of_the_months_before():
+    rows = payments(5)
+    options = {"actions": ACTIONS, "exact": True, "time": "day", "every": "month"}
+    periods = cutline.backtest("y", "s", data=rows, **options).periods
+    month = pl.col("day").dt.month()
+    policy = triaged(rows.filter(month < 4), exact=True).policy
+    april = cutline.review(policy, data=rows.filter(month == 4))
+    assert periods["cost"][-1] == pytest.approx(april.delivered.cost)
+
+
+def test_declined_rows_with_no_outcome_are_estimated_from_those_let_through():
+    policy, rows = triaged(payments(6)).policy, payments(7, 60_000)
+    stopped = policy.apply(data=rows) == "decline"
+    stopped &= np.random.default_rng(7).random(len(rows)) > 0.2
+    seen = rows.with_columns(y=pl.col("y") & ~pl.Series(stopped), stopped=stopped)
+    true, found = cutline.review(policy, data=rows), cutline.review(policy, data=seen, blocked="stopped")
+    assert found.verdict == "keep"
+    assert found.delivered.cost == pytest.approx(true.delivered.cost, rel=0.05)
+    with pytest.raises(InputError, match='got "decline" are positive'):
+        cutline.review(policy, data=seen)
+
+
+def test_late_labels_are_allowed_for():
+    rows, rng = payments(8, 60_000), np.random.default_rng(8)
+    came = rows["day"].to_numpy() + rng.integers(1, 40, len(rows))
+    known = rows["y"].to_numpy() & (came <= rows["day"].to_numpy()[-1])
+    seen = rows.with_columns(y=known, came=pl.Series(came).scatter(np.flatnonzero(~known), None))
+    true, found = triaged(rows), triaged(seen, time="day", label_time="came")
+    assert found.expected_cost.low < true.cost < found.expected_cost.high
+    assert triaged(seen).expected_cost.high < true.cost
+
+
+def test_a_table_gives_the_same_however_it_is_saved(cli):
+    payments(9).write_csv("rows.csv")
+    cells = [["action", "positive", "negative"], *([a, *row.values()] for a, row in ACTIONS.items())]
+    book = openpyxl.Workbook()
+    for row in cells:
+        book.active.append(row)
+    book.save("a.xlsx")
+    with open("a.csv", "w", encoding="utf-8-sig", newline="") as file:
+        file.writelines(";".join(map(str, row)).replace("2.5", "2,5") + "\r\n" for row in cells)
+    wanted = triaged("rows.csv", capacity={"review": 50})
+    for name in ("a.csv", "a.xlsx"):
+        words = f"triage rows.csv --label y --score s --actions {name} --capacity review=50"
+        assert json.loads(cli(words, "--json --save p.json").stdout)["cost"] == wanted.cost
+    cli("apply p.json rows.csv --output out.csv")
+    assert pl.read_csv("out.csv")["action"].to_list() == list(wanted.policy.apply(data="rows.csv"))
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        ({"actions": FLAT | {"call": {"positive": 1}}}, '"call".*negative.* is missing'),
+        ({"actions": FLAT | {"approve ": FLAT["approve"]}}, '"approve" is given twice'),
+        ({"actions": {"approve": FLAT["approve"]}}, "number of actions is 1"),
+        ({"actions": dict.fromkeys(range(21), FLAT["approve"])}, "from 2 to 20"),
+        ({"actions": dict.fromkeys("ab", dict.fromkeys(range(21), 1))}, "number of classes is 21"),
+        ({"actions": FLAT | {"call": {"positive": "fee", "negative": 1}}}, "fee"),
+        ({"capacity": {"reveiw": 5}}, '"reveiw", which is no action'),
+        ({"capacity": dict.fromkeys(ACTIONS, 5)}, "Leave one action unlimited"),
+        ({"capacity": 5}, "which action it limits"),
+        ({"capacity": {"review": 5}, "weights": "amount"}, "weights"),
+    ],
+)
+def test_bad_actions_are_named(more, message):
+    with pytest.raises(InputError, match=message):
+        triaged(payments(0, 200), **more)
+
+
+@pytest.mark.parametrize(
+    ("labels", "scores", "message"),
+    [
+        ("abd", CHANCES, '"d"'),
+        ("abc", CHANCES * [[1], [0.5], [1]], "sum to 1.*row 2"),
+        ("abc", CHANCES[:, :2], "a score for each"),
+        ("abc", dict(zip("abd", CHANCES, strict=True)), '"d" has a score but no costs'),
+        ("abc", dict(zip("ab", CHANCES, strict=False)), 'no score for "c"'),
+    ],
+)
+def test_bad_classes_are_named(labels, scores, message):
+    with pytest.raises(InputError, match=message):
+        cutline.triage(list(labels), scores, actions=CLASSES)
