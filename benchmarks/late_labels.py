@@ -25,7 +25,10 @@ def reviews(delay, seed):
     """Decide on six months, and review the next one at several ages."""
     rng = np.random.default_rng([seed, *delay.encode()])
     past = export(payments(rng, 0, 6, delay), month_end(5))
-    policy = cutline.decide("fraud", "score", data=past, costs=COSTS, **LATE).policy
+    try:
+        policy = cutline.decide("fraud", "score", data=past, costs=COSTS, **LATE).policy
+    except cutline.InsufficientEvidenceError:
+        return {"six months: wait": True}
 
     def review(rows, days, **more):
         day = month_end(6, days)
@@ -39,7 +42,9 @@ def reviews(delay, seed):
     stopped = blocking(rng, rows, policy.apply(data=rows), 0.1).drop("time", "reported")
     held_out = cutline.review(policy, data=stopped, blocked="blocked")
     return {
+        "six months: wait": False,
         **{f"revised, day {days}": each.verdict == "revise" for days, each in aged.items()},
+        "wait, day 0": aged[0].verdict == "wait",
         "kept, day 30": aged[30].verdict == "keep",
         "alarm, day 0": bool(aged[0].alarms),
         "alarm, day 30": bool(aged[30].alarms),
@@ -68,7 +73,9 @@ def simulate(delay, runs, seed):
     found = {}
     for trial, times in ((reviews, runs), (retuning, max(runs // 10, 1))):
         results = [trial(delay, seed + run) for run in range(times)]
-        found |= {name: np.nanmean([each[name] for each in results]) for name in results[0]}
+        for name in max(results, key=len):
+            found[name] = np.nanmean([each.get(name, np.nan) for each in results])
+    print(f"Done: {delay}", file=sys.stderr)
     return found
 
 

@@ -11,6 +11,7 @@ import pyspark
 import pytest
 from oracles import assert_alike, draw
 from pyspark.sql import SparkSession, functions
+from simulated import LATE, blocking, export, month_end, payments
 
 import cutline
 from cutline import Costs, InputError
@@ -92,6 +93,21 @@ def test_every_command_gives_what_memory_gives(remote, local, tmp_path):
     for found, expected in zip(answers(remote), answers(local), strict=True):
         assert_alike(found.to_dict(), expected.to_dict())
         assert found.report(tmp_path / "page.html").stat().st_size > 100_000
+
+
+def test_late_and_blocked_labels_give_what_memory_gives(spark):
+    rows = blocking(export(payments(0, months=6, rows=500), month_end(5)), 0.5, 0.6)
+    rows = rows.with_columns(pl.col("time", "reported").dt.replace_time_zone("Asia/Seoul"))
+    frame = spark.createDataFrame(rows.to_arrow(compat_level=pl.CompatLevel.oldest()))
+
+    def answers(data):
+        given = {"data": data, "costs": Costs("amount", 5), "blocked": "blocked", **LATE}
+        decision = cutline.decide("fraud", "score", **given)
+        review = cutline.review(decision.policy, data=data, by="country")
+        backtest = cutline.backtest("fraud", "score", every="quarter", **given)
+        return [answer.to_dict() for answer in (decision, review, backtest)]
+
+    assert_alike(answers(frame.repartition(2).localCheckpoint()), answers(rows))
 
 
 def test_large_partitions_go_through_the_kernel(spark):

@@ -20,9 +20,9 @@ from cutline.metrics.completeness import Delays
 #: Says which rows a rule flags.
 Flags = Callable[[Sample], Bools]
 
-#: Delays differ if they do by this many standard errors, which allows for trying every split.
-#: Fewer would find a smaller difference, and more often halve the reports for nothing.
-_DIFFERENT = 3.8
+#: Delays differ if they do by this many standard errors: at one split, and at the best of all.
+#: Fewer would find a smaller difference, and more often divide the reports for nothing.
+_DIFFERENT, _DIFFERENT_SOMEWHERE = 3.8, 5.0
 #: The test needs this many reports on each side, or a few quick ones would pass it by chance.
 #: Slow ones cannot, so fewer do for the low scores if those are the slow side.
 _FEWEST_APART, _FEWEST_SLOW = 30, 5
@@ -193,7 +193,7 @@ def _checked(reports: Reports, flags: Flags | None, *, assumed: bool) -> tuple[F
     # The best of many splits leads by chance, so it must lead the rule's own clearly.
     if flags and (assumed or by_rule >= _DIFFERENT) and by_score**2 < by_rule**2 + _DIFFERENT**2:
         return flags, reports.flagged
-    if by_score >= _DIFFERENT:
+    if by_score >= _DIFFERENT_SOMEWHERE:
         return partial(_reaches, cut=cut), flag(reports.scores, cut)
     return None, np.zeros(size, dtype=bool)
 

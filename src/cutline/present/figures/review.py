@@ -1,9 +1,11 @@
 """A review's charts: promised against delivered, and why the cost changed."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cutline.assessment.change import CAUSES, Change
 from cutline.assessment.periods import YOUNG
+from cutline.core.costs import CELLS
 from cutline.core.numbers import rough
 from cutline.present.figures.chart import (
     BLUE,
@@ -33,12 +35,15 @@ def charts(review: Review) -> dict[str, Chart]:
     if not review.is_estimable:
         return {}
     found = {"change": _change(review, review.change)} if review.change else {}
-    found |= {"promised": _promised(review), "confusion": matrix(review.delivered)}
+    point = review.delivered
+    if review.context.is_estimated:  # An estimate has no hundredths of a row to show.
+        point = replace(point, **{cell: round(getattr(point, cell)) for cell in CELLS})
+    found |= {"promised": _promised(review), "confusion": matrix(point)}
     if review.periods is None:
         return found
     per, priced = review.per or "day", review.delivered.cost is not None
     judged = review.periods.filter(review.periods["complete"] >= YOUNG)
-    if judged.height:
+    if judged.height >= min(2, review.periods.height):
         young = left_out(review.periods.height - judged.height, per)
         found["periods"] = _rates(judged, per, young, wide=not priced)
         found |= {"period_cost": _costs(judged, per, young)} if priced else {}

@@ -89,9 +89,9 @@ def _cost_card(review: Review) -> Card:
         return replace(card, verdict="Needs both costs")
     then, now = review.reviewed.baseline.rows, review.now.rows
     if card.detail and round(then) != round(now):
-        card = replace(
-            card, interval=f"That was for {counted(round(then), 'row')}; these are {now:,.0f}"
-        )
+        scaled = rough(review.promised["cost"].value * now / then)
+        sizes = f"That was for {counted(round(then), 'row')}; these are {now:,.0f}"
+        card = replace(card, interval=f"{sizes}, for which it comes to {scaled}")
     if review.verdict == "wait":
         return replace(card, verdict="Not judged yet")
     if saving is None or review.reviewed.goal.maximize:

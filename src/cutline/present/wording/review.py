@@ -56,7 +56,9 @@ def grounds(review: Review) -> list[str]:
     if review.reasons:
         return list(review.reasons)
     saving, least, write = review.saving, review.material_saving, writer(review.saving_in)
-    if saving and least and saving.low > 0 and saving.value < least:
+    if saving is None:
+        return ["No limit is clearly broken, and there is no fresh decision to compare it with."]
+    if least and saving.low > 0 and saving.value < least:
         why = (
             f"a fresh decision gains {write(saving.value)}, under the {write(least)} that would be "
             "worth a change"

@@ -1,0 +1,124 @@
+"""Labels that never come: the rows let through stand for those that were blocked."""
+
+import numpy as np
+import polars as pl
+import pytest
+from simulated import COSTS, LATE, blocking, decide, export, month_end, payments, truth
+
+import cutline
+from cutline import InputError, InsufficientEvidenceError
+
+MONTH = payments(1, first=6, rows=10_000)
+BLANK = pl.when(~pl.col("blocked")).then("fraud")
+
+
+@pytest.fixture(scope="module")
+def policy():
+    return decide(payments(0, months=6)).policy
+
+
+def review(policy, let_through, rows=MONTH, **more):
+    stopped = blocking(rows, policy.threshold, let_through)
+    return cutline.review(policy, data=stopped, **{"blocked": "blocked"} | more)
+
+
+def test_the_counts_are_those_of_counting_by_hand(policy):
+    rows = blocking(MONTH, policy.threshold, 0.2).with_columns(w=1 + pl.int_range(pl.len()) % 3)
+    flagged, passed = (
+        rows.filter((pl.col("score") >= policy.threshold) == side) for side in (True, False)
+    )
+    seen, missed = flagged.filter(~pl.col("blocked")), passed.filter("fraud")
+    tp = seen.filter("fraud")["w"].sum() * flagged["w"].sum() / seen["w"].sum()
+    fp = flagged["w"].sum() - tp
+    found = cutline.review(policy, data=rows, blocked="blocked", weights="w")
+    point = found.delivered
+    assert (point.tp, point.fp, point.fn) == pytest.approx((tp, fp, missed["w"].sum()))
+    assert point.cost == pytest.approx(5 * fp + (missed["w"] * missed["amount"]).sum())
+    assert found.labels.let_through == seen["w"].sum()
+
+
+@pytest.mark.parametrize("cell", [BLANK, pl.col("fraud") | pl.col("blocked")])
+def test_the_label_of_a_blocked_row_has_no_say(policy, cell):
+    rows = blocking(MONTH, policy.threshold, 0.2).with_columns(fraud=cell)
+    found = cutline.review(policy, data=rows, blocked="blocked")
+    assert found.delivered == review(policy, 0.2).delivered
+
+
+def test_a_tenth_let_through_gives_the_truth_on_average(policy):
+    true, reviews = truth(MONTH, policy.threshold), []
+    for seed in range(25):
+        rows = blocking(MONTH, policy.threshold, 0.1, seed)
+        reviews.append(cutline.review(policy, data=rows, blocked="blocked"))
+    assert {each.verdict for each in reviews} == {"keep"}
+    for measure in ("precision", "recall", "cost"):
+        mean = np.mean([getattr(each.delivered, measure) for each in reviews])
+        assert mean == pytest.approx(getattr(true, measure), rel=0.05)
+
+
+def test_labels_may_be_both_late_and_blocked():
+    rows = payments(2, months=6)
+    exports = (blocking(export(rows, month_end(5)), 0.1, 0.25, seed) for seed in range(8))
+    found = [decide(each, blocked="blocked", **LATE) for each in exports]
+    assert found[0].labels.known_positives < rows["fraud"].sum() / 2
+    estimated = np.mean([each.labels.estimated_positives for each in found])
+    assert estimated == pytest.approx(rows["fraud"].sum(), rel=0.04)
+    cost = np.mean([truth(rows, each.threshold).cost for each in found])
+    assert cost < 1.03 * decide(rows).point.cost
+
+
+def test_a_share_that_varies_with_the_score_is_allowed_for(policy):
+    rows = payments(3, rows=40_000)
+    chance = np.where(rows["score"] > 0.4, 0.1, 0.5)
+    found = review(policy, np.random.default_rng(0).random(len(rows)) < chance, rows)
+    assert found.delivered.tp == pytest.approx(truth(rows, policy.threshold).tp, rel=0.06)
+
+
+@pytest.mark.parametrize(
+    ("let_through", "reason"),
+    [
+        (0.0, r"none like them was let through.* Let \d+% of them .* would cost about \d"),
+        (0.01, r"let through hold only \d+ positives?, .* Let \d+% of them"),
+        (MONTH["score"] < 0.2, "none like them"),
+        (MONTH["amount"] < 20, "no random sample"),
+        (~MONTH["fraud"] & (MONTH["amount"] * 100 % 3 < 1), "None of the .* flagged rows"),
+    ],
+    ids=["none", "few", "low scores", "small amounts", "those cleared"],
+)
+def test_without_a_fair_sample_the_verdict_is_to_wait(policy, let_through, reason):
+    found = review(policy, let_through)
+    assert (found.verdict, found.alarms) == ("wait", ())
+    assert np.isnan(found.delivered.precision)
+    assert found.delivered.alerts == truth(MONTH, policy.threshold).alerts
+    assert pl.Series(found.reasons).str.contains(reason).all()
+
+
+def test_nothing_is_decided_without_rows_let_through():
+    rows = blocking(MONTH, 0.1, 0.0)
+    given = {"data": rows, "costs": COSTS, "blocked": "blocked", "time": "time"}
+    for function, more in ((cutline.decide, {}), (cutline.queue, {"capacity": 10})):
+        with pytest.raises(InsufficientEvidenceError, match="Let a random share through"):
+            function("fraud", "score", **given, **more)
+    assert any("If those rows were blocked" in note for note in decide(rows).notes)
+
+
+@pytest.mark.parametrize("let_through", [0.0, 0.01, 0.1])
+def test_labels_that_the_policy_hid_are_refused(policy, let_through):
+    rows = blocking(MONTH, policy.threshold, let_through)
+    for data in (rows, rows.with_columns(fraud=BLANK)):
+        with pytest.raises(InputError, match=r"with blocked.*labels_complete=True"):
+            cutline.review(policy, data=data, drop_missing=True)
+    assert cutline.review(policy, data=rows, labels_complete=True).verdict == "revise"
+
+
+def test_a_worse_model_and_labels_missing_at_random_are_not_refused(policy):
+    useless = MONTH.with_columns(pl.col("score").shuffle(0))
+    assert cutline.review(policy, data=useless).verdict == "revise"
+    gaps = MONTH.with_columns(fraud=pl.when(pl.int_range(pl.len()) % 4 > 0).then("fraud"))
+    assert cutline.review(policy, data=gaps, drop_missing=True).verdict == "keep"
+
+
+def test_contradictory_arguments_are_refused(policy):
+    with pytest.raises(InputError, match="Leave one of them out"):
+        review(policy, 0.1, labels_complete=True)
+    with pytest.raises(InputError, match="Say which rows were blocked"):
+        review(policy, 0.1, blocked="country")
