@@ -7,6 +7,7 @@ from cutline.api.goals import GivenCapacity
 from cutline.api.labels import LabelInputs, load_labelled
 from cutline.api.loading import tally
 from cutline.assessment import alarms
+from cutline.assessment.actions import barren_action
 from cutline.assessment.assess import assess
 from cutline.assessment.baseline import Promise
 from cutline.assessment.drift import drift
@@ -15,7 +16,7 @@ from cutline.assessment.labels.completion import as_known, completed
 from cutline.assessment.outcome import Assessment
 from cutline.assessment.verdict import Terms, judge
 from cutline.core import checks
-from cutline.core.costs import Costs
+from cutline.core.costs import TWO_ACTIONS, Costs
 from cutline.core.errors import InputError, listing, option
 from cutline.core.times import Per
 from cutline.metrics.scored import ScoredData
@@ -23,7 +24,7 @@ from cutline.policy import reading, rule_costs
 from cutline.policy.record import PolicyRecord
 from cutline.results.policy import Policy
 from cutline.results.review import Review
-from cutline.sources.costs import by_action
+from cutline.rules.rule import Rule
 from cutline.sources.inputs import LoadedRows
 
 
@@ -39,6 +40,8 @@ def review(
     per: Per | None = None,
     timezone: str | None = None,
     seed: int = 0,
+    segment: Any = None,
+    actions: Any = None,
     by: Any = None,
     labels_complete: bool = False,
     **inputs: Unpack[LabelInputs],
@@ -49,8 +52,9 @@ def review(
         policy: The policy in use.
         labels, scores, entity, seed, **inputs: As for `queue`. With `data`, columns default to the
             policy's, and so do `positive` and `negative`.
-        costs: Today's costs, if they are no longer the policy's.
-        capacity: A queue's new capacity; for a threshold, the most alerts in these rows.
+        segment: Each row's segment, for a policy with a threshold for each.
+        costs, actions: Today's costs, if they are no longer the policy's.
+        capacity: A queue's or an action's new one; for a threshold, the most alerts here.
         time, per, timezone: Show each period. A queue has its own `per` and `timezone`.
         label_time, as_of, label_delay, blocked: As for `decide`. With `data`, the columns default
             to the policy's.
@@ -69,6 +73,8 @@ def review(
         raise InputError("Give a cutline.Policy: Policy.load(path), or a decision's .policy.")
     record, data = policy.record, inputs.get("data")
     needs, seed = record.rule.needs, checks.whole("seed", seed)
+    if time is None and data is not None and (per or timezone) and not needs.per:
+        time = record.columns.get("time")
     _check_periods(record, time, capacity, per or timezone)
     checks.choice("per", per or "day", get_args(Per))
     roles = {
@@ -76,11 +82,20 @@ def review(
         "time": time,
         "segment": by,
         **reading.rule_columns(
-            record, {"score": scores, "entity": entity, "time": time if needs.per else None}, data
+            record,
+            {
+                "score": scores,
+                "entity": entity,
+                "per_segment": segment,
+                "time": time if needs.per else None,
+            },
+            data,
         ),
         **rule_costs.columns(record.rule, data),
     }
-    charged = by_action(costs) or reading.own_costs(record.costs, data)
+    charged = reading.given_costs(record, costs, actions, inputs) or reading.own_costs(
+        record.costs, data
+    )
     usual = _label_columns(record, inputs, labels_complete)
     inputs = _with_defaults(record, inputs)
     loaded, terms = load_labelled(roles, charged, inputs, needs.timezone or timezone, usual)
@@ -93,6 +108,9 @@ def review(
     if not labels_complete:
         held = _uncensored(held, record.promise, loaded)
     judgement = judge(held, record.promise, _terms(record, rows, capacity), seed)
+    if not labels_complete and judgement.verdict != "wait":
+        scarce = censoring.scarce(held, record.promise)
+        judgement = replace(judgement, notes=[*scarce, *judgement.notes])
     # The alert rate needs no labels, so it is also watched on rows that are too young to judge.
     watched = held if terms.least_age is None else assess(rule, known)
     shown = needs.per or (None if time is None else per or "day")
@@ -108,8 +126,7 @@ def _label_columns(record: PolicyRecord, inputs: LabelInputs, complete: bool) ->
             f"{option(given[0])} that some are. Leave one of them out."
         )
     roles = [] if "blocked" in given else ["blocked"]
-    if "label_delay" not in given and "label_time" in record.columns:
-        roles += ["time"] if "label_time" in given else ["time", "label_time"]
+    roles += ["time"] if {"label_time", "label_delay"} & {*given} else ["time", "label_time"]
     return {} if complete else {r: record.columns[r] for r in roles if r in record.columns}
 
 
@@ -130,11 +147,11 @@ def _uncensored(held: Assessment, promise: Promise, loaded: LoadedRows) -> Asses
         return held
     if loaded.unlabelled and ("label", "missing") in loaded.report().faults:
         sign = censoring.blanked(assess(held.rule, data.over(loaded.unlabelled())))
-    if (sign := sign or censoring.censored(held, promise)) is None:
+    if (sign := sign or censoring.censored(held, promise) or barren_action(held, promise)) is None:
         return held
     if data.labels is None:
-        raise InputError(f"{sign} {censoring.cure()}")
-    labels = replace(data.labels, doubts=(f"{sign} {censoring.cure()}",), estimable=False)
+        raise InputError(f"{sign} {censoring.cure(data)}")
+    labels = replace(data.labels, doubts=(f"{sign} {censoring.cure(data)}",), estimable=False)
     return assess(held.rule, replace(data, labels=labels))
 
 
@@ -155,12 +172,17 @@ def _check_periods(record: PolicyRecord, time: Any, capacity: Any, calendar: Any
     if calendar and (has_own or time is None):
         cure = "A queue policy has its own." if has_own else f"Add {option('time')}."
         raise InputError(f"{option('per')} and {option('timezone')} set the periods shown. {cure}")
-    if capacity is not None and time is not None and not has_own:
+    if capacity is not None and time is not None and _limits_alerts(record.rule):
         raise InputError(
             f"For a threshold, {option('capacity')} is the most alerts in all these rows, and "
             f"beside {option('time')} it reads as a capacity a period.\n"
             f"Leave out {option('time')}, or use queue for a capacity a period."
         )
+
+
+def _limits_alerts(rule: Rule) -> bool:
+    """Whether a capacity is a ceiling on the rule's alerts, since it has none of its own."""
+    return rule.capacity is None and rule.needs.actions == TWO_ACTIONS
 
 
 def _with_defaults(record: PolicyRecord, inputs: LabelInputs) -> LabelInputs:
@@ -182,7 +204,7 @@ def _with_defaults(record: PolicyRecord, inputs: LabelInputs) -> LabelInputs:
 def _terms(record: PolicyRecord, rows: ScoredData, capacity: Any) -> Terms:
     """Return the policy's terms for these rows. A new capacity limits the rule, or its alerts."""
     form, goal = record.rule, record.goal.scaled(rows.rows / record.baseline.rows)
-    if capacity is not None and form.capacity is not None:
+    if capacity is not None and not _limits_alerts(form):
         form = form.with_capacity(capacity)
     elif capacity is not None:
         ceiling = {"max_alerts": checks.amount("capacity", capacity)}
