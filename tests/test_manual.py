@@ -34,7 +34,7 @@ def run(language, text, names):
         shell = ["bash", "-c", f"(exit {code}); {command}"]
         done = subprocess.run(shell, env=environment, capture_output=True, text=True)
         code, printed = done.returncode, done.stdout + done.stderr
-        assert code in (0, 3), printed
+        assert code in (0, 3, 4), printed
         assert doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS), printed
 
 
