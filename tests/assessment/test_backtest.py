@@ -105,6 +105,12 @@ def test_it_says_whether_retuning_pays():
     assert json.loads(json.dumps(short.to_dict(), allow_nan=False))["saving"]["low"] is None
 
 
+def test_beating_a_first_rule_that_had_too_few_labels_is_no_reason_to_retune():
+    found = backtest(export(payments(2, months=8, rows=2_000), month_end(7)), **LATE)
+    assert found.saving.low > 0
+    assert found.verdict == "unclear"
+
+
 def test_the_last_rule_is_kept_where_none_can_be_fitted():
     found = backtest(CALM.with_columns(fraud=pl.col("fraud") & (MONTH != 3)), window=1)
     assert found.periods["refitted"].to_list() == [True, True, False, True]
@@ -125,8 +131,9 @@ def test_a_period_that_the_rows_cover_in_part_is_marked():
         ({"window": 0}, "window is 0"),
         ({"time": None}, "when each row happened"),
         ({"capacity": 5, "per": "week"}, "cannot be split"),
-        ({"capacity": 5, "min_recall": 0.5}, "is for a threshold"),
-        ({"skip_caught": True}, "describe a queue"),
+        ({"capacity": 5, "min_recall": 0.5}, "min_recall cannot be used with capacity"),
+        ({"min_recall": 0.5, "confidence": 0.9, **LATE}, "rests on exact counts"),
+        ({"skip_caught": True}, "skip_caught cannot be used without capacity"),
     ],
 )
 def test_bad_input_is_refused_by_its_cause(more, message):

@@ -66,6 +66,22 @@ def test_labels_may_be_both_late_and_blocked():
     assert cost < 1.03 * decide(rows).point.cost
 
 
+def test_a_small_daily_queue_loses_no_positive():
+    rows = blocking(payments(2, months=3, rows=3_000), 0.1, 0.15)
+    given = {"data": rows, "costs": COSTS, "blocked": "blocked", "time": "time"}
+    found = cutline.queue("fraud", "score", capacity=4, **given)
+    assert found.total.tp + found.total.fn == pytest.approx(found.labels.estimated_positives)
+    assert found.periods["fp"].min() == 0
+
+
+def test_a_file_without_the_blocked_column_still_has_late_labels():
+    past = blocking(export(payments(2, months=6), month_end(5)), 0.1, 0.5)
+    policy = decide(past, blocked="blocked", **LATE).policy
+    found = cutline.review(policy, data=export(MONTH, month_end(6)))
+    assert found.labels.complete < 0.5
+    assert any("made with blocked" in note for note in found.notes)
+
+
 def test_a_share_that_varies_with_the_score_is_allowed_for(policy):
     rows = payments(3, rows=40_000)
     chance = np.where(rows["score"] > 0.4, 0.1, 0.5)

@@ -138,6 +138,13 @@ def test_a_young_month_waits_unless_the_policy_knows_the_delays():
         _ = found.policy
 
 
+def test_a_young_month_with_no_times_gets_a_warning():
+    policy, rows = decide(ROWS).policy, export(payments(2, first=6), month_end(6))
+    for complete in (False, True):
+        notes = cutline.review(policy, data=rows, labels_complete=complete).notes
+        assert any("labels are still to come" in note for note in notes) != complete
+
+
 def test_misses_may_come_far_later_than_checked_cases():
     rows = payments(5, months=6, delay=checked_at_once)
     decision = decide(export(rows, month_end(5)), **LATE)

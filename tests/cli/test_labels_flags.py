@@ -38,6 +38,8 @@ def test_a_policy_brings_its_columns_and_delays_to_a_review(cli):
     assert found["verdict"] == "keep"
     assert found["labels"]["as_of"].startswith("2025-07-31T23:59:59")
     assert found["labels"]["complete"] == pytest.approx(0.33, abs=0.05)
+    assert "Week by week" in cli("review policy.json month.csv --per week").stdout
+    cli("review policy.json month.csv --label-delay 90d", code=4)
 
 
 @pytest.mark.parametrize("flags", [TIMES, "--time time --label-delay 90d", "--blocked blocked"])

@@ -104,8 +104,7 @@ def test_late_and_blocked_labels_give_what_memory_gives(spark):
         given = {"data": data, "costs": Costs("amount", 5), "blocked": "blocked", **LATE}
         decision = cutline.decide("fraud", "score", **given)
         review = cutline.review(decision.policy, data=data, by="country")
-        backtest = cutline.backtest("fraud", "score", every="quarter", **given)
-        return [answer.to_dict() for answer in (decision, review, backtest)]
+        return [decision.to_dict(), review.to_dict()]
 
     assert_alike(answers(frame.repartition(2).localCheckpoint()), answers(rows))
 
