@@ -59,7 +59,7 @@ def undated(positives: float, late: LateLabels | None) -> list[str]:
 def only_checks(data: ScoredData, reports: Reports, oldest: float) -> list[str]:
     """Say if the labels so far look like the results of checks, with the misses yet to come."""
     quick = reports.delays <= _CHECK_DAYS * DAY
-    if oldest >= LONG_ENOUGH or np.sum(~quick) >= min(FEW_POSITIVES / 2, np.sum(quick)):
+    if oldest >= LONG_ENOUGH or np.sum(~quick) >= min(FEW_POSITIVES / 2, int(quick.sum())):
         return []
     least = reports.scores[quick].min()
     under = data.source.total(lambda rows: rows.row_weights @ (rows.scores < least)) / data.rows

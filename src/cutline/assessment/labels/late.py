@@ -126,7 +126,7 @@ class LateLabels:
         """
         days = self.as_of.ages(rows.when) / DAY
         own = np.choose(_law(rows, self.checked), [each.curve.at(days) for each in self.cohorts])
-        return np.minimum(own, 1 / self.weights(rows))
+        return np.asarray(np.minimum(own, 1 / self.weights(rows)))
 
 
 def reports_of(source: Source, as_of: AsOf, flags: Flags | None) -> Reports:
