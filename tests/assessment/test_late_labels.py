@@ -118,6 +118,17 @@ def test_a_good_policy_is_kept_and_a_stale_one_revised(decision):
     assert review(decision.policy, payments(3, first=6, shift=1), 30).verdict == "revise"
 
 
+def test_a_guaranteed_policy_is_held_against_floors_with_its_margin():
+    policy = decide(ROWS, min_precision=0.5, confidence=0.95).policy
+    assert review(policy, payments(2, first=6, rows=20_000), 45, **LATE).verdict == "keep"
+    stale = review(policy, payments(3, first=6, rows=20_000, shift=-1), 45, **LATE)
+    assert stale.verdict == "revise"
+    goal = stale.policy.record.goal
+    assert goal.confidence is None
+    assert 0.5 < goal.limits["min_precision"] < 0.53
+    assert any("No guarantee" in note for note in stale.notes)
+
+
 def test_young_periods_are_marked_and_not_drawn(decision):
     day, rows = month_end(7), payments(4, first=6, months=2)
     found = cutline.review(decision.policy, data=export(rows, day), time="time", per="week")

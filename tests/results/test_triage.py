@@ -106,7 +106,8 @@ def test_late_labels_are_allowed_for():
     seen = rows.with_columns(y=known, came=pl.Series(came).scatter(np.flatnonzero(~known), None))
     true, found = triaged(rows), triaged(seen, time="day", label_time="came")
     assert found.expected_cost.low < true.cost < found.expected_cost.high
-    assert triaged(seen).expected_cost.high < true.cost
+    assert found.labels.known_positives < 0.9 * rows["y"].sum()
+    assert found.labels.estimated_positives == pytest.approx(rows["y"].sum(), rel=0.03)
 
 
 def test_a_table_gives_the_same_however_it_is_saved(cli):
@@ -124,6 +125,36 @@ def test_a_table_gives_the_same_however_it_is_saved(cli):
         assert json.loads(cli(words, "--json --save p.json").stdout)["cost"] == wanted.cost
     cli("apply p.json rows.csv --output out.csv")
     assert pl.read_csv("out.csv")["action"].to_list() == list(wanted.policy.apply(data="rows.csv"))
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"), [("1.000", "two ways"), ("€2,500", "two ways"), ("10%", "Say of what")]
+)
+def test_an_ambiguous_cell_is_named(tmp_path, cell, message):
+    text = f"action;positive;negative\napprove;{cell};0\ndecline;0;400\n"
+    (tmp_path / "a.csv").write_text(text, encoding="utf-8")
+    with pytest.raises(InputError, match=f'"approve".*positive.*{message}'):
+        triaged(payments(0, 200), tmp_path / "a.csv")
+
+
+def test_bands_say_where_the_rows_with_no_place_go():
+    rows, pair = payments(10), {name: ACTIONS[name] for name in ("approve", "decline")}
+    daily, none = triaged(rows, capacity={"review": 1}, time="day"), triaged(rows, pair)
+    assert daily.rule.overflow == none.rule.steps == triaged(rows, capacity={"review": 0}).rule.steps
+    assert 'Where there is no place, give "decline" to scores of' in " ".join(str(daily).split())
+
+
+def test_a_place_is_worth_nothing_only_while_some_stand_idle():
+    rows = payments(11)
+    wanted = int(triaged(rows).actions["review"].rows)
+    idle, none = (triaged(rows, capacity={"review": k}).capacity_worth for k in (wanted + 9, 0))
+    assert idle["review"].next_saving == 0 < none["review"].next_saving
+
+
+def test_new_prices_raise_no_alarm_on_the_cost():
+    dearer = {name: {c: 10 * cost for c, cost in row.items()} for name, row in FLAT.items()}
+    rows = payments(12)
+    assert not cutline.review(triaged(rows, FLAT).policy, data=rows, actions=dearer).alarms
 
 
 @pytest.mark.parametrize(
@@ -151,6 +182,7 @@ def test_bad_actions_are_named(more, message):
     [
         ("abd", CHANCES, '"d"'),
         ("abc", CHANCES * [[1], [0.5], [1]], "sum to 1.*row 2"),
+        ("aaa", CHANCES, "one class"),
         ("abc", CHANCES[:, :2], "a score for each"),
         ("abc", dict(zip("abd", CHANCES, strict=True)), '"d" has a score but no costs'),
         ("abc", dict(zip("ab", CHANCES, strict=False)), 'no score for "c"'),

@@ -99,6 +99,21 @@ def test_a_new_segment_gets_the_common_threshold_and_a_note(cli):
     assert pl.read_csv("out.csv")["flagged"].cast(bool).to_list() == [True, False]
 
 
+def test_a_review_knows_codes_that_became_floats_and_names_new_segments():
+    rows = population(4, [-2, 2], 3_000)
+    answer = decided(rows)
+    assert answer.policy.threshold is None
+    floats = cutline.review(answer.policy, data=rows, segment=[f"{n}.0" for n in rows["country"]])
+    assert floats.delivered.cost == answer.point.cost
+    others = cutline.review(answer.policy, data=rows, segment=rows["country"] + 5)
+    assert any("has not seen 2 segments" in note for note in others.notes)
+
+
+def test_one_rule_on_both_sides_saves_nothing():
+    saving = decided(population(8, [0, 0], 500) | {"s": np.full(500, 0.3)}).segment_saving
+    assert (saving.value, saving.low, saving.high) == (0, 0, 0)
+
+
 def test_a_review_sees_one_segment_move():
     policy = decided(population(5, [-1, 1, 0])).policy
     assert cutline.review(policy, data=population(6, [-1, 1, 0])).verdict == "keep"

@@ -1,5 +1,6 @@
 """`cutline.review`."""
 
+import operator
 from dataclasses import replace
 from typing import Any, Unpack, get_args
 
@@ -104,6 +105,9 @@ def review(
     rows = completed(known, as_of, terms, rule, record.promise)
     if not labels_complete:
         notes += _label_notes(rows, usual)
+    if "per_segment" in needs.roles:
+        unseen: set[str] = rows.source.fold(lambda batch: {*rule.assign(batch).notes}, operator.or_)
+        notes += sorted(unseen)
     held = assess(rule, replace(rows, reading_notes=[*rows.reading_notes, *notes]))
     if not labels_complete:
         held = _uncensored(held, record.promise, loaded)
@@ -114,7 +118,7 @@ def review(
     # The alert rate needs no labels, so it is also watched on rows that are too young to judge.
     watched = held if terms.least_age is None else assess(rule, known)
     shown = needs.per or (None if time is None else per or "day")
-    return Review.of(record, judgement, _alarms(held, watched, record.promise), shown)
+    return Review.of(record, judgement, _alarms(held, watched, record), shown)
 
 
 def _label_columns(record: PolicyRecord, inputs: LabelInputs, complete: bool) -> dict[str, str]:
@@ -155,22 +159,27 @@ def _uncensored(held: Assessment, promise: Promise, loaded: LoadedRows) -> Asses
     return assess(held.rule, replace(data, labels=labels))
 
 
-def _alarms(held: Assessment, watched: Assessment, promise: Promise) -> list[str]:
-    data, counts = held.data, watched.counts
+def _alarms(held: Assessment, watched: Assessment, record: PolicyRecord) -> list[str]:
+    data, counts, promise = held.data, watched.counts, record.promise
     if promise.baseline.restated and not data.restated:  # No rate can be compared.
         return []
     with_labels = data.labels is None or data.labels.estimable
+    # A promise that was made at other prices says nothing of today's cost.
+    figures: tuple[str, ...] = (
+        ("cost", "positives") if record.costs == data.origin.costs else ("positives",)
+    )
+    figures = figures if with_labels else ()
     return [
-        *(alarms.label_alarms(held, promise) if with_labels else ()),
+        *alarms.label_alarms(held, promise, figures),
         *drift(held.rule, promise, float(counts.alerts), float(counts.rows), watched.data.source),
-        *alarms.segment_alarms(held, promise, with_labels=with_labels),
+        *alarms.segment_alarms(held, promise, figures),
     ]
 
 
 def _check_periods(record: PolicyRecord, time: Any, capacity: Any, calendar: Any) -> None:
     has_own = record.rule.needs.per is not None
     if calendar and (has_own or time is None):
-        cure = "A queue policy has its own." if has_own else f"Add {option('time')}."
+        cure = "This policy has its own." if has_own else f"Add {option('time')}."
         raise InputError(f"{option('per')} and {option('timezone')} set the periods shown. {cure}")
     if capacity is not None and time is not None and _limits_alerts(record.rule):
         raise InputError(

@@ -159,16 +159,18 @@ class LeastCostExpectation(Expectation):
 
 
 def barren_action(held: Assessment, promise: Promise) -> str | None:
-    """Say how one action's rows look blocked: far fewer are positive than under a milder one."""
+    """Say how one action's rows look blocked: their positives fell far more than the rest's."""
     now, then = (
         {action: _positives(list(counts.values())) for action, counts in table.items()}
         for table in (held.by_action, promise.by_action)
     )
     for action in (action for action in now if action in then):
         (rows, rate), promised = now[action], then[action][1]
-        milder = [now[other][1] for other in now if other in then and then[other][1] < promised]
-        # Fewer than a quarter of so many would come by chance less than once in a thousand.
-        if milder and rows * promised >= 20 and rate < promised / 4 and rate <= max(milder):
+        milder = [other for other in now if other in then and then[other][1] < promised]
+        due = sum(now[other][0] * then[other][1] for other in milder)
+        kept = min(sum(now[other][0] * now[other][1] for other in milder) / due, 1) if due else 1
+        # Fewer than a third of so many would come by chance less than once in a thousand.
+        if milder and rows * promised * kept >= 20 and rate < promised * kept / 3:
             return (
                 f"{percent(rate)} of the {rows:,.0f} rows that got {quote(action)} are positive, "
                 f"where the policy expects {percent(promised)}."

@@ -63,9 +63,9 @@ class _Gap:
         return material and abs(self.z) > z_score(1 - _CHANCE / tests)
 
 
-def label_alarms(held: Assessment, promise: Promise) -> list[str]:
+def label_alarms(held: Assessment, promise: Promise, figures: tuple[str, ...]) -> list[str]:
     """Say where the cost or the positive rate is clearly and materially outside the promise."""
-    sentences = _changes(held.totals, promise.totals, ("cost", "positives"), 1)
+    sentences = _changes(held.totals, promise.totals, figures, 1)
     return [capitalised(sentence) for sentence in sentences]
 
 
@@ -75,14 +75,14 @@ def has_too_few_positives(held: Assessment, promise: Promise) -> bool:
     return gap.z < 0 and gap.is_alarming("positives", 1)
 
 
-def segment_alarms(held: Assessment, promise: Promise, *, with_labels: bool) -> list[str]:
-    """Name the segments in which something has changed."""
+def segment_alarms(held: Assessment, promise: Promise, figures: tuple[str, ...]) -> list[str]:
+    """Name the segments in which the alerts, or one of the figures from labels, have changed."""
     before = promise.history.segments if promise.history else {}
     errors = held.data.label_errors
     known = {name: group for name, group in held.segments.items() if name in before}
     if not known:
-        return _unlike_the_rest(held, promise) if with_labels and len(held.segments) > 1 else []
-    names = ("cost", "positives", "alerts") if with_labels else ("alerts",)
+        return _unlike_the_rest(held, promise) if figures and len(held.segments) > 1 else []
+    names = (*figures, "alerts")
     return [
         f"In segment {quote(segment)}, {sentence}"
         for segment, group in known.items()

@@ -19,6 +19,8 @@ _MULTIPLES = (0, 0.5, 1, 1.5, 2)
 #: The worth of a place is the slope over this share of the capacity, either way. Less would be
 #: more local, and rest on fewer rows.
 _NEARBY = 0.25
+#: A slope over fewer rows than this would mostly be chance.
+_FEWEST = 20
 #: With more actions than this, only the pairs that hold the default are tried.
 _EVERY_PAIR = 4
 
@@ -49,13 +51,16 @@ def capacity_worth(fit: ActionFit, action: str) -> CapacityWorth:
     """Return what other capacities of a limited action would have cost."""
     rule = fit.rule
     now = rule.capacities[action]
-    lower, higher = math.floor(now * (1 - _NEARBY)), max(math.ceil(now * (1 + _NEARBY)), 1)
+    lower, higher = math.floor(now * (1 - _NEARBY)), math.ceil(now * (1 + _NEARBY))
+    higher = max(higher, now + (1 if rule.per else _FEWEST))
     sizes = sorted({round(now * multiple) for multiple in _MULTIPLES} | {lower, higher})
     costs = {}
     for size in sizes:
         other = fit.variant(rule.actions, {**rule.capacities, action: size}).rule
         costs[size] = float(assess(other, fit.data).counts.cost)
-    slope = (costs[lower] - costs[higher]) / (higher - lower)
+    slope = (
+        (costs[lower] - costs[higher]) / (higher - lower) if costs[higher] != costs[now] else 0.0
+    )
     return CapacityWorth(tuple(costs), tuple(costs.values()), slope)
 
 

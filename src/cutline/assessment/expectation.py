@@ -5,6 +5,7 @@ is taken off.
 """
 
 import operator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 
@@ -85,7 +86,7 @@ class Expectation:
         return self.optimism(measure) ** 2  # The correction is as uncertain as it is large.
 
     @cached_property
-    def refits(self) -> list[Rule]:
+    def refits(self) -> Sequence[Rule]:
         """For each fold, the rule that is fitted without it."""
         goal, rules = self.fit.goal.scaled(1 - 1 / FOLDS), []
         for fold in range(FOLDS):

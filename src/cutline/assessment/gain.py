@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable
+from contextlib import suppress
 from functools import reduce
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from cutline.assessment.expectation import Expectation
 from cutline.assessment.outcome import Assessment, Spread
+from cutline.core.errors import InputError
 from cutline.metrics.counts import Counts
 from cutline.metrics.estimate import Estimate
 from cutline.metrics.intervals import t_score
@@ -44,8 +46,9 @@ def cross_fitted_gain(
     """Return what a rule gains over its `simpler` form, on rows that neither was fitted to."""
     pairs = []
     for fold, rule in enumerate(fuller.refits):
-        rows = fuller.part(fold, inside=True)
-        pairs.append((Assessment(simpler(rule), rows), Assessment(rule, rows)))
+        with suppress(InputError):  # Of very few rows, a fold may get none.
+            rows = fuller.part(fold, inside=True)
+            pairs.append((Assessment(simpler(rule), rows), Assessment(rule, rows)))
 
     def gain(before: Counts, after: Counts) -> float:
         gap = getattr(after, measure) - getattr(before, measure)
@@ -59,7 +62,8 @@ def cross_fitted_gain(
         spread = Spread(max(seen, even))
     else:
         gains = [gain(*each) for each in counts]
-        spread = Spread(float(np.var(gains, ddof=1)) / len(gains), len(gains) - 1)
+        freedom = max(len(gains) - 1, 1)
+        spread = Spread(float(np.var(gains)) / freedom, freedom)
     whole = Assessment(simpler(fuller.fit.rule), fuller.fit.data)
     variance = spread.variance + _label_variance(whole, fuller, measure)
     margin = t_score(0.95, spread.freedom) * math.sqrt(variance)

@@ -37,7 +37,12 @@ class Spread(NamedTuple):
     def of_rows(cls, squares: Floats, data: ScoredData) -> "Spread":
         """Return the spread from the sums of `squared_gaps`."""
         seen, even = squares.tolist()
-        return cls(max(seen, even) if data.labels and data.labels.estimated_positives > data.labels.known_positives else seen, at_break_even=even)
+        return cls(
+            max(seen, even)
+            if data.labels and data.labels.estimated_positives > data.labels.known_positives
+            else seen,
+            at_break_even=even,
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -13,7 +13,7 @@ from cutline.assessment.expectation import Expectation
 from cutline.assessment.gain import gain_over
 from cutline.assessment.groups import FEW_POSITIVES
 from cutline.assessment.outcome import Assessment
-from cutline.core.errors import InfeasibleError, InputError, capitalised, option
+from cutline.core.errors import InfeasibleError, InputError, capitalised, listing, option
 from cutline.core.numbers import percent, rough
 from cutline.core.result import Result
 from cutline.fitting.fit import fit
@@ -104,9 +104,16 @@ def judge(held: Assessment, promise: Promise, terms: Terms, seed: int) -> Judgem
     limits = _check_limits(held, terms.goal, seed)
     reasons = rule.overruns(terms.form)
     reasons += [_breach(LIMITS[name], check) for name, check in limits.items() if check.broken]
-    challenge, notes = None, []
+    challenge, notes, goal = None, [], terms.goal
+    if goal.confidence is not None and {"label_time", "blocked"} & {*data.origin.columns}:
+        goal = _with_margins(goal, promise)
+        asks = listing(LIMITS[name].asks(value) for name, value in goal.rates.items())
+        notes.append(
+            "No guarantee can rest on estimated labels, so a fresh decision has none. It keeps a "
+            f"margin instead: {asks}."
+        )
     try:
-        challenge = _challenge(held, expect(fit(terms.form, terms.goal, data), seed), measure)
+        challenge = _challenge(held, expect(fit(terms.form, goal, data), seed), measure)
     except (InfeasibleError, InputError) as error:
         notes.append(f"No fresh decision can be made. {str(error).splitlines()[0]}")
     if challenge and challenge.wins:
@@ -129,6 +136,17 @@ def judge(held: Assessment, promise: Promise, terms: Terms, seed: int) -> Judgem
         )
     verdict: Verdict = "revise" if reasons else "keep"
     return Judgement(verdict, reasons, held, measure, notes, limits, challenge)
+
+
+def _with_margins(goal: Goal, promise: Promise) -> Goal:
+    """Trade a guarantee for floors that keep its margin, so that dropping it is no gain."""
+    limits = dict(goal.limits)
+    for name, floor in goal.rates.items():
+        promised = promise.expected.get(LIMITS[name].metric.name)
+        if promised and promised.value > floor:
+            raised = min(promised.value, floor + promised.value - promised.low)
+            limits[name] = max(round(raised, 3), floor)
+    return replace(goal, limits=limits, confidence=None)
 
 
 def _when_complete(data: ScoredData) -> str:

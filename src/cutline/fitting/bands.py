@@ -118,7 +118,8 @@ def _bands(
     form: Bands, actions: tuple[str, ...], capacities: Mapping[str, int], search: Search
 ) -> Bands:
     # A period's places fill as far as its rows gain, so only a file's capacity narrows a band.
-    room = {} if form.per else capacities
+    room = {action: most for action, most in capacities.items() if most and not form.per}
+    usable = tuple(action for action in actions if capacities.get(action) != 0)
     unlimited = tuple(action for action in actions if action not in capacities)
     form = replace(form, steps=(), overflow=())
     form = replace(
@@ -127,13 +128,14 @@ def _bands(
         capacities=capacities,
         default=default_action(search.means, unlimited),
     )
-    steps = _steps(form, search.curves(actions, every_score=bool(room)), room)
-    overflow: tuple[Step, ...] = ()
-    if len(unlimited) == 1 and capacities:
-        overflow = (Step(unlimited[0], None),)
-    elif capacities:
-        overflow = _steps(form, search.curves(unlimited, every_score=False), {})
-    return replace(form, steps=steps, overflow=overflow)
+
+    def best(among: tuple[str, ...], room: Mapping[str, int]) -> tuple[Step, ...]:
+        if len(among) == 1:
+            return (Step(among[0], None),)
+        return _steps(form, search.curves(among, every_score=bool(room)), room)
+
+    overflow = best(unlimited, {}) if capacities else ()
+    return replace(form, steps=best(usable, room), overflow=overflow)
 
 
 def _steps(form: Bands, curves: Curves, room: Mapping[str, int]) -> tuple[Step, ...]:

@@ -13,6 +13,7 @@ from cutline.core.errors import InputError, option
 from cutline.core.sample import Sample
 from cutline.fitting import calibration
 from cutline.fitting.actions import ActionFit, check_terms, default_action, mean_costs
+from cutline.fitting.choice import require_both_classes
 from cutline.fitting.class_calibration import calibrate_classes
 from cutline.fitting.goal import Goal
 from cutline.fitting.leaks import refuse_leak
@@ -60,6 +61,7 @@ class LeastCostFit(ActionFit):
 def fit_least_cost(form: LeastCost, goal: Goal, data: ScoredData) -> LeastCostFit:
     """Check the scores, and calibrate them if they are clearly off and that is allowed."""
     check_terms(form, goal, data)
+    require_both_classes(data)
     refuse_leak(data)
     rule = replace(
         form, costs=data.origin.costs or form.costs, calibration=None, class_calibration=None

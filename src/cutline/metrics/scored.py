@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cutline.core.costs import Prices
+from cutline.core.costs import TWO_CLASSES, Prices
 from cutline.core.direction import Direction
 from cutline.core.errors import InputError, counted, option
 from cutline.core.expressions import LARGEST
@@ -183,10 +183,13 @@ class ScoredData:
             )
         elif (auc := self.area("roc_auc")) < _REVERSED_AUC:
             cure = "Leave out" if self.direction.lower_is_positive else "If low scores are bad, add"
+            cure += f" {option('lower_is_positive', True)}"
+            if self.origin.costs and self.origin.costs.classes != TWO_CLASSES:
+                cure = "Check that each class has its own score: a matrix follows the costs' order"
             notes.append(
                 f"ROC-AUC is {auc:.3f}, well under the 0.5 of a random model. The scores or the "
                 "labels may be reversed, and nothing was flipped. "
-                f"{cure} {option('lower_is_positive', True)}."
+                f"{cure}."
             )
         return notes
 

@@ -51,7 +51,7 @@ class SegmentedDecision(Decision):
             )
             common = operating_point(fit.common.choice.point, rows.direction)
         return cls(
-            threshold=rule.boundary,
+            threshold=rule.within(None).boundary,
             point=point,
             file_optimum=point,
             binding=tuple(fit.limit_prices),

@@ -83,6 +83,11 @@ class ActionRule(Rule):
         return None
 
     @property
+    def boundaries(self) -> list[float]:
+        """The scores at which the action changes, in the user's units."""
+        return []
+
+    @property
     def limited(self) -> list[int]:
         """The positions of the actions that have a capacity."""
         return [at for at, action in enumerate(self.actions) if action in self.capacities]
@@ -110,7 +115,7 @@ class ActionRule(Rule):
     def capacities_in_words(self) -> str:
         """Say what is limited, as the end of a sentence."""
         parts = [f"{quote(action)} takes {places:,}" for action, places in self.capacities.items()]
-        period = {None: "rows", "hour": "an hour"}.get(self.per, f"a {self.per}")
+        period = {None: "of the rows", "hour": "an hour"}.get(self.per, f"a {self.per}")
         return f", where {listing(parts)} {period} at most" if parts else ""
 
 

@@ -64,16 +64,27 @@ class Bands(ActionRule):
         own = [at for at, step in enumerate(self.steps) if step.action == action]
         return (cuts[own[0] + 1], cuts[own[0]]) if own else None
 
+    @property
+    def boundaries(self) -> list[float]:
+        steps = (*self.steps, *self.overflow)
+        return [step.threshold for step in steps if step.threshold is not None]
+
     def describe(self, columns: Columns, write: Writer = typed) -> str:
+        text = f"Give {self._in_words(self.steps, write)}{self.capacities_in_words()}"
+        if self.per and self.overflow:
+            text += f". Where there is no place, give {self._in_words(self.overflow, write)}"
+        return text
+
+    def _in_words(self, steps: tuple[Step, ...], write: Writer) -> str:
         onwards = self.ranking.direction.onwards
         parts = [
             f"{quote(step.action)} to scores of {write(step.threshold)} {onwards}"
-            for step in self.steps
+            for step in steps
             if step.threshold is not None
         ]
-        last = quote(self.steps[-1].action) if self.steps else quote(self.default)
+        last = quote(steps[-1].action) if steps else quote(self.default)
         parts.append(f"{last} to the rest" if parts else f"{last} to every row")
-        return f"Give {listing(parts)}{self.capacities_in_words()}"
+        return listing(parts)
 
     def _cuts(self, steps: tuple[Step, ...]) -> Floats:
         thresholds = np.array([step.threshold for step in steps[:-1]], dtype=np.float64)

@@ -30,14 +30,19 @@ class BySegment(Rule):
 
     def within(self, segment: str | None) -> Threshold:
         """Return the rule for one segment."""
-        own = segment is not None and segment in self.thresholds
-        return Threshold(self.ranking, self.thresholds[str(segment)] if own else self.threshold)
+        name = None if segment is None else self._known_as(segment)
+        return Threshold(self.ranking, self.threshold if name is None else self.thresholds[name])
+
+    def _known_as(self, segment: str) -> str | None:
+        """Return the policy's name for a segment. pandas writes 1 as 1.0 beside a blank."""
+        spellings = (segment, segment.removesuffix(".0"), f"{segment}.0")
+        return next((name for name in spellings if name in self.thresholds), None)
 
     def assign(self, rows: Sample) -> Assignment:
         segments, values = rows.groups[ROLE], self.ranking.values(rows)
         cuts = np.array([self.within(name).cut for name in segments.names])
         flagged = values >= cuts[segments.codes]
-        unseen = [name for name in segments.names if name not in self.thresholds]
+        unseen = [name for name in segments.names if self._known_as(name) is None]
         note = (
             f"The policy has not seen {counted(len(unseen), 'segment')}, which got the common "
             f"threshold: {listing(map(quote, unseen))}."
@@ -48,15 +53,11 @@ class BySegment(Rule):
     def needs(self) -> Needs:
         return replace(super().needs, roles=(ROLE,))
 
-    @property
-    def boundary(self) -> float:
-        return self.within(None).boundary
-
     def describe(self, columns: Columns, write: Writer = typed) -> str:
         name = quote(columns[ROLE]) if columns.get(ROLE) else "segment"
         ends = [threshold for threshold in self.thresholds.values() if threshold is not None]
         if not ends:
             return f"Flag nothing in any {name}"
         low, high = write(min(ends)), write(max(ends))
-        span = f"all at {low}" if low == high else f"from {low} to {high}"
+        span = f"at {low}" if low == high else f"from {low} to {high}"
         return f"Flag {self.ranking.noun}s by a threshold for each {name}, {span}"

@@ -65,7 +65,7 @@ def score_roles(scores: Any, classes: Iterable[str]) -> dict[str, Any]:
             raise InputError(
                 f"The costs have the classes {listing(map(quote, classes))}, so give a score for "
                 f"each, as in {option('score', f'{classes[0]}=COLUMN')}, or a matrix with a column "
-                'for each. For one score, name the costs\' classes "positive" and "negative".'
+                'for each. For one score, the costs must have just "positive" and "negative".'
             )
         scores = dict(zip(classes, np.asarray(scores).T, strict=True))
     _check_names("score", list(map(str, scores)), math.inf, least=0)
@@ -104,7 +104,10 @@ def _cell(action: str, row: Mapping[Any, Any], label: str) -> Any:
     key = _find(label, row)
     cost = None if key is None else row[key]
     if cost is None:
-        raise InputError(f"The {cost_name(action, label)} is missing. If it is nothing, give 0.")
+        raise InputError(
+            f"The {cost_name(action, label)} is missing. If it is nothing, give 0. "
+            f"If {quote(label)} is no class, remove it."
+        )
     if isinstance(cost, bool) or (isinstance(cost, Real) and not math.isfinite(cost)):
         raise InputError(f"The {cost_name(action, label)} is {cost}. Give a finite number.")
     return cost
@@ -120,15 +123,26 @@ def _from_table(path: str, options: Mapping[str, Any]) -> list[tuple[str, Mappin
     table = files.open({str(i): (name, "text") for i, name in enumerate(["action", *classes])})
     if table.size > _MOST_TABLE_ROWS:
         raise InputError(f"{path} is too long for a table of at most {MOST_ACTIONS} actions.")
-    rows = table.read().rows()
-    numbers = _numbers([cell for row in rows for cell in row[1:] if cell], path, options)
-    return [
-        (
-            action or "",
-            {name.strip(): numbers.get(c, c) for name, c in zip(classes, cells, strict=True)},
-        )
-        for action, *cells in rows
+    rows = [
+        (action or "", {name.strip(): cell for name, cell in zip(classes, cells, strict=True)})
+        for action, *cells in table.read().rows()
     ]
+    for action, row in rows:
+        for name, cell in row.items():
+            _check_text(cost_name(action, name), cell or "", options.get("decimal"))
+    numbers = _numbers([cell for _, row in rows for cell in row.values() if cell], path, options)
+    return [(action, {n: numbers.get(c, c) for n, c in row.items()}) for action, row in rows]
+
+
+def _check_text(name: str, cell: str, decimal: str | None) -> None:
+    """Refuse an amount that a few cells are too little to read safely."""
+    if "%" in cell:
+        raise InputError(f"The {name} is {quote(cell)}. Say of what, as in amount*0.1.")
+    if decimal is None and re.fullmatch(r"[^\w*.,]*[1-9]\d{0,2}[.,]\d{3}[^\w*]*", cell):
+        raise InputError(
+            f"The {name} is {quote(cell)}, which can be read two ways. Write thousands with no "
+            f"mark, or give {option('decimal')}."
+        )
 
 
 def _numbers(cells: list[str], path: str, options: Mapping[str, Any]) -> dict[str, float]:

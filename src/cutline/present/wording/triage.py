@@ -27,8 +27,7 @@ def sections(triage: Triage) -> list[Section]:
 
 def headline(triage: Triage) -> str:
     """Say the rule, with as few digits as give the rows the same actions."""
-    ends = [end for band in triage.bands for end in (band.low, band.high)]
-    text = points.thresholds_of(triage.context, ends)
+    text = points.thresholds_of(triage.context, triage.rule.boundaries)
     return triage.rule.describe(triage.context.origin.columns, text.__getitem__)
 
 
@@ -62,7 +61,7 @@ def unused(triage: Triage) -> list[str]:
     return [
         f"{quote(action)} is never worth taking: its cost must fall by {rough(fall)} a row."
         if fall
-        else f"{quote(action)} is never taken: no row that it has room for does better with it."
+        else f"{quote(action)} is never taken: no band that it has room for does better with it."
         for action, fall in triage.unused.items()
     ]
 
