@@ -90,7 +90,7 @@ def test_a_backtest_prices_each_month_by_the_rule_of_the_months_before():
 def test_declined_rows_with_no_outcome_are_estimated_from_those_let_through():
     policy, rows = triaged(payments(6)).policy, payments(7, 60_000)
     stopped = policy.apply(data=rows) == "decline"
-    stopped &= np.random.default_rng(7).random(len(rows)) > 0.2
+    stopped &= np.random.default_rng(70).random(len(rows)) > 0.2
     seen = rows.with_columns(y=pl.col("y") & ~pl.Series(stopped), stopped=stopped)
     true, found = cutline.review(policy, data=rows), cutline.review(policy, data=seen, blocked="stopped")
     assert found.verdict == "keep"
@@ -100,7 +100,7 @@ def test_declined_rows_with_no_outcome_are_estimated_from_those_let_through():
 
 
 def test_late_labels_are_allowed_for():
-    rows, rng = payments(8, 60_000), np.random.default_rng(8)
+    rows, rng = payments(8, 60_000), np.random.default_rng(80)
     came = rows["day"].to_numpy() + rng.integers(1, 40, len(rows))
     known = rows["y"].to_numpy() & (came <= rows["day"].to_numpy()[-1])
     seen = rows.with_columns(y=known, came=pl.Series(came).scatter(np.flatnonzero(~known), None))

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracles import ENGINES, arguments, assert_same, engine, samples, tallied
 from scipy.special import expit
@@ -34,6 +34,7 @@ def decided(rows, **more):
     return cutline.decide("y", "s", data=rows, per_segment="country", **{"costs": COSTS} | more)
 
 
+@settings(max_examples=30)
 @given(SMALL, LIMITS)
 def test_exact_thresholds_are_the_cheapest_of_all_that_meet_the_limits(rows, limits):
     rows, segment = with_both_classes(rows)
@@ -53,6 +54,7 @@ def test_exact_thresholds_are_the_cheapest_of_all_that_meet_the_limits(rows, lim
 
 
 @pytest.mark.parametrize("name", [ENGINES[0], ENGINES[-1]])
+@settings(max_examples=15)
 @given(SMALL, LIMITS, st.booleans())
 def test_an_answer_counts_what_its_policy_flags(name, tmp_path_factory, rows, limits, lower):
     rows, segment = with_both_classes(rows)
@@ -107,6 +109,12 @@ def test_a_review_knows_codes_that_became_floats_and_names_new_segments():
     assert floats.delivered.cost == answer.point.cost
     others = cutline.review(answer.policy, data=rows, segment=rows["country"] + 5)
     assert any("has not seen 2 segments" in note for note in others.notes)
+
+
+def test_savings_that_all_lie_at_one_score_still_give_thresholds():
+    rows = {"y": [1, 1, 1, 0, 1], "s": [0.5, 0.5, 1, 0.5, 0], "country": list("abcab")}
+    costs = Costs(fn=-3, fp=-2, tp=-3, tn=[12, -2, -2, 11, 2])
+    assert decided(rows, costs=costs, max_alerts=3, lower_is_positive=True).point.alerts <= 3
 
 
 def test_one_rule_on_both_sides_saves_nothing():

@@ -95,6 +95,19 @@ def test_every_command_gives_what_memory_gives(remote, local, tmp_path):
         assert found.report(tmp_path / "page.html").stat().st_size > 100_000
 
 
+def test_places_are_shared_across_partitions(remote, local):
+    actions = {
+        "approve": {"positive": "paid.amount", "negative": 0},
+        "review": {"positive": 5, "negative": 3},
+        "decline": {"positive": 0, "negative": 20},
+    }
+    options = {"capacity": {"review": 9}, "time": "at", "rank_by": "expected-loss"}
+    found, expected = (
+        cutline.triage("y", "s", data=data, actions=actions, **options) for data in (remote, local)
+    )
+    assert_alike(found.policy.to_dict(), expected.policy.to_dict())
+
+
 def test_late_and_blocked_labels_give_what_memory_gives(spark):
     rows = blocking(export(payments(0, months=6, rows=500), month_end(5)), 0.5, 0.6)
     rows = rows.with_columns(pl.col("time", "reported").dt.replace_time_zone("Asia/Seoul"))

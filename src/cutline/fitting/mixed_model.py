@@ -35,7 +35,9 @@ def log_odds(successes: Floats, failures: Floats, scales: Sequence[Floats]) -> F
 def _standardised(x: Floats, weights: Floats) -> Floats:
     weights = weights + 1e-9
     centred = x - np.average(x, weights=weights)
-    return np.asarray(centred / (np.sqrt(np.average(centred**2, weights=weights)) or 1))
+    # Where the weights all lie in one bin, the others must not be sent off to infinity.
+    deviation = max(np.sqrt(np.average(centred**2, weights=weights)), np.ptp(x) / 100)
+    return np.asarray(centred / (deviation or 1))
 
 
 def _fit(successes: Floats, failures: Floats, x: Floats, *, curved: bool) -> tuple[Floats, float]:

@@ -153,6 +153,8 @@ def _fresh(review: Review) -> Section:
     if fresh is None or saving is None:
         return Section(None, [])
     lines = [f"{fresh_rule(fresh)}."]
+    if fresh.rule.needs.costs:
+        lines.append("It goes by today's costs, and by a new check of the calibration.")
     measure = review.saving_in
     write = writer(measure)
     gain = "The saving" if measure == "cost" else f"The gain in {measure}"
