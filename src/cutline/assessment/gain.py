@@ -19,25 +19,20 @@ from cutline.metrics.registry import METRICS
 from cutline.rules.rule import Rule
 
 
-def gain_over(
-    held: Assessment, fresh: Expectation, measure: str, level: float, optimism: float = 0.0
-) -> Estimate:
-    """Return what a fitted rule gains over another on the same rows, less its own optimism.
-
-    The other rule has an `optimism` too, if it was fitted to these rows.
-    """
-    before = float(np.nan_to_num(getattr(held.counts, measure))) + optimism
-    gain = METRICS[measure].sign * (fresh.mean(measure) - before) + 0.0
-    paired = held.spread_against(fresh.assessment, measure)
-    selection = fresh.selection_variance(float(held.counts.alerts), measure)
-    variance = max(paired.variance, selection) + _label_variance(held, fresh, measure)
-    margin = t_score(level, paired.freedom) * math.sqrt(variance)
-    return Estimate(gain, gain - margin, gain + margin)
+def gain_over(held: Assessment, fresh: Expectation, measure: str, level: float) -> Estimate:
+    """Return what a fitted rule gains over a fixed one on the same rows, less its own optimism."""
+    before = float(np.nan_to_num(getattr(held.counts, measure)))
+    return _gain(
+        held, before, fresh, held.spread_against(fresh.assessment, measure), measure, level
+    )
 
 
 def gain_between(simpler: Expectation, fuller: Expectation, measure: str) -> Estimate:
     """Return what one fit gains over another of the same rows, with a 95% interval."""
-    return gain_over(simpler.assessment, fuller, measure, 0.95, simpler.optimism(measure))
+    paired = simpler.assessment.spread_against(fuller.assessment, measure)
+    # Two fits to the same rows dispute few of them, and those are near to breaking even.
+    paired = paired._replace(variance=max(paired.variance, paired.at_break_even))
+    return _gain(simpler.assessment, simpler.mean(measure), fuller, paired, measure, 0.95)
 
 
 def cross_fitted_gain(
@@ -68,6 +63,16 @@ def cross_fitted_gain(
     variance = spread.variance + _label_variance(whole, fuller, measure)
     margin = t_score(0.95, spread.freedom) * math.sqrt(variance)
     return Estimate(total, total - margin, total + margin)
+
+
+def _gain(
+    held: Assessment, before: float, fresh: Expectation, paired: Spread, measure: str, level: float
+) -> Estimate:
+    gain = METRICS[measure].sign * (fresh.mean(measure) - before) + 0.0
+    selection = fresh.selection_variance(float(held.counts.alerts), measure)
+    variance = max(paired.variance, selection) + _label_variance(held, fresh, measure)
+    margin = t_score(level, paired.freedom) * math.sqrt(variance)
+    return Estimate(gain, gain - margin, gain + margin)
 
 
 def _label_variance(held: Assessment, fresh: Expectation, measure: str) -> float:

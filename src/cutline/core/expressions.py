@@ -15,7 +15,7 @@ from cutline.core.errors import InputError, quote
 LARGEST = 1e30
 LONGEST = 1_000
 
-_NUMBER = re.compile(r"\s*((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?)\s*(?=[-+*]|$)", re.ASCII)
+_NUMBER = re.compile(r"\s*((?a:\d+\.?\d*|\.\d+)(?a:[eE][-+]?\d{1,3})?)\s*(?=[-+*]|$)")
 _ENDS = re.compile(r"[-+*]|\Z")
 
 
@@ -109,7 +109,7 @@ def _factor(
     text: str, start: int, is_column: Callable[[str], bool]
 ) -> tuple[int, str | float, int]:
     """Return the sign and the column or number that come next, and where they end."""
-    after = len(text) - len(text[start:].lstrip("+- \t\n"))
+    after = len(text) - len(text[start:].lstrip("+- \t\n\xa0\u202f"))
     sign = (-1) ** text.count("-", start, after)
     ends = [match.start() for match in _ENDS.finditer(text, after)]
     # Only the first name may itself begin with a sign or a space.
