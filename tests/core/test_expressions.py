@@ -22,6 +22,7 @@ ROWS = {
 MISSES = {
     "amount*0.8 + 20": 100,
     "20+0.8*amount": 100,
+    "amount\xa0*\xa00.8\xa0+\xa020": 100,
     "amount - fee*3 - 1e1": 81,
     "-amount": -100,
     "amount * -1": -100,
