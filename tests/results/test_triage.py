@@ -1,6 +1,7 @@
-"""What `triage` says beyond its rule, what it refuses, and its policies under the other commands."""
+"""What `triage` says beyond its rule, what it refuses, and its policies in other commands."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -19,7 +20,9 @@ ACTIONS = {
 }
 FLAT = {"approve": {"positive": 100, "negative": 0}, "decline": {"positive": 0, "negative": 10}}
 MATRIX = np.array([[0, 4, 20], [2, 0, 8], [6, 3, 0]])
-CLASSES = {a: dict(zip("abc", row, strict=True)) for a, row in zip("abc", MATRIX.tolist(), strict=True)}
+CLASSES = {
+    a: dict(zip("abc", row, strict=True)) for a, row in zip("abc", MATRIX.tolist(), strict=True)
+}
 CHANCES = np.array([[0.8, 0.1, 0.1], [0.1, 0.8, 0.1], [0.1, 0.1, 0.8]])
 
 
@@ -92,7 +95,10 @@ def test_declined_rows_with_no_outcome_are_estimated_from_those_let_through():
     stopped = policy.apply(data=rows) == "decline"
     stopped &= np.random.default_rng(70).random(len(rows)) > 0.2
     seen = rows.with_columns(y=pl.col("y") & ~pl.Series(stopped), stopped=stopped)
-    true, found = cutline.review(policy, data=rows), cutline.review(policy, data=seen, blocked="stopped")
+    true, found = (
+        cutline.review(policy, data=rows),
+        cutline.review(policy, data=seen, blocked="stopped"),
+    )
     assert found.verdict == "keep"
     assert found.delivered.cost == pytest.approx(true.delivered.cost, rel=0.05)
     with pytest.raises(InputError, match='got "decline" are positive'):
@@ -112,12 +118,15 @@ def test_late_labels_are_allowed_for():
 
 def test_a_table_gives_the_same_however_it_is_saved(cli):
     payments(9).write_csv("rows.csv")
-    cells = [["action", "positive", "negative"], *([a, *row.values()] for a, row in ACTIONS.items())]
+    cells = [
+        ["action", "positive", "negative"],
+        *([a, *row.values()] for a, row in ACTIONS.items()),
+    ]
     book = openpyxl.Workbook()
     for row in cells:
         book.active.append(row)
     book.save("a.xlsx")
-    with open("a.csv", "w", encoding="utf-8-sig", newline="") as file:
+    with Path("a.csv").open("w", encoding="utf-8-sig", newline="") as file:
         file.writelines(";".join(map(str, row)).replace("2.5", "2,5") + "\r\n" for row in cells)
     wanted = triaged("rows.csv", capacity={"review": 50})
     for name in ("a.csv", "a.xlsx"):
@@ -140,7 +149,9 @@ def test_an_ambiguous_cell_is_named(tmp_path, cell, message):
 def test_bands_say_where_the_rows_with_no_place_go():
     rows, pair = payments(10), {name: ACTIONS[name] for name in ("approve", "decline")}
     daily, none = triaged(rows, capacity={"review": 1}, time="day"), triaged(rows, pair)
-    assert daily.rule.overflow == none.rule.steps == triaged(rows, capacity={"review": 0}).rule.steps
+    assert (
+        daily.rule.overflow == none.rule.steps == triaged(rows, capacity={"review": 0}).rule.steps
+    )
     assert 'Where there is no place, give "decline" to scores of' in " ".join(str(daily).split())
 
 

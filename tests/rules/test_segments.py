@@ -88,7 +88,10 @@ def test_a_shared_ceiling_goes_where_it_saves_most():
     low, high = sorted(answer.segments, key=lambda each: each.segment)
     assert low.alerts + high.alerts <= 400
     assert high.alerts > 10 * low.alerts
-    assert answer.point.cost < cutline.decide("y", "s", data=rows, costs=COSTS, max_alerts=400).point.cost
+    assert (
+        answer.point.cost
+        < cutline.decide("y", "s", data=rows, costs=COSTS, max_alerts=400).point.cost
+    )
 
 
 def test_a_new_segment_gets_the_common_threshold_and_a_note(cli):
