@@ -62,6 +62,9 @@ def cross_fitted_gain(
     whole = Assessment(simpler(fuller.fit.rule), fuller.fit.data)
     variance = spread.variance + _label_variance(whole, fuller, measure)
     margin = t_score(0.95, spread.freedom) * math.sqrt(variance)
+    # The folds' rules may differ where the final two hardly do. Their gain is then not ours.
+    if (own := gain(whole.counts, fuller.counts)) < total - margin:
+        total = own
     return Estimate(total, total - margin, total + margin)
 
 
