@@ -114,7 +114,7 @@ def test_a_review_knows_codes_that_became_floats_and_names_new_segments():
     assert any("has not seen 2 segments" in note for note in others.notes)
 
 
-def test_savings_that_all_lie_at_one_score_still_give_thresholds():
+def test_positives_with_nothing_at_stake_still_give_thresholds():
     rows = {"y": [1, 1, 1, 0, 1], "s": [0.5, 0.5, 1, 0.5, 0], "country": list("abcab")}
     costs = Costs(fn=-3, fp=-2, tp=-3, tn=[12, -2, -2, 11, 2])
     assert decided(rows, costs=costs, max_alerts=3, lower_is_positive=True).point.alerts <= 3

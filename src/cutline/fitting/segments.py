@@ -116,9 +116,11 @@ def _odds(segments: list[Slots], cuts: Floats, rows: ScoredData, *, counted: boo
         else ends / np.abs(ends).max(initial=1)
     )
     scales.append(ends[:-1] / 2 + ends[1:] / 2)
-    successes = np.array([each.saved for each in stakes]) / saving
-    failures = np.array([each.wasted for each in stakes]) / waste
-    return mixed_model.log_odds(successes, failures, scales) + math.log(saving / waste)
+    saved, wasted = np.array([(each.saved, each.wasted) for each in stakes]).swapaxes(0, 1)
+    # A class may have nothing at stake. The money must not then count as countless rows.
+    size = total.positive["rows"].sum() + total.negative["rows"].sum()
+    saving, waste = max(saving, saved.sum() / size / 10), max(waste, wasted.sum() / size / 10)
+    return mixed_model.log_odds(saved / saving, wasted / waste, scales) + math.log(saving / waste)
 
 
 def _names(rows: Sample) -> set[str]:
