@@ -37,7 +37,7 @@ def streamed(files):
 def on_spark(files):
     from pyspark.ml.evaluation import BinaryClassificationEvaluator
 
-    from cutline.sources.spark import read_file
+    from cutline.sources.spark_files import read_file
 
     frame = read_file("local[*]", files, {})
     contenders = {"cutline, all answers": lambda: all_answers("y", "s", data=frame)[0]}

@@ -190,7 +190,7 @@ class InputFlags(FileFlags):
         """Return the flags as the Python functions take them."""
         data: Any = file
         if self.spark is not None:
-            from cutline.sources.spark import read_file
+            from cutline.sources.spark_files import read_file
 
             data = read_file(self.spark, file, self.reading())
         return Inputs(

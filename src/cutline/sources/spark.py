@@ -1,13 +1,9 @@
 """Rows on a Spark cluster. Each partition is counted where it lies, and only sums come back."""
 
-import os
 import pickle
 import re
-import sys
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
-from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
 import polars as pl
@@ -16,7 +12,6 @@ from cutline.core.errors import (
     InputError,
     listing,
     missing_extra,
-    option,
     speaks_flags,
     uncapitalised,
 )
@@ -30,8 +25,8 @@ from cutline.sources.validation import ValidationReport, Validator
 try:
     from py4j.protocol import Py4JJavaError
     from pyspark import cloudpickle
-    from pyspark.errors import AnalysisException, PySparkException
-    from pyspark.sql import DataFrame, SparkSession
+    from pyspark.errors import PySparkException
+    from pyspark.sql import DataFrame
 except ImportError as error:
     raise InputError(missing_extra("spark")) from error
 
@@ -40,7 +35,6 @@ T = TypeVar("T")
 #: Each task sends one tally to the driver, so many small partitions are first joined into this
 #: many for each core.
 _TASKS_PER_CORE = 4
-_SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
 class Spark(Batched):
@@ -93,37 +87,6 @@ class Spark(Batched):
             f"On Spark, {purpose} is not supported yet: it would bring every row to the driver.\n"
             "Save the columns that it needs as Parquet, and run it on that file without Spark."
         )
-
-
-def read_file(master: str, path: str, reading: Mapping[str, Any]) -> DataFrame:
-    """Open Parquet, or plain CSV or TSV, on a cluster."""
-    if given := [option(name) for name in ("sheet", "encoding") if reading.get(name)]:
-        raise InputError(f"{listing(given)} cannot be used with --spark. Save the rows as Parquet.")
-    suffix = PurePosixPath(path.lower().removesuffix(".gz")).suffix
-    if path == "-" or suffix in (".xlsx", ".jsonl", ".ndjson", ".json"):
-        raise InputError("--spark reads Parquet, CSV and TSV files. Save the rows as one of those.")
-    warnings.filterwarnings(
-        "ignore", "PySpark does not yet fully support pandas"
-    )  # It is not used.
-    if master.startswith("local"):  # Local executors must run the Python that has cutline.
-        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    try:
-        builder = SparkSession.builder.master(master).appName("cutline")
-        quiet = {"spark.log.level": "ERROR", "spark.ui.showConsoleProgress": sys.stderr.isatty()}
-        session = builder.config(map=quiet).getOrCreate()
-    except Exception as error:  # Py4J and PySpark raise types that share no other base.
-        raise InputError(
-            f"Spark did not start on {master}: {str(error).splitlines()[0]}\n"
-            "Check the master's address, and that Java 17 or later is installed."
-        ) from error
-    try:
-        if suffix not in _SEPARATORS:
-            return session.read.parquet(path)
-        return session.read.csv(
-            path, sep=_SEPARATORS[suffix], header=True, escape='"', mode="FAILFAST"
-        )
-    except AnalysisException as error:
-        raise InputError(f"Spark cannot read {path}: {str(error).splitlines()[0]}") from error
 
 
 def _task(job: bytes, batches: Iterable[Any]) -> Iterator[Any]:
