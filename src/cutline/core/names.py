@@ -23,7 +23,7 @@ def apart(names: Iterable[str], width: int) -> dict[str, str]:
     for name in distinct:
         groups.setdefault(_head(name, width * 2 // 3), []).append(name)
     for group in groups.values():
-        shared = _LAST_WORD.sub("", os.path.commonprefix(group))
+        shared = _LAST_WORD.sub("", os.path.commonprefix(group))  # noqa: RUF071 (these are no paths)
         for name in group:
             if len(group) > 1 and short[name] != name:
                 start = _head(shared, width // 3 + 1)
