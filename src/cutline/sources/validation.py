@@ -38,7 +38,7 @@ _KINDS: dict[str, "Kind"] = {
 }
 _ROWS_SHOWN = 5
 #: How far each probability may be off, as it is when saved with two decimals.
-_ROUNDING = 0.005
+CLASS_ROUNDING = 0.005
 
 #: Says where some rows of a role's column are, for a message.
 Locate = Callable[[str, Sequence[int]], list[str]]
@@ -298,7 +298,7 @@ class Validator:
             bad["time", "missing"] = np.isnat(sample.times.wall)
         if self._classes:
             chances = np.array(list(sample.other_scores.values()), dtype=np.float64)
-            off = np.abs(chances.sum(axis=0) - 1) > _ROUNDING * len(chances)
+            off = np.abs(chances.sum(axis=0) - 1) > CLASS_ROUNDING * len(chances)
             bad[OTHER_SCORE + self._classes[0], "improper"] = off | (chances.min(axis=0) < 0)
             bad.pop(("score", "missing"), None)  # The first class's own column says so.
         if sample.label_delays is not None:
