@@ -1,5 +1,6 @@
 """The command line: flags in, one call, one presenter out."""
 
+import os
 import signal
 import sys
 from typing import Annotated
@@ -8,8 +9,8 @@ import typer
 
 import cutline
 from cutline.cli import apply, backtest, compare, decide, demo, evaluate, queue, review, triage
-from cutline.cli.flags import expanded
-from cutline.cli.output import guarded
+from cutline.cli.flags import OneColumnEach, expanded
+from cutline.cli.output import BAD_INPUT, guarded, tell
 
 app = typer.Typer(
     add_completion=False,
@@ -30,7 +31,7 @@ for command in (
     backtest.backtest,
     demo.demo,
 ):
-    app.command()(guarded(expanded(command)))
+    app.command(cls=OneColumnEach)(guarded(expanded(command)))
 
 
 def _version(asked: bool) -> None:
@@ -61,6 +62,32 @@ def main() -> None:
     """Run the command."""
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    # Unwinding, unlike the default, removes a half-written output.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    app(prog_name="cutline")
+    for name in ("SIGTERM", "SIGHUP"):
+        # Unwinding, unlike the default, removes a half-written output. nohup's choice stands.
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
+    try:
+        app(prog_name="cutline", windows_expand_args=False)
+    except (SystemExit, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # A Rust panic is no Exception.
+        if os.environ.get("CUTLINE_TRACEBACK"):
+            raise
+        # Python would try again, at exit, to print whatever could not be printed.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        tell([_unexpected(error)])
+        sys.exit(BAD_INPUT)
+
+
+def _unexpected(error: BaseException) -> str:
+    """Describe an error that no check foresaw."""
+    if isinstance(error, OSError) and error.strerror:
+        cause = f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+        return f"cutline could not read or write what it had to. {cause}. No file was changed."
+    if isinstance(error, MemoryError):
+        return "cutline ran out of memory. Use fewer rows, or --spark. No file was changed."
+    cause = str(error).strip().partition("\n")[0][:500]
+    return (
+        f"cutline stopped on an unexpected {type(error).__name__}: {cause}\n"
+        "No file was changed. To see where, for a bug report, set CUTLINE_TRACEBACK=1."
+    )

@@ -6,13 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import wraps
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
+import typer.core
 
 from cutline.core.costs import CostMatrix, Costs
-from cutline.core.errors import InputError, quote
+from cutline.core.errors import InputError, listing, quote
 from cutline.core.times import Per
 from cutline.fitting.goal import Maximize
 from cutline.results.policy import checked_date
@@ -270,6 +272,27 @@ class SaveFlags:
         """Save the answer's policy, if that was asked for."""
         if self.save:
             answer.policy.save(self.save, note=self.note, review_by=self.review_by)
+
+
+class OneColumnEach(typer.core.TyperCommand):
+    """A command that refuses two columns for a flag that names one, where Typer keeps the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        words = [part for word in args for part in _flag_and_value(word)]
+        rest = super().parse_args(ctx, args)
+        for option in self.params:
+            given = dict.fromkeys(value for name, value in pairwise(words) if name in option.opts)
+            names_column = option.metavar == "COL" or (
+                option.opts[0].endswith("-cost")
+                and any(isinstance(_number_or_column(cost), str) for cost in given)
+            )
+            if names_column and len(given) > 1 and not option.multiple:
+                ctx.fail(f"{option.opts[0]} is given as {listing(map(quote, given))}. Give it once.")
+        return rest
+
+
+def _flag_and_value(word: str) -> list[str]:
+    return word.split("=", 1) if word.startswith("--") else [word]
 
 
 def expanded(command: Command) -> Command:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from cutline.cli.flags import Command, OutputFlags
+from cutline.core.atomic import together
 from cutline.core.errors import InfeasibleError, InputError, InsufficientEvidenceError, speaks_flags
 from cutline.core.progress import tracker
 from cutline.present.terminal import wrapped
@@ -34,7 +35,7 @@ def guarded(command: Command) -> Command:
         watching = watcher.set(_progress if sys.stderr.isatty() else watcher.get())
         tracking = tracker.set(_steps if sys.stderr.isatty() else tracker.get())
         try:
-            command(**given)
+            _all_or_nothing(command, given)
         except (InfeasibleError, InsufficientEvidenceError) as error:
             if given.get("json"):
                 print_json(error.to_dict())
@@ -51,28 +52,47 @@ def guarded(command: Command) -> Command:
     return run
 
 
+def _all_or_nothing(command: Command, given: dict[str, Any]) -> None:
+    """Keep a command's files only if it reached its answer, whether or not anyone read it all."""
+    ending = None
+    with together():
+        try:
+            command(**given)
+        except (typer.Exit, BrokenPipeError) as error:
+            ending = error
+    if ending is not None:
+        raise ending
+
+
 def check_targets(sources: Sequence[str | Path], *targets: Path | None) -> None:
     """Refuse, before any work, to write over an input, twice to one file, or into no folder."""
-    taken = {Path(source).expanduser().resolve(): "an input" for source in sources}
+    inputs = [Path(source).expanduser().resolve() for source in sources]
+    taken = dict.fromkeys(inputs, "an input")
     for target in filter(None, targets):
         path = target.expanduser().resolve()
-        if any(_covers(source, path) for source in sources):
+        if path.is_file() and any(map(path.samefile, filter(Path.is_file, inputs))):
             taken[path] = "an input"
         if path in taken:
             raise InputError(f"{target} is {taken[path]} too. Give the output a name of its own.")
+        for source, given in zip(sources, inputs, strict=True):
+            if path.suffix not in (".html", ".json") and _covers(given, path):
+                raise InputError(
+                    f"{target} would be an input too: a later run on {source} would read it with "
+                    "the other rows. Write it somewhere else."
+                )
         if not path.parent.is_dir():
             raise InputError(f"Cannot write {target}: there is no folder {target.parent}.")
         taken[path] = "another output"
 
 
-def _covers(source: str | Path, path: Path) -> bool:
-    """Whether a file that exists is the source under another name, or in its folder or glob."""
-    given = Path(source).expanduser().resolve()
-    if not path.is_file() or (path.suffix in (".html", ".json") and not given.is_file()):
-        return False
-    if given.is_file():
-        return given.samefile(path)
-    return path.is_relative_to(given) or fnmatch.fnmatchcase(str(path), str(given))
+def _covers(source: Path, path: Path) -> bool:
+    """Whether a path lies in the folder or the glob that `source` is."""
+    if source.exists():
+        return path.is_relative_to(source)
+    if "**" in source.parts:
+        pattern = str(source).replace(f"**{os.sep}", "*")
+        return any(fnmatch.fnmatch(str(place), pattern) for place in (path, *path.parents))
+    return any(place.match(str(source)) for place in (path, *path.parents))
 
 
 def show(answer: Answer, output: OutputFlags, written: Iterable[Path | None] = ()) -> None:
