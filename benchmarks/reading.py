@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from cutline.sources.files import ReadOptions, Wanted, open_table
+from cutline.sources.files import ReadOptions, open_table
 
-WANTED: Wanted = {"label": ("fraud", "label"), "score": ("score", "number")}
+WANTED = {"label": ("fraud", "label"), "score": ("score", "number")}
 
 
 def write_sample(path: Path, rows: int, *, quoted: bool) -> None:

@@ -7,7 +7,6 @@ import cutline
 from cutline import Costs, InputError
 from cutline.core import cuts
 from cutline.sources import batched, inputs
-from cutline.sources.files import table
 
 COSTS = Costs(fn="amount", fp=5)
 ACTIONS = {
@@ -35,7 +34,7 @@ def streaming(monkeypatch):
     def start():
         monkeypatch.setattr(inputs, "MOST_ROWS_HELD", 0)
         monkeypatch.setattr(inputs, "BATCH_ROWS", 700)
-        monkeypatch.setattr(table, "_BATCH_ROWS", 1)
+        monkeypatch.setattr(batched, "BATCH_ROWS", 1)
 
     return start
 

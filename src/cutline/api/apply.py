@@ -22,32 +22,43 @@ def apply_to_file(
     reading: Reading,
     *,
     escape_formulas: bool,
+    keep_numbers: bool = False,
+    keep_separator: bool = False,
 ) -> Applied:
     """Write every row and cell of a file to `output`, with the columns that the rule adds."""
     import polars as pl
 
     from cutline.sources.files import check_writable, write_table
+    from cutline.sources.files.delimited import DelimitedPart
+    from cutline.sources.files.keeping import with_numbers
 
     check_writable(output)
     record = policy.record
     rule, loaded = unlabelled(record, columns, costs, file, reading)
     assigned = rule.assign(loaded.source.collect("apply"))
-    table, added = loaded.whole(), assigned.columns
-    for name in table.columns:
+    assert loaded.table is not None
+    table, added = loaded.table.whole(), assigned.columns
+    for name in table.column_names:
         if name.strip().casefold() in added:
             raise InputError(
                 f"The input already has a column {quote(name)}, which would be overwritten. "
                 "Rename or remove it."
             )
-    table = table.hstack([pl.Series(name, values) for name, values in added.items()])
-    remarks = write_table(table, output, escape_formulas=escape_formulas)
+    table, remarks = with_numbers(table, loaded.table) if keep_numbers else (table, [])
+    for name, values in added.items():
+        table = table.append_column(name, pl.Series(values).to_arrow())
+    first = loaded.table.parts[0]
+    separator = (
+        first.dialect.separator if keep_separator and isinstance(first, DelimitedPart) else ","
+    )
+    remarks += write_table(table, output, escape_formulas=escape_formulas, separator=separator)
     alerts, cases = int(assigned.flagged_cases.sum()), len(assigned.flagged_cases)
     signs = drift(rule, record.promise, alerts, cases, loaded.source)
     if signs:
         signs[-1] += " Review the policy soon."
     return Applied(
         os.fspath(output),
-        table.height,
+        len(table),
         int(assigned.flagged.sum()),
         alerts,
         alerts / cases,

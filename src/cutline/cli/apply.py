@@ -27,6 +27,12 @@ def apply(
         bool,
         flag(None, "Leave CSV text that a spreadsheet would run unchanged.", "--keep-formulas"),
     ] = False,
+    keep_numbers: Annotated[
+        bool, flag(None, "Write a text file's numbers as numbers.", "--keep-numbers")
+    ] = False,
+    keep_separator: Annotated[
+        bool, flag(None, "Write .csv with the input's separator.", "--keep-separator")
+    ] = False,
     json: flags.Json = False,
     reading: FileFlags,
 ) -> None:
@@ -50,5 +56,7 @@ def apply(
         given_costs(rule.record, costs.costs(rule.record.costs), actions, reading.reading()),
         reading.reading(),
         escape_formulas=not keep_formulas,
+        keep_numbers=keep_numbers,
+        keep_separator=keep_separator,
     )
     print_result(applied, json=json)

@@ -194,7 +194,9 @@ class InputFlags(FileFlags):
         if self.spark is not None:
             from cutline.sources.spark_files import read_file
 
-            data = read_file(self.spark, file, self.reading())
+            data, notes = read_file(self.spark, file, self.reading())
+            for note in notes:
+                typer.echo(f"Note: {note}", err=True)
         return Inputs(
             data=data,
             positive=self.positive or None,
@@ -287,7 +289,9 @@ class OneColumnEach(typer.core.TyperCommand):
                 and any(isinstance(_number_or_column(cost), str) for cost in given)
             )
             if names_column and len(given) > 1 and not option.multiple:
-                ctx.fail(f"{option.opts[0]} is given as {listing(map(quote, given))}. Give it once.")
+                ctx.fail(
+                    f"{option.opts[0]} is given as {listing(map(quote, given))}. Give it once."
+                )
         return rest
 
 

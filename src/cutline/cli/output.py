@@ -82,6 +82,10 @@ def check_targets(sources: Sequence[str | Path], *targets: Path | None) -> None:
                 )
         if not path.parent.is_dir():
             raise InputError(f"Cannot write {target}: there is no folder {target.parent}.")
+        if path.exists() and not path.is_file():
+            raise InputError(f"Cannot write {target}: it is not an ordinary file. Name a file.")
+        if not os.access(path.parent, os.W_OK | os.X_OK):
+            raise InputError(f"Cannot write {target}. Choose a folder that you may write to.")
         taken[path] = "another output"
 
 

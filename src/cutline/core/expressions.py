@@ -87,6 +87,8 @@ def parse(text: str, is_column: Callable[[str], bool] = lambda _: False) -> Cost
     times = 1.0
     while True:
         sign, factor, position = _factor(text, position, is_column)
+        if isinstance(factor, str) and re.fullmatch(r"\d+,\d+", factor) and not is_column(factor):
+            raise _unreadable(text, f"has a comma in {factor}. A cost takes only a decimal point")
         if isinstance(factor, str) and column is not None:
             raise _unreadable(text, f"multiplies a column by {quote(factor)}, which is no number")
         if isinstance(factor, str):

@@ -14,11 +14,13 @@ from cutline.core.errors import InputError, listing, option, quote
 from cutline.core.labels import same_label
 from cutline.sources.columns import is_from
 from cutline.sources.costs import GivenCosts
-from cutline.sources.frames import read_options
+from cutline.sources.fields import Field, ReadOptions
 from cutline.sources.validation import OTHER_SCORE
 
 MOST_ACTIONS = MOST_CLASSES = 20
 _MOST_TABLE_ROWS = 10_000
+_AMOUNT = r"[-−(]?[^\w*+/-]*\d[^a-zA-Z_*+/-]*|[A-Z]{3} [\d.,]+|[\d.,]+ [A-Z]{3}"
+_LAYOUT = "Give each action a row, under a header such as: action,positive,negative"
 
 
 def read_actions(actions: Any, options: Mapping[str, Any]) -> GivenCosts:
@@ -114,44 +116,49 @@ def _cell(action: str, row: Mapping[Any, Any], label: str) -> Any:
 
 
 def _from_table(path: str, options: Mapping[str, Any]) -> list[tuple[str, Mapping[str, Any]]]:
-    from cutline.sources.files import TableFiles
+    from cutline.sources.files.table import TableFiles
+    from cutline.sources.files.totals import names_totals
 
-    files = TableFiles(path, ["action"], read_options({"decimal": options.get("decimal")}))
+    reading = ReadOptions(decimal=options.get("decimal"))
+    files = TableFiles(path, ["action"], reading)
     classes = [name for name in files.header if name.strip() and not same_label(name, "action")]
     if len(classes) > MOST_CLASSES:
         _check_names("class", classes, MOST_CLASSES)
-    table = files.open({str(i): (name, "text") for i, name in enumerate(["action", *classes])})
+    if not files.has_column("action"):
+        raise InputError(f"{path} has no column {quote('action')}. {_LAYOUT}")
+    table = files.open({str(i): Field(name, "text") for i, name in enumerate(["action", *classes])})
     if table.size > _MOST_TABLE_ROWS:
         raise InputError(f"{path} is too long for a table of at most {MOST_ACTIONS} actions.")
     rows = [
         (action or "", {name.strip(): cell for name, cell in zip(classes, cells, strict=True)})
         for action, *cells in table.read().rows()
     ]
-    for action, row in rows:
-        for name, cell in row.items():
-            _check_text(cost_name(action, name), cell or "", options.get("decimal"))
-    numbers = _numbers([cell for _, row in rows for cell in row.values() if cell], path, options)
+    if any("totals row" in note for note in table.notes) or any(names_totals(r[:1]) for r in rows):
+        raise InputError(f"{path} has a row of totals, which is no action. Remove it.")
+    if all(_find(action, TWO_CLASSES) for action, _ in rows):
+        raise InputError(f"The rows of {path} are classes. {_LAYOUT}")
+    cells = {cost_name(a, name): cell for a, row in rows for name, cell in row.items() if cell}
+    numbers = _numbers(cells, path, reading)
     return [(action, {n: numbers.get(c, c) for n, c in row.items()}) for action, row in rows]
 
 
-def _check_text(name: str, cell: str, decimal: str | None) -> None:
-    """Refuse an amount that a few cells are too little to read safely."""
-    if "%" in cell:
-        raise InputError(f"The {name} is {quote(cell)}. Say of what, as in amount*0.1.")
-    if decimal is None and re.fullmatch(r"[^\w*.,]*[1-9]\d{0,2}[.,]\d{3}[^\w*]*", cell):
-        raise InputError(
-            f"The {name} is {quote(cell)}, which can be read two ways. Write thousands with no "
-            f"mark, or give {option('decimal')}."
-        )
-
-
-def _numbers(cells: list[str], path: str, options: Mapping[str, Any]) -> dict[str, float]:
-    """Read the cells that are amounts, such as "$1,200" or "2,5", as a column of them would be."""
+def _numbers(cells: Mapping[str, str], path: str, reading: ReadOptions) -> dict[str, float]:
+    """Read the costs that are amounts, such as "$1,200" or "2,5", as a column of them would be."""
     import polars as pl
 
-    from cutline.sources.files import parse_column
+    from cutline.sources.files.columns import Converter
 
-    amounts = [cell for cell in cells if re.fullmatch(r"[-−(]?[^\w*+/-]*\d[^a-zA-Z_*+/-]*", cell)]
-    reading = read_options({"decimal": options.get("decimal")})
-    read = parse_column(pl.Series(path, amounts, pl.String), "number", reading)
+    for name, cell in cells.items():
+        if "%" in cell:
+            raise InputError(f"The {name} is {quote(cell)}. Say of what, as in amount*0.1.")
+        # A few cells are too little to show which sign is the decimal mark.
+        if not reading.decimal and re.fullmatch(r"[^\w*.,]*[1-9]\d{0,2}[.,]\d{3}[^\w*]*", cell):
+            raise InputError(
+                f"The {name} is {quote(cell)}, which can be read two ways. Write thousands with no "
+                f"mark, or give {option('decimal')}."
+            )
+    names = [name for name, cell in cells.items() if re.fullmatch(_AMOUNT, cell)]
+    amounts = pl.Series([cells[name] for name in names], dtype=pl.String)
+    converter = Converter(Field(path, "number"), path, reading)
+    read = converter.convert_alone(amounts, lambda row, cell: f"the {names[row]} ({quote(cell)})")
     return {cell: value for cell, value in zip(amounts, read, strict=True) if value is not None}

@@ -1,7 +1,7 @@
 """What the sources that are read anew on each pass have in common."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -31,6 +31,8 @@ class Batched(Source):
     """Validates the rows on the first pass, and checks on later passes that they are the same."""
 
     most_cuts = 20_000_000
+    #: How the columns were read, where a user might have meant otherwise.
+    notes: Sequence[str] = ()
 
     def __init__(self, validator: Validator, locate: Locate) -> None:
         self.validator = validator
@@ -46,9 +48,7 @@ class Batched(Source):
         """
 
     def fold(self, step: Step[T], merge: Merge[T]) -> T:
-        validator = (
-            self.validator
-        )  # These functions may be sent to other machines, and `self` may not.
+        validator = self.validator  # `run` may be sent to other machines, and `self` may not.
 
         def run(frame: "pl.DataFrame") -> Partial[T]:
             sample, report = validator.prepare(columns_of(frame))
@@ -66,6 +66,20 @@ class Batched(Source):
         elif (result.fingerprint, result.report.rows) != (self._fingerprint, self.report.rows):
             raise changed_rows()
         return result.value
+
+
+def joined(frames: Iterable["pl.DataFrame"]) -> Iterator["pl.DataFrame"]:
+    """Join small frames into ones that are worth the kernel."""
+    import polars as pl
+
+    held, rows = [], 0
+    for frame in frames:
+        held.append(frame)
+        if (rows := rows + frame.height) >= BATCH_ROWS:
+            yield pl.concat(held, how="vertical_relaxed")
+            held, rows = [], 0
+    if rows:
+        yield pl.concat(held, how="vertical_relaxed")
 
 
 def columns_of(frame: "pl.DataFrame") -> Mapping[str, Column]:

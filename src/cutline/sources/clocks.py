@@ -28,7 +28,10 @@ def check_timezone(timezone: str | None) -> None:
 
 
 def read_times(column: "pl.Series", timezone: str | None) -> Times:
-    """Return times in their own zone, or converted to `timezone`. A missing one is NaT."""
+    """Return times in their own zone, or converted to `timezone`. One that is missing is NaT.
+
+    So is one beyond the years 1 to 9999, which is all that a date can hold.
+    """
     import polars as pl
 
     if isinstance(column.dtype, pl.Struct):
@@ -39,7 +42,8 @@ def read_times(column: "pl.Series", timezone: str | None) -> Times:
         return Times(_moments(column))
     if timezone is not None:
         wall = instant.dt.convert_time_zone(timezone).dt.replace_time_zone(None)
-    return Times(_moments(wall), _moments(instant))
+    local, utc = _moments(wall), _moments(instant)
+    return Times(np.where(np.isnat(utc), utc, local), utc)
 
 
 def label_delays(times: Times, reported: Times) -> Durations:
@@ -59,4 +63,6 @@ def label_delays(times: Times, reported: Times) -> Durations:
 
 
 def _moments(column: "pl.Series") -> Moments:
-    return column.dt.cast_time_unit("us").to_numpy()
+    moments = column.dt.cast_time_unit("us").to_numpy()
+    beyond = (moments < np.datetime64("0001")) | (moments >= np.datetime64("10000"))
+    return np.where(beyond, np.datetime64("NaT"), moments) if beyond.any() else moments

@@ -1,11 +1,13 @@
 """Columns as users hold them, turned into NumPy arrays or Polars series."""
 
 import datetime
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import TYPE_CHECKING, Any, TypeAlias
+from uuid import UUID
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +19,10 @@ if TYPE_CHECKING:
 
 #: Numbers and booleans stay in NumPy, so that they are not copied and Polars is not imported.
 Column: TypeAlias = "NDArray[Any] | pl.Series"
+#: Marks the Arrow field of a Parquet INT96 column, whose times Spark takes to be in UTC.
+INT96 = {b"parquet": b"INT96"}
+#: pandas' types that name a segment.
+_SPANS = {"Interval", "Period"}
 
 
 def is_from(library: str, value: object, *types: str) -> bool:
@@ -34,10 +40,11 @@ def to_column(values: Any, name: str) -> Column:
     """Convert a list, or a NumPy, pandas, Polars or Arrow column. `name` is for messages."""
     if is_from("pandas", values, "Series", "Index", "Categorical"):
         return _from_pandas(values, name)
-    if is_from("polars", values, "Series") or is_from("pyarrow", values, "Array", "ChunkedArray"):
-        import polars as pl
-
-        return from_polars(pl.Series(values))
+    if is_from("pyarrow", values, "Array", "ChunkedArray"):
+        return from_polars(from_arrow(values))
+    if is_from("polars", values, "Series"):
+        is_objects = values.dtype.is_object()
+        return _from_objects(values.to_list(), name) if is_objects else from_polars(values)
     if isinstance(values, np.ma.MaskedArray):
         values = values.tolist()
     array = _one_dimension(values, name)
@@ -56,7 +63,28 @@ def from_polars(series: "pl.Series") -> Column:
     import polars as pl
 
     numeric = series.dtype.is_float() or series.dtype.is_integer() or series.dtype == pl.Boolean
-    return series.to_numpy() if numeric and not series.has_nulls() else series
+    is_plain = numeric and series.dtype != pl.Int128 and not series.has_nulls()
+    return series.to_numpy() if is_plain else series
+
+
+def from_arrow(column: Any, is_utc: bool = False) -> "pl.Series":
+    """Convert an Arrow column, even of a type that Polars lacks. Its times may be known as UTC."""
+    import polars as pl
+    import pyarrow as pa
+
+    kind = column.type
+    if pa.types.is_decimal256(kind):
+        return pl.Series(column.cast(pa.string()))
+    if isinstance(kind, pa.UuidType):
+        digits = pl.Series(column.cast(kind.storage_type)).bin.encode("hex")
+        return digits.str.replace(r"(.{8})(.{4})(.{4})(.{4})", "$1-$2-$3-$4-")
+    if not pa.types.is_timestamp(kind) or not (kind.tz or is_utc):
+        return pl.Series(column)
+    instant = pl.Series(column.cast(pa.timestamp(kind.unit, "UTC")))
+    if not (offset := re.fullmatch(r"(?:GMT|UTC?)?([+-])(\d\d?):?(\d\d)?|Z", kind.tz or "")):
+        return instant.dt.convert_time_zone(kind.tz or "UTC")
+    ahead = datetime.timedelta(hours=int(offset[2] or 0), minutes=int(offset[3] or 0))
+    return _clock(instant + (-ahead if offset[1] == "-" else ahead), instant)
 
 
 def check_pairing(columns: Mapping[str, Any]) -> None:
@@ -105,18 +133,19 @@ def _from_pandas(values: Any, name: str) -> Column:
         return to_column(values.to_numpy(), name)
     import polars as pl
 
-    if (zone := getattr(values.dtype, "tz", None)) is not None:
-        instants = pl.Series(values.to_numpy(dtype="datetime64[us]")).dt.replace_time_zone("UTC")
-        if isinstance(zone, datetime.timezone):  # A bare offset has no name for Polars to know.
-            return _with_wall_clock(instants + zone.utcoffset(None), instants)
-        return instants.dt.convert_time_zone(str(zone))
-    # Polars' own conversion of pandas' extension types needs PyArrow, which users may not have.
+    if getattr(values.dtype, "tz", None):  # Only pandas knows every kind of its zones.
+        times = values.array.as_unit("us")
+        wall, instant = times.tz_localize(None).to_numpy(), times.tz_convert(None).to_numpy()
+        return _clock(pl.Series(wall), pl.Series(instant).dt.replace_time_zone("UTC"))
+    if len(values) and np.ndim(next(iter(values))):
+        return _from_objects(list(values), name)
     codes, uniques = values.factorize()
     known = pl.Series(_from_objects([*uniques.tolist(), None], name))
     return from_polars(known.gather(codes))
 
 
-def _with_wall_clock(wall: "pl.Series", instant: "pl.Series") -> "pl.Series":
+def _clock(wall: "pl.Series", instant: "pl.Series") -> "pl.Series":
+    """Hold times in a zone that has no name for Polars to know."""
     import polars as pl
 
     return pl.DataFrame({"wall": wall.dt.replace_time_zone(None), "instant": instant}).to_struct()
@@ -138,9 +167,11 @@ def _from_objects(objects: Sequence[Any], name: str) -> Column:
     if all_are(datetime.date):
         # As text, each time keeps the offset that it was given with.
         return pl.Series([v and v.isoformat() for v in values], dtype=pl.String)
-    if not all_are(str, bytes, Real, Decimal, np.bool_, datetime.date):
-        odd = min(each.__name__ for each in types if not issubclass(each, str | Real))
-        raise InputError(f"{name} holds values of type {odd}. Give numbers or text.")
+    if all_are(list, tuple, np.ndarray):
+        return pl.Series([None if v is None else list(v) for v in values], dtype=pl.List(float))
+    plain = (str, bytes, Real, Decimal, np.bool_, datetime.date, UUID)
+    if odd := {each.__name__ for each in types if not issubclass(each, plain)} - _SPANS:
+        raise InputError(f"{name} holds values of type {min(odd)}. Give numbers or text.")
     texts = [v.decode(errors="replace") if isinstance(v, bytes) else v for v in values]
     return pl.Series([None if v is None else str(v) for v in texts], dtype=pl.String)
 

@@ -1,28 +1,32 @@
 """Finding the columns of a frame in memory, and giving each the type that its role needs."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cutline.core.errors import InputError, unknown_column
 from cutline.core.origin import Origin
-from cutline.sources.columns import Column, check_pairing, from_polars, is_spark, to_column
+from cutline.sources.columns import Column, check_pairing, from_polars, is_from, is_spark, to_column
+from cutline.sources.fields import Field, ReadOptions, Wanted
 from cutline.sources.validation import Validator, kind_of
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from cutline.sources.files import ReadOptions
 
-_FILE_OPTIONS = ("sheet", "encoding", "decimal", "date_order")
-
-
-def read_options(options: Mapping[str, Any]) -> "ReadOptions":
-    """Return the file options among a function's arguments."""
-    from cutline.sources.files import ReadOptions
-
-    return ReadOptions(**{name: options.get(name) for name in _FILE_OPTIONS})
+def fields(origin: Origin, is_column: Callable[[str], bool]) -> dict[str, Field]:
+    """Return the roles that name a column. "p[1]" is an element of p, unless it is a column."""
+    wanted = {}
+    for role, name in origin.columns.items():
+        if name is not None:
+            part = re.fullmatch(r"(.+)\[([0-9]{1,9})\]", name)
+            if part and kind_of(role) == "number" and not is_column(name) and is_column(part[1]):
+                wanted[role] = Field(part[1], "number", int(part[2]))
+            else:
+                wanted[role] = Field(name, kind_of(role))
+    return wanted
 
 
 def by_position(role: str, rows: Sequence[int]) -> list[str]:
@@ -41,7 +45,7 @@ def has_column(data: Any, name: str) -> bool:
     """Whether a frame of any library, or a dictionary, has a column of this name."""
     if data is None or isinstance(data, Mapping):
         return name in (data or ())
-    if is_spark(data):
+    if is_spark(data) or is_from("pandas", data, "DataFrame"):
         return name in data.columns
     return name in _as_frame(data).collect_schema().names()
 
@@ -50,7 +54,7 @@ def select(data: Any, named: Mapping[str, str]) -> dict[str, Any]:
     """Return each role's column of a frame of any library, or of a dictionary."""
     if not named:
         return {}
-    if isinstance(data, Mapping):
+    if isinstance(data, Mapping) or is_from("pandas", data, "DataFrame"):
         check_names(named, list(data))
         return {role: data[name] for role, name in named.items()}
     import narwhals as nw
@@ -74,14 +78,26 @@ def _as_frame(data: Any) -> Any:
         ) from error
 
 
-def converted(values: Mapping[str, Any], validator: Validator, origin: Origin) -> dict[str, Column]:
-    """Return each role's values as the kind of column that it needs."""
+def converted(
+    values: Mapping[str, Any], validator: Validator, origin: Origin, wanted: Wanted
+) -> tuple[dict[str, Column], list[str]]:
+    """Return each role's values as the kind of column that it needs, and notes on the reading."""
     check_pairing({validator.names[role]: column for role, column in values.items()})
     columns = {role: to_column(column, validator.names[role]) for role, column in values.items()}
+    notes = []
     for role, column in columns.items():
-        if not (isinstance(column, np.ndarray) and kind_of(role) in ("number", "label")):
-            columns[role] = from_polars(parsed(role, column, origin))
-    return columns
+        field = wanted.get(role, Field(role, kind_of(role)))
+        is_plain = field.kind in ("number", "label") and field.element is None
+        if not (is_plain and isinstance(column, np.ndarray)):
+            import polars as pl
+
+            from cutline.sources.files.columns import Parser
+
+            cells = {role: pl.Series(column)}
+            parser = Parser.of({role: field}, ReadOptions.among(origin.options)).surveyed([cells])
+            columns[role] = from_polars(parser.convert(cells)[role])
+            notes += parser.notes
+    return columns, notes
 
 
 def parsed(role: str, column: Column, origin: Origin) -> "pl.Series":
@@ -91,6 +107,4 @@ def parsed(role: str, column: Column, origin: Origin) -> "pl.Series":
     from cutline.sources.files import parse_column
 
     series = pl.Series(origin.columns[role] or role, column)
-    if kind_of(role).startswith("time") and series.dtype == pl.Struct:
-        return series
-    return parse_column(series, kind_of(role), read_options(origin.options))
+    return parse_column(series, kind_of(role), ReadOptions.among(origin.options))

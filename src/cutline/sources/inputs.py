@@ -1,6 +1,7 @@
 """From the arguments that every function takes to a source of validated rows."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,23 +19,16 @@ from cutline.sources.batched import BATCH_ROWS, columns_of
 from cutline.sources.clocks import check_timezone
 from cutline.sources.columns import Column, is_from, is_spark
 from cutline.sources.costs import GivenCosts, read_costs
-from cutline.sources.frames import (
-    by_position,
-    check_names,
-    converted,
-    has_column,
-    parsed,
-    read_options,
-    select,
-)
+from cutline.sources.fields import ReadOptions, Wanted
+from cutline.sources.frames import by_position, check_names, converted, fields, has_column, select
 from cutline.sources.prevalence import restated
 from cutline.sources.stream import Stream
-from cutline.sources.validation import OTHER_SCORE, Locate, ValidationReport, Validator, kind_of
+from cutline.sources.validation import OTHER_SCORE, Locate, ValidationReport, Validator
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from cutline.sources.files import FileTable
+    from cutline.sources.files.table import FileTable
 
 #: A file or lazy frame with more rows than this is streamed instead of held in memory.
 MOST_ROWS_HELD = 12_000_000
@@ -71,17 +65,12 @@ class LoadedRows:
     table: "FileTable | None" = None
     #: Reads the rows again, with those that were dropped for want of a label as the positives.
     unlabelled: Callable[[], Source] | None = None
-
-    def whole(self) -> "pl.DataFrame":
-        """Return every column of the file that the rows came from."""
-        if self.table is None:
-            raise TypeError("These rows did not come from a file.")
-        return self.table.whole()
+    remarks: Sequence[str] = ()
 
     @property
     def notes(self) -> list[str]:
         """What was left out in reading."""
-        return [*(self.table.notes if self.table else ()), *self.report().notes]
+        return [*(self.table.notes if self.table else ()), *self.remarks, *self.report().notes]
 
 
 def check_keywords(inputs: Reading, allowed: type = Inputs) -> None:
@@ -122,10 +111,13 @@ def load(
             )
     file = os.fspath(data) if isinstance(data, str | os.PathLike) else None
     if file is not None:
-        from cutline.sources.files import TableFiles
+        from cutline.sources.files.table import TableFiles
 
         known = [name for name in roles.values() if isinstance(name, str)]
-        data = TableFiles(file, known, read_options(options))
+        known += [name.rpartition("[")[0] for name in known if "[" in name[1:]]
+        data = TableFiles(file, known, ReadOptions.among(options))
+    elif is_from("pyarrow", data, "RecordBatch", "RecordBatchReader"):
+        data = sys.modules["pyarrow"].table(data)
     is_column = partial(has_column, data) if file is None else data.has_column
     roles = {role: name for role, name in (usual or {}).items() if is_column(name)} | roles
     matrix, amounts = read_costs(costs, is_column) if costs else (None, {})
@@ -146,13 +138,14 @@ def load(
     )
     if (prevalence := inputs.get("prevalence")) is not None:
         prevalence = checks.share("prevalence", prevalence, ends=False)
-    loaded = _open(data, roles, validator, origin)
+    wanted = fields(origin, is_column)
+    loaded = _open(data, roles, wanted, validator, origin)
     marking = replace(validator, marks_unlabelled=True)
     source = loaded.source if prevalence is None else restated(loaded.source, prevalence)
     if "entity" in roles:  # One case may lie in several batches.
         source = InMemory(source.collect(option("entity")))
     return replace(
-        loaded, source=source, unlabelled=lambda: _open(data, roles, marking, origin).source
+        loaded, source=source, unlabelled=lambda: _open(data, roles, wanted, marking, origin).source
     )
 
 
@@ -168,8 +161,10 @@ def _describe(role: str, origin: Origin) -> str:
     return f"The {role.replace('_', ' ')} column"
 
 
-def _open(data: Any, roles: Mapping[str, Any], validator: Validator, origin: Origin) -> LoadedRows:
-    named = {role: name for role, name in origin.columns.items() if name is not None}
+def _open(
+    data: Any, roles: Mapping[str, Any], wanted: Wanted, validator: Validator, origin: Origin
+) -> LoadedRows:
+    named = {role: field.name for role, field in wanted.items()}
     values = {role: value for role, value in roles.items() if role not in named}
     if data is None and named:
         raise InputError(
@@ -180,27 +175,32 @@ def _open(data: Any, roles: Mapping[str, Any], validator: Validator, origin: Ori
         from cutline.sources.spark import Spark
 
         spark = Spark(data, origin, validator)
-        return LoadedRows(spark, origin, lambda: spark.report)
+        return LoadedRows(spark, origin, lambda: spark.report, remarks=spark.notes)
     if origin.file is not None:
-        table = data.open({role: (name, kind_of(role)) for role, name in named.items()})
+        table = data.open(wanted)
         if table.size > MOST_ROWS_HELD and not values:
             stream = Stream(table.batches, table.size, validator, table.locate)
             return LoadedRows(stream, origin, lambda: stream.report, table)
-        columns = {**columns_of(table.read()), **converted(values, validator, origin)}
+        given, notes = converted(values, validator, origin, wanted)
+        columns = {**columns_of(table.read()), **given}
 
         def locate(role: str, rows: Sequence[int]) -> list[str]:
             found: list[str] = (table.locate if role in named else by_position)(role, rows)
             return found
 
-        return replace(_held(columns, validator, origin, locate), table=table)
+        return replace(_held(columns, notes, validator, origin, locate), table=table)
     if is_from("polars", data, "LazyFrame") and not values:
-        return _lazy(data, named, validator, origin)
+        return _lazy(data, wanted, validator, origin)
     everything = {**select(data, named), **values}
-    return _held(converted(everything, validator, origin), validator, origin, by_position)
+    return _held(*converted(everything, validator, origin, wanted), validator, origin)
 
 
 def _held(
-    columns: Mapping[str, Column], validator: Validator, origin: Origin, locate: Locate
+    columns: Mapping[str, Column],
+    notes: list[str],
+    validator: Validator,
+    origin: Origin,
+    locate: Locate = by_position,
 ) -> LoadedRows:
     if len({len(column) for column in columns.values()}) > 1:
         lengths = listing(
@@ -212,24 +212,33 @@ def _held(
     validator.accept(report, locate)
     if len(sample) < threads.LARGE:  # A copy is cheap here, and frees the result from its input.
         sample = sample[np.arange(len(sample))]
-    return LoadedRows(InMemory(sample), origin, lambda: report)
+    return LoadedRows(InMemory(sample), origin, lambda: report, remarks=notes)
 
 
-def _lazy(
-    data: "pl.LazyFrame", named: Mapping[str, str], validator: Validator, origin: Origin
-) -> LoadedRows:
+def _lazy(data: "pl.LazyFrame", wanted: Wanted, validator: Validator, origin: Origin) -> LoadedRows:
     import polars as pl
 
-    check_names(named, data.collect_schema().names())
-    query = data.select(pl.col(name).alias(role) for role, name in named.items())
+    from cutline.sources.files.columns import Parser, at_position
+
+    check_names({role: field.name for role, field in wanted.items()}, data.collect_schema().names())
+    query = data.select(pl.col(field.name).alias(role) for role, field in wanted.items())
     size = query.select(pl.len()).collect(engine="streaming").item()
     if size <= MOST_ROWS_HELD:
-        columns = converted(query.collect().to_dict(), validator, origin)
-        return _held(columns, validator, origin, by_position)
+        return _held(
+            *converted(query.collect().to_dict(), validator, origin, wanted), validator, origin
+        )
+
+    def batches() -> Iterator[dict[str, pl.Series]]:
+        yield from (batch.to_dict() for batch in query.collect_batches(chunk_size=BATCH_ROWS))
+
+    parser = Parser.of(wanted, ReadOptions.among(origin.options))
+    parser = parser.surveyed(batches(), [query.collect_schema().to_frame().to_dict()])
 
     def frames() -> Iterator["pl.DataFrame"]:
-        for batch in query.collect_batches(chunk_size=BATCH_ROWS):
-            yield pl.DataFrame({role: parsed(role, batch[role], origin) for role in named})
+        done = 0
+        for batch in batches():
+            yield (frame := parser.convert(batch, partial(at_position, first=done)))
+            done += frame.height
 
     stream = Stream(frames, size, validator, by_position)
-    return LoadedRows(stream, origin, lambda: stream.report)
+    return LoadedRows(stream, origin, lambda: stream.report, remarks=parser.notes)

@@ -1,13 +1,21 @@
 """Opening files on a Spark cluster."""
 
+import glob
 import os
+import re
 import sys
 import warnings
 from collections.abc import Mapping
-from pathlib import PurePosixPath
+from contextlib import suppress
+from functools import partial, reduce
+from pathlib import Path
 from typing import Any
 
 from cutline.core.errors import InputError, listing, missing_extra, option
+from cutline.sources.fields import ReadOptions
+from cutline.sources.files.delimited import DelimitedPart
+from cutline.sources.files.paths import LAKES, lake_error, suffix_of
+from cutline.sources.files.table import TableFiles, reading
 
 try:
     from pyspark.errors import AnalysisException
@@ -16,34 +24,86 @@ except ImportError as error:
     raise InputError(missing_extra("spark")) from error
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
+#: Spark cannot split a file whose cells may span lines, and does not split a smaller one anyway.
+_SPLIT_BYTES = 128 << 20
+_SETTINGS: dict[str, Any] = {
+    "spark.log.level": "OFF",
+    "spark.sql.session.timeZone": "UTC",
+    "spark.sql.parquet.mergeSchema": "true",
+    "spark.sql.csv.parser.columnPruning.enabled": "false",  # Or a ragged row would pass.
+    "spark.sql.sources.partitionColumnTypeInference.enabled": "false",  # Or 007 would be 7.
+}
+_STRICT: dict[str, Any] = {"header": True, "escape": '"', "mode": "FAILFAST"}
+_CURE = "Save the rows as Parquet, or leave out --spark."
 
 
-def read_file(master: str, path: str, reading: Mapping[str, Any]) -> DataFrame:
-    """Open Parquet, or plain CSV or TSV, on a cluster."""
-    if given := [option(name) for name in ("sheet", "encoding") if reading.get(name)]:
-        raise InputError(f"{listing(given)} cannot be used with --spark. Save the rows as Parquet.")
-    suffix = PurePosixPath(path.lower().removesuffix(".gz")).suffix
-    if path == "-" or suffix in (".xlsx", ".jsonl", ".ndjson", ".json"):
-        raise InputError("--spark reads Parquet, CSV and TSV files. Save the rows as one of those.")
-    warnings.filterwarnings(
-        "ignore", "PySpark does not yet fully support pandas"
-    )  # It is not used.
+def read_file(master: str, path: str, given: Mapping[str, Any]) -> tuple[DataFrame, list[str]]:
+    """Open Parquet, Delta, or plain CSV or TSV, on a cluster. Return notes on what is left out."""
+    if unusable := [option(name) for name in ("sheet", "encoding") if given.get(name)]:
+        raise InputError(f"{listing(unusable)} cannot be used with --spark. {_CURE}")
+    if path == "-":
+        raise InputError(f"--spark cannot read standard input. {_CURE}")
+    with reading(path):
+        if not (Path(path).exists() or glob.glob(path, recursive=True)):  # noqa: PTH207 - any root
+            return _read_remote(_session(master), path), []
+        table = TableFiles(path, (), ReadOptions()).open({})
+        alike: dict[Any, list[Any]] = {}
+        for part in table.parts:
+            form = (part.dialect.separator, *part.names) if isinstance(part, DelimitedPart) else ()
+            alike.setdefault(form, []).append(part)
+        frames = [_read_alike(_session(master), parts) for parts in alike.values()]
+        return reduce(partial(DataFrame.unionByName, allowMissingColumns=True), frames), table.notes
+
+
+def _read_alike(session: SparkSession, parts: list[Any]) -> DataFrame:
+    """Read the very files that cutline would, if they have one format and one header."""
+    first, paths = parts[0], [str(part.file.path) for part in parts]
+    if first.file.path.is_dir():
+        protocol = first.table.protocol()
+        if protocol.min_reader_version > 1 and protocol.reader_features != ["timestampNtz"]:
+            return session.read.format("delta").load(paths[0])
+        root, paths = paths[0], first.table.file_uris()
+    else:
+        root = paths[0].removesuffix(str(Path(first.file.name)))
+    reader = session.read.option("basePath", root)
+    paths = [re.sub(r"[][{}*?]", r"\\\g<0>", path) for path in paths]
+    if first.types({}) is not None:
+        return reader.parquet(*paths)
+    is_plain = isinstance(first, DelimitedPart) and first.dialect.separator in ",\t"
+    if not is_plain or any(part.dialect.skipped > 1 or part.dialect.padded for part in parts):
+        raise InputError(f"{first.file.name} is not Parquet, Delta, or plain CSV or TSV. {_CURE}")
+    is_small = all(part.file.path.stat().st_size < _SPLIT_BYTES for part in parts)
+    return reader.csv(paths, sep=first.dialect.separator, multiLine=is_small, **_STRICT)
+
+
+def _read_remote(session: SparkSession, path: str) -> DataFrame:
+    """Read a path that only Spark can see."""
+    for lake, mark in LAKES.items():
+        if _files(session, f"{path}/{mark}"):
+            if lake == "Delta":
+                return session.read.format("delta").load(path)
+            raise lake_error(lake, path)
+    files = _files(session, path)
+    if separator := _SEPARATORS.get(suffix_of(Path(min(files, default=path)))):
+        return session.read.csv(path, sep=separator, enforceSchema=len(files) == 1, **_STRICT)
+    return session.read.parquet(path)
+
+
+def _files(session: SparkSession, pattern: str) -> list[str]:
+    with suppress(AnalysisException):
+        return session.read.format("binaryFile").load(pattern).inputFiles()
+    return []
+
+
+def _session(master: str) -> SparkSession:
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # It is unused.
     if master.startswith("local"):  # Local executors must run the Python that has cutline.
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     try:
-        builder = SparkSession.builder.master(master).appName("cutline")
-        quiet = {"spark.log.level": "ERROR", "spark.ui.showConsoleProgress": sys.stderr.isatty()}
-        session = builder.config(map=quiet).getOrCreate()
+        builder = SparkSession.builder.master(master).appName("cutline").config(map=_SETTINGS)
+        return builder.config("spark.ui.showConsoleProgress", sys.stderr.isatty()).getOrCreate()
     except Exception as error:  # Py4J and PySpark raise types that share no other base.
         raise InputError(
             f"Spark did not start on {master}: {str(error).splitlines()[0]}\n"
             "Check the master's address, and that Java 17 or later is installed."
         ) from error
-    try:
-        if suffix not in _SEPARATORS:
-            return session.read.parquet(path)
-        return session.read.csv(
-            path, sep=_SEPARATORS[suffix], header=True, escape='"', mode="FAILFAST"
-        )
-    except AnalysisException as error:
-        raise InputError(f"Spark cannot read {path}: {str(error).splitlines()[0]}") from error

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,16 +18,14 @@ from cutline.core.sample import Sample
 from cutline.core.times import Durations
 from cutline.sources.clocks import label_delays, read_times
 from cutline.sources.columns import Column
+from cutline.sources.fields import Kind
 from cutline.sources.groups import named_groups
 from cutline.sources.labels import Labels, read_known_labels, read_labels
-
-if TYPE_CHECKING:
-    from cutline.sources.files import Kind
 
 #: Starts the role of each further column of scores.
 OTHER_SCORE = "score:"
 
-_KINDS: dict[str, "Kind"] = {
+_KINDS: dict[str, Kind] = {
     "label": "label",
     "time": "time",
     "entity": "text",
@@ -44,7 +42,7 @@ CLASS_ROUNDING = 0.005
 Locate = Callable[[str, Sequence[int]], list[str]]
 
 
-def kind_of(role: str) -> "Kind":
+def kind_of(role: str) -> Kind:
     """Return what a role's column must hold."""
     return _KINDS.get(role, "number")
 
@@ -74,6 +72,8 @@ class ValidationReport:
     #: "improper".
     faults: Mapping[tuple[str, str], Fault] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
+    #: The lowest and the highest score.
+    span: tuple[float, float] = (math.inf, -math.inf)
 
     def __add__(self, later: "ValidationReport") -> "ValidationReport":
         faults = dict(self.faults)
@@ -82,17 +82,21 @@ class ValidationReport:
             first = (*old.first, *(self.rows + row for row in new.first))[:_ROWS_SHOWN]
             faults[key] = Fault(old.count + new.count, first, old.positives + new.positives)
         labels = dict((Counter(self.labels) + Counter(later.labels)).most_common(10_000))
-        return ValidationReport(
-            self.rows + later.rows, self.dropped + later.dropped, labels, faults, self.remarks
-        )
+        span = min(self.span[0], later.span[0]), max(self.span[1], later.span[1])
+        rows, dropped = self.rows + later.rows, self.dropped + later.dropped
+        return ValidationReport(rows, dropped, labels, faults, self.remarks, span)
 
     @property
     def notes(self) -> list[str]:
-        """What the user should know about the rows that were left out."""
-        if not self.dropped:
-            return list(self.remarks)
+        """What the user should know about the rows that were left out, and about the scores."""
         dropped = f"Dropped {counted(self.dropped, 'row')} of {self.rows:,} with a missing value."
-        return [dropped, *self.remarks]
+        notes = [dropped, *self.remarks] if self.dropped else list(self.remarks)
+        if 0.5 <= self.span[0] < self.span[1] <= 1 and len(self.labels) > 1 and self.rows > 3:
+            notes.append(
+                "No score is under 0.5. If each is the confidence of the predicted class, these "
+                "figures are wrong: give the probability of the positive class instead."
+            )
+        return notes
 
 
 @dataclass(frozen=True)
@@ -134,7 +138,7 @@ class Validator:
             numbers.get("weight"),
             self.costs,
             amounts={role: each for role, each in numbers.items() if role.startswith(AMOUNT)},
-            groups={r: named_groups(columns[r]) for r in columns if kind_of(r) == "text"},
+            groups={r: named_groups(columns[r], r) for r in columns if kind_of(r) == "text"},
             times=times,
             other_scores={
                 role.removeprefix(OTHER_SCORE): each
@@ -157,11 +161,12 @@ class Validator:
             )
         weightless = [] if sample.weights is None or sample.weights.all() else [sample.weights == 0]
         if not (bad or weightless):
-            return sample, ValidationReport(rows, 0, counts, {}, remarks)
+            return sample, ValidationReport(rows, 0, counts, {}, remarks, self._span(sample))
         dropped = int(np.logical_or.reduce(list(bad.values())).sum())
         good = np.flatnonzero(~np.logical_or.reduce([*bad.values(), *weightless]))
         faults = {key: Fault.of(mask, labels) for key, mask in bad.items()}
-        return sample[good], ValidationReport(rows, dropped, counts, faults, remarks)
+        kept = sample[good]
+        return kept, ValidationReport(rows, dropped, counts, faults, remarks, self._span(kept))
 
     def accept(self, report: ValidationReport, locate: Locate) -> None:
         """Refuse the input unless the account of all its batches is clean."""
@@ -185,6 +190,9 @@ class Validator:
     def _classes(self) -> tuple[str, ...]:
         """The classes, where each has a score of its own."""
         return self.costs.classes if self.costs and "score" not in self.names else ()
+
+    def _span(self, sample: Sample) -> tuple[float, float]:
+        return (0, 1) if self._classes else sample.span
 
     def _class_codes(self, columns: Any) -> Integers | None:
         if not self._classes or "label" not in columns:

@@ -63,12 +63,19 @@ def test_two_currencies_are_not_added_up():
         "20240325T143000",
         20240325143000,
         45376 + 14.5 / 24,
-        1711377000,
-        1711377000000,
+        "25MAR2024:14:30:00",
+        "25mar24 14:30",
     ],
 )
 def test_times(written):
     assert parse([written, None], "time") == [datetime(2024, 3, 25, 14, 30), None]
+
+
+@pytest.mark.parametrize("per_second", [1, 10**3, 10**6, 10**9])
+def test_unix_times_are_instants(per_second):
+    wall = datetime(2024, 3, 25, 14, 30)
+    meant = [{"wall": wall, "instant": wall.replace(tzinfo=UTC)}, None]
+    assert parse([1711377000 * per_second, None], "time") == meant
 
 
 def test_unreadable_times_are_null():
@@ -116,7 +123,7 @@ def test_labels_and_names():
     assert parse([123.0, 1.5, float("nan")], "text") == ["123", "1.5", None]
 
 
-@pytest.mark.parametrize("kind", ["number", "label", "text", "time"])
+@pytest.mark.parametrize("kind", ["label", "text", "time"])
 def test_a_column_of_lists_is_refused(kind):
     with pytest.raises(InputError, match="type List"):
         parse([[1, 2]], kind)

@@ -28,7 +28,7 @@ def table(tmp_path):
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr("cutline.sources.files.parts.BLOCK", 200)
-    monkeypatch.setattr("cutline.sources.files.table._BATCH_ROWS", 50)
+    monkeypatch.setattr("cutline.sources.batched.BATCH_ROWS", 50)
 
 
 @pytest.mark.parametrize(
@@ -133,24 +133,27 @@ def test_line_numbers_hold_across_blocks(table):
 
 def test_whole_keeps_every_cell_and_says_what_it_changed(table):
     opened = table("Title\n,y,s,n,n\n000123,1,0.50, NA,\nTotal,1,0.5,,\n")
-    assert opened.whole().to_dicts() == [
+    assert opened.whole().to_pylist() == [
         {"": "000123", "y": "1", "s": "0.50", "n": " NA", "n_5": None}
     ]
     assert [note.split(" of a.csv")[0] for note in opened.notes] == [
+        "Left out line 4",
         "The header",
         "Left out 1 line above the header",
-        "Left out line 4",
     ]
 
 
 def test_whole_keeps_json_types_and_late_keys(table):
     content = '{"y":1,"s":0.5,"k":1}\n{"y":0,"s":1,"k":"007","late":{"a":[1]}}\n'
-    assert table(content).whole().rows() == [(1, 0.5, "1", None), (0, 1.0, "007", '{"a": [1]}')]
+    assert pl.DataFrame(table(content).whole()).rows() == [
+        (1, 0.5, "1", None),
+        (0, 1.0, "007", '{"a": [1]}'),
+    ]
 
 
-def test_importing_loads_no_excel_library():
+def test_importing_loads_no_library_for_other_formats():
     code = "import sys, cutline.sources.files; "
-    code += "sys.exit('fastexcel' in sys.modules or 'xlsxwriter' in sys.modules)"
+    code += "sys.exit(bool({'python_calamine', 'xlsxwriter', 'pyarrow'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from cutline.core.errors import InputError
-from cutline.sources.files import ReadOptions, check_writable, open_table, write_table
+from cutline.sources.files import ReadOptions, open_table, write_table
 
 
 def sheet_cells(path):
@@ -20,7 +20,8 @@ def test_what_is_written_reads_back(tmp_path, suffix):
     path = tmp_path / f"a{suffix}"
     assert write_table(pl.DataFrame({"id": ids, "s": scores}), path) == []
     table = open_table(path, {"id": ("id", "text"), "s": ("s", "number")}, ReadOptions())
-    assert table.read().to_dict(as_series=False) == {"id": ids, "s": [*scores[:4], None, None]}
+    assert table.read()["s"].to_list() == [*scores[:4], None, None]
+    assert table.whole()["id"].to_pylist() == ids
     assert list(tmp_path.iterdir()) == [path]
 
 
@@ -82,11 +83,10 @@ def test_too_much_for_a_sheet_leaves_the_old_file(tmp_path, values):
         ("s3://bucket/a.csv", "is a URL"),
     ],
 )
-def test_a_path_is_refused_before_and_at_writing(tmp_path, monkeypatch, path, message):
-    monkeypatch.chdir(tmp_path)
+def test_a_path_is_refused_before_and_at_writing(tmp_path, cli, path, message):
     (tmp_path / "folder.csv").mkdir()
-    with pytest.raises(InputError, match=message):
-        check_writable(path)
+    result = cli("evaluate absent.csv --label y --score s --table", path, code=2)
+    assert "Cannot write" in result.stderr
     with pytest.raises(InputError, match=message):
         write_table(pl.DataFrame({"a": [1]}), path)
 
@@ -97,4 +97,4 @@ def test_unusual_headers_survive(tmp_path, suffix):
     write_table(pl.DataFrame([row]), tmp_path / f"a{suffix}")
     table = open_table(tmp_path / f"a{suffix}", {"x": ("^a$", "text")}, ReadOptions())
     assert table.read().item() == "c"
-    assert table.whole().to_dicts() == [row]
+    assert table.whole().to_pylist() == [row]

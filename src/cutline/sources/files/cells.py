@@ -1,7 +1,10 @@
-"""What the conversions share: missing values, the facts of a survey, and refusing a cell."""
+"""What formats and conversions share: missing values, cells of mixed types, refusing a cell."""
 
+import json
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from datetime import date, datetime, time, timedelta
+from typing import Any
 
 import polars as pl
 
@@ -40,3 +43,25 @@ def narrowed(text: pl.Series) -> pl.Series:
     if text.str.contains(r"[^\x00-\x7f]").any():
         text = text.str.replace_many({**_FULL_WIDTH, "−": "-"}).str.replace_all(r"\s", " ")
     return text.str.strip_chars()
+
+
+def as_text(value: object, mark: str | None = ".") -> str | None:
+    """Write a cell of a format in which each cell has a type of its own."""
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0").replace(".", "," if mark == "," else ".")
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    return None if value is None else str(value)
+
+
+def typed(values: Sequence[Any]) -> pl.Series:
+    """Give such cells one type if it holds them all exactly, and otherwise their text."""
+    types = {type(value) for value in values if value is not None}
+    largest = max((abs(value) for value in values if type(value) is int), default=0)
+    if types in ({bool}, {int}, {date}, {time}, {timedelta}) and largest < 2**63:
+        return pl.Series(values)
+    if types in ({float}, {int, float}) and largest <= 2**53:
+        return pl.Series(values, dtype=pl.Float64)
+    if types in ({datetime}, {date, datetime}):
+        return pl.Series([value and datetime.fromisoformat(str(value)) for value in values])
+    return pl.Series(map(as_text, values), dtype=pl.String)

@@ -1,33 +1,45 @@
-"""Converting one column: survey all of it, then convert each chunk by the same decisions."""
+"""Converting columns: survey all of each, then convert each chunk by the same decisions."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import functools
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from cutline.core.errors import InputError, listing, quote
-from cutline.sources.files import numbers, times
+from cutline.core.source import Merge, by_key
+from cutline.sources.fields import Field, Kind, Mark, ReadOptions, Wanted
+from cutline.sources.files import lists, numbers, times
 from cutline.sources.files.cells import CellError, Facts, blanked, is_missing
-from cutline.sources.files.options import Kind, Mark, ReadOptions
 
 _NOUNS = {"number": "numbers", "label": "labels", "text": "names", "time": "dates"}
 
+#: Some rows of the wanted columns, by role.
+Columns = Mapping[str, pl.Series]
+#: Describes a cell for a message, given its row among those at hand and its value.
+Place = Callable[[int, object], str]
+add_facts: Merge[dict[str, Facts]] = by_key(operator.add)
 
-@dataclass
+
+def at_position(row: int, value: object, first: int = 0) -> str:
+    """Describe a cell of a frame, among rows that begin at position `first`."""
+    return f"position {first + row} ({quote(value)})"
+
+
+@dataclass(frozen=True)
 class Converter:
-    """Turns the chunks of one column into its kind, once `survey` has seen them all."""
+    """Turns the chunks of one column into its kind, given the facts of them all."""
 
+    column: Field
     title: str
-    kind: Kind
     options: ReadOptions
     point_is_usual: bool = True
     facts: Facts = field(default_factory=Facts)
-    #: Whether a time may be missing, so that text which is no time cannot pass for missing.
-    may_lack_time: bool = False
 
-    def __post_init__(self) -> None:
-        if self.kind == "time or none":
-            self.kind, self.may_lack_time = "time", True
+    @property
+    def kind(self) -> str:
+        return self.column.kind.removesuffix(" or none")
 
     @property
     def mark(self) -> Mark | None:
@@ -35,110 +47,162 @@ class Converter:
         found = numbers.decimal_mark(self.facts, point_is_usual=self.point_is_usual)
         return self.options.decimal or found
 
-    def survey(self, column: pl.Series) -> None:
-        """Take note of one chunk."""
-        column = self._simplified(column)
-        if self.kind == "number":
-            self.facts.update(numbers.survey(column))
-        elif self.kind == "time":
-            self.facts.update(times.survey(column))
-        if self.kind in ("label", "time") and column.dtype != pl.String:
-            self.facts[column.dtype] += 1
-        elif self.kind in ("label", "time"):
-            self.facts[pl.String() if self.kind == "label" else pl.Datetime("us")] += 1
-
-    def needs_values(self, column: pl.Series) -> bool:
-        """Say whether the survey must see this column's values, and not only its type."""
-        return self.kind in ("number", "time") and self._simplified(column).dtype == pl.String
-
-    def convert(self, column: pl.Series, locate: Callable[[list[int]], list[str]]) -> pl.Series:
-        """Convert one chunk. `locate` describes its rows for a message."""
+    def survey(self, cells: pl.Series) -> Facts:
+        """Take note of one chunk. Its bad cells are left for `convert` to refuse."""
         try:
-            return self._convert(self._simplified(column))
+            cells = self.simplified(cells)
+        except CellError:
+            return Facts()
+        if self.kind == "number":
+            return numbers.survey(cells)
+        if self.kind == "time" and cells.dtype == pl.String:
+            return times.survey(cells) + Facts([pl.Datetime("us")])
+        return Facts([cells.dtype])
+
+    def convert(self, cells: pl.Series, place: Place) -> pl.Series:
+        """Convert one chunk."""
+        try:
+            return self._convert(self.simplified(cells))
         except CellError as error:
-            places = listing(locate(error.rows))
+            places = listing(place(row, cells[row : row + 1].to_list()[0]) for row in error.rows)
             raise InputError(
-                f"Column {self.title} holds {error.problem}, as in {places}.\n{error.cure}"
+                f"{self.title} holds {error.problem}, as in {places}.\n{error.cure}"
             ) from None
 
-    def _convert(self, column: pl.Series) -> pl.Series:
+    def convert_alone(self, cells: pl.Series, place: Place) -> pl.Series:
+        """Convert a chunk that is the whole column."""
+        return replace(self, facts=self.survey(cells)).convert(cells, place)
+
+    def _convert(self, cells: pl.Series) -> pl.Series:
         if self.kind == "number":
-            return numbers.convert(column, self.mark, self.facts)
+            return numbers.convert(cells, self.mark, self.facts)
         if self.kind == "text":
-            names = _as_text(column).str.strip_chars().str.normalize("NFC")
-            return blanked(names, names == "")
+            return _names(_as_text(cells))
         if self.kind == "label":
-            return _labels(column).cast(self._common_type())
-        stamps = times.convert(column, self.options.date_order, self.facts)
-        if self.may_lack_time and column.dtype == pl.String:
-            unread = stamps.is_null() & ~is_missing(column)
-            if unread.any():
-                cure = "Mend them, or leave them empty if nothing has been reported."
-                raise CellError(unread, "values that are not times", cure)
-        return stamps if stamps.dtype == pl.Struct else stamps.cast(self._common_type())
+            return _labels(cells).cast(self._common_type())
+        stamps = times.convert(cells, self.options.date_order, self.facts)
+        # Where a time may be missing, text that is no time must not pass for missing.
+        may_lack = self.column.kind == "time or none" and cells.dtype == pl.String
+        if may_lack and (unread := stamps.is_null() & ~is_missing(cells)).any():
+            cure = "Mend them, or leave them empty if nothing has been reported."
+            raise CellError(unread, "values that are not times", cure)
+        common = self._common_type()
+        return stamps if stamps.dtype == pl.Struct else stamps.cast(common)
 
     def _common_type(self) -> pl.DataType:
         """The one type that every chunk is given, where the parts of a table differ."""
         types = [fact for fact in self.facts if isinstance(fact, pl.DataType)]
-        if len({getattr(dtype, "time_zone", None) for dtype in types}) > 1:
-            raise InputError(f"Column {self.title} differs in time zone between files. Use one.")
+        if len({getattr(dtype, "time_zone", dtype.is_nested() or None) for dtype in types}) > 1:
+            raise InputError(f"{self.title} differs in time zone between files. Use one.")
         empties = [pl.DataFrame(schema={"column": dtype}) for dtype in types]
         return pl.concat(empties, how="vertical_relaxed").dtypes[0]
 
-    def _simplified(self, column: pl.Series) -> pl.Series:
+    def simplified(self, cells: pl.Series) -> pl.Series:
         """Reduce the many types of a column to text, numbers, booleans and times."""
-        # Polars takes a name such as "^a$" for a pattern.
-        column, dtype = column.alias("cells"), column.dtype
-        no_times = self.may_lack_time and dtype == pl.Boolean and column.is_null().all()
-        if no_times or dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null):
-            return column.cast(pl.String)
-        if dtype.is_decimal():
+        cells = cells.alias("cells")  # Polars takes a name such as "^a$" for a pattern.
+        cells = lists.element(cells, self.column) if self.kind == "number" else cells
+        dtype, is_time = cells.dtype, self.kind == "time"
+        is_blank = is_time and dtype == pl.Boolean and not cells.count()
+        if is_blank or dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null):
+            return cells.cast(pl.String)
+        if dtype.is_decimal() or dtype == pl.Int128:
             # By way of its digits a decimal becomes the nearest float, as it would in a CSV.
-            digits = column.cast(pl.String)
-            if self.kind in ("number", "label"):
-                return digits.cast(pl.Float64)
-            return digits.str.replace(r"\.0+$", "")
-        if self.kind == "time" and dtype in (pl.Date, pl.Datetime):
-            return column.cast(pl.Datetime("us")) if dtype == pl.Date else column
-        if self.kind == "time" and dtype.is_numeric():
-            return _as_text(column)
-        if self.kind != "time" and (dtype.is_numeric() or dtype == pl.Boolean):
-            return column
-        if self.kind == "text" and dtype in (pl.Date, pl.Datetime, pl.Time):
-            return column.cast(pl.String)
-        if self.kind == "text" and dtype == pl.Binary:
-            return column.bin.encode("hex")
+            digits = cells.cast(pl.String).str.replace(r"\.0+$", "")
+            return digits.cast(pl.Float64) if self.kind in ("number", "label") else digits
+        if is_time and (dtype in (pl.Date, pl.Datetime) or _is_clock(cells)):
+            return cells.cast(pl.Datetime("us")) if dtype == pl.Date else cells
+        if dtype.is_numeric() or (dtype == pl.Boolean and not is_time):
+            return _as_text(cells) if is_time else cells
+        if self.kind == "text" and dtype in (pl.Date, pl.Datetime, pl.Time, pl.Binary):
+            return cells.bin.encode("hex") if dtype == pl.Binary else cells.cast(pl.String)
         raise InputError(
-            f"Column {self.title} holds values of type {dtype}, not {_NOUNS[self.kind]}. "
+            f"{self.title} holds values of type {dtype}, not {_NOUNS[self.kind]}. "
             "Name another column, or convert this one."
         )
 
 
-def parse_column(column: pl.Series, kind: Kind, options: ReadOptions) -> pl.Series:
+@dataclass(frozen=True)
+class Parser:
+    """A converter for each role. Files, frames and Spark all use one, so they read alike."""
+
+    converters: Mapping[str, Converter]
+
+    @classmethod
+    def of(
+        cls, wanted: Wanted, options: ReadOptions, where: str = "", usual: bool = True
+    ) -> "Parser":
+        """Return a parser that has seen no rows. If it is `usual`, 1.200 may be taken as 1.2."""
+        return cls(
+            {
+                r: Converter(f, f"Column {quote(f.name)}{where}", options, usual)
+                for r, f in wanted.items()
+            }
+        )
+
+    def surveyed(self, batches: Iterable[Columns], types: Sequence[Columns] = ()) -> "Parser":
+        """Settle each column's form: from declared `types` if that can be, or else in one pass."""
+        if types and not any(map(self.needs_values, types)):
+            batches = types
+        return self.knowing(functools.reduce(add_facts, map(self.survey, batches)))
+
+    def knowing(self, facts: dict[str, Facts]) -> "Parser":
+        """Return the parser for the rows whose surveys add up to these facts."""
+        return Parser({role: replace(c, facts=facts[role]) for role, c in self.converters.items()})
+
+    def convert(self, columns: Columns, place: Place = at_position) -> pl.DataFrame:
+        """Convert some rows."""
+        return pl.DataFrame({r: c.convert(columns[r], place) for r, c in self.converters.items()})
+
+    @property
+    def notes(self) -> list[str]:
+        """How the columns were read, where a user might have meant otherwise."""
+        return [note for c in self.converters.values() for note in times.notes(c.title, c.facts)]
+
+    def survey(self, columns: Columns) -> dict[str, Facts]:
+        """Take note of some rows."""
+        return {role: each.survey(columns[role]) for role, each in self.converters.items()}
+
+    def needs_values(self, types: Columns) -> bool:
+        """Say whether the survey must see the values of such columns, and not only their types."""
+        return any(
+            each.kind in ("number", "time") and each.simplified(types[role]).dtype == pl.String
+            for role, each in self.converters.items()
+        )
+
+
+def parse_column(cells: pl.Series, kind: Kind, options: ReadOptions) -> pl.Series:
     """Convert a column that is already in memory, just as it would be read from a file.
 
     >>> parse_column(pl.Series("amount", ["$1,200.50", "N/A"]), "number", ReadOptions()).to_list()
     [1200.5, None]
     """
-
-    def locate(rows: list[int]) -> list[str]:
-        return [f"position {row} ({quote(column[row])})" for row in rows]
-
-    converter = Converter(quote(column.name), kind, options)
-    converter.survey(column)
-    return converter.convert(column, locate).alias(column.name)
+    converter = Converter(Field(cells.name, kind), f"Column {quote(cells.name)}", options)
+    return converter.convert_alone(cells, at_position).alias(cells.name)
 
 
-def _as_text(column: pl.Series) -> pl.Series:
-    if column.dtype.is_float():
-        return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    return column.cast(pl.String)
+def _is_clock(cells: pl.Series) -> bool:
+    return cells.dtype == pl.Struct and cells.struct.fields == ["wall", "instant"]
 
 
-def _labels(column: pl.Series) -> pl.Series:
-    if column.dtype != pl.String:
-        return column.fill_nan(None) if column.dtype.is_float() else column
-    seen = column.unique().drop_nulls()
+def _as_text(cells: pl.Series) -> pl.Series:
+    if cells.dtype.is_float():
+        return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return cells.cast(pl.String)
+
+
+def _names(text: pl.Series) -> pl.Series:
+    """Make names that print alike the same: in their spaces, unseen marks and Unicode form."""
+    if text.str.contains(r"[^ -~]|  ").any():
+        text = text.str.replace_all(r"[\xad\u200b\u200e\u200f\u2060\ufeff]", "")
+        text = text.str.replace_all(r"\s{2,}|[^\S ]", " ").str.normalize("NFC")
+    names = text.str.strip_chars()
+    return blanked(names, names == "")
+
+
+def _labels(cells: pl.Series) -> pl.Series:
+    if cells.dtype != pl.String:
+        return cells.fill_nan(None) if cells.dtype.is_float() else cells
+    seen = cells.unique().drop_nulls()
     meant = seen.str.normalize("NFC").str.replace(r"^\s*(-?\d),0+\s*$", "${1}.0")
     meant = blanked(meant, is_missing(seen))
-    return column if meant.equals(seen) else column.replace(seen, meant)
+    return cells if meant.equals(seen) else cells.replace(seen, meant)

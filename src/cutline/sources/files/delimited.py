@@ -2,115 +2,124 @@
 
 import csv
 import io
+import re
 from collections.abc import Collection, Iterator, Mapping
 from itertools import chain
-from typing import IO
+from typing import IO, Any
 
 import polars as pl
 
-from cutline.core.errors import InputError, counted, quote
+from cutline.core.errors import InputError, counted, quote, uncapitalised
 from cutline.sources.files.dialect import find_dialect
-from cutline.sources.files.layout import (
-    count_totals,
-    distinct_names,
-    filled,
-    find_columns,
-    is_totals,
-)
+from cutline.sources.files.layout import HEAD_ROWS, filled
 from cutline.sources.files.parts import BLOCK, Chunk, File, Hint, Part, Request
 from cutline.sources.files.regular import RegularReader
+from cutline.sources.files.totals import foot, names_totals
+
+_NUMBER = re.compile(r"[-+.]*\d[-+.,eE\d]*\s*")
 
 
 class DelimitedPart(Part):
     """A text file with a header and a separator."""
 
     def __init__(self, file: File, head: list[str], wanted: Collection[str]) -> None:
-        super().__init__(file)
         # The module's own limit on a cell, 128 kB, is less than a line may hold.
         csv.field_size_limit(max(csv.field_size_limit(), 2 * BLOCK))
-        self._dialect = dialect = find_dialect(head, wanted)
-        positions = find_columns(dialect.header, wanted, file.name)
-        self.header, self.remarks = distinct_names(dialect.header, file.name)
-        if dialect.titles:
-            titles = counted(dialect.titles, "line")
-            self.remarks.append(f"Left out {titles} above the header of {file.name}.")
-        self.names = {name: self.header[at] for name, at in positions.items()}
+        self.dialect = dialect = find_dialect(head, wanted)
+        super().__init__(file, dialect.header, file.estimate_rows(head), dialect.titles)
         self.point_is_usual = dialect.separator == ","
-        self.size = file.estimate_rows(head)
 
     def at_once(self, request: Request) -> Iterator[Chunk]:
         if self.file.options.encoding is None and not self.file.is_gzip:
-            hints = self._by_position(request)
-            cells = RegularReader(self._dialect, hints).file(self.file.path)
+            cells = RegularReader(self.dialect, self._by_position(request)).file(self.file.path)
             if cells is not None:
-                first = self._dialect.skipped + 1
-                return iter([Chunk(self._named(cells), range(first, first + cells.height))])
+                return iter([self._regular(cells, self.dialect.skipped)])
         return self.chunks(request)
 
-    def chunks(self, request: Request | None) -> Iterator[Chunk]:
-        hints = self._by_position(dict.fromkeys(self.header) if request is None else request)
-        regular = RegularReader(self._dialect, hints)
+    def chunks(self, request: Request) -> Iterator[Chunk]:
+        hints, done = self._by_position(request), self.dialect.skipped
+        regular = RegularReader(self.dialect, hints)
         with self.file.text() as stream:
-            for _ in range(self._dialect.skipped):
+            for _ in range(done):
                 self.file.line(stream)
-            done = self._dialect.skipped
             while text := self.file.block(stream):
                 if (cells := regular.block(text)) is not None:
-                    yield Chunk(self._named(cells), range(done + 1, done + 1 + cells.height))
+                    yield self._regular(cells, done)
                     done += cells.height
                 else:
-                    rows, done = self._irregular(text, stream, done)
-                    yield self._chunk(rows, hints)
+                    rows, done = self._split(text, stream, done)
+                    yield self._irregular(rows, hints)
+
+    def whole(self, rows: int) -> Any:
+        chunks = self.chunks(dict.fromkeys(self.names))
+        return pl.concat(chunk.cells for chunk in chunks).head(rows).to_arrow()
 
     def _by_position(self, request: Request) -> Mapping[int, Hint]:
-        positions = {name: at for at, name in enumerate(self.header)}
-        return {positions[name]: hint for name, hint in request.items()}
+        return {at: request[name] for at, name in enumerate(self.names) if name in request}
 
-    def _named(self, cells: pl.DataFrame) -> pl.DataFrame:
-        return pl.DataFrame({self.header[int(at)]: cells[at] for at in cells.columns})
+    def _regular(self, cells: pl.DataFrame, done: int) -> Chunk:
+        named = pl.DataFrame({self.names[int(at)]: cells[at] for at in cells.columns})
+        return Chunk(named, range(done + 1, done + 1 + cells.height))
 
-    def _irregular(self, text: str, stream: IO[str], done: int) -> tuple[dict[int, list[str]], int]:
+    def _split(self, text: str, stream: IO[str], done: int) -> tuple[dict[int, list[str]], int]:
         """Split a block, and the rest of its last row. Return rows by line, and the lines done."""
         lines = io.StringIO(text, newline="").readlines()
-        rows, read = {}, 0
+        rows, read, last = {}, 0, [""]
         try:
             more = iter(lambda: self.file.line(stream), "")
-            for row, end in self._dialect.records(chain(lines, more)):
+            for row, end in self.dialect.records(chain(lines, more)):
+                if end > read + 1 and self._are_rows(lines[read:end]):
+                    raise csv.Error
                 # A lone "" is how a table of one column writes a missing value.
-                if "".join(row).strip() or (row == [""] and self._dialect.width == 1):
-                    rows[done + read + 1] = self._checked(row, done + read + 1)
+                if "".join(row).strip() or (row == [""] and self.dialect.width == 1):
+                    rows[done + read + 1] = last = row
                 read = end
-                if read >= len(lines):
+                # Only the rows that follow can show that a row named "Total" is not the foot.
+                if (past := read - len(lines)) >= 0 and (
+                    past > HEAD_ROWS or not names_totals(last)
+                ):
                     break
         except csv.Error:
+            opening = quote("".join(lines[read : read + 1]).strip())
             raise InputError(
                 f"The row at line {done + read + 1} of {self.file.name} has a quotation mark that "
-                f"does not close at the end of its cell: {quote(lines[read].strip())}.\n"
+                f"does not close at the end of its cell: {opening}.\n"
                 'Close it, and write a quotation mark inside a quoted cell as "".'
             ) from None
         return rows, done + read
 
-    def _checked(self, row: list[str], line: int) -> list[str]:
-        columns = len(self.header)
-        if len(row) == columns or (len(row) == self._dialect.width and not filled(row[columns:])):
-            return row
-        if is_totals(row):
-            return row
-        cure = (
-            f"Put quotes around any cell that holds {quote(self._dialect.separator)}."
-            if len(row) > columns
-            else "Complete the row or remove it. If it is the last, the file may be cut off."
-        )
-        raise InputError(
-            f"The header of {self.file.name} has {counted(columns, 'column')}, but line {line} has "
-            f"{len(row):,}: {quote(self._dialect.separator.join(row))}.\n{cure}"
-        )
+    def _are_rows(self, lines: list[str]) -> bool:
+        """Say whether the lines of one row are each a row, with numbers in the same columns."""
+        rows = [line.split(self.dialect.separator) for line in lines if line.strip()]
+        if len(rows) < 2 or any(len(row) != self.dialect.width for row in rows):
+            return False
+        return any(all(map(_NUMBER.fullmatch, cells)) for cells in zip(*rows, strict=True))
 
-    def _chunk(self, rows: dict[int, list[str]], positions: Collection[int]) -> Chunk:
-        records = list(rows.values())
+    def _irregular(self, rows: dict[int, list[str]], positions: Collection[int]) -> Chunk:
+        records, columns = list(rows.values()), len(self.names)
+        ending = foot(records)
+        for at, (line, row) in enumerate(rows.items()):
+            if len(row) != columns and (len(row) > columns or at < len(rows) - len(ending)):
+                self._check_width(row, line, is_first=line == self.dialect.skipped + 1)
         cells = {
-            self.header[at]: [row[at] or None if at < len(row) else None for row in records]
+            self.names[at]: [row[at] or None if at < len(row) else None for row in records]
             for at in positions
         }
-        frame = pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))
-        return Chunk(frame, list(rows), count_totals(records))
+        return Chunk(pl.DataFrame(cells, dict.fromkeys(cells, pl.String)), list(rows), ending)
+
+    def _check_width(self, row: list[str], line: int, *, is_first: bool) -> None:
+        columns, separator = len(self.names), self.dialect.separator
+        if len(row) == self.dialect.width and not filled(row[columns:]):
+            return
+        cure = f"Put quotes around any cell that holds {quote(separator)}."
+        if len(row) < columns:
+            cure = "Complete the row or remove it. If it is the last, the file may be cut off."
+        elif is_first and len(row) == columns + 1:
+            cure = (
+                "If each row begins with its name, as R's write.table writes it, put a name for "
+                f"that column first in the header. If not, {uncapitalised(cure)}"
+            )
+        raise InputError(
+            f"The header of {self.file.name} has {counted(columns, 'column')}, but line {line} has "
+            f"{len(row):,}: {quote(separator.join(row))}.\n{cure}"
+        )

@@ -1,10 +1,8 @@
-"""Where the table lies among a file's rows: its header, and a totals row at its foot."""
+"""Where the header lies among a file's rows, and the wanted columns in it."""
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import takewhile
 
 from cutline.core.errors import InputError, listing, quote, unknown_column
 
@@ -13,12 +11,6 @@ Row = Sequence[str | None]
 #: The header is looked for in this many rows.
 HEAD_ROWS = 200
 MOST_COLUMNS = 20_000
-
-_TOTALS = re.compile(
-    r"(?:(?:grand |sub-? ?)?totals?|sum|average|mean|total general|total général|totale|totaal"
-    r"|summe|gesamt(?:summe|ergebnis)?|итого|всего|합 ?계|총 ?합?계|소계|合計|合计|総計|总计)"
-    r"(?: ?\(.*\))? ?:?|\(\d+ rows?(?: affected)?\)"
-)
 
 
 def folded(name: str | None) -> str:
@@ -48,29 +40,24 @@ def header_row(rows: Sequence[Row], wanted: Collection[str]) -> int:
     return max(range(len(rows)), key=merit)
 
 
-def find_columns(header: Row, wanted: Collection[str], where: str) -> dict[str, int]:
-    """Return the position in `header` of each wanted column."""
-    if len(header) > MOST_COLUMNS:
-        raise InputError(f"{where} has more than {MOST_COLUMNS:,} columns. Export fewer.")
-    return {name: _position(header, name, where) for name in wanted}
-
-
-def _position(header: Row, name: str, where: str) -> int:
+def positions(header: Row, name: str, where: str) -> list[int]:
+    """Return the columns that a name could mean. An exact match wins."""
     found = [at for at, cell in enumerate(header) if cell == name]
     found = found or [at for at, cell in enumerate(header) if folded(cell) == folded(name)]
-    if not found:
-        raise unknown_column(name, filled(header), where)
-    if len(found) > 1:
-        twins = listing(f"{quote(header[at] or '')} (column {at + 1})" for at in found)
+    if found:
+        return found
+    if fractions := [cell for cell in filled(header) if re.fullmatch(r"-?\d*[.,]\d[\de-]*", cell)]:
         raise InputError(
-            f"{quote(name)} could be {len(found)} columns of {where}: {twins}.\n"
-            "Give them different names, and type the one you mean exactly."
+            f"There is no column {quote(name)} in {where}, which seems to have no header: its "
+            f"first row holds {quote(fractions[0])}.\nAdd a first line that names each column."
         )
-    return found[0]
+    raise unknown_column(name, filled(header), where)
 
 
 def distinct_names(header: Row, where: str) -> tuple[list[str], list[str]]:
     """Return the header with repeats numbered, since a table cannot hold them, and a note."""
+    if len(header) > MOST_COLUMNS:
+        raise InputError(f"{where} has more than {MOST_COLUMNS:,} columns. Export fewer.")
     names: dict[str, None] = {}
     taken, renamed = set(header), []
     for at, cell in enumerate(header, start=1):
@@ -83,18 +70,3 @@ def distinct_names(header: Row, where: str) -> tuple[list[str], list[str]]:
         names[name] = None
     note = f"The header of {where} repeats names or leaves them empty, so {listing(renamed)}."
     return list(names), [note] if renamed else []
-
-
-def is_totals(row: Row) -> bool:
-    """Say whether a row begins with a word such as "Total"."""
-    cells = filled(row)
-    return bool(cells and _TOTALS.fullmatch(folded(cells[0])))
-
-
-def count_totals(rows: Sequence[Row]) -> int:
-    """Count the totals rows at the end. A word that other rows begin with too is only a name."""
-    if not rows or not is_totals(rows[-1]):
-        return 0
-    openings = Counter(cell for row in rows for cell in filled(row)[:1])
-    totals = takewhile(lambda row: is_totals(row) and openings[filled(row)[0]] == 1, rows[::-1])
-    return len(list(totals))

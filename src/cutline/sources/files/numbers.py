@@ -3,10 +3,16 @@
 import polars as pl
 
 from cutline.core.errors import listing, option
-from cutline.sources.files.cells import CellError, Facts, is_missing, narrowed
-from cutline.sources.files.options import Mark
+from cutline.sources.fields import Mark
+from cutline.sources.files.cells import CellError, Facts, blanked, is_missing, narrowed
 
-_CODES = "USD|EUR|GBP|JPY|KRW|CNY|CHF|CAD|AUD|INR|BRL|MXN|SEK|NOK|DKK|PLN|SGD|HKD|NZD|ZAR"
+#: Each currency's code, and the signs that may stand for it.
+_SIGNS = (
+    "USD $ US$,EUR €,GBP £,JPY ¥ 円,KRW ₩ 원,CNY ¥ 元,CHF,CAD $ C$ CA$,AUD $ A$ AU$,INR ₹,BRL $ R$,"
+    "MXN $,SEK kr,NOK kr,DKK kr,PLN zł,SGD $ S$,HKD $ HK$,NZD $ NZ$,ZAR"
+)
+_CURRENCIES = [set(signs.split()) for signs in _SIGNS.split(",")]
+_CODES = "|".join(signs[:3] for signs in _SIGNS.split(","))
 _CURRENCY = rf"(?:US|AU|CA|HK|NZ|[ACRS])?\p{{Sc}}|{_CODES}|kr\.?|zł|원|円|元"
 _EITHER_WAY = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
@@ -21,7 +27,7 @@ def survey(column: pl.Series) -> Facts:
     digits = _bare(column)
     point, comma = digits.str.contains(_form(".")), digits.str.contains(_form(","))
     either = digits.str.contains(_EITHER_WAY)
-    signs = column.str.extract(r"(\p{Sc})").drop_nulls().str.normalize("NFKC").unique()
+    signs = _currency(column).drop_nulls().unique()
     return Facts(("currency", sign) for sign in signs) + Facts(
         {
             ".": int((point & ~comma).sum()),
@@ -53,32 +59,42 @@ def convert(column: pl.Series, mark: Mark | None, facts: Facts) -> pl.Series:
     """Return floats, with null for whatever is missing."""
     if column.dtype == pl.String:
         _refuse_currencies(column, facts)
-        column = _from_text(column, mark, facts)
+        column = _checked(column, mark, facts)
     elif column.dtype not in (pl.Float32, pl.Float64):
         column = column.cast(pl.Float64)
     return column.fill_nan(None) if column.is_nan().any() else column
 
 
-def _from_text(text: pl.Series, mark: Mark | None, facts: Facts) -> pl.Series:
-    if mark is None:
-        _refuse_either_way(text)
+def _checked(text: pl.Series, mark: Mark | None, facts: Facts) -> pl.Series:
+    if mark is None and (either := _bare(text).str.contains(_EITHER_WAY)).any():
+        raise CellError(
+            either,
+            "numbers that can be read two ways",
+            f"Say which sign is the decimal mark: {option('decimal', '.')} if 1,200 is twelve "
+            f"hundred, or {option('decimal', ',')} if 1.200 is.",
+        )
+    numbers = from_text(text, mark or ".")
+    if is_missing(text.filter(numbers.is_null())).all():
+        return numbers
+    cure = "Correct it, or leave the cell empty if the value is missing."
+    if facts[other := "." if mark == "," else ","]:
+        cure = (
+            f'The column was read with "{mark}" as its decimal mark. '
+            f"Write every value that way, or use {option('decimal', other)}."
+        )
+    raise CellError(numbers.is_null() & ~is_missing(text), "text that is not a number", cure)
+
+
+def from_text(text: pl.Series, mark: Mark) -> pl.Series:
+    """Return floats, with null for whatever is no number with this decimal mark."""
     plain = text.cast(pl.Float64, strict=False)
-    rest = (plain.is_null() if mark == "." else text.is_not_null()).arg_true()
+    rest = ((plain.is_null() | (mark == ",")) & text.is_not_null()).arg_true()
     if rest.is_empty():
         return plain
-    numbers = plain.scatter(rest, _from_written(text.gather(rest), mark or "."))
-    if not is_missing(text.filter(numbers.is_null())).all():
-        raise CellError(
-            numbers.is_null() & ~is_missing(text), "text that is not a number", _cure(mark, facts)
-        )
-    return numbers
-
-
-def _from_written(text: pl.Series, mark: Mark) -> pl.Series:
-    digits = _bare(text)
+    digits = _bare(text.gather(rest))
     valid = digits.str.contains(_form(mark) + r"|^[+-]?(?i:inf|infinity)$")
-    plain = digits.str.replace_all("[,' ]" if mark == "." else "[.' ]", "").str.replace(",", ".")
-    return pl.select(pl.when(valid).then(plain.cast(pl.Float64, strict=False))).to_series()
+    digits = digits.str.replace_all("[,' ]" if mark == "." else "[.' ]", "").str.replace(",", ".")
+    return plain.scatter(rest, blanked(digits, ~valid).cast(pl.Float64, strict=False))
 
 
 def _bare(text: pl.Series) -> pl.Series:
@@ -104,28 +120,14 @@ def _form(mark: Mark) -> str:
     return rf"^[+-]?(?:{number}|[0-9]*[{mark}]?[0-9]+[{mark}]?[eE][+-]?[0-9]+)$"
 
 
-def _cure(mark: Mark | None, facts: Facts) -> str:
-    other = "." if mark == "," else ","
-    if not facts[other]:
-        return "Correct it, or leave the cell empty if the value is missing."
-    return (
-        f'The column was read with "{mark}" as its decimal mark. '
-        f"Write every value that way, or use {option('decimal', other)}."
-    )
-
-
-def _refuse_either_way(text: pl.Series) -> None:
-    either = _bare(text).str.contains(_EITHER_WAY)
-    if either.any():
-        raise CellError(
-            either,
-            "numbers that can be read two ways",
-            f"Say which sign is the decimal mark: {option('decimal', '.')} if 1,200 is twelve "
-            f"hundred, or {option('decimal', ',')} if 1.200 is.",
-        )
+def _currency(text: pl.Series) -> pl.Series:
+    return text.str.extract(f"({_CURRENCY})").str.normalize("NFKC").str.strip_suffix(".")
 
 
 def _refuse_currencies(text: pl.Series, facts: Facts) -> None:
     signs = sorted(fact[1] for fact in facts if isinstance(fact, tuple))
-    if len(signs) > 1 and (signed := text.str.contains(r"\p{Sc}")).any():
-        raise CellError(signed, f"amounts in {listing(signs)}", "Convert them to one currency.")
+    if len(signs) < 2 or any(currency.issuperset(signs) for currency in _CURRENCIES):
+        return
+    if (found := _currency(text)).count():
+        firsts = found.is_first_distinct() & found.is_not_null()
+        raise CellError(firsts, f"amounts in {listing(signs)}", "Convert them to one currency.")

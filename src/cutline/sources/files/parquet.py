@@ -1,13 +1,15 @@
-"""Parquet files, alone or as the parts of a partitioned folder."""
+"""Parquet files, through PyArrow: Polars clips far dates, and fails on columns that go unused."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import PurePath
-from urllib.parse import unquote
+from typing import Any
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from cutline.sources.files.layout import find_columns
+from cutline.core.errors import InputError, quote
+from cutline.sources.columns import INT96, from_arrow
 from cutline.sources.files.parts import Chunk, File, Part, Request
 
 _CHUNK_ROWS = 1_000_000
@@ -18,54 +20,57 @@ class ParquetPart(Part):
 
     unit = "row"
 
-    def __init__(self, file: File, wanted: Collection[str]) -> None:
-        super().__init__(file)
-        with self._reading():
-            scan = pl.scan_parquet(file.path, glob=False, hive_partitioning=False)
-            self.size = scan.select(pl.len()).collect().item()
-            self._scan = scan.with_columns(_partitions(file.name, scan.collect_schema().names()))
-            self._schema = self._scan.collect_schema()
-        self.header = header = self._schema.names()
-        positions = find_columns(header, wanted, file.name)
-        self.names = {name: header[at] for name, at in positions.items()}
+    def __init__(self, file: File) -> None:
+        self.file = file
+        with self._opened() as parquet:
+            super().__init__(file, parquet.schema_arrow.names, parquet.metadata.num_rows)
+            self._schema = parquet.schema_arrow
+            self._int96 = {leaf.path for leaf in parquet.schema if leaf.physical_type == "INT96"}
 
-    def types(self) -> pl.DataFrame:
-        return self._schema.to_frame()
+    def types(self, request: Request) -> pl.DataFrame:
+        return self._frame(pa.Table.from_batches([], self._schema), request)
 
     def at_once(self, request: Request) -> Iterator[Chunk]:
-        return self._slices(request, max(self.size, 1))
+        with self._opened() as parquet:
+            cells = self._frame(parquet.read(list(request)), request)
+        yield Chunk(cells, range(1, cells.height + 1))
 
-    def chunks(self, request: Request | None) -> Iterator[Chunk]:
-        return self._slices(request, _CHUNK_ROWS)
+    def chunks(self, request: Request) -> Iterator[Chunk]:
+        first = 1
+        with self._opened() as parquet:
+            for batch in parquet.iter_batches(_CHUNK_ROWS, columns=list(request)):
+                yield Chunk(self._frame(batch, request), range(first, first + len(batch)))
+                first += len(batch)
 
-    def _slices(self, request: Request | None, rows: int) -> Iterator[Chunk]:
-        self.header = header = self._schema.names()
-        # By position, since Polars takes a name such as "*" or "^a$" for a pattern.
-        scan = self._scan.select(
-            pl.all() if request is None else pl.nth(*map(header.index, request))
-        )
-        for start in range(0, self.size, rows):
-            with self._reading():
-                cells = scan.slice(start, rows).collect()
-            if cells.height != min(rows, self.size - start):
-                raise self.file.damaged("Parquet")
-            yield Chunk(cells, range(start + 1, start + 1 + cells.height))
+    def whole(self, rows: int) -> Any:
+        with self._opened() as parquet, self._opened("ns") as finer:
+            table = parquet.read()
+            table.validate(full=True)
+            for name in self._int96.intersection(table.column_names):
+                at, nanos = table.column_names.index(name), finer.read([name])[name]
+                column = _finest(table[name], nanos, f"{quote(name)} in {self.file.name}")
+                table = table.set_column(at, pa.field(name, column.type, metadata=INT96), column)
+        return table.rename_columns(self.names).replace_schema_metadata()
+
+    def _frame(self, rows: Any, request: Request) -> pl.DataFrame:
+        rows.validate(full=True)
+        return pl.DataFrame({name: from_arrow(rows[name], name in self._int96) for name in request})
 
     @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def _opened(self, unit: str = "us") -> Iterator[Any]:
+        options = {"coerce_int96_timestamp_unit": unit, "page_checksum_verification": True}
         try:
-            yield
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            with pq.ParquetFile(self.file.path, pre_buffer=False, **options) as parquet:
+                yield parquet
+        except (pa.ArrowInvalid, OSError, UnicodeError) as error:
             raise self.file.damaged("Parquet") from error
 
 
-def _partitions(name: str, stored: Collection[str]) -> list[pl.Expr]:
-    """Return the columns that folders such as day=2024-03-05 stand for."""
-    folders = dict(part.split("=", 1) for part in PurePath(name).parent.parts if "=" in part)
-    return [
-        pl.lit(None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value), pl.String).alias(
-            key
-        )
-        for key, value in folders.items()
-        if key not in stored
-    ]
+def _finest(micros: Any, nanos: Any, title: str) -> Any:
+    """Return INT96 times in the unit that holds them all. Nanoseconds wrap round past 2262."""
+    coarse, fine = (pl.Series(times).to_physical() for times in (micros, nanos))
+    if (coarse * 1000 == fine).all():
+        return micros
+    if (coarse == fine // 1000).all():
+        return nanos
+    raise InputError(f"Column {title} holds nanoseconds and far dates, which no one type can keep.")

@@ -6,15 +6,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from typing import IO, Literal
+from pathlib import Path, PurePath
+from typing import IO, Any, Literal
+from urllib.parse import unquote
 
 import polars as pl
 
-from cutline.core.errors import InputError, option, quote
-from cutline.sources.files.options import ReadOptions
+from cutline.core.errors import InputError, counted, option, quote
+from cutline.sources.fields import ReadOptions
+from cutline.sources.files.layout import Row, distinct_names
 
-#: Text is read this many characters at a time, and a line may be as long.
+#: Text is read this many characters at a time, and a line must be shorter.
 BLOCK = 4_000_000
 
 #: A part may parse a "label" column as integers, and a "." column as floats. Where a column mixes
@@ -25,11 +27,11 @@ Request = Mapping[str, Hint]
 
 @dataclass(frozen=True)
 class Chunk:
-    """Consecutive rows, of which the last `totals` look like a summary of the others."""
+    """Consecutive rows. The `foot` is those at the end that begin with a word such as "Total"."""
 
     cells: pl.DataFrame
     lines: Sequence[int]
-    totals: int = 0
+    foot: Sequence[Row] = ()
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,12 @@ class File:
     path: Path
     name: str
     options: ReadOptions
+
+    @property
+    def partitions(self) -> dict[str, str | None]:
+        """The columns that folders such as day=2024-03-05 stand for."""
+        pairs = (part.split("=", 1) for part in PurePath(self.name).parent.parts if "=" in part)
+        return {k: None if v == "__HIVE_DEFAULT_PARTITION__" else unquote(v) for k, v in pairs}
 
     @property
     def is_gzip(self) -> bool:
@@ -62,10 +70,10 @@ class File:
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise self.damaged("gzip") from error
 
-    def line(self, stream: IO[str]) -> str:
-        """Read to the end of the line, unless that is unreasonably far."""
+    def line(self, stream: IO[str], begun: int = 0) -> str:
+        """Read to the end of a line, of which some characters may have `begun`."""
         line = stream.readline(BLOCK)
-        if len(line) == BLOCK:
+        if begun + len(line.rstrip("\r\n")) >= BLOCK:
             raise InputError(
                 f"{self.name} has a line of {BLOCK:,} characters or more. "
                 "Check that it is a table with one row on each line."
@@ -74,7 +82,9 @@ class File:
 
     def block(self, stream: IO[str]) -> str:
         """Read the next few megabytes of whole lines."""
-        return stream.read(BLOCK) + self.line(stream)
+        text = stream.read(BLOCK)
+        last = text[text.rfind("\n") + 1 :].rpartition("\r")[2]
+        return text + self.line(stream, len(last))
 
     def estimate_rows(self, sample: Sequence[str]) -> int:
         """Guess the number of lines from a few of them."""
@@ -94,30 +104,38 @@ class Part(ABC):
     #: What the user's editor calls a record, and whether 1.200 may be taken as it stands.
     unit = "line"
     point_is_usual = True
-    #: A rough count of the rows.
-    size: int
-    #: The name of every column.
-    header: list[str]
 
-    def __init__(self, file: File) -> None:
-        self.file = file
-        #: The header's name for each column that the user named.
-        self.names: dict[str, str] = {}
-        #: What `chunks` leaves out or renames when it is asked for every column.
-        self.remarks: list[str] = []
+    def __init__(self, file: File, header: Row, size: int, titles: int = 0) -> None:
+        #: `size` is a rough count of the rows.
+        self.file, self.header, self.size = file, header, size
+        #: A distinct name for each column, and what `whole` leaves out or renames.
+        self.names, self.remarks = distinct_names(header, file.name)
+        if titles:
+            above = counted(titles, self.unit)
+            self.remarks.append(f"Left out {above} above the header of {file.name}.")
+        self.partitions = {k: v for k, v in file.partitions.items() if k not in header}
+        #: What any reader of this file should know.
+        self.notes: list[str] = []
 
     @abstractmethod
-    def chunks(self, request: Request | None) -> Iterator[Chunk]:
-        """Give the requested columns, or all of them, in bounded memory and without empty rows."""
+    def chunks(self, request: Request) -> Iterator[Chunk]:
+        """Give the requested columns, in bounded memory and without empty rows."""
+
+    @abstractmethod
+    def whole(self, rows: int) -> Any:
+        """Return every column of the first `rows` rows, as an Arrow table."""
 
     def at_once(self, request: Request) -> Iterator[Chunk]:
         """Give the same rows as `chunks`, as fast as may be, whatever the memory."""
         return self.chunks(request)
 
-    def types(self) -> pl.DataFrame | None:
+    def types(self, request: Request) -> pl.DataFrame | None:
         """Return the columns with no rows, if the file declares their types."""
         return None
 
-    def place(self, line: int, value: object) -> str:
-        """Describe a cell for a message."""
-        return f"{self.unit} {line} ({'empty' if value in (None, '') else quote(value)})"
+    def place(self, lines: Sequence[int], table: str, row: int, value: object) -> str:
+        """Describe a cell for a message about a table, which may have other files."""
+        file = "" if self.file.name == table else f"{self.file.name} "
+        return (
+            f"{file}{self.unit} {lines[row]} ({'empty' if value in (None, '') else quote(value)})"
+        )

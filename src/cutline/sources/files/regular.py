@@ -4,20 +4,19 @@ Asked for some of the columns, Polars passes over ragged rows and stray quotes w
 may lose or shift cells. So its answer is used only for text that is shown to have neither.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import polars as pl
 
 from cutline.sources.files.dialect import Dialect
-from cutline.sources.files.layout import is_totals
-from cutline.sources.files.lines import lines_hold
 from cutline.sources.files.numbers import shows_point
 from cutline.sources.files.parts import BLOCK, Hint
+from cutline.sources.files.totals import names_totals
 
 _TYPES: Mapping[Hint, pl.DataType] = {".": pl.Float64(), "label": pl.Int8()}
-_FITS_IN_CACHE = 1 << 18
+_SLICE = 1 << 20
 
 
 class RegularReader:
@@ -28,45 +27,39 @@ class RegularReader:
         self._columns = [str(at) for at in hints]
         self._types = {str(at): _TYPES[hint] for at, hint in hints.items() if hint in _TYPES}
         self._able = not dialect.padded and max(hints, default=0) < dialect.width
-        self._sign = rf"\x{ord(dialect.separator):02x}"
+        sign = rf"\x{ord(dialect.separator):02x}"
+        cell = rf'(?:[^"\r\n{sign}]*|"(?:[^"\r\n]|"")*")'
+        self._rows = rf"\A(?:(?:{cell}{sign}){{{dialect.width - 1}}}{cell}(?:\r?\n|\z))+\z"
+        self._empty = rf'(?m)^[\s"{sign}]*$'
 
     def block(self, text: str) -> pl.DataFrame | None:
         """Parse some whole lines."""
         data = text.encode(errors="replace")
-        if not self._able or not self._is_regular(data):
-            return None
         # A line of its own comes first, so that no cell is taken for a mark of compression.
-        cells = self._parse(b"\n" + data, skipped=1)
-        if cells is None or (_may_be_empty(cells) and self._has_empty_row(text)):
+        cells = self._parse(b"\n" + data, skipped=1) if self._is_regular(data) else None
+        if cells is None or (
+            _may_be_empty(cells) and _holds(data.removesuffix(b"\n"), self._empty)
+        ):
             return None
         return cells
 
     def file(self, path: Path) -> pl.DataFrame | None:
         """Parse a whole UTF-8 file, while another thread checks its rows."""
-        if not self._able or not self._is_regular(next(self._slices(path), b"")):
-            return None
-        with ThreadPoolExecutor(1) as pool:
-            check = pool.submit(all, map(self._is_regular, self._slices(path)))
+        with path.open("rb") as stream, ThreadPoolExecutor(1) as pool:
+            head = b"".join(stream.readline(BLOCK) for _ in range(self._dialect.skipped))
+            slices = iter(lambda: stream.read(_SLICE) + stream.readline(BLOCK), b"")
+            checks = (len(data) < BLOCK and self._is_regular(data) for data in slices)
+            if head.count(b"\r") != head.count(b"\r\n") or not next(checks, False):
+                return None
+            check = pool.submit(all, checks)
             cells = self._parse(path, self._dialect.skipped)
             return cells if check.result() and not (cells is None or _may_be_empty(cells)) else None
 
-    def _slices(self, path: Path) -> Iterator[bytes]:
-        with path.open("rb") as stream:
-            head = b"".join(stream.readline(BLOCK) for _ in range(self._dialect.skipped))
-            if head.count(b"\r") == head.count(b"\r\n"):
-                while data := stream.read(_FITS_IN_CACHE):
-                    yield data + stream.readline(BLOCK)
-
     def _is_regular(self, data: bytes) -> bool:
         """Say whether every line is one full row, and the last is no row of totals."""
-        separator = self._dialect.separator
         last = data[data.rfind(b"\n", 0, -1) + 1 :].decode(errors="replace").replace('"', "")
-        if not data or is_totals(last.split(separator)):
-            return False
-        return lines_hold(data, separator, self._dialect.width)
-
-    def _has_empty_row(self, text: str) -> bool:
-        return _contains(text.removesuffix("\n"), rf'(?m)^[\s"{self._sign}]*$')
+        is_foot = names_totals(last.split(self._dialect.separator))
+        return self._able and not is_foot and _holds(data, self._rows)
 
     def _parse(self, source: bytes | Path, skipped: int) -> pl.DataFrame | None:
         """Parse straight into numbers where that works. A column that fails once stays text."""
@@ -114,5 +107,8 @@ def _may_be_empty(cells: pl.DataFrame) -> bool:
     )
 
 
-def _contains(text: str, pattern: str) -> bool:
-    return bool(pl.Series([text]).str.contains(pattern).item())
+def _holds(data: bytes, pattern: str) -> bool:
+    try:
+        return bool(pl.Series([data]).cast(pl.String).str.contains(pattern).item())
+    except pl.exceptions.PolarsError:  # The text is not UTF-8, or the table is too wide.
+        return False

@@ -1,46 +1,67 @@
 """A table in one or more files, read whole or in batches."""
 
 import os
+import re
 import weakref
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
+from typing import Any
 
 import polars as pl
 
-from cutline.core.errors import InputError, quote
-from cutline.sources.files.columns import Converter
-from cutline.sources.files.layout import folded
-from cutline.sources.files.options import ReadOptions, Wanted
+from cutline.core.errors import InputError, listing, quote
+from cutline.sources.batched import joined
+from cutline.sources.fields import Field, Kind, ReadOptions, Wanted
+from cutline.sources.files.columns import Columns, Parser
+from cutline.sources.files.formats import open_part
+from cutline.sources.files.layout import filled, folded, positions
 from cutline.sources.files.parts import Chunk, Hint, Part, Request
-from cutline.sources.files.paths import find_files, open_part, reading
-
-_BATCH_ROWS = 1_000_000
+from cutline.sources.files.paths import find_files
+from cutline.sources.files.totals import is_totals
 
 Piece = tuple[Part, Chunk]
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turn what the system or a library raises, a Rust panic included, into the user's error."""
+    try:
+        yield
+    except BaseException as error:
+        is_foreign = not type(error).__module__.startswith(("builtins", "cutline"))
+        if not (is_foreign or isinstance(error, OSError)):
+            raise
+        cause = str(error).strip().partition("\n")[0].removesuffix(".")
+        raise InputError(f"Cannot read {name}: {re.sub(r'^.Errno .+?] ', '', cause)}.") from error
 
 
 class FileTable:
     """The wanted columns of a file, a folder or a glob. `TableFiles.open` makes one."""
 
     def __init__(self, name: str, parts: Sequence[Part], wanted: Wanted, options: ReadOptions):
-        #: What to call the table in a message.
-        self.name = name
-        #: A rough count of the rows.
-        self.size = sum(part.size for part in parts)
-        #: Sentences on what has been left out.
-        self.notes: list[str] = []
-        self._parts = parts
-        self._wanted = dict(wanted)
-        self._options = options
-        self._converters: dict[str, Converter] = {}
+        #: What to call the table in a message, and a rough count of its rows.
+        self.name, self.size = name, sum(part.size for part in parts)
+        self.parts, self.wanted, self.options = parts, wanted, options
+        #: Sentences on what has been left out, or read in one of several ways.
+        self.notes = [note for part in parts for note in part.notes]
+        #: In each part, the columns that each role's name fits. Several must hold the same cells.
+        self._found = {part: {r: _find(part, f.name) for r, f in wanted.items()} for part in parts}
+        #: For each part that has been read to its end, the rows that are cases.
+        self._cases: dict[Part, int] = {}
+        self._parser = Parser.of(
+            wanted, options, f" in {name}", all(p.point_is_usual for p in parts)
+        )
+        self._is_surveyed = False
 
     def read(self) -> pl.DataFrame:
         """Return the wanted columns, named by role."""
         pieces = list(self._pieces(at_once=True))
-        if not self._converters:
+        if not self._is_surveyed:
             self._survey(pieces)
-            if any(c.mark == "," and c.facts["read as point"] for c in self._converters.values()):
+            if any(
+                c.mark == "," and c.facts["read as point"] for c in self._parser.converters.values()
+            ):
                 pieces = list(self._pieces(at_once=True))
         return pl.concat([self._convert(*piece) for piece in pieces], how="vertical_relaxed")
 
@@ -49,131 +70,108 @@ class FileTable:
 
         Text is read once more before the first run, to settle each column's form as a whole.
         """
-        if not self._converters:
-            self._survey(self._declared() or self._pieces())
-        held: list[pl.DataFrame] = []
-        for piece in self._pieces():
-            held.append(self._convert(*piece))
-            if sum(map(len, held)) >= _BATCH_ROWS:
-                yield pl.concat(held, how="vertical_relaxed")
-                held = []
-        if held:
-            yield pl.concat(held, how="vertical_relaxed")
+        if not self._is_surveyed:
+            types = {p: t for p in self.parts if (t := p.types(self._request(p))) is not None}
+            declared = [self._columns(part, Chunk(cells, [])) for part, cells in types.items()]
+            self._survey(self._pieces(), declared if len(types) == len(self.parts) else ())
+        return joined(self._convert(*piece) for piece in self._pieces())
 
     def locate(self, role: str, rows: Sequence[int]) -> list[str]:
         """Describe a role's cells at positions in `read`, as in 'line 17 ("N/A")'."""
-        found: dict[int, str] = {}
-        start = 0
+        found, start = {}, 0
         for part, chunk in self._pieces(as_written=True):
-            here = [row for row in rows if start <= row < start + len(chunk.lines)]
-            places = self._places(part, chunk, role, [row - start for row in here])
-            found.update(zip(here, places, strict=True))
-            start += len(chunk.lines)
-            if start > max(rows, default=0):
+            cells = self._columns(part, chunk)[role]
+            for row in (row - start for row in rows if start <= row < start + len(cells)):
+                value = cells[row : row + 1].to_list()[0]
+                found[start + row] = part.place(chunk.lines, self.name, row, value)
+            if (start := start + len(cells)) > max(rows, default=0):
                 break
         return [found.get(row, f"row {row + 1} of the data") for row in rows]
 
-    def whole(self) -> pl.DataFrame:
-        """Return every column under its own header, row for row with `read`."""
-        frames = []
-        for part in self._parts:
-            self._note(*part.remarks)
-            frames += [chunk.cells for chunk in self._cases(part, part.chunks(None))]
-        if not frames:
-            raise self._no_rows()
-        try:
-            return pl.concat(frames, how="diagonal_relaxed")
-        except pl.exceptions.PolarsError as error:
-            raise InputError(
-                f"The files of {self.name} give a column different types. Use one file at a time."
-            ) from error
+    def whole(self) -> Any:
+        """Return every column under its own header, row for row with `read`, as an Arrow table."""
+        from cutline.sources.files.stacking import stacked
+
+        if len(self._cases) < len(self.parts):
+            self.read()
+        parts = [part for part in self.parts if self._cases[part]]
+        self._note(*(remark for part in parts for remark in part.remarks))
+        with reading(self.name):
+            return stacked([(p.whole(self._cases[p]), p.partitions) for p in parts], self.name)
 
     def _pieces(self, *, at_once: bool = False, as_written: bool = False) -> Iterator[Piece]:
-        empty = True
-        for part in self._parts:
-            request = dict.fromkeys(part.names.values()) if as_written else self._request(part)
+        for part in self.parts:
+            request = dict.fromkeys(self._request(part)) if as_written else self._request(part)
+            rows = 0
             with reading(part.file.name):
-                chunks = part.at_once(request) if at_once else part.chunks(request)
-            for chunk in self._cases(part, chunks):
-                empty = False
-                yield part, chunk
-        if empty:
-            raise self._no_rows()
+                for chunk in part.at_once(request) if at_once else part.chunks(request):
+                    if cases := self._count_cases(part, chunk):
+                        rows += cases
+                        yield part, Chunk(chunk.cells.head(cases), chunk.lines[:cases])
+            self._cases[part] = rows
+        if not any(self._cases.values()):
+            raise InputError(
+                f"{self.name} has a header but no rows. Check the export that made it."
+            )
 
-    def _cases(self, part: Part, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
-        """Pass on the chunks that hold rows, without the totals at the foot of the last."""
-        last = None
-        with reading(part.file.name):
-            for chunk in chunks:
-                if chunk.lines:
-                    yield from [last] if last else []
-                    last = chunk
-        if last is None:
-            return
-        cases = len(last.lines) - last.totals
-        for line in last.lines[cases:]:
-            self._note(f"Left out {part.unit} {line} of {part.file.name}: it is a totals row.")
-        if cases:
-            yield Chunk(last.cells.head(cases), last.lines[:cases])
+    def _count_cases(self, part: Part, chunk: Chunk) -> int:
+        """Count the rows before the totals."""
+        roles = [r for r, field in self.wanted.items() if field.kind in ("number", "label", "time")]
+        needed = {self._found[part][role][0] for role in roles} - set(part.partitions)
+        cases = len(chunk.lines)
+        for row in reversed(chunk.foot):
+            where = f"{part.unit} {chunk.lines[cases - 1]} of {part.file.name}"
+            if not is_totals(part, row, chunk.lines[cases - 1], needed):
+                word = quote(filled(row)[0])
+                self._note(f"Kept {where}, named {word}: its numbers are not sums of the others.")
+                break
+            self._note(f"Left out {where}: it is a totals row.")
+            cases -= 1
+        return cases
 
     def _request(self, part: Part) -> Request:
         hints: dict[str, Hint] = {}
-        for role, (name, kind) in self._wanted.items():
-            hint: Hint = "label" if kind == "label" else None
-            if kind == "number":
-                surveyed = self._converters.get(role)
-                hint = surveyed.mark if surveyed else self._options.decimal or "."
-            column = part.names[name]
-            hints[column] = hint if hints.get(column, hint) == hint else None
+        for role, converter in self._parser.converters.items():
+            hint: Hint = "label" if converter.kind == "label" else None
+            hint = converter.mark if converter.kind == "number" else hint
+            for column in set(self._found[part][role]) - set(part.partitions):
+                hints[column] = hint if hints.get(column, hint) == hint else None
         return hints
 
-    def _declared(self) -> list[Piece]:
-        """Return the parts without rows, if their types are all that a survey needs."""
-        pieces = [(p, Chunk(types, [])) for p in self._parts if (types := p.types()) is not None]
-        doubtful = any(
-            converter.needs_values(self._column(*piece, role))
-            for role, converter in self._new_converters().items()
-            for piece in pieces
-        )
-        return [] if doubtful or len(pieces) < len(self._parts) else pieces
-
-    def _new_converters(self) -> dict[str, Converter]:
-        usual = all(part.point_is_usual for part in self._parts)
-        return {
-            role: Converter(f"{quote(name)} in {self.name}", kind, self._options, usual)
-            for role, (name, kind) in self._wanted.items()
-        }
-
-    def _survey(self, pieces: Iterable[Piece]) -> None:
-        converters = self._new_converters()
-        for piece in pieces:
-            for role, converter in converters.items():
-                converter.survey(self._column(*piece, role))
-        self._converters = converters
+    def _survey(self, pieces: Iterable[Piece], types: Sequence[Columns] = ()) -> None:
+        self._parser = self._parser.surveyed((self._columns(*piece) for piece in pieces), types)
+        self._is_surveyed = True
+        self._note(*self._parser.notes)
 
     def _convert(self, part: Part, chunk: Chunk) -> pl.DataFrame:
-        return pl.DataFrame(
-            {
-                role: converter.convert(
-                    self._column(part, chunk, role), partial(self._places, part, chunk, role)
+        place = partial(part.place, chunk.lines, self.name)
+        return self._parser.convert(self._columns(part, chunk), place)
+
+    def _columns(self, part: Part, chunk: Chunk) -> Columns:
+        columns = {}
+        for role, (first, *twins) in self._found[part].items():
+            if first in part.partitions:
+                value = part.partitions[first]
+                columns[role] = pl.repeat(value, len(chunk.lines), dtype=pl.String, eager=True)
+                continue
+            columns[role] = chunk.cells[first]
+            if not all(chunk.cells[twin].equals(columns[role]) for twin in twins):
+                places = map(part.names.index, (first, *twins))
+                names = listing(f"{quote(part.header[at])} (column {at + 1})" for at in places)
+                raise InputError(
+                    f"{quote(self.wanted[role].name)} could be {len(twins) + 1} columns of "
+                    f"{part.file.name}, whose cells differ: {names}.\n"
+                    "Give them different names, and type the one you mean exactly."
                 )
-                for role, converter in self._converters.items()
-            }
-        )
-
-    def _column(self, part: Part, chunk: Chunk, role: str) -> pl.Series:
-        return chunk.cells.get_column(part.names[self._wanted[role][0]])
-
-    def _places(self, part: Part, chunk: Chunk, role: str, rows: list[int]) -> list[str]:
-        column = self._column(part, chunk, role)
-        prefix = "" if part.file.name == self.name else f"{part.file.name} "
-        return [prefix + part.place(chunk.lines[row], column[int(row)]) for row in rows]
+        return columns
 
     def _note(self, *notes: str) -> None:
-        self.notes += [note for note in notes if note not in self.notes]
+        self.notes = list(dict.fromkeys([*self.notes, *notes]))
 
-    def _no_rows(self) -> InputError:
-        return InputError(f"{self.name} has a header but no rows. Check the export that made it.")
+
+def _find(part: Part, name: str) -> list[str]:
+    found = positions([*part.header, *part.partitions], name, part.file.name)
+    return [[*part.names, *part.partitions][at] for at in found]
 
 
 class TableFiles:
@@ -182,8 +180,8 @@ class TableFiles:
     def __init__(self, path: str | os.PathLike[str], known: Collection[str], options: ReadOptions):
         self._typed, self._known, self._options = os.fspath(path), known, options
         with ExitStack() as cleanup, reading(self._typed):
-            self._files = find_files(self._typed, options, cleanup)
-            weakref.finalize(self._files[0], cleanup.pop_all().close)
+            self.files, self.notes = find_files(self._typed, options, cleanup)
+            weakref.finalize(self.files[0], cleanup.pop_all().close)
 
     def has_column(self, name: str) -> bool:
         """Whether the table has a column of this name, whatever its case and spaces."""
@@ -191,25 +189,27 @@ class TableFiles:
 
     def open(self, wanted: Wanted) -> FileTable:
         """Find the wanted columns."""
-        files, columns = self._files, dict.fromkeys(name for name, _ in wanted.values())
+        files, columns = self.files, dict.fromkeys(field.name for field in wanted.values())
         name = files[0].name if len(files) == 1 else self._typed
         with reading(self._typed):
             opened = [(file, open_part(file, columns)) for file in files]
-        parts = [part for _, part in opened if part]
-        if not parts:
+        if not (parts := [part for _, part in opened if part]):
             raise InputError(f"{name} is empty. Check the export that made it.")
         table = FileTable(name, parts, wanted, self._options)
-        table.notes += [f"Left out {file.name}: it is empty." for file, part in opened if not part]
+        empty = [f"Left out {file.name}: it is empty." for file, part in opened if not part]
+        table.notes += [*self.notes, *empty]
         return table
 
     @cached_property
     def header(self) -> list[str]:
         """The names of the columns."""
         with reading(self._typed):
-            part = next(filter(None, (open_part(file, self._known) for file in self._files)), None)
-        return part.header if part else []
+            part = next(filter(None, (open_part(file, self._known) for file in self.files)), None)
+        return [*part.names, *part.partitions] if part else []
 
 
-def open_table(path: str | os.PathLike[str], wanted: Wanted, options: ReadOptions) -> FileTable:
+def open_table(
+    path: str | os.PathLike[str], wanted: Mapping[str, tuple[str, Kind]], options: ReadOptions
+) -> FileTable:
     """Find the wanted columns in the files that a path names."""
-    return TableFiles(path, (), options).open(wanted)
+    return TableFiles(path, (), options).open({r: Field(*column) for r, column in wanted.items()})

@@ -3,8 +3,8 @@
 import polars as pl
 
 from cutline.core.errors import option
+from cutline.sources.fields import Order
 from cutline.sources.files.cells import CellError, Facts, narrowed
-from cutline.sources.files.options import Order
 
 _ISO = r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?)?$"
 _ZONE = r"(Z|[+-](?:[01][0-9]|2[0-3]):?[0-5][0-9])$"
@@ -16,7 +16,7 @@ _WRITTEN = r"""(?x)^
     (?<first>\d{1,4}|[a-z]+)(?:st|nd|rd|th)?[-/.,\ 년年]+
     (?<second>\d{1,2}|[a-z]+)(?:st|nd|rd|th)?[-/.,\ 월月]+
     (?<third>\d{1,4})[.일日]?
-    (?:[t,\ ]+(?<half_before>오전|오후)?\ ?
+    (?:[t,:\ ]+(?<half_before>오전|오후)?\ ?
         (?<hour>\d{1,2}):(?<minute>\d\d)(?::(?<seconds>\d\d)(?:[.,](?<fraction>\d+))?)?
         \ ?(?<half>am|pm)?
         \ ?(?<zone>z|utc|gmt|(?:utc|gmt)?[+-](?:[01]\d|2[0-3])(?::?[0-5]\d)?)?(?:\ utc|\[.+\])?
@@ -32,6 +32,8 @@ _COUNTS = {
     "spreadsheet days": (20_000, 80_000, 25_569, 86_400e6),
     "Unix seconds": (3e8, 5e9, 0, 1e6),
     "Unix milliseconds": (3e11, 5e12, 0, 1e3),
+    "Unix microseconds": (3e14, 5e15, 0, 1),
+    "Unix nanoseconds": (3e17, 5e18, 0, 1e-3),
 }
 
 
@@ -62,10 +64,8 @@ def survey(column: pl.Series) -> Facts:
 def convert(column: pl.Series, order: Order | None, facts: Facts) -> pl.Series:
     """Return naive times, or a struct of `wall` and `instant` for text that carries offsets."""
     if column.dtype != pl.String:
-        return column if column.dtype == pl.Datetime else column.cast(pl.Datetime("us"))
-    if not facts["zoned"] and (iso := _from_iso(column)) is not None:
-        return iso
-    if facts["zoned"] and (iso := _from_zoned_iso(column)) is not None:
+        return column
+    if (iso := (_from_zoned_iso if facts["zoned"] else _from_iso)(column)) is not None:
         return iso
     text = column.unique()
     fields = _fields(text)
@@ -109,9 +109,12 @@ def _fields(text: pl.Series) -> pl.DataFrame:
         .str.to_lowercase()
         .str.replace(_COMPACT + r"[t ]?(\d\d)(\d\d)(\d\d)(\D|$)", "$1-$2-$3 $4:$5:${6}${7}")
         .str.replace(_COMPACT + r"(?:\.0+$|([t ]|$))", "$1-$2-${3}${4}")
+        .str.replace(r"^(\d\d?)([a-z]{3})(\d+)", "$1 $2 $3")
     )
     count = spaced.str.replace(",", ".").cast(pl.Float64, strict=False).fill_nan(None)
-    return spaced.str.extract_groups(_WRITTEN).struct.unnest().with_columns(text=text, count=count)
+    fields = spaced.str.extract_groups(_WRITTEN).struct.unnest()
+    zone = pl.when(count >= _COUNTS["Unix seconds"][0]).then(pl.lit("z")).otherwise("zone")
+    return fields.with_columns(text=text, count=count, zone=zone)
 
 
 def _whole(field: str) -> pl.Expr:
@@ -162,8 +165,23 @@ def _counted(facts: Facts) -> list[pl.Expr]:
         (((pl.col("count") - at_1970) * (step / 1000)).round().cast(pl.Int64) * 1000).cast(
             pl.Datetime("us")
         )
-        for unit, (_, _, at_1970, step) in _COUNTS.items()
-        if facts[unit] and facts[unit] == facts["counts"] and not facts["zoned"]
+        for _, _, at_1970, step in map(_COUNTS.__getitem__, _units(facts))
+    ]
+
+
+def _units(facts: Facts) -> list[str]:
+    is_zoned = bool(facts["zoned"])
+    units = [unit for unit in _COUNTS if unit.startswith("Unix") == is_zoned]
+    return [unit for unit in units if 0 < facts[unit] == facts["counts"]]
+
+
+def notes(title: str, facts: Facts) -> list[str]:
+    """Say how plain numbers were read, since other programs count from other days."""
+    return [
+        f"{title} holds plain numbers, which were read as {unit}: "
+        f"{'since 1970, in UTC' if facts['zoned'] else '45356 is 2024-03-05'}. If they count from "
+        "another day, as in SAS, Stata and R, export them as dates."
+        for unit in _units(facts)
     ]
 
 

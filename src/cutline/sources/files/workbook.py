@@ -1,23 +1,23 @@
 """A sheet of an Excel workbook."""
 
+import math
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from typing import Any
 from xml.etree.ElementTree import ParseError
 
-import fastexcel
 import polars as pl
+from python_calamine import CalamineError, CalamineWorkbook
 
-from cutline.core.errors import InputError, counted, listing, option, quote
-from cutline.sources.files import layout
+from cutline.core.errors import InputError, listing, option, quote
+from cutline.sources.files.cells import as_text, typed
+from cutline.sources.files.layout import HEAD_ROWS, Row, filled, folded, header_row, matches
 from cutline.sources.files.parts import Chunk, File, Part, Request
-from cutline.sources.files.sheetxml import check_unpacked_size, inspect_sheet
+from cutline.sources.files.sheetxml import SheetXml, check_archive
+from cutline.sources.files.totals import foot
 
-_DAMAGE = (
-    *(fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, ParseError),
-    *(EOFError, KeyError, OSError, RuntimeError, ValueError),
-)
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, EOFError, KeyError, OSError)
 
 
 class SheetPart(Part):
@@ -26,134 +26,92 @@ class SheetPart(Part):
     unit = "row"
 
     def __init__(self, file: File, wanted: Collection[str]) -> None:
-        super().__init__(file)
-        with self._reading():
-            check_unpacked_size(file)
-            self._book = fastexcel.read_excel(file.path)
-            self._sheet, self._text = self._choose(wanted)
-            numbers = self._load(self._sheet, "float")
-            self._numbers, self._columns = numbers.to_polars(), numbers.available_columns()
-        where = f"sheet {quote(self._sheet)} of {file.name}"
-        if self._text.is_empty():
-            raise InputError(f"There is nothing in {where}. Export it again, or name another.")
-        head = self._text.head(layout.HEAD_ROWS).rows()
-        self._top = layout.header_row(head, wanted)
-        positions = layout.find_columns(head[self._top], wanted, where)
-        self.header, self.remarks = layout.distinct_names(head[self._top], where)
-        if titles := sum(bool(layout.filled(row)) for row in head[: self._top]):
-            self.remarks.append(f"Left out {counted(titles, 'row')} above the header of {where}.")
-        self.names = {name: self.header[at] for name, at in positions.items()}
-        self.size = self._text.height
-
-    def chunks(self, request: Request | None) -> Iterator[Chunk]:
-        used = self._text.select(pl.any_horizontal(pl.all().str.strip_chars() != "")).to_series()
-        rows = used.arg_true()
-        rows = rows.filter(rows > self._top)
-        totals = layout.count_totals(self._text[rows.tail(1000)].rows())
-        if request is None:
-            cells = self._with_types(rows, totals)
-        else:
-            cells = {
-                name: self._column(self.header.index(name), "," if hint == "," else ".")[rows]
-                for name, hint in request.items()
-            }
-        yield Chunk(pl.DataFrame(cells), (rows + 1).to_list(), totals)
-
-    def _column(self, at: int, mark: str) -> pl.Series:
-        """Return a column as text. The reader's own text has only nine decimals."""
-        text, exact = self._text.to_series(at), self._numbers.to_series(at)
-        rounded = text.cast(pl.Float64, strict=False)
-        # A text cell such as 000123 or 1.200 is not how the reader writes a number.
-        is_number = text.str.contains(r"^-?(?:0|[1-9]\d*)(?:\.\d*[1-9])?$") & exact.is_not_null()
-        digits = pl.when(rounded != exact).then(exact.cast(pl.String)).otherwise(text)
-        written = pl.when(is_number).then(digits.str.replace(".", mark, literal=True))
-        return pl.select(written.otherwise(text)).to_series()
-
-    def _with_types(self, rows: pl.Series, totals: int) -> dict[str, pl.Series]:
-        """Return every column, typed if one type holds all of its cells, and otherwise as text."""
-        cases = rows.head(len(rows) - totals)
-        with self._reading():
-            typed = self._book.load_sheet(
-                self._sheet,
-                header_row=None,
-                skip_rows=self._top + 1,
-                n_rows=cases[-1] - self._top if len(cases) else 0,
-                schema_sample_rows=None,
-                # Told nothing of an empty column, the reader would log a warning.
-                dtypes={
-                    column.absolute_index: "string"
-                    for column, text in zip(self._columns, self._text[cases], strict=True)
-                    if not text.count()
-                },
-            ).to_polars()
-        cells = {}
-        for at, name in enumerate(self.header):
-            text = self._column(at, ".")[rows]
-            column = _narrowest(typed.to_series(at)[cases - self._top - 1], text.head(len(cases)))
-            cells[name] = text if column is None else column.extend_constant(None, totals)
-        return cells
-
-    def _choose(self, wanted: Collection[str]) -> tuple[str, pl.DataFrame]:
-        names, chosen = self._book.sheet_names, self.file.options.sheet
-        if chosen is not None:
-            alike = [name for name in names if layout.folded(name) == layout.folded(chosen)]
-            if chosen not in names and len(alike) != 1:
-                raise InputError(
-                    f"There is no sheet {quote(chosen)} in {self.file.name}. "
-                    f"Its sheets are {listing(map(quote, names))}."
-                )
-            names = [chosen] if chosen in names else alike
-        sheets = {name: self._as_text(name) for name in names}
-        found = {name: _holds(text, wanted) for name, text in sheets.items()}
-        best = [name for name in names if found[name] == max(found.values())]
-        if len(best) > 1 and found[best[0]] == len(wanted):
-            raise InputError(
-                f"In {self.file.name}, the sheets {listing(map(quote, best))} hold these columns.\n"
-                f"Say which one to read: {option('sheet', best[0])}"
-            )
-        if not best:
-            raise self.file.damaged("workbook")
-        return best[0], sheets[best[0]]
-
-    def _as_text(self, name: str) -> pl.DataFrame:
-        errors = inspect_sheet(self.file, name)
-        sheet = self._load(name, "string")
-        text = sheet.to_polars()
-        for at, column in enumerate(sheet.available_columns() if errors else []):
-            own = {row: error for (row, of), error in errors.items() if of == column.absolute_index}
-            if own:
-                text.replace_column(at, text.to_series(at).scatter(list(own), list(own.values())))
-        return text
-
-    def _load(self, name: str, dtype: fastexcel.DType) -> fastexcel.ExcelSheet:
-        # With skip_rows=0, empty rows at the top stay, so positions are the sheet's own.
-        return self._book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
-
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
         try:
-            yield
-        except InputError:
-            raise
-        except _DAMAGE as error:
-            raise self.file.damaged("workbook (.xlsx)") from error
+            check_archive(file)
+            with file.path.open("rb") as stream, CalamineWorkbook.from_object(stream) as book:
+                names = _candidates(book.sheet_names, file)
+                sheets = {n: (SheetXml(file, n), book.get_sheet_by_name(n)) for n in names}
+        except (*_DAMAGE, RuntimeError, UnicodeError) as error:
+            raise file.damaged("workbook (.xlsx)") from error
+        heads = {n: _texts(sheet.to_python(False, HEAD_ROWS)) for n, (_, sheet) in sheets.items()}
+        name = _chosen(heads, wanted, file)
+        (xml, sheet), head = sheets[name], heads[name]
+        top, self._left = header_row(head, wanted), (sheet.start or (0, 0))[1]
+        self._grid = grid = sheet.to_python(skip_empty_area=False)
+        titles = sum(bool(filled(row)) for row in head[:top])
+        super().__init__(file, head[top][self._left :], len(grid), titles)
+        self._uncalculated = [cell for cell in xml.uncalculated() if cell[0] > top]
+        for (row, at), shown in (xml.shown() | dict.fromkeys(self._uncalculated, "")).items():
+            if row < len(grid) and at < len(grid[row]):
+                grid[row][at] = shown
+        self._rows = [row for row in range(top + 1, len(grid)) if _holds_any(grid[row])]
+        for (first, at), (last, _) in sheet.merged_cell_ranges or ():
+            for cells in grid[first + 1 : last + 1] if first > top and at < len(grid[0]) else ():
+                cells[at] = grid[first][at]
+                self.notes = [f"In {file.name}, each row of a merged cell has its value."]
+        self._foot = foot(_texts([grid[row][self._left :] for row in self._rows[-1000:]]))
+
+    def chunks(self, request: Request) -> Iterator[Chunk]:
+        cells = {}
+        for name, hint in request.items():
+            values = self._column(name, len(self._rows) - len(self._foot))
+            if hint == "." and set(map(type, values)) <= {float, type(None)}:
+                cells[name] = pl.Series(values, dtype=pl.Float64)
+            else:
+                cells[name] = pl.Series([as_text(value, hint) for value in values], dtype=pl.String)
+        yield Chunk(pl.DataFrame(cells), [row + 1 for row in self._rows], self._foot)
+
+    def whole(self, rows: int) -> Any:
+        columns = {name: map(_narrowest, self._column(name, rows)[:rows]) for name in self.names}
+        return pl.DataFrame(
+            {name: typed(list(cells)) for name, cells in columns.items()}
+        ).to_arrow()
+
+    def _column(self, name: str, cases: int) -> list[Any]:
+        """Return a column's values. Only after its first `cases` may a formula lack one."""
+        at, end = self._left + self.names.index(name), [*self._rows, math.inf][cases]
+        if lacking := [row for row, column in self._uncalculated if column == at and row < end]:
+            raise InputError(
+                f"Column {quote(name)} in {self.file.name} has formulas that were never "
+                f"calculated, as in row {lacking[0] + 1}.\nOpen the workbook in Excel and save it."
+            )
+        return [None if (value := self._grid[row][at]) == "" else value for row in self._rows]
 
 
-def _holds(text: pl.DataFrame, wanted: Collection[str]) -> int:
-    rows = text.head(layout.HEAD_ROWS).rows()
-    return max((layout.matches(row, wanted) for row in rows), default=-1)
+def _candidates(names: list[str], file: File) -> list[str]:
+    if (chosen := file.options.sheet) is None or chosen in names:
+        return names if chosen is None else [chosen]
+    if len(alike := [name for name in names if folded(name) == folded(chosen)]) != 1:
+        sheets = listing(map(quote, names))
+        raise InputError(
+            f"There is no sheet {quote(chosen)} in {file.name}. Its sheets are {sheets}."
+        )
+    return alike
 
 
-def _narrowest(typed: pl.Series, text: pl.Series) -> pl.Series | None:
-    """Return the typed column, with whole numbers and days as such, unless it loses a cell."""
-    if typed.dtype in (pl.String, pl.Null) or typed.null_count() != text.null_count():
-        return None
-    if typed.dtype.is_numeric() and text.is_in(["true", "false"]).any():
-        return None
-    if typed.dtype.is_float() and ((typed == typed.round()) & (typed.abs() < 2**53)).all():
-        return typed.cast(pl.Int64)
-    if typed.dtype == pl.Datetime and (typed == typed.dt.truncate("1d")).all():
-        return typed.cast(pl.Date)
-    if typed.dtype == pl.Datetime and (typed.dt.year() < 1900).all():
-        return typed.dt.time()
-    return typed
+def _chosen(heads: dict[str, list[Row]], wanted: Collection[str], file: File) -> str:
+    found = {name: max(matches(r, wanted) for r in head) for name, head in heads.items() if head}
+    best = [name for name in found if found[name] == max(found.values())]
+    if not best:
+        raise InputError(
+            f"There is nothing in {file.name}. Export it again, or name another sheet."
+        )
+    if len(best) > 1 and found[best[0]] == len(wanted):
+        raise InputError(
+            f"In {file.name}, the sheets {listing(map(quote, best))} hold these columns.\n"
+            f"Say which one to read: {option('sheet', best[0])}"
+        )
+    return best[0]
+
+
+def _texts(rows: list[list[Any]]) -> list[Row]:
+    return [[as_text(value) for value in row] for row in rows]
+
+
+def _holds_any(row: list[Any]) -> bool:
+    return any(not isinstance(value, str) or value.strip() for value in row)
+
+
+def _narrowest(value: Any) -> object:
+    is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**53
+    return int(value) if is_whole else value

@@ -3,11 +3,13 @@
 import json
 import os
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from cutline.core.atomic import replacing
 from cutline.core.errors import InputError, counted, listing, option
+from cutline.sources.columns import INT96, from_arrow
 from cutline.sources.files.paths import refuse_url
 
 _SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
@@ -18,59 +20,62 @@ _JUST_A_NUMBER = (
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:
-    """Refuse a path that `write_table` would refuse, before the work is done."""
+    """Refuse a name that `write_table` would refuse, before the work is done."""
     refuse_url(os.fspath(path))
     if Path(path).suffix.lower() not in _SUFFIXES:
         raise InputError(f"Cannot write {path}: end its name in {listing(_SUFFIXES, 'or')}.")
-    target = os.path.realpath(os.path.expanduser(path))  # noqa: PTH111 - Path's own may raise
-    folder = Path(target).parent
-    if os.access(target, os.F_OK) and not Path(target).is_file():
-        raise InputError(f"Cannot write {path}: it is not an ordinary file. Name a file.")
-    if not os.access(folder, os.W_OK | os.X_OK) or not folder.is_dir():
-        raise InputError(
-            f"Cannot write {path}. Choose a folder that exists and that you may write to."
-        )
 
 
 def write_table(
-    frame: pl.DataFrame, path: str | os.PathLike[str], *, escape_formulas: bool = True
+    table: Any, path: str | os.PathLike[str], *, escape_formulas: bool = True, separator: str = ","
 ) -> list[str]:
-    """Write `frame` in the format that the suffix names, and return notes on what was altered."""
+    """Write an Arrow or Polars table as the suffix says, and return notes on what was altered."""
     check_writable(path)
+    table = table.to_arrow() if isinstance(table, pl.DataFrame) else table
     suffix = Path(path).suffix.lower()
-    if suffix != ".parquet":
-        frame = pl.DataFrame({column.name: _flat(column.alias("cells")) for column in frame})
     with replacing(path) as scratch:
-        try:
-            if suffix == ".parquet":
-                frame.write_parquet(scratch)
-                return []
-            if suffix == ".xlsx":
-                from cutline.sources.files.sheetwriting import write_sheet
+        if suffix == ".parquet":
+            _write_parquet(table, scratch)
+            return []
+        frame = pl.DataFrame(
+            {f.name: _flat(table[f.name], f.metadata == INT96) for f in table.schema}
+        )
+        if suffix == ".xlsx":
+            from cutline.sources.files.sheetwriting import write_sheet
 
-                return write_sheet(frame, scratch)
-            return _write_text(frame, scratch, "\t" if suffix == ".tsv" else ",", escape_formulas)
-        except pl.exceptions.PolarsError as error:
-            raise InputError(f"Cannot write {path}: {str(error).splitlines()[0]}") from error
+            return write_sheet(frame, scratch)
+        return _write_text(frame, scratch, "\t" if suffix == ".tsv" else separator, escape_formulas)
 
 
-def _flat(column: pl.Series) -> pl.Series:
-    """Return a column in a type that a cell can hold."""
-    dtype = column.dtype
-    if dtype.is_nested():
-        cells = [
-            None if value is None else json.dumps(value, ensure_ascii=False, default=str)
-            for value in column.to_list()
-        ]
-        return pl.Series(cells, dtype=pl.String)
-    if dtype == pl.Binary:
+def _write_parquet(table: Any, path: Path) -> None:
+    """Write INT96 times as they came or, beside times of another type, as the instants they are."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    int96 = {field.metadata == INT96 for field in table.schema if "timestamp" in str(field.type)}
+    for at, field in enumerate(table.schema):
+        if field.metadata == INT96 and False in int96:
+            instants = table[at].cast(pa.timestamp(field.type.unit, "UTC"))
+            table = table.set_column(at, field.name, instants)
+    pq.write_table(table, path, compression="zstd", use_deprecated_int96_timestamps=int96 == {True})
+
+
+def _flat(cells: Any, is_instant: bool) -> pl.Series:
+    """Return an Arrow column in a type that a cell can hold."""
+    if cells.type.num_fields:
+        texts = (json.dumps(value, ensure_ascii=False, default=str) for value in cells.to_pylist())
+        return pl.Series(texts, dtype=pl.String).replace("null", None)
+    column = from_arrow(cells, is_instant)
+    if column.dtype == pl.Struct:
+        return column.struct["wall"].cast(pl.String) + str(cells.type.tz)
+    if column.dtype == pl.Binary:
         return column.bin.encode("hex")
-    if dtype == pl.Duration:
+    if column.dtype == pl.Duration:
         return column.dt.to_string("iso")
-    if dtype in (pl.Categorical, pl.Enum):
+    if column.dtype in (pl.Categorical, pl.Enum):
         return column.cast(pl.String)
     # The shortest digits of a 32-bit score would read back as another 64-bit one.
-    return column.cast(pl.Float64) if dtype.is_float() else column
+    return column.cast(pl.Float64) if column.dtype.is_float() else column
 
 
 def _write_text(frame: pl.DataFrame, path: Path, separator: str, escape: bool) -> list[str]:

@@ -1,18 +1,27 @@
-"""What a caller asks of a file."""
+"""Which columns a caller asks for, and how their cells are to be read."""
 
 import io
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
+from cutline.core import checks
 from cutline.core.errors import InputError, option, quote
 
 Kind = Literal["number", "label", "text", "time", "time or none"]
 Mark = Literal[".", ","]
 Order = Literal["dmy", "mdy"]
 
-#: For each role, the column's name as the user typed it, and what it should hold.
-Wanted = Mapping[str, tuple[str, Kind]]
+
+class Field(NamedTuple):
+    """A column as the user named it, what it should hold, and which element if it holds lists."""
+
+    name: str
+    kind: Kind
+    element: int | None = None
+
+
+Wanted = Mapping[str, Field]
 
 
 @dataclass(frozen=True)
@@ -25,8 +34,8 @@ class ReadOptions:
     date_order: Order | None = None
 
     def __post_init__(self) -> None:
-        _check_choice("decimal", self.decimal, ".", ",")
-        _check_choice("date_order", self.date_order, "dmy", "mdy")
+        checks.choice("decimal", self.decimal or ".", (".", ","))
+        checks.choice("date_order", self.date_order or "dmy", ("dmy", "mdy"))
         if self.sheet is not None and not isinstance(self.sheet, str):
             raise InputError(f"Give the sheet's name as text, as in {option('sheet', 'Sheet1')}.")
         try:
@@ -37,15 +46,12 @@ class ReadOptions:
                 f"Name one such as {option('encoding', 'cp1252')}."
             ) from None
 
+    @classmethod
+    def among(cls, options: Mapping[str, Any]) -> "ReadOptions":
+        """Pick them out of a function's arguments."""
+        return cls(**{name: options.get(name) for name in cls.__annotations__})
+
     @property
     def codec(self) -> str:
         """The encoding of text files."""
         return "utf-8" if self.encoding is None else self.encoding
-
-
-def _check_choice(name: str, value: object, first: str, second: str) -> None:
-    if value not in (None, first, second):
-        raise InputError(
-            f"{option(name)} cannot be {quote(value)}. "
-            f"Use {option(name, first)} or {option(name, second)}."
-        )

@@ -1,0 +1,62 @@
+"""Telling a file's format from its first bytes."""
+
+import re
+from collections.abc import Collection
+
+from cutline.core.errors import InputError, option
+from cutline.sources.files.delimited import DelimitedPart
+from cutline.sources.files.jsonlines import JsonLinesPart
+from cutline.sources.files.layout import HEAD_ROWS
+from cutline.sources.files.parts import BLOCK, File, Part
+from cutline.sources.files.paths import suffix_of
+
+_UNREAD = {
+    rb"\xd0\xcf\x11\xe0": "an old .xls workbook, or has a password. Save it as plain .xlsx",
+    rb"PK.{28}mimetype": "an OpenDocument file. Save it as .xlsx",
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|\x04\x22M\x18|7z\xbc\xaf|Rar!\x1a": (
+        "compressed with something other than gzip. Unpack it first"
+    ),
+    rb"ARROW1|\xff{4}|ORC[^\t -~]|Obj\x01": "an Arrow, ORC or Avro file. Export it as Parquet",
+    rb"SQLite format|.{8}DUCK\W": "a database. Export the table as Parquet or CSV",
+    rb"\0{12}\xc2\xea|<stata_dta>|\$FL[23]@": "a SAS, Stata or SPSS file. Export it as CSV",
+}
+
+
+def open_part(file: File, wanted: Collection[str]) -> Part | None:
+    """Open a file as the format that it is. An empty one gives None."""
+    if file.path.is_dir():
+        from cutline.sources.files.delta import DeltaPart
+
+        return DeltaPart(file)
+    with file.path.open("rb") as stream:
+        start = stream.read(64)
+    for mark, what in _UNREAD.items():
+        if re.match(mark, start, re.DOTALL):
+            raise InputError(f"{file.name} is {what}.")
+    if start.startswith(b"PK\x03\x04"):
+        from cutline.sources.files.workbook import SheetPart
+
+        return SheetPart(file, wanted)
+    if file.options.sheet is not None:
+        raise InputError(f"{file.name} is not a workbook. Leave out {option('sheet')}.")
+    if start.startswith(b"PAR1\x15") or (start and file.path.suffix.lower() in (".parquet", ".pq")):
+        from cutline.sources.files.parquet import ParquetPart
+
+        return ParquetPart(file)
+    head = _head(file)
+    first = next((line.strip() for line in head if line.strip()), None)
+    if first is None:
+        return None
+    if re.match(r'\[?\s*\{\s*"', first) or suffix_of(file.path) in (".jsonl", ".ndjson", ".json"):
+        return JsonLinesPart(file, head, wanted)
+    return DelimitedPart(file, head, wanted)
+
+
+def _head(file: File) -> list[str]:
+    lines: list[str] = []
+    with file.text() as stream:
+        while (
+            len(lines) < HEAD_ROWS and sum(map(len, lines)) < BLOCK and (line := file.line(stream))
+        ):
+            lines.append(line if lines else line.removeprefix("\ufeff"))
+    return lines
