@@ -210,7 +210,7 @@ def test_a_queue_policy_ranks_and_never_passes_its_capacity(cli, rows):
 
 
 def test_review_exits_3_to_revise_and_can_replace_the_policy(cli, rows):
-    cli("decide rows.csv --save p.json", PRICED, "--label status --positive fraud")
+    cli("decide rows.csv --save p.json --positive fraud", PRICED.replace("fraud", "status"))
     assert strict(cli("review p.json rows.csv --json").stdout)["verdict"] == "keep"
     answer = strict(cli("review p.json rows.csv --fp-cost 80 --save p.json --json", code=3).stdout)
     assert set(answer["change"]) == {"total", "volume", "prevalence", "model", "costs"}
