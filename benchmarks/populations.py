@@ -60,3 +60,64 @@ POPULATIONS = {
     "row costs": Population(stats.norm(), stats.norm(2), (-4, 6), amounts=stats.lognorm(1)),
     "discrete": Population(stats.binom(12, 0.25), stats.binom(12, 0.5), (0, 13), discrete=True),
 }
+
+
+class Mixture:
+    """Rows from one of several distributions, each given as (share, distribution)."""
+
+    def __init__(self, *parts):
+        self.shares, self.parts = zip(*parts, strict=True)
+
+    def rvs(self, size, random_state):
+        drawn = [part.rvs(size=size, random_state=random_state) for part in self.parts]
+        return np.choose(random_state.choice(len(drawn), size, p=self.shares), drawn)
+
+    def sf(self, x):
+        return sum(share * part.sf(x) for share, part in zip(self.shares, self.parts, strict=True))
+
+
+class Graded:
+    """A distribution of which only the grade is seen: how many edges a score is above."""
+
+    def __init__(self, scores, edges):
+        self.scores, self.edges = scores, edges
+
+    def rvs(self, size, random_state):
+        return np.searchsorted(self.edges, self.scores.rvs(size=size, random_state=random_state))
+
+    def sf(self, grade):
+        edges = np.concatenate([[-np.inf], self.edges, [np.inf]])
+        return self.scores.sf(edges[np.clip(grade + 1, 0, len(edges) - 1).astype(int)])
+
+
+KINDS = ("mixture", "unequal spread", "skew", "missed block", "grades", "sharp step")
+
+
+def at_random(seed):
+    """Return a population with random settings, of each of `KINDS` in turn."""
+    u, kind = np.random.default_rng([7, seed]).uniform, KINDS[seed % len(KINDS)]
+    negative, positive = stats.norm(), stats.norm(u(1.2, 2.6), u(0.8, 1.3))
+    if kind == "mixture":
+        hard, easy = u(0.02, 0.15), u(0.3, 0.7)
+        negative = Humps((1 - hard, 0, 1), (hard, u(1, 2.5), u(0.5, 1)))
+        positive = Humps((easy, u(2.5, 4), u(0.5, 1)), (1 - easy, u(0.8, 2), u(0.7, 1.2)))
+    elif kind == "unequal spread":
+        positive = stats.norm(u(1.2, 3), np.exp(u(-0.5, 0.7)))
+    elif kind == "skew":
+        negative = stats.skewnorm(u(-5, 5))
+        positive = stats.skewnorm(u(-5, 5), 0, u(0.9, 1.6))
+        positive = stats.skewnorm(
+            positive.args[0], negative.mean() - positive.mean() + u(1, 2), positive.args[2]
+        )
+    elif kind == "missed block":
+        missed = u(0.15, 0.5)
+        positive = Humps((1 - missed, u(2, 3.5), u(0.6, 1.1)), (missed, u(-0.5, 0.3), u(0.6, 1)))
+    elif kind == "grades":
+        edges = np.linspace(u(-1.5, -0.5), u(2.5, 3.5), int(u(4, 20)))
+        grades = Graded(negative, edges), Graded(positive, edges)
+        return Population(*grades, (0, len(edges) + 1), discrete=True)
+    elif kind == "sharp step":
+        above, edge = u(0.4, 0.85), u(0.8, 2)
+        rest = stats.norm(u(0, 0.6))
+        positive = Mixture((above, stats.truncnorm(edge, np.inf)), (1 - above, rest))
+    return Population(negative, positive, (-6, 10))

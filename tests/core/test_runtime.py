@@ -30,9 +30,12 @@ def python(code, **environment):
 
 def test_small_input_loads_no_heavy_library():
     code = """import sys, cutline
-ev = cutline.evaluate([1, 0, 1], [0.9, 0.5, 0.2], costs=cutline.Costs(5, 1), top_k=2).to_dict()
-print(sorted({"numba", "plotly", "polars", "pydantic", "scipy", "pandas"} & set(sys.modules)))"""
-    assert python(code) == "[]"
+ev = cutline.evaluate([1, 0, 1], [0.9, 0.5, 0.2], costs=cutline.Costs(5, 1), top_k=2)
+heavy = {"numba", "plotly", "polars", "pydantic", "scipy", "pandas"}
+for answer in (ev.findings, ev):  # The whole of the JSON has intervals, which take SciPy.
+    answer.to_dict(), ev.roc_auc, ev.ks
+    print(sorted(heavy & set(sys.modules)))"""
+    assert python(code).splitlines() == ["[]", "['scipy']"]
 
 
 def test_the_kernel_works_where_its_cache_cannot_be_written(tmp_path):

@@ -192,7 +192,7 @@ def test_few_positives_are_said_to_be_too_few():
     [
         ({"min_precision": 0.3}, 'maximize="recall"'),
         ({"maximize": "recall"}, "Add a limit"),
-        ({"maximize": "f1", "max_alerts": 3}, '"recall" or "precision"'),
+        ({"maximize": "f1", "max_alerts": 3}, '"recall", "precision" or "specificity"'),
         ({"costs": COSTS, "confidence": 0.95}, "Add min_precision"),
         (
             {"costs": COSTS, "min_recall": 0.5, "confidence": 0.95, "weights": np.arange(4000)},

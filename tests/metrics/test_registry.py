@@ -36,7 +36,8 @@ def test_a_metric_is_in_points_tables_json_and_intervals(name):
     point, (least, most) = ev.at(0.1), METRICS[name].range
     value = getattr(point, name)
     assert value == point.to_dict()[name] == ev.table(0.1).filter(threshold=0.1)[name].item()
-    for interval in (ev.interval(name, threshold=0.1), ev.interval(name, k=point.alerts)):
+    places = [{"threshold": 0.1}] + ([] if name == "net_benefit" else [{"k": point.alerts}])
+    for interval in (ev.interval(name, **place) for place in places):
         assert interval.value == pytest.approx(value)
         assert least <= interval.low <= interval.value <= interval.high <= most
     assert ev.interval(name, threshold=0.1).low < value < ev.interval(name, threshold=0.1).high

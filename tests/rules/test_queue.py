@@ -205,8 +205,8 @@ def test_days_that_agree_by_luck_do_not_make_a_rate_certain():
     q = cutline.queue(
         [1, 1, 1, 0] * 2, [4, 3, 2, 1] * 2, time=["2024-01-01"] * 4 + ["2024-01-02"] * 4, capacity=4
     )
-    wilson = stats.binomtest(6, 8).proportion_ci(method="wilson")
-    assert (q.intervals["precision"].low, q.intervals["precision"].high) == pytest.approx(wilson)
+    jeffreys = stats.beta(6.5, 2.5).interval(0.95)
+    assert (q.intervals["precision"].low, q.intervals["precision"].high) == pytest.approx(jeffreys)
 
 
 def test_intervals_do_not_depend_on_how_ids_are_spelled():

@@ -1,6 +1,6 @@
 """`cutline.backtest`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, Unpack, get_args
 
 from cutline.api.goals import (
@@ -8,6 +8,7 @@ from cutline.api.goals import (
     actions_form,
     goal_of,
     queue_form,
+    refuse,
     threshold_form,
     with_classes,
 )
@@ -39,6 +40,9 @@ def backtest(
     min_recall: float | None = None,
     max_fpr: float | None = None,
     max_alerts: float | None = None,
+    min_npv: float | None = None,
+    max_alert_rate: float | None = None,
+    min_value_recall: float | None = None,
     maximize: Maximize | None = None,
     confidence: float | None = None,
     exact: bool = False,
@@ -109,23 +113,17 @@ def _rule_and_goal(given: Mapping[str, Any], origin: Origin) -> tuple[Rule, Goal
     of_a_threshold = (*LIMITS, "maximize", "confidence", "per_segment")
     least_cost = Goal(exact=bool(given["exact"]))
     if given["actions"] is not None:
-        _refuse(given, (*of_a_threshold, "costs", "entity", "skip_caught"), "with", "actions")
+        refuse(given, (*of_a_threshold, "costs", "entity", "skip_caught"), "with", "actions")
         return actions_form(given, origin), least_cost
     if not given["calibrate"]:
         raise InputError(
             f"{option('calibrate', False)} cannot be used without {option('actions')}."
         )
     if given["capacity"] is not None:
-        _refuse(given, of_a_threshold, "with", "capacity")
+        refuse(given, of_a_threshold, "with", "capacity")
         return queue_form(given, origin), least_cost
-    _refuse(given, ("per", "entity", "skip_caught"), "without", "capacity")
+    refuse(given, ("per", "entity", "skip_caught"), "without", "capacity")
     return threshold_form(given, origin), goal_of(given)
-
-
-def _refuse(given: Mapping[str, Any], names: Iterable[str], how: str, other: str) -> None:
-    for name in names:
-        if given[name] is not None and given[name] is not False:
-            raise InputError(f"{option(name)} cannot be used {how} {option(other)}. Leave it out.")
 
 
 def _nests(per: Per, every: Span) -> bool:

@@ -4,13 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
+from cutline.api.goals import GivenCapacity, goal_of, queue_form, refuse, threshold_form
 from cutline.api.loading import tally
+from cutline.assessment.by_fold import ROLE as FOLD
 from cutline.core import checks
 from cutline.core.costs import Costs
 from cutline.core.errors import InputError, option
-from cutline.core.source import InMemory
+from cutline.core.times import Per
+from cutline.fitting.goal import Goal, Maximize
+from cutline.fitting.limits import LIMITS
+from cutline.metrics.paired import scored_by
 from cutline.results import comparison
 from cutline.results.comparison import Comparison
+from cutline.rules.rankings import RankBy
 from cutline.sources.costs import by_action
 from cutline.sources.inputs import Inputs, load
 from cutline.sources.validation import OTHER_SCORE
@@ -25,35 +31,72 @@ def compare(
     costs: Costs | None = None,
     top_k: float | None = None,
     seed: int = 0,
+    rank_by: RankBy = "score",
+    min_precision: float | None = None,
+    min_recall: float | None = None,
+    max_fpr: float | None = None,
+    max_alerts: float | None = None,
+    min_npv: float | None = None,
+    max_alert_rate: float | None = None,
+    min_value_recall: float | None = None,
+    maximize: Maximize | None = None,
+    confidence: float | None = None,
+    exact: bool = False,
+    time: Any = None,
+    capacity: GivenCapacity | None = None,
+    per: Per | None = None,
+    entity: Any = None,
+    timezone: str | None = None,
+    folds: Any = None,
     **inputs: Unpack[Inputs],
 ) -> Comparison:
-    """Compare two or more models on the same rows.
+    """Compare two or more models on the same rows, each under the rule that it would run.
 
     Args:
         labels, costs, seed, **inputs: As for `evaluate`.
         scores: Each model's name and scores, or with `data` a list of columns.
         top_k: The number of alerts at which to compare recall. By default it is the first
             model's at its own threshold, or without costs the number of positives.
+        rank_by, the limits, maximize, confidence, exact: As for `decide`.
+        time, capacity, per, entity, timezone: Compare queues, as for `queue`.
+        folds: The fold of a cross-validation in which each row was scored.
 
     >>> c = compare([1, 0, 1, 0], {"old": [4, 3, 2, 1], "new": [4, 2, 3, 1]})
     >>> c.differences[0].roc_auc.value, c.verdict
     (-0.25, 'This data cannot tell "old" and "new" apart.')
     """
-    models = _models(scores)
+    given = {**locals(), "per_segment": None, "skip_caught": False}
+    models, goal = _models(scores), _goal(given)
     alerts = None if top_k is None else checks.amount("top_k", top_k, zero=False)
     first, *others = models
     roles = {
         "label": labels,
         "score": models[first],
         **{OTHER_SCORE + n: models[n] for n in others},
+        "time": time,
+        "entity": entity,
+        FOLD: folds,
     }
-    loaded = load(roles, by_action(costs), inputs)
-    sample = loaded.source.collect("compare")
-    tallied = {
-        name: tally(replace(loaded, source=InMemory(replace(sample, scores=own, other_scores={}))))
-        for name, own in {first: sample.scores, **sample.other_scores}.items()
-    }
-    return comparison.compare(tallied, alerts, checks.whole("seed", seed))
+    loaded = load(roles, by_action(costs), inputs, timezone)
+    form = (threshold_form if capacity is None else queue_form)(given, loaded.origin)
+    source = loaded.source.map(
+        lambda rows: replace(rows, other_scores={first: rows.scores, **rows.other_scores})
+    )
+    tallied = {name: tally(replace(loaded, source=source.map(scored_by(name)))) for name in models}
+    return comparison.compare(tallied, form, goal, alerts, checks.whole("seed", seed))
+
+
+def _goal(given: Mapping[str, Any]) -> Goal | None:
+    """Return what each model's rule is to serve, or `None` if the arguments ask for no rule."""
+    of_a_threshold = (*LIMITS, "maximize", "confidence")
+    if given["capacity"] is not None:
+        refuse(given, of_a_threshold, "with", "capacity")
+        if given["time"] is None:
+            raise InputError(f"A capacity is for each period. Give {option('time')}.")
+        return Goal(exact=bool(given["exact"]))
+    refuse(given, ("time", "per", "entity", "timezone"), "without", "capacity")
+    asked = any(given[name] is not None for name in (*of_a_threshold, "costs"))
+    return goal_of(given) if asked or given["exact"] else None
 
 
 def _models(scores: Any) -> dict[str, Any]:

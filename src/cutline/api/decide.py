@@ -1,18 +1,22 @@
 """`cutline.decide`."""
 
+from collections.abc import Iterable
 from typing import Any, Unpack, cast
 
-from cutline.api.goals import goal_of, threshold_form
+from cutline.api.goals import goal_of, refuse, threshold_form
 from cutline.api.labels import LabelInputs, load_labelled, with_evidence
 from cutline.api.loading import tally
 from cutline.assessment.assess import expect
 from cutline.core import checks
 from cutline.core.costs import Costs
+from cutline.fitting.adoption import adopt_threshold
 from cutline.fitting.fit import fit
 from cutline.fitting.goal import Maximize
 from cutline.results.decision import Decision
+from cutline.results.fields import Field, checked_fields
 from cutline.results.kinds import answer_of
 from cutline.rules.rankings import RankBy
+from cutline.rules.threshold import Threshold
 from cutline.sources.costs import by_action
 from cutline.sources.inputs import check_keywords
 
@@ -26,6 +30,9 @@ def decide(
     min_recall: float | None = None,
     max_fpr: float | None = None,
     max_alerts: float | None = None,
+    min_npv: float | None = None,
+    max_alert_rate: float | None = None,
+    min_value_recall: float | None = None,
     maximize: Maximize | None = None,
     confidence: float | None = None,
     exact: bool = False,
@@ -35,18 +42,24 @@ def decide(
     seed: int = 0,
     per_segment: Any = None,
     time: Any = None,
+    threshold: float | None = None,
+    current: float | None = None,
+    show: Field | Iterable[Field] = (),
     **inputs: Unpack[LabelInputs],
 ) -> Decision:
     """Choose a threshold for new data, and say what to expect of it.
 
     Args:
-        labels, scores, costs, by, coarse, seed, **inputs: As for `evaluate`.
-        min_precision, min_recall, max_fpr, max_alerts: Limits that hold on these rows.
-        maximize: "recall" or "precision", in place of minimising cost.
+        labels, scores, costs, by, coarse, seed, show, **inputs: As for `evaluate`.
+        min_precision, min_recall, max_fpr, max_alerts, min_npv, max_alert_rate, min_value_recall:
+            Limits that hold on these rows.
+        maximize: "recall", "precision" or "specificity", in place of minimising cost.
         confidence: The probability with which the limits on rates hold on the population.
         exact: Take these rows' own optimum instead of the steadier, smoothed one.
         rank_by: "expected-loss" cuts on what checking each row is expected to save.
         per_segment: A segment for each row. Each segment gets a threshold of its own.
+        threshold: Adopt this threshold instead of choosing one, and hold it against the goal.
+        current: Today's threshold on the scores, to state the saving against.
         time, label_time, as_of, label_delay, blocked: For labels that come late, or never. A row
             is positive once its `label_time` is at or before `as_of`. `label_delay`, such as
             "90d", judges only rows that old. `blocked` rows have no outcome.
@@ -62,6 +75,10 @@ def decide(
     given = locals()
     check_keywords(inputs, LabelInputs)
     goal, seed = goal_of(given), checks.whole("seed", seed)
+    shown, today = checked_fields(show), None if current is None else checks.threshold(current)
+    if threshold is not None:
+        refuse(given, ["per_segment"], "with", "threshold")
+        threshold = checks.threshold(threshold)
     roles = {
         "label": labels,
         "score": scores,
@@ -72,4 +89,9 @@ def decide(
     loaded, terms = load_labelled(roles, by_action(costs), inputs)
     form = threshold_form(given, loaded.origin)
     data = with_evidence(tally(loaded, coarse=coarse), terms)
-    return cast(Decision, answer_of(expect(fit(form, goal, data), seed)))
+    if threshold is None:
+        decision = cast(Decision, answer_of(expect(fit(form, goal, data), seed)))
+    else:
+        agreed = adopt_threshold(Threshold(form.ranking), threshold, goal, data)
+        decision = Decision.adopting(agreed, seed)
+    return decision.beside(today, shown)

@@ -8,6 +8,7 @@ from cutline.api.loading import tally
 from cutline.core import checks
 from cutline.core.costs import Costs
 from cutline.results.evaluation import Evaluation, Questions
+from cutline.results.fields import Field, checked_fields
 from cutline.sources.costs import by_action
 from cutline.sources.inputs import Inputs, load
 
@@ -25,6 +26,7 @@ def evaluate(
     by: Any = None,
     coarse: bool = False,
     seed: int = 0,
+    show: Field | Iterable[Field] = (),
     **inputs: Unpack[Inputs],
 ) -> Evaluation:
     """Describe exactly how scores do on labelled rows, at every threshold.
@@ -38,9 +40,11 @@ def evaluate(
         by: A segment for each row, to show how the first rule asked about does in each.
         coarse: Round the scores, with bounds on the error, if there are too many to hold.
         seed: Fixes the intervals.
-        **inputs: `data` (a frame or a path), `weights`, `positive`, `negative`, `drop_missing`,
-            `prevalence`, `lower_is_positive` (for scores such as credit scores, where low is bad),
-            and for files `sheet`, `encoding`, `decimal` and `date_order`.
+        show: "clinic", "lending" or "budget": whose tables to print, and to put on the page.
+        **inputs: `data` (a frame or a path), `weights`, `counts` (how many observations each row
+            holds), `cluster` (whose rows are alike), `currency`, `positive`, `negative`,
+            `drop_missing`, `prevalence`, `lower_is_positive` (for scores such as credit scores,
+            where low is bad), and for files `sheet`, `encoding`, `decimal` and `date_order`.
 
     >>> ev = evaluate([1, 0, 1, 0, 0], [0.9, 0.7, 0.6, 0.3, 0.1], costs=Costs(fn=100, fp=5))
     >>> ev.min_cost().threshold, ev.min_cost().cost, ev.top_k(2).precision
@@ -56,7 +60,8 @@ def evaluate(
         checks.whole("seed", seed),
     )
     roles = {"label": labels, "score": scores, "segment": by}
-    return Evaluation(tally(load(roles, by_action(costs), inputs), coarse=coarse), questions)
+    shown = checked_fields(show)
+    return Evaluation(tally(load(roles, by_action(costs), inputs), coarse=coarse), questions, shown)
 
 
 def _several(values: float | Iterable[float]) -> Iterable[float]:

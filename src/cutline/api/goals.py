@@ -1,11 +1,11 @@
 """From arguments to a goal, and to the form of the rule that is to serve it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast, get_args
 
 from cutline.api.labels import LabelInputs
 from cutline.core import checks
-from cutline.core.costs import TWO_CLASSES, CostMatrix, how_to_give_costs
+from cutline.core.costs import TWO_CLASSES, CostMatrix, how_to_give_costs, missing_costs
 from cutline.core.errors import InputError, option
 from cutline.core.origin import Origin
 from cutline.core.times import Per
@@ -41,6 +41,8 @@ def goal_of(given: Mapping[str, Any]) -> Goal:
     if confidence is not None:
         confidence = checks.share("confidence", confidence, ends=False)
     limits = checked_limits(given)
+    if "min_value_recall" in limits and given["costs"] is None:
+        raise missing_costs("The share of the money that is caught")
     if maximize is not None:
         checks.choice("maximize", maximize, get_args(Maximize))
         if not limits:
@@ -49,8 +51,9 @@ def goal_of(given: Mapping[str, Any]) -> Goal:
                 f"With no limit, the most {maximize} is had by flagging nearly everything or "
                 f"nearly nothing. Add a limit, such as {option(against, 0.5)}."
             )
-    elif given["costs"] is None:
+    elif given["costs"] is None and given.get("threshold") is None:
         measure = "precision" if "min_recall" in limits else "recall"
+        measure = "specificity" if "min_npv" in limits else measure
         raise InputError(
             "There is no goal to decide by. Say what a miss and a false alarm cost, or what to "
             f"make the most of under your limits:\n{how_to_give_costs()}\n"
@@ -129,3 +132,10 @@ def actions_form(given: Mapping[str, Any], origin: Origin) -> Rule:
     if rank_by == "score":
         return Bands(**settings)
     return LeastCost(**settings, costs=costs, calibrate=bool(given["calibrate"]))
+
+
+def refuse(given: Mapping[str, Any], names: Iterable[str], how: str, other: str) -> None:
+    """Refuse any of some arguments, as it cannot be used "with" or "without" another."""
+    for name in names:
+        if given[name] is not None and given[name] is not False:
+            raise InputError(f"{option(name)} cannot be used {how} {option(other)}. Leave it out.")

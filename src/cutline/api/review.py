@@ -18,7 +18,7 @@ from cutline.assessment.outcome import Assessment
 from cutline.assessment.verdict import Terms, judge
 from cutline.core import checks
 from cutline.core.costs import TWO_ACTIONS, Costs
-from cutline.core.errors import InputError, listing, option
+from cutline.core.errors import InputError, listing, option, quote
 from cutline.core.times import Per
 from cutline.metrics.scored import ScoredData
 from cutline.policy import reading, rule_costs
@@ -99,10 +99,17 @@ def review(
     )
     usual = _label_columns(record, inputs, labels_complete)
     inputs = _with_defaults(record, inputs)
-    loaded, terms = load_labelled(roles, charged, inputs, needs.timezone or timezone, usual)
+    units = {role: record.columns[role] for role in ("count", "cluster") if role in record.columns}
+    loaded, terms = load_labelled(roles, charged, inputs, needs.timezone or timezone, usual | units)
     known, as_of = as_known(tally(loaded), terms)
     rule, notes = rule_costs.rule_for(record, known)
     rows = completed(known, as_of, terms, rule, record.promise)
+    notes += [
+        f"The policy was made with the {role} column {quote(name)}, which these rows lack. "
+        "Each row is taken to be one independent observation."
+        for role, name in units.items()
+        if role not in rows.origin.columns
+    ]
     if not labels_complete:
         notes += _label_notes(rows, usual)
     if "per_segment" in needs.roles:
@@ -207,6 +214,7 @@ def _with_defaults(record: PolicyRecord, inputs: LabelInputs) -> LabelInputs:
         inputs["positive"], inputs["negative"] = record.positive or None, record.negative or None
     if inputs.get("weights") is None and inputs.get("data") is not None:
         inputs["weights"] = record.columns.get("weight")
+    inputs["currency"] = inputs.get("currency") or record.currency
     return inputs
 
 

@@ -14,15 +14,16 @@ import numpy as np
 from cutline.assessment.action_run import ActionRun, Bars, by_cutoffs, settled
 from cutline.assessment.baseline import Promise
 from cutline.assessment.expectation import Expectation
+from cutline.assessment.gaps import Gaps, Spread
 from cutline.assessment.groups import Shares
-from cutline.assessment.outcome import Assessment, Spread, squared_gaps
+from cutline.assessment.outcome import Assessment
 from cutline.assessment.threshold import ThresholdExpectation
 from cutline.core import counting
 from cutline.core.arrays import Bools, Floats, Integers
 from cutline.core.errors import quote
 from cutline.core.numbers import percent
 from cutline.core.sample import Sample
-from cutline.core.source import Joined, Source
+from cutline.core.source import Joined, Source, Step
 from cutline.core.tally import Slots, weight
 from cutline.fitting.actions import mean_costs
 from cutline.fitting.bands import BandsFit
@@ -103,11 +104,13 @@ class ActionAssessment(Assessment):
         costs = dict(zip(self.rule.actions, money.sum(axis=1).tolist(), strict=True))
         return costs | {self.rule.default: float(passed)}
 
-    def spread_against(self, other: Assessment, measure: str) -> Spread:
+    def spread_against(
+        self, other: Assessment, measure: str, seen_by_other: Step[Sample] = lambda rows: rows
+    ) -> Spread:
         if not isinstance(other, ActionAssessment):
             raise TypeError("Both rules must have several actions.")
         sides = [(each.rule, each.run.cutoffs) for each in (self, other)]
-        return Spread.of_rows(self.data.source.total(partial(_disputed, sides=sides)), self.data)
+        return self.data.source.total(partial(_disputed, sides=sides)).spread(self.data)
 
     @cached_property
     def _table(self) -> Slots:
@@ -199,9 +202,9 @@ def _charged(rule: ActionRule, rows: Sample, actions: Integers) -> Sample:
     return replace(priced, scores=actions.astype(np.float32))
 
 
-def _disputed(rows: Sample, sides: list[tuple[ActionRule, Bars]]) -> Floats:
+def _disputed(rows: Sample, sides: list[tuple[ActionRule, Bars]]) -> Gaps:
     own, other = (
         np.array(_costs(rule, rows, by_cutoffs(rule, bars, rows))) for rule, bars in sides
     )
     negative, positive = own - other
-    return squared_gaps(rows, negative, positive)
+    return Gaps.of(rows, negative, positive)

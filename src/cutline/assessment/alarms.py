@@ -18,11 +18,12 @@ from cutline.assessment.outcome import Assessment
 from cutline.core import counting
 from cutline.core.arrays import Floats, above, ratio, union
 from cutline.core.errors import capitalised, quote
+from cutline.core.money import Money
 from cutline.core.numbers import rough
 from cutline.core.sample import Sample
 from cutline.core.source import by_key
 from cutline.core.tally import weight, weight_squares
-from cutline.metrics.intervals import z_score
+from cutline.metrics.levels import z_score
 from cutline.metrics.scored import ScoredData
 
 # Lowering any of these raises an alarm for a smaller change, and more often in a calm month.
@@ -65,7 +66,7 @@ class _Gap:
 
 def label_alarms(held: Assessment, promise: Promise, figures: tuple[str, ...]) -> list[str]:
     """Say where the cost or the positive rate is clearly and materially outside the promise."""
-    sentences = _changes(held.totals, promise.totals, figures, 1)
+    sentences = _changes(held.totals, promise.totals, figures, 1, held.data.origin.money)
     return [capitalised(sentence) for sentence in sentences]
 
 
@@ -86,7 +87,13 @@ def segment_alarms(held: Assessment, promise: Promise, figures: tuple[str, ...])
     return [
         f"In segment {quote(segment)}, {sentence}"
         for segment, group in known.items()
-        for sentence in _changes(Totals.of(group.split, errors), before[segment], names, len(known))
+        for sentence in _changes(
+            Totals.of(group.split, errors),
+            before[segment],
+            names,
+            len(known),
+            held.data.origin.money,
+        )
     ]
 
 
@@ -96,7 +103,9 @@ def _variance(totals: Totals, name: str) -> float:
     return max(totals.positives_variance, 1) if name == "positives" else totals.cost_variance
 
 
-def _changes(now: Totals, then: Totals, names: tuple[str, ...], tests: int) -> list[str]:
+def _changes(
+    now: Totals, then: Totals, names: tuple[str, ...], tests: int, money: Money
+) -> list[str]:
     sentences = []
     for name in names:
         if getattr(now, name) is None or getattr(then, name) is None:
@@ -107,8 +116,8 @@ def _changes(now: Totals, then: Totals, names: tuple[str, ...], tests: int) -> l
         side = "over" if gap.z > 0 else "under"
         if name == "cost":
             sentences.append(
-                f"the cost is {rough(gap.value)}, clearly {side} the {rough(gap.promised)} that "
-                "was promised for as many rows."
+                f"the cost is {money.rough(gap.value)}, clearly {side} the "
+                f"{money.rough(gap.promised)} that was promised for as many rows."
             )
         else:
             sentences.append(

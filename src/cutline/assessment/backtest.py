@@ -25,7 +25,7 @@ from cutline.fitting.fit import fit
 from cutline.fitting.goal import Goal
 from cutline.metrics.counts import Counts
 from cutline.metrics.estimate import Estimate
-from cutline.metrics.intervals import t_score
+from cutline.metrics.levels import t_score
 from cutline.metrics.registry import METRICS
 from cutline.metrics.scored import ScoredData
 from cutline.rules.rule import Rule

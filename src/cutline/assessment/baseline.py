@@ -13,7 +13,7 @@ from cutline.core.tally import Slots, squares, weight_squares
 from cutline.metrics.completeness import Delays
 from cutline.metrics.counts import Counts, sweep
 from cutline.metrics.estimate import Estimate
-from cutline.metrics.intervals import z_score
+from cutline.metrics.levels import z_score
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,25 @@
 """Whether two models can be told apart on the same rows."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from cutline.assessment.expectation import Expectation
+from cutline.core.arrays import Floats
 from cutline.core.errors import quote
-from cutline.core.result import Result
+from cutline.core.result import INTERNAL, Result
 from cutline.metrics import paired
 from cutline.metrics.areas import AREAS
-from cutline.metrics.counts import sweep
+from cutline.metrics.counts import Counts, sweep
 from cutline.metrics.estimate import Estimate
 from cutline.metrics.intervals import percentile
+from cutline.metrics.levels import t_score, z_score
 from cutline.metrics.paired import Contrast
 from cutline.metrics.scored import ScoredData
-from cutline.metrics.sweep import Point
+from cutline.metrics.sweep import best, pick
 from cutline.metrics.top_k import Taken
 
 #: With fewer rows of a class than this, the intervals are too rough to rest a verdict on.
@@ -24,13 +28,16 @@ _FEWEST = 10
 
 @dataclass(frozen=True)
 class Contender:
-    """A model at the alerts that all are given and, with costs, at its own threshold."""
+    """A model at the alerts that all are given and, if there is a goal, under its own rule."""
 
     name: str
+    #: Its name as a sentence gives it.
+    title: str
     data: ScoredData
     top: Taken
-    point: Point | None
-    expected_cost: Estimate | None
+    rule: Expectation | None
+    #: Some of its figures on each fold of a cross-validation, by measure.
+    by_fold: Mapping[str, Floats]
 
 
 @dataclass(frozen=True)
@@ -45,46 +52,113 @@ class Difference(Result):
     recall: Estimate
     cost: Estimate | None
     verdict: str
+    #: Under the models' own rules, the measure that those make the most of, if it is not cost.
+    maximized: Estimate | None = None
+    #: The mean over the folds of a cross-validation, allowing for their overlap.
+    across_folds: Mapping[str, Estimate] = field(default_factory=dict)
+    #: In the measure that decides: 1 if `a` is clearly better among all the pairs, -1 if `b` is.
+    lead: int = field(default=0, metadata=INTERNAL)
 
 
-def between(a: Contender, b: Contender, seed: int) -> Difference:
-    """Return one model's figures less another's, by a paired bootstrap."""
-    tallies = [a.data.tallied, b.data.tallied]
-    cuts = [each.point.cut if each.point else math.inf for each in (a, b)]
-    sides = paired.bootstrap(tallies, cuts, a.data.resampling(seed))
+def between(a: Contender, b: Contender, measure: str, pairs: int, seed: int) -> Difference:
+    """Return one model's figures less another's. `measure` decides, in a field of so many pairs."""
+    as_b = paired.scored_by(b.name)
+    sides = paired.bootstrap(a.data, b.data, as_b, a.data.resampling(seed))
+    errors_a, errors_b = _errors(sides[0], a, measure), _errors(sides[1], b, measure)
 
-    def errors(side: paired.Side) -> dict[str, Any]:
-        found = []
-        for slots in (side.copies, side.original):
-            counts = sweep(slots)
-            figures = {name: area(counts, slots) for name, area in AREAS.items()}
-            figures["recall"] = counts.at_alerts(a.top.counts.alerts).recall
-            found.append(figures | ({"cost": counts[side.position].cost} if counts.prices else {}))
-        return {name: found[0][name] - found[1][name] for name in found[0]}
+    def resampled(name: str, value: float) -> Estimate:
+        errors = sides[0].bins.stretch(0.95) * (errors_a[name] - errors_b[name])
+        return percentile(value, value + errors, 0.95, (-np.inf, np.inf))
 
-    errors_a, errors_b = map(errors, sides)
+    def under_rules(name: str) -> Estimate | None:
+        if not (a.rule and b.rule) or (name == "cost" and not a.data.prices):
+            return None
+        gap = a.rule.mean(name) - b.rule.mean(name)
+        if name != "cost" and "maximized" in errors_a:
+            return resampled("maximized", gap)
+        spread = a.rule.assessment.spread_against(b.rule.assessment, name, as_b)
+        margin = t_score(0.95, spread.freedom) * math.sqrt(spread.variance)
+        return Estimate(gap, gap - margin, gap + margin)
 
-    def estimate(name: str, value: float) -> Estimate:
-        return percentile(value, value + errors_a[name] - errors_b[name], 0.95, (-np.inf, np.inf))
+    auc = paired.delong(a.data, b.data, as_b)
+    areas = {n: resampled(n, a.data.area(n) - b.data.area(n)) for n in AREAS if n != "roc_auc"}
+    recall = resampled("recall", float(a.top.counts.recall - b.top.counts.recall))
+    cost = under_rules("cost")
+    maximized = None if measure in ("cost", "roc_auc") else under_rules(measure)
+    folds = {name: across_folds(own - b.by_fold[name]) for name, own in a.by_fold.items()}
 
-    gaps = {name: a.data.area(name) - b.data.area(name) for name in AREAS}
-    auc = paired.delong(tallies, gaps["roc_auc"])
-    recall = estimate("recall", float(a.top.counts.recall - b.top.counts.recall))
-    cost = None
-    if a.expected_cost and b.expected_cost:
-        cost = estimate("cost", a.expected_cost.value - b.expected_cost.value)
-    names = quote(a.name), quote(b.name)
-    verdict = _verdict(*names, sign(auc), sign(recall), -sign(cost) if cost else None)
-    if min(a.data.observed) < _FEWEST:
-        verdict = _verdict(*names, 0, 0, None)
-    average_precision = estimate("average_precision", gaps["average_precision"])
-    pr_auc = estimate("pr_auc", gaps["pr_auc"])
-    return Difference(a.name, b.name, auc, average_precision, pr_auc, recall, cost, verdict)
+    def clear(estimate: Estimate | None, name: str) -> int:
+        """A difference must be clear on the rows, and on the folds where there are any."""
+        if estimate is None or min(a.data.observed) < _FEWEST:
+            return 0
+        found = {sign(estimate, pairs), sign(folds.get(name, estimate), pairs)}
+        return (-1 if name == "cost" else 1) * found.pop() if len(found) == 1 else 0
+
+    lead = clear(maximized or cost or auc, measure)
+    if maximized:
+        verdict = _verdict_on(measure, a.title, b.title, lead)
+    else:
+        signs = clear(auc, "roc_auc"), clear(recall, "top_recall"), lead if cost else None
+        verdict = _verdict(quote(a.title), quote(b.title), *signs)
+    return Difference(
+        a.name,
+        b.name,
+        auc,
+        **areas,
+        recall=recall,
+        cost=cost,
+        verdict=verdict,
+        maximized=maximized,
+        across_folds=folds,
+        lead=lead,
+    )
 
 
-def sign(difference: Estimate) -> int:
-    """Return 1 if the difference is clearly above zero, -1 if clearly below, and otherwise 0."""
-    return int(difference.low > 1e-12) - int(difference.high < -1e-12)
+def across_folds(gaps: Floats) -> Estimate:
+    """Return the mean of the folds' differences, by the corrected resampled t-test.
+
+    The folds' models were trained on mostly the same rows, so their results are alike, and the
+    plain variance of their mean is too small (Nadeau and Bengio 2003).
+    """
+    gaps = gaps[~np.isnan(gaps)]
+    if (folds := len(gaps)) < 2:
+        return Estimate(float(gaps[0]) if folds else math.nan, math.nan, math.nan)
+    variance = float(np.var(gaps, ddof=1)) * (1 / folds + 1 / (folds - 1))
+    mean, margin = float(gaps.mean()), t_score(0.95, folds - 1) * math.sqrt(variance)
+    return Estimate(mean, mean - margin, mean + margin)
+
+
+def sign(difference: Estimate, pairs: int = 1) -> int:
+    """Return 1 if the difference is clearly above zero, -1 if clearly below, and otherwise 0.
+
+    Among several pairs, the interval is first widened by Bonferroni's correction.
+    """
+    value, wider = difference.value, z_score(1 - 0.05 / pairs) / z_score(0.95)
+    low, high = (value + wider * (end - value) for end in (difference.low, difference.high))
+    return int(low > 1e-12) - int(high < -1e-12)
+
+
+def _errors(side: paired.Side, model: Contender, measure: str) -> dict[str, Any]:
+    """Return how far each copy's figures are from the original's."""
+    goal = model.rule.fit.goal if model.rule else None
+
+    def figures(counts: Counts, slots: Any) -> dict[str, Any]:
+        found = {name: area(counts, slots) for name, area in AREAS.items()}
+        found["recall"] = counts.at_alerts(model.top.counts.alerts).recall
+        if goal and goal.maximize:
+            chosen = best(counts, measure, goal.allowed(counts))
+            found["maximized"] = np.nan_to_num(pick(getattr(counts, measure), chosen))
+        return found
+
+    copies, original = (figures(sweep(slots), slots) for slots in (side.copies, side.bins.slots))
+    return {name: copies[name] - original[name] for name in copies}
+
+
+def _verdict_on(measure: str, a: str, b: str, lead: int) -> str:
+    if not lead:
+        return f"Under these limits, this data cannot tell {quote(a)} and {quote(b)} apart."
+    one, other = (a, b) if lead > 0 else (b, a)
+    return f"Under these limits, {quote(one)} has a higher {measure} than {quote(other)}."
 
 
 def _verdict(a: str, b: str, auc: int, recall: int, cost: int | None) -> str:

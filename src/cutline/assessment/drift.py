@@ -47,7 +47,7 @@ def drift(rule: Rule, promise: Promise, alerts: float, cases: float, rows: Sourc
 def _past_cut(rule: Rule, cut: float, rows: Sample) -> Floats:
     """Count the cases over a cut, those that reach it, and all of them."""
     values = rule.assign(rows).values
-    weights = np.ones(len(values)) if rows.weights is None else rows.weights
+    weights = rows.row_weights if rows.is_weighted else np.ones(len(values))
     return np.array([weights @ (values > cut), weights @ flag(values, cut), weights.sum()])
 
 

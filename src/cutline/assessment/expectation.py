@@ -4,6 +4,7 @@ A rule looks better on the rows that it was fitted to than it is. The gap is its
 is taken off.
 """
 
+import math
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,17 +15,22 @@ import numpy as np
 from cutline.assessment.baseline import LabelHistory, Promise, Totals
 from cutline.assessment.groups import by_group
 from cutline.assessment.outcome import Assessment
-from cutline.core.errors import InfeasibleError, InputError
+from cutline.core.errors import InfeasibleError, InputError, counted
+from cutline.core.numbers import percent
 from cutline.core.sample import Sample
 from cutline.core.source import Source
 from cutline.fitting.fit import fit
 from cutline.fitting.fitted import Fit
 from cutline.fitting.folds import FOLDS, folds, with_folds
+from cutline.fitting.limits import LIMITS
 from cutline.metrics.counts import Counts
 from cutline.metrics.estimate import Estimate
-from cutline.metrics.registry import METRICS
+from cutline.metrics.posterior import Posterior
 from cutline.metrics.scored import ScoredData
 from cutline.rules.rule import Rule
+
+#: More draws steady an interval against the seed, and take longer.
+DRAWS = 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +56,12 @@ class Expectation:
     @cached_property
     def intervals(self) -> dict[str, Estimate]:
         """Those metrics on the rows themselves, with 95% intervals."""
-        return self.assessment.estimates(self.measures, self.fit.data.resampling(self.seed))
+        return {name: self.posterior.estimate(name, self._counted(name)) for name in self.measures}
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        """What the rule's figures may truly be, had it been fixed beforehand."""
+        return self.assessment.posterior(self.fit.data.resampling(self.seed, replicates=DRAWS))
 
     @cached_property
     def expected(self) -> dict[str, Estimate]:
@@ -68,13 +79,39 @@ class Expectation:
 
     def mean(self, measure: str) -> float:
         """Return one metric's mean on new data of the same size."""
-        return float(getattr(self.counts, measure)) + self.optimism(measure)
+        return self._counted(measure) + self.optimism(measure)
 
     def estimate(self, measure: str) -> Estimate:
         """Return that mean with its 95% interval."""
-        own, shift = self.intervals[measure], self.optimism(measure)
-        ends = np.clip(np.array([own.value, own.low, own.high]) + shift, *METRICS[measure].range)
-        return Estimate(*ends.tolist())
+        return self.posterior.estimate(measure, self._counted(measure), self.optimism(measure))
+
+    @cached_property
+    def forecast_cost(self) -> Estimate | None:
+        """Where the cost of one new file of the same size will land, 95 times in 100."""
+        if not self.fit.data.origin.costs:
+            return None
+        return self.posterior.forecast("cost", self._counted("cost"), self.optimism("cost"))
+
+    @property
+    def remarks(self) -> list[str]:
+        """Say so if a few rows carry most of the cost."""
+        if (few := self.posterior.dearest_rows()) is None:
+            return []
+        rows, share = few
+        return [
+            f"{counted(rows, 'row carries', 'rows carry')} {percent(share)} of the cost, "
+            "so it will swing widely from one file to the next."
+        ]
+
+    def miss_chances(self) -> dict[str, float]:
+        """Return the chance that the population misses each limit on a rate."""
+        chances = {}
+        for name, value in self.fit.goal.rates.items():
+            metric = LIMITS[name].metric
+            draws = self.posterior.draws(metric.name) + self.optimism(metric.name)
+            short = metric.sign * (np.clip(draws, *metric.range) - value) < 0
+            chances[name] = math.nan if np.isnan(draws).all() else float(np.mean(short))
+        return chances
 
     def optimism(self, measure: str) -> float:
         """Return what new data adds to a metric, by corrected cross-validation (Burman 1989)."""
@@ -100,6 +137,9 @@ class Expectation:
         """Return the rows of one fold, or all the others."""
         return self.fit.data.over(self._dealt.map(partial(_part, fold=fold, inside=inside)))
 
+    def _counted(self, measure: str) -> float:
+        return float(getattr(self.counts, measure))
+
     @cached_property
     def _dealt(self) -> Source:
         return self.fit.data.source.map(with_folds)
@@ -116,6 +156,21 @@ class Expectation:
                     held_out.append(group.counts)
         mean = reduce(operator.add, everywhere).map(lambda sums: sums / FOLDS)
         return reduce(operator.add, held_out), mean
+
+
+@dataclass(frozen=True, eq=False)
+class FixedExpectation(Expectation):
+    """The future of a rule that was not chosen on these rows, though its ranking may have been."""
+
+    def optimism(self, measure: str) -> float:
+        gap = getattr(self._held_out, measure) - getattr(self.counts, measure)
+        return float(np.nan_to_num(gap))
+
+    @cached_property
+    def _held_out(self) -> Counts:
+        if (ranking := self.fit.ranking.held_out) is None:
+            return self.counts
+        return Assessment(self.fit.rule.with_ranking(ranking), self.fit.data).counts
 
 
 def _part(rows: Sample, fold: int, *, inside: bool) -> Sample:

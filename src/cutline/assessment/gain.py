@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from cutline.assessment.expectation import Expectation
-from cutline.assessment.outcome import Assessment, Spread
+from cutline.assessment.gaps import Spread
+from cutline.assessment.outcome import Assessment
 from cutline.core.errors import InputError
 from cutline.metrics.counts import Counts
 from cutline.metrics.estimate import Estimate
-from cutline.metrics.intervals import t_score
+from cutline.metrics.levels import t_score
 from cutline.metrics.registry import METRICS
 from cutline.rules.rule import Rule
 
@@ -53,8 +54,8 @@ def cross_fitted_gain(
     total = gain(*(reduce(operator.add, side) for side in zip(*counts, strict=True)))
     if measure == "cost":
         spreads = [before.spread_against(after, measure) for before, after in pairs]
-        seen, _, even = np.sum(spreads, axis=0)
-        spread = Spread(max(seen, even))
+        seen, freedom, even = np.sum(spreads, axis=0)
+        spread = Spread(max(seen, even), freedom)
     else:
         gains = [gain(*each) for each in counts]
         freedom = max(len(gains) - 1, 1)

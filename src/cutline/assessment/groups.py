@@ -40,13 +40,13 @@ class GroupCounts:
     @property
     def observed_positives(self) -> float:
         """Its number of positives, whatever their weights."""
-        return float(self.split.positive["rows"][0])
+        return float(self.split.positive["rows"].sum())
 
 
 def outcomes(sample: Sample, flagged: Floats, groups: Integers, size: int) -> Slots:
-    """Return a flagged slot and a passed slot for each group. Both count all the group's rows."""
+    """Return a flagged slot and a passed slot for each group."""
     hit, passed = (
-        counting.grouped(replace(sample, weights=sample.row_weights * share), groups, size)
+        counting.grouped(replace(sample, counts=sample.observations * share), groups, size)
         for share in (flagged, 1.0 - flagged)
     )
     return hit.zip(passed, lambda left, right: np.stack([left, right], axis=-1))
@@ -60,7 +60,7 @@ def by_group(
     def step(sample: Sample) -> dict[Any, Slots]:
         groups = groups_of(sample)
         slots = outcomes(sample, shares(sample), groups.codes, len(groups.names))
-        present = np.flatnonzero(slots.rows[:, 0]).tolist()
+        present = np.flatnonzero(slots.rows.sum(axis=1)).tolist()
         return {groups.names[i]: slots.map(operator.itemgetter(i)) for i in present}
 
     found = source.fold(step, by_key(operator.add))

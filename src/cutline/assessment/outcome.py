@@ -4,45 +4,28 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from cutline.assessment import groups
 from cutline.assessment.baseline import Baseline, Totals, Workload
+from cutline.assessment.gaps import Gaps, Spread
 from cutline.assessment.groups import GroupCounts, Shares
+from cutline.assessment.variation import Keys, Variation, own_clusters, variation
 from cutline.core import counting
-from cutline.core.arrays import Bools, Floats
+from cutline.core.arrays import Bools
 from cutline.core.sample import Sample
-from cutline.core.source import Source
+from cutline.core.source import Source, Step
 from cutline.core.tally import Slots
 from cutline.core.times import Span
 from cutline.fitting.smoothing import error_costs
 from cutline.metrics.counts import Counts, sweep
 from cutline.metrics.estimate import Estimate
 from cutline.metrics.intervals import Resampling
+from cutline.metrics.posterior import Posterior
 from cutline.metrics.scored import ScoredData
 from cutline.rules.rule import Rule
-
-
-class Spread(NamedTuple):
-    """A variance, with the degrees of freedom that it was estimated on."""
-
-    variance: float
-    freedom: float = math.inf
-    #: What the variance would be if each row that two rules dispute broke even.
-    at_break_even: float = 0.0
-
-    @classmethod
-    def of_rows(cls, squares: Floats, data: ScoredData) -> "Spread":
-        """Return the spread from the sums of `squared_gaps`."""
-        seen, even = squares.tolist()
-        return cls(
-            max(seen, even)
-            if data.labels and data.labels.estimated_positives > data.labels.known_positives
-            else seen,
-            at_break_even=even,
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +71,12 @@ class Assessment:
         return math.nan if self.rule.boundary is None else self.rule.boundary
 
     @property
+    def risk(self) -> float:
+        """The probability from which rows are flagged, or `nan` if no one probability decides."""
+        needs = self.rule.needs
+        return math.nan if needs.roles or needs.costs else float(self.data.risk(self.threshold))
+
+    @property
     def extremes(self) -> Counts:
         """The counts from flagging nothing and from flagging everything."""
         return sweep(self.split)[[0, 2]]
@@ -124,48 +113,62 @@ class Assessment:
         segmented = "segment" in self.data.origin.columns
         return groups.by_segment(self.cases, self.shares) if segmented else {}
 
+    @property
+    def units(self) -> Mapping[str, Keys]:
+        """The ways in which `cases` hang together."""
+        return {"cluster": own_clusters} if self.data.is_clustered else {}
+
+    @property
+    def costs_vary(self) -> bool:
+        """Whether an outcome may cost more for one case than for another."""
+        costs = self.data.origin.costs
+        return bool(costs and costs.roles)
+
+    def posterior(self, resampling: Resampling, split: Slots | None = None) -> Posterior:
+        """Return what the rule's figures may truly be. Its `split` may be known from a tally."""
+        split = self.split if split is None else split
+        found, constant = self._variation, math.isinf(self.threshold)
+        return Posterior(
+            split, resampling, found.amounts, found.clusters(split), constant, self.risk
+        )
+
     def estimates(self, measures: list[str], resampling: Resampling) -> dict[str, Estimate]:
         """Return some metrics, each with its interval."""
-        copies = resampling.copies(self.split, constant=math.isinf(self.threshold))
-        return {
-            name: resampling.around(copies, name, float(getattr(self.counts, name)))
-            for name in measures
-        }
+        posterior, counts = self.posterior(resampling), self.counts.at_risk(self.risk)
+        return {name: posterior.estimate(name, float(getattr(counts, name))) for name in measures}
 
-    def spread_against(self, other: "Assessment", measure: str) -> Spread:
+    @cached_property
+    def _variation(self) -> Variation:
+        if self.units or self.costs_vary:
+            return variation(self.cases, self.shares, self.units)
+        return Variation({}, {})
+
+    def spread_against(
+        self, other: "Assessment", measure: str, seen_by_other: Step[Sample] = lambda rows: rows
+    ) -> Spread:
         """Return the variance of the difference from another rule on the same rows.
 
-        Only the rows on which the two disagree add to it, as in McNemar's test (1947).
+        Only the rows on which the two disagree add to it, as in McNemar's test (1947). The other
+        rule may see the rows with other scores.
         """
         if measure != "cost":
             return Spread(0.0)
         own, others = self.shares, other.shares
 
-        def disputed(rows: Sample) -> Floats:
-            differs = own(rows) != others(rows)
+        def disputed(rows: Sample) -> Gaps:
+            differs = 1.0 * own(rows) - others(seen_by_other(rows))
             negative, positive = (
                 rows.cost("fp") - rows.cost("tn"),
                 rows.cost("tp") - rows.cost("fn"),
             )
-            return squared_gaps(rows, differs * negative, differs * positive)
+            return Gaps.of(rows, differs * negative, differs * positive)
 
-        return Spread.of_rows(self.cases.total(disputed), self.data)
+        return self.cases.total(disputed).spread(self.data)
 
     @cached_property
     def split(self) -> Slots:
         """The sums of the flagged rows, and of the passed rows."""
         return self.cases.total(partial(_flagged_and_passed, self.rule))
-
-
-def squared_gaps(rows: Sample, negative: Floats, positive: Floats) -> Floats:
-    """Sum the squares of what one rule costs more than another on each row, given by its class.
-
-    A few disputed rows may hold no positive by chance. So a second sum is of rows that break even.
-    """
-    boost = 1.0 if rows.label_weights is None else rows.label_weights
-    seen = negative + rows.labels * boost * (positive - negative)
-    even = np.abs(boost * negative * (positive - negative)) - negative**2
-    return np.array([np.sum(rows.row_weights**2 * squares) for squares in (seen**2, even)])
 
 
 def _flagged(rule: Rule, rows: Sample) -> Bools:

@@ -1,7 +1,8 @@
-"""What a queue does on labelled rows. Its periods or its entities vary, not its single rows."""
+"""What a queue does on labelled rows. The cases of a period, or of an entity, hang together."""
 
 import math
 import operator
+import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
@@ -12,25 +13,21 @@ import numpy as np
 from cutline.assessment.baseline import Reach, Workload
 from cutline.assessment.capacities import Capacities
 from cutline.assessment.expectation import Expectation
+from cutline.assessment.gaps import Spread
 from cutline.assessment.groups import Shares, outcomes
-from cutline.assessment.outcome import Assessment, Spread
+from cutline.assessment.outcome import Assessment
 from cutline.assessment.threshold import ThresholdExpectation
-from cutline.core.arrays import Bools
-from cutline.core.errors import option
+from cutline.assessment.variation import PERIOD, Keys
+from cutline.core.arrays import Bools, Integers
 from cutline.core.sample import Sample
-from cutline.core.source import Source
+from cutline.core.source import Source, Step
 from cutline.core.tally import Slots
 from cutline.core.times import Span
 from cutline.fitting.capacity import QueueFit
-from cutline.metrics import clusters
-from cutline.metrics.counts import Counts, sweep
-from cutline.metrics.estimate import Estimate
-from cutline.metrics.intervals import Resampling
+from cutline.metrics.counts import Counts
 from cutline.rules.capacity import Capacity
 from cutline.rules.queue_run import QueueRun
 
-#: Entities beyond this many are resampled in bundles, which leaves the spread as it is.
-_MOST_CLUSTERS = 5_000
 #: More points follow the worth of capacity more closely, and lengthen the policy file.
 _CURVE_POINTS = 16
 
@@ -105,17 +102,19 @@ class QueueAssessment(Assessment):
             return super().by_period(per)
         return {period.start: period.checked.counts.bounded() for period in self.run.periods}
 
-    def estimates(self, measures: list[str], resampling: Resampling) -> dict[str, Estimate]:
-        units = self.run.checked
-        if self.rule.by_entity:
-            cases = self.cases.collect(option("entity"))
-            _, bundles = np.unique(
-                cases.groups["entity"].codes % _MOST_CLUSTERS, return_inverse=True
-            )
-            units = sweep(outcomes(cases, self.shares(cases), bundles, bundles.max() + 1))[1]
-        return clusters.estimates(units, measures, resampling)
+    @property
+    def costs_vary(self) -> bool:
+        return super().costs_vary or (self.rule.by_entity and bool(self.data.prices))
 
-    def spread_against(self, other: Assessment, measure: str) -> Spread:
+    @property
+    def units(self) -> Mapping[str, Keys]:
+        if self.rule.by_entity:  # The rows are then all in one batch.
+            return {**super().units, "entity": lambda cases: cases.groups["entity"].codes}
+        return {**super().units, PERIOD: partial(_period_keys, self.rule)}
+
+    def spread_against(
+        self, other: Assessment, measure: str, seen_by_other: Step[Sample] = lambda rows: rows
+    ) -> Spread:
         """Return the variance of the difference from another queue, as in a paired t-test."""
         own, others = self.by_period(self.rule.per), other.by_period(self.rule.per)
         summed = "cost" if measure == "cost" else "tp"
@@ -124,6 +123,12 @@ class QueueAssessment(Assessment):
             return Spread(math.nan, 0)
         unit = 1 if measure == "cost" else max(float(self.counts.positives), 1e-100)
         return Spread(len(gaps) * float(np.var(gaps, ddof=1)) / unit**2, len(gaps) - 1)
+
+
+def _period_keys(rule: Capacity, cases: Sample) -> Integers:
+    periods = cases.periods(rule.per)
+    keys = [zlib.crc32(start.isoformat().encode()) for start in periods.names]
+    return np.array(keys, dtype=np.int64)[periods.codes]
 
 
 def _may_be_checked(rule: Capacity, shares: Shares, rows: Sample) -> Bools:

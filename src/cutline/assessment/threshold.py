@@ -14,21 +14,22 @@ from functools import cached_property
 
 import numpy as np
 
-from cutline.assessment.expectation import Expectation
+from cutline.assessment.expectation import DRAWS, Expectation
 from cutline.core.arrays import running
 from cutline.fitting.choice import FINE_BINS, Choice
 from cutline.fitting.goal import Goal
 from cutline.fitting.limits import LIMITS
 from cutline.fitting.rankings import ranked
+from cutline.fitting.smoothing import TOWARDS_THE_FILE
 from cutline.fitting.threshold import ThresholdFit
 from cutline.metrics import resample
 from cutline.metrics.counts import Counts, sweep
-from cutline.metrics.estimate import Estimate
-from cutline.metrics.intervals import Resampling, split_at
+from cutline.metrics.intervals import split_at
+from cutline.metrics.posterior import Posterior
 from cutline.metrics.sweep import best, pick
 
-#: More copies and draws steady the figures against the seed, and take longer.
-_COPIES, _DRAWS = 200, 4000
+#: More copies steady the figures against the seed, and take longer.
+_COPIES = 200
 #: With fewer folds, each choice is made on too few rows to be like the one made on all.
 _FOLDS = 10
 
@@ -48,26 +49,17 @@ class ThresholdExpectation(Expectation):
     def counts(self) -> Counts:
         return self.choice.point.counts
 
-    def estimate(self, measure: str) -> Estimate:
-        value = float(getattr(self.counts, measure))
-        return self._resampling.around(self._draws, measure, value, self.optimism(measure))
+    @cached_property
+    def posterior(self) -> Posterior:
+        resampling = self.choice.data.resampling(self.seed, replicates=DRAWS)
+        split = split_at(self.choice.tally, self.choice.point.cut)
+        return self.assessment.posterior(resampling, split)
 
     def optimism(self, measure: str) -> float:
         # Pooling folds favours the deep ones, which understates a precision that is held fixed.
         if measure == "precision" and "min_precision" in self.choice.limit_prices:
             return self._replayed_gap(measure) + self._ranking_optimism(measure)
         return self._choice_optimism(measure) + self._ranking_optimism(measure)
-
-    def miss_chances(self) -> dict[str, float]:
-        """Return the chance that the population misses each limit on a rate."""
-        chances = {}
-        for name, value in self.fit.goal.rates.items():
-            limit = LIMITS[name]
-            measure = limit.metric.name
-            shift = self._choice_optimism(measure) + self._ranking_optimism(measure)
-            draws = np.clip(getattr(self._draws, measure) + shift, *limit.metric.range)
-            chances[name] = float(np.mean(draws < value if limit.is_floor else draws > value))
-        return chances
 
     def selection_variance(self, alerts: float, measure: str) -> float:
         copies, positions = self._replays
@@ -92,18 +84,9 @@ class ThresholdExpectation(Expectation):
             return counts
         return ranked(self.fit.data, ranking).top_k(float(counts.alerts))[0].counts
 
-    @property
-    def _resampling(self) -> Resampling:
-        return self.choice.data.resampling(self.seed, replicates=_DRAWS)
-
-    @cached_property
-    def _draws(self) -> Counts:
-        cut = self.choice.point.cut
-        return self._resampling.copies(split_at(self.choice.tally, cut), constant=math.isinf(cut))
-
     @cached_property
     def _original(self) -> Counts:
-        return sweep(self.choice.bins)
+        return sweep(self.choice.bins.slots)
 
     @cached_property
     def _goal_on_file(self) -> Goal:
@@ -126,7 +109,7 @@ class ThresholdExpectation(Expectation):
         """Copies of the file, and the position that the goal picks in each (-1 if none)."""
         choice, goal = self.choice, self._goal_on_file
         rng = np.random.default_rng([self.seed, 1])
-        bins = resample.bootstrap(choice.bins, rng, _COPIES, stratified=choice.data.restated)
+        bins = choice.bins.bootstrap(rng, _COPIES, stratified=choice.data.restated)
         copies = sweep(bins)
         allowed = goal.allowed(copies)
         if not goal.smoothed:
@@ -136,15 +119,19 @@ class ThresholdExpectation(Expectation):
         else:
             cost = np.add(*choice.smoother(bins).errors())
         found = np.where(allowed, cost, np.inf).argmin(axis=-1)
+        if choice.break_even is None:
+            towards = TOWARDS_THE_FILE * (best(copies, "cost", allowed) - found)
+            found += towards.round().astype(int)
         return copies, np.where(allowed.any(axis=-1), found, -1)
 
     @cached_property
     def _cross_fitted(self) -> tuple[Counts, Counts]:
         """The counts of each fold's choice: on the rows held out, and on the rows that made it."""
         choice, goal = self.choice, self._goal_on_file
-        bins = resample.binned(choice.tally, FINE_BINS) if goal.smoothed else choice.bins
+        pooled = choice.data.binned(FINE_BINS, choice.tally) if goal.smoothed else choice.bins
         rng = np.random.default_rng([self.seed, 1])
-        held_out, rest = resample.folds(bins, rng, _FOLDS, _COPIES // _FOLDS)
+        bins, held_out = pooled.slots, pooled.held_out(rng, _FOLDS, _COPIES // _FOLDS)
+        rest = bins.zip(held_out, np.subtract)
         training = sweep(resample.rescaled(rest, bins, stratified=choice.data.restated))
         allowed, depths = goal.allowed(training), running(bins.weight)
         own = int(np.abs(depths - choice.sweep.counts.alerts[choice.position]).argmin())

@@ -1,10 +1,10 @@
 """Which kind of interval each figure of an evaluation gets."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
 
+from cutline.assessment.outcome import Assessment
 from cutline.core import checks
 from cutline.core.arrays import Floats
 from cutline.core.errors import InputError
@@ -18,15 +18,19 @@ from cutline.metrics.intervals import Resampling, normal
 from cutline.metrics.registry import METRICS
 from cutline.metrics.scored import ScoredData
 from cutline.metrics.top_k import Taken
+from cutline.rules.rankings import ByScore
+from cutline.rules.threshold import Threshold
 
 _AT_FLOOR = {
     "recall_at_precision": ("recall", sweeps.recall_at_precision),
     "precision_at_recall": ("precision", sweeps.precision_at_recall),
 }
-MEASURES = (*AREAS, "min_cost", *_AT_FLOOR, *METRICS)
+MEASURES = (*AREAS, "gini", "min_cost", *_AT_FLOOR, *METRICS)
 MOST_REPLICATES = 50_000
 #: With fewer of an outcome than this, the bootstrap understates how much it can vary.
 _FEW = 10
+#: More bins follow the curve more closely, and make every copy dearer.
+_BINS = 384
 
 
 def checked_replicates(replicates: int) -> int:
@@ -39,6 +43,8 @@ def checked_replicates(replicates: int) -> int:
 def check_arguments(measure: str, given: list[str]) -> None:
     """Refuse a measure that lacks the argument that places it, or has one that it cannot use."""
     needed = ["threshold", "k"] if measure in METRICS else []
+    if measure == "net_benefit":
+        needed = ["threshold"]
     if measure in _AT_FLOOR:
         needed = ["floor"]
     if len(given) != bool(needed) or not set(given) <= set(needed):
@@ -47,19 +53,22 @@ def check_arguments(measure: str, given: list[str]) -> None:
 
 
 def delong(data: ScoredData, level: float) -> Estimate:
-    """Return ROC-AUC with DeLong's interval."""
-    return normal(data.area("roc_auc"), delongs.variance(data.tally), level, (0, 1))
+    """Return ROC-AUC with DeLong's interval, or for clusters Obuchowski's."""
+    variance = delongs.variance(data.tally)
+    if data.is_clustered:
+        variance = delongs.variance_on_rows(data.source, delongs.placer(data.tally), level)
+    return normal(data.area("roc_auc"), variance, level, (0, 1))
 
 
 def overall(data: ScoredData, resampling: Resampling, measure: str) -> Estimate:
     """Return an area, or the least cost, with its interval."""
     if measure in AREAS:
-        return resampling.along(data.tally, data.area(measure), measure, AREAS[measure])
+        return resampling.along(data.binned(_BINS), data.area(measure), measure, AREAS[measure])
 
     def least(counts: Counts, _: Slots | None = None) -> Floats:
         return sweeps.pick(counts.cost, sweeps.best(counts, "cost"))
 
-    return resampling.along(data.tally, float(least(data.sweep.counts)), "cost", least)
+    return resampling.along(data.binned(_BINS), float(least(data.sweep.counts)), "cost", least)
 
 
 def at_floor(data: ScoredData, resampling: Resampling, name: str, floor: float) -> Estimate:
@@ -72,14 +81,15 @@ def at_floor(data: ScoredData, resampling: Resampling, name: str, floor: float) 
 
     counts = data.sweep.counts
     value = float(sweeps.pick(getattr(counts, measure), search(counts, floor)))
-    return resampling.along(data.tally, value, measure, find)
+    return resampling.along(data.binned(_BINS), value, measure, find)
 
 
 def at(data: ScoredData, resampling: Resampling, cut: float) -> Callable[[str], Estimate]:
     """Return a function that gives any measure at a cut with its interval."""
     split = data.split(cut)
-    copies, counts = resampling.copies(split, constant=math.isinf(cut)), sweep(split)[1]
-    return lambda measure: resampling.around(copies, measure, float(getattr(counts, measure)))
+    own = Assessment(Threshold.at(ByScore.for_rows(data.origin), cut), data)
+    posterior, counts = own.posterior(resampling, split), sweep(split)[1].at_risk(own.risk)
+    return lambda measure: posterior.estimate(measure, float(getattr(counts, measure)))
 
 
 def in_top(data: ScoredData, resampling: Resampling, top: Taken, measure: str) -> Estimate:
@@ -90,7 +100,7 @@ def in_top(data: ScoredData, resampling: Resampling, top: Taken, measure: str) -
         result: Floats = getattr(counts.at_alerts(alerts), measure)
         return result
 
-    found = resampling.along(data.tally, float(getattr(taken, measure)), measure, find)
+    found = resampling.along(data.binned(_BINS), float(getattr(taken, measure)), measure, find)
     rarest = min(map(float, (taken.tp, taken.fp, taken.fn)))
     if not (alerts and taken.fn + taken.tn) or measure == "alerts" or rarest >= _FEW:
         return found

@@ -14,7 +14,8 @@ from cutline.assessment.gain import gain_over
 from cutline.assessment.groups import FEW_POSITIVES
 from cutline.assessment.outcome import Assessment
 from cutline.core.errors import InfeasibleError, InputError, capitalised, listing, option
-from cutline.core.numbers import percent, rough
+from cutline.core.money import Money
+from cutline.core.numbers import percent
 from cutline.core.result import Result
 from cutline.fitting.fit import fit
 from cutline.fitting.goal import Goal
@@ -118,7 +119,7 @@ def judge(held: Assessment, promise: Promise, terms: Terms, seed: int) -> Judgem
         notes.append(f"No fresh decision can be made. {str(error).splitlines()[0]}")
     if challenge and challenge.wins:
         as_promised = promise.expected["precision"].value * _FAR <= held.counts.precision
-        gain = _gain(challenge.saving.value, measure)
+        gain = _gain(challenge.saving.value, measure, data.origin.money)
         if as_promised and not rule.weighs_costs and not terms.changed:
             notes.append(
                 f"{gain} That was so when the policy was made, and is no reason to revise."
@@ -192,9 +193,9 @@ def _breach(limit: Limit, check: LimitCheck) -> str:
     return f"The {label} is {value:.4g}, clearly over its ceiling of {check.limit:g}."
 
 
-def _gain(saving: float, measure: str) -> str:
+def _gain(saving: float, measure: str, money: Money) -> str:
     if measure == "cost":
-        return f"A fresh decision would save about {rough(saving)}."
+        return f"A fresh decision would save about {money.rough(saving)}."
     return f"A fresh decision would raise {measure} by about {saving:.3g}."
 
 

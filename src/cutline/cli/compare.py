@@ -4,8 +4,9 @@ from typing import Annotated
 
 import cutline
 from cutline.cli import flags
-from cutline.cli.flags import CostFlags, InputFlags, OutputFlags, flag
+from cutline.cli.flags import CostFlags, GoalFlags, InputFlags, OutputFlags, flag
 from cutline.cli.output import check_targets, show
+from cutline.core.times import Per
 
 
 def compare(
@@ -15,6 +16,14 @@ def compare(
     score: Annotated[list[str], flag("COL", "A model's column of scores. Give two or more.")],
     costs: CostFlags,
     top_k: Annotated[float | None, flag("K", "Compare recall at this many alerts.")] = None,
+    goal: GoalFlags,
+    rank_by: flags.RankBy = "score",
+    time: Annotated[str | None, flag("COL", "The column of times, for a capacity.")] = None,
+    capacity: Annotated[str | None, flag("K", "Compare queues of so many cases a period.")] = None,
+    per: Annotated[Per | None, flag("PERIOD", "hour, day (the default), week or month.")] = None,
+    entity: flags.Entity = None,
+    timezone: flags.Timezone = None,
+    folds: Annotated[str | None, flag("COL", "The fold in which each row was scored.")] = None,
     output: OutputFlags,
     reading: InputFlags,
     seed: flags.Seed = 0,
@@ -27,7 +36,20 @@ def compare(
         --fn-cost 100 --fp-cost 5
     """
     check_targets([file], output.report)
-    inputs = reading.inputs(file)
-    show(
-        cutline.compare(label, score, costs=costs.costs(), top_k=top_k, seed=seed, **inputs), output
+    comparison = cutline.compare(
+        label,
+        score,
+        costs=costs.costs(),
+        top_k=top_k,
+        rank_by=rank_by,
+        time=time,
+        capacity=flags.capacity(capacity),
+        per=per,
+        entity=entity,
+        timezone=timezone,
+        folds=folds,
+        seed=seed,
+        **vars(goal),
+        **reading.inputs(file),
     )
+    show(comparison, output)

@@ -13,7 +13,8 @@ from cutline.cli.flags import (
     SaveFlags,
     flag,
 )
-from cutline.cli.output import check_targets, show
+from cutline.cli.output import check_targets
+from cutline.cli.output import show as show_answer
 
 
 def decide(
@@ -23,10 +24,17 @@ def decide(
     score: flags.Score,
     costs: CostFlags,
     goal: GoalFlags,
+    threshold: Annotated[float | None, flag("T", "Adopt this threshold, as agreed.")] = None,
+    current: Annotated[
+        float | None, flag("T", "State the saving against today's threshold.")
+    ] = None,
+    show: flags.Show = None,
     rank_by: flags.RankBy = "score",
     per_segment: flags.PerSegment = None,
     by: flags.By = None,
-    time: Annotated[str | None, flag("COL", "When each row happened, for late labels.")] = None,
+    time: Annotated[
+        str | None, flag("COL", "When each row happened: for late labels, and a year's cost.")
+    ] = None,
     labels: LabelFlags,
     saving: SaveFlags,
     output: OutputFlags,
@@ -52,9 +60,12 @@ def decide(
         coarse=coarse,
         seed=seed,
         time=time,
+        threshold=threshold,
+        current=current,
+        show=flags.fields(show),
         **vars(goal),
         **vars(labels),
         **reading.inputs(file),
     )
     saving.write(decision)
-    show(decision, output, [saving.save])
+    show_answer(decision, output, [saving.save])

@@ -6,7 +6,8 @@ from typing import Annotated
 import cutline
 from cutline.cli import flags
 from cutline.cli.flags import CostFlags, InputFlags, OutputFlags, flag
-from cutline.cli.output import check_targets, show
+from cutline.cli.output import check_targets
+from cutline.cli.output import show as show_answer
 from cutline.core.errors import InputError
 
 
@@ -22,6 +23,7 @@ def evaluate(
     min_recall: flags.MinRecall = None,
     intervals: Annotated[bool, flag(None, "Add 95% intervals.", "--intervals")] = False,
     by: flags.By = None,
+    show: flags.Show = None,
     table: Annotated[Path | None, flag("OUT", "Write every threshold as CSV or Parquet.")] = None,
     step: Annotated[float | None, flag("X", "Write a grid of this step instead.")] = None,
     output: OutputFlags,
@@ -53,10 +55,11 @@ def evaluate(
         min_recall=min_recall,
         intervals=intervals,
         by=by,
+        show=flags.fields(show),
         coarse=coarse,
         seed=seed,
         **reading.inputs(file),
     )
     if table:
         write_table(evaluation.table(step), table)
-    show(evaluation, output, [table])
+    show_answer(evaluation, output, [table])

@@ -57,6 +57,9 @@ Score = Annotated[str, flag("COL", "The column of scores.")]
 MinPrecision = Annotated[float | None, share("A floor on the share of alerts that are right.")]
 MinRecall = Annotated[float | None, share("A floor on the share of positives caught.")]
 By = Annotated[str | None, flag("COL", "Show how the rule does in each segment.")]
+Show = Annotated[
+    list[str] | None, flag("FIELD", "Add a field's tables: clinic, lending or budget. Repeatable.")
+]
 Seed = Annotated[int, flag("N", "The seed of all resampling (default 0).")]
 Coarse = Annotated[
     bool, flag(None, "Round scores that are too many to hold, and bound the error.", "--coarse")
@@ -94,6 +97,11 @@ def scores(given: list[str] | None) -> Any:
     if len(by_class) < len(given):
         raise InputError("Give --score once, or as CLASS=COL once for each class.")
     return by_class
+
+
+def fields(given: list[str] | None) -> Any:
+    """Read clinic, or clinic,budget."""
+    return [name.strip() for text in given or () for name in text.split(",")]
 
 
 def capacity(text: str | None) -> Any:
@@ -177,6 +185,11 @@ class InputFlags(FileFlags):
     positive: Annotated[list[str] | None, flag("V", "A label to catch. Repeatable.")] = None
     negative: Annotated[list[str] | None, flag("V", "A label not to catch. Repeatable.")] = None
     weight: Annotated[str | None, flag("COL", "How many rows each row counts as.")] = None
+    count: Annotated[str | None, flag("COL", "How many observations each line holds.")] = None
+    cluster: Annotated[
+        str | None, flag("COL", "The patient, card or machine, whose rows are alike.")
+    ] = None
+    currency: Annotated[str | None, flag("UNIT", "Label money with this, such as $ or EUR.")] = None
     drop_missing: Annotated[
         bool, flag(None, "Leave out rows with a missing value.", "--drop-missing")
     ] = False
@@ -202,6 +215,9 @@ class InputFlags(FileFlags):
             positive=self.positive or None,
             negative=self.negative or None,
             weights=self.weight,
+            counts=self.count,
+            cluster=self.cluster,
+            currency=self.currency,
             drop_missing=self.drop_missing,
             prevalence=self.prevalence,
             lower_is_positive=self.lower_is_positive or None,
@@ -235,8 +251,16 @@ class GoalFlags:
     max_alerts: Annotated[
         float | None, flag("N", "A ceiling on alerts in the file, or in a backtest's period.")
     ] = None
+    min_npv: Annotated[
+        float | None, share("A floor on the share of passed rows that are negative.")
+    ] = None
+    max_alert_rate: Annotated[float | None, share("A ceiling on the share of rows flagged.")] = None
+    min_value_recall: Annotated[
+        float | None, share("A floor on the share of the misses' cost that is caught.")
+    ] = None
     maximize: Annotated[
-        Maximize | None, flag("MEASURE", "recall or precision, in place of least cost.")
+        Maximize | None,
+        flag("MEASURE", "recall, precision or specificity, in place of least cost."),
     ] = None
     confidence: Annotated[
         float | None, share("Guarantee the floors with this probability, such as 0.95.")

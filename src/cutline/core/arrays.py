@@ -19,6 +19,11 @@ def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
         return np.asarray(np.divide(numerator, denominator))
 
 
+def sums_by(places: ArrayLike, values: ArrayLike, size: int) -> Floats:
+    """Add each value into the one of `size` sums that its place names."""
+    return np.bincount(places, values, size).astype(np.float64, copy=False)
+
+
 def running(values: Floats) -> Floats:
     """Return the sums of the first 0, 1, 2, ... values along the last axis."""
     sums = np.empty((*values.shape[:-1], values.shape[-1] + 1))

@@ -30,14 +30,14 @@ def count(sample: Sample, cuts: Floats) -> Tally:
         return Tally(cuts, _completed(own.gaps, others.gaps), _completed(own.ties, others.ties))
     if sorts(sample, len(cuts)):
         return _by_sorting(sample, cuts)
-    if len(sample) >= threads.LARGE:
+    if len(sample) >= threads.LARGE and sample.counts is None:
         return _tally(sample, cuts, _by_lookup(sample, cuts))
     return _tally(sample, cuts, _summed(sample, _places(sample, cuts), (2, 2, len(cuts) + 1)))
 
 
 def sorts(sample: Sample, cuts: float) -> bool:
     """Whether the rows are best counted on so many cuts by sorting each class."""
-    unweighted = sample.weights is None and sample.label_weights is None
+    unweighted = not sample.is_weighted and sample.label_weights is None
     plain = unweighted and None not in sample.prices.values()
     return plain and (len(sample) < threads.LARGE or cuts > CROWDED * len(sample))
 
@@ -54,7 +54,7 @@ def head(sample: Sample, depth: float) -> Tally:
 
 def top_rows(sample: Sample, depth: float) -> Sample:
     """Return rows among which are all those that it takes to reach `depth` from the top."""
-    if sample.weights is not None or depth >= len(sample):
+    if sample.is_weighted or depth >= len(sample):
         return sample
     start = len(sample) - max(int(np.ceil(depth)), 1)
     return sample[np.flatnonzero(sample.scores >= np.partition(sample.scores, start)[start])]
@@ -75,7 +75,7 @@ def _with_hidden_positives(sample: Sample, boost: Floats) -> tuple[Sample, Sampl
     Those are among the rows that look negative. So also return a negative twin of each positive,
     which weighs what it gained, and the positives' positions.
     """
-    weights, positives = sample.row_weights, np.flatnonzero(sample.labels)
+    weights, positives = sample.unit_weights, np.flatnonzero(sample.labels)
     known = replace(sample, weights=np.where(sample.labels, weights * boost, weights))
     twins = replace(
         sample[positives],
@@ -96,7 +96,7 @@ def _completed(known: Slots, twins: Slots) -> Slots:
 
 
 def _values(sample: Sample) -> Iterator[tuple[str, Floats]]:
-    """Yield what each row adds to each channel besides the count of rows."""
+    """Yield what each observation adds to each channel besides the count of rows."""
     if sample.weights is not None:
         yield "weight", sample.weights
     for cell, costs in sample.row_costs.items():
@@ -113,6 +113,8 @@ def _places(sample: Sample, cuts: Floats) -> Integers:
 def _summed(sample: Sample, places: Integers, shape: tuple[int, int, int]) -> Counted:
     def add(values: Floats | None) -> Floats:
         size = shape[0] * shape[1] * shape[2]
+        if sample.counts is not None:
+            values = sample.counts if values is None else values * sample.counts
         return np.bincount(places, values, size).astype(np.float64, copy=False).reshape(shape)
 
     counted = {"rows": add(None)}

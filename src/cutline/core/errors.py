@@ -9,7 +9,7 @@ from contextvars import ContextVar
 #: Set by the command line, so that a message offers `--positive fraud`, not `positive="fraud"`.
 speaks_flags: ContextVar[bool] = ContextVar("speaks_flags", default=False)
 
-_FLAGS = {"weights": "weight", "thresholds": "threshold"}
+_FLAGS = {"weights": "weight", "counts": "count", "thresholds": "threshold"}
 _MOST_LISTED = 30
 _LONGEST_QUOTE = 60
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from cutline.core.costs import CostMatrix
 from cutline.core.direction import Direction
+from cutline.core.money import Money
 
 
 @dataclass(frozen=True)
@@ -23,3 +24,8 @@ class Origin:
     def direction(self) -> Direction:
         """Which end of the scores is positive."""
         return Direction(bool(self.options.get("lower_is_positive")))
+
+    @property
+    def money(self) -> Money:
+        """How to write sums of money."""
+        return Money(self.options.get("currency"))

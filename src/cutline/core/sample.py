@@ -38,6 +38,10 @@ class Sample:
     label_weights: Floats | None = None
     #: With more classes than two, each row's position among them. The first is the negative one.
     classes: Integers | None = None
+    #: How many observations each row holds, if not one. Each of them has the row's weight.
+    counts: Floats | None = None
+    #: A hash of the name of each row's cluster, where rows are not independent.
+    clusters: Integers | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -114,7 +118,13 @@ class Sample:
 
     def bare(self) -> "Sample":
         """Return the rows with only what it takes to count them without costs."""
-        return Sample(self.labels, self.scores, self.weights, label_weights=self.label_weights)
+        return Sample(
+            self.labels,
+            self.scores,
+            self.weights,
+            label_weights=self.label_weights,
+            counts=self.counts,
+        )
 
     def by_period(self, per: Per) -> dict[Any, "Sample"]:
         """Return the rows of each period, with only what it takes to count them."""
@@ -130,9 +140,24 @@ class Sample:
         return {}
 
     @property
-    def row_weights(self) -> Floats:
-        """The weight of each row, which is 1 where none were given."""
+    def observations(self) -> Floats:
+        """How many observations each row holds."""
+        return np.ones(len(self)) if self.counts is None else self.counts
+
+    @property
+    def unit_weights(self) -> Floats:
+        """The weight of one observation in each row, which is 1 where none were given."""
         return np.ones(len(self)) if self.weights is None else self.weights
+
+    @property
+    def row_weights(self) -> Floats:
+        """The weight of all the observations in each row."""
+        return self.unit_weights if self.counts is None else self.unit_weights * self.counts
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether any row may count as more or less than one."""
+        return self.weights is not None or self.counts is not None
 
     @cached_property
     def span(self) -> tuple[float, float]:

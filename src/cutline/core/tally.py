@@ -1,8 +1,10 @@
 """The tally: sums of the rows at and between sorted cuts, on which every answer rests."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 
@@ -24,6 +26,11 @@ def squares(channel: str) -> str:
     return f"{channel}^2"
 
 
+def channels(sums: Sums) -> list[str]:
+    """Name the sums that differ from row to row, and so come with their squares."""
+    return [name for name in sums if squares(name) in sums]
+
+
 def weight(sums: Sums) -> Floats:
     """Return how many rows each slot counts as."""
     return sums.get("weight", sums["rows"])
@@ -32,6 +39,15 @@ def weight(sums: Sums) -> Floats:
 def weight_squares(sums: Sums) -> Floats:
     """Return the sum of the squared weights in each slot."""
     return sums.get(squares("weight"), sums["rows"])
+
+
+def common_weight(*classes: Sums) -> float | None:
+    """Return the weight of every observation, if there are some and they all weigh the same."""
+    rows, total, squared = (
+        sum(float(of(sums).sum()) for sums in classes)
+        for of in (itemgetter("rows"), weight, weight_squares)
+    )
+    return total / rows if rows and math.isclose(total**2, rows * squared, rel_tol=1e-9) else None
 
 
 @dataclass(frozen=True)
@@ -69,6 +85,16 @@ class Slots:
     def gathered(self, into: Integers, size: int) -> "Slots":
         """Add each slot into the one of `size` new slots that `into` names."""
         return self.map(lambda sums: np.bincount(into, sums, size).astype(np.float64))
+
+    def packed(self) -> Floats:
+        """Return all the sums as one array, with the channels along a new last axis."""
+        return np.stack([*self.positive.values(), *self.negative.values()], axis=-1)
+
+    def unpacked(self, table: Floats) -> "Slots":
+        """Return slots with these channels, from an array such as `packed` gives."""
+        channels = iter(np.moveaxis(table, -1, 0))
+        positive = {name: next(channels) for name in self.positive}
+        return Slots(positive, {name: next(channels) for name in self.negative}, self.prices)
 
     @property
     def rows(self) -> Floats:

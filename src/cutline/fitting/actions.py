@@ -40,8 +40,10 @@ def check_terms(form: ActionRule, goal: Goal, data: ScoredData) -> None:
     """Refuse what a rule with several actions cannot honour."""
     if goal.limits:
         raise InputError(f"A rule with several actions has no limits but a {option('capacity')}.")
-    if form.capacities and ("weight" in data.origin.columns or data.restated):
-        given = option("prevalence" if data.restated else "weights")
+    columns = data.origin.columns
+    if form.capacities and ({"weight", "count"} & {*columns} or data.restated):
+        name = "counts" if "count" in columns else "weights"
+        given = option("prevalence" if data.restated else name)
         raise InputError(
             f"{option('capacity')} gives a place to each row, so it cannot be used with {given}, "
             "under which one row stands for several. Give all the rows, unweighted."

@@ -64,8 +64,8 @@ class OutOfFold:
 def calibrate(data: ScoredData) -> tuple[Calibration, Calibrator | None, OutOfFold | None]:
     """Check the scores. If they are no sound probabilities, fit all rows, and all but each fold."""
     given = None
-    if data.is_unit_scale and not data.direction.lower_is_positive:
-        given = reliability(data.source.total(_sums))
+    if data.are_probabilities:
+        given = reliability(data.source.total(score_sums))
         if given.calibrated:
             return Calibration(given, None), None, None
     folded = data.source.map(with_folds)
@@ -75,7 +75,9 @@ def calibrate(data: ScoredData) -> tuple[Calibration, Calibrator | None, OutOfFo
     )
     others = [_fit(tallies[:fold] + tallies[fold + 1 :], data) for fold in range(FOLDS)]
     held_out = OutOfFold(others, data.direction)
-    fitted = reliability(folded.total(lambda rows: _sums(replace(rows, scores=held_out(rows)))))
+    fitted = reliability(
+        folded.total(lambda rows: score_sums(replace(rows, scores=held_out(rows))))
+    )
     return Calibration(given, fitted), _fit(tallies, data), held_out
 
 
@@ -102,15 +104,16 @@ def reliability(sums: Floats) -> Reliability:
 
 def band_sums(sample: Sample, chance: Floats, found: Floats) -> Floats:
     """Sum rows in bands of their `chance` of an outcome, and of how often it is `found`."""
-    weights = sample.row_weights
+    weights, unit = sample.row_weights, sample.unit_weights
     bands = np.searchsorted(_EDGES, chance, side="right")
     boost = 1 if sample.label_weights is None else sample.label_weights
     errors = chance**2 + found * (1 - 2 * chance)
-    terms = (1, chance, found, weights * chance * (boost - chance), weights * boost, errors)
+    terms = (1, chance, found, unit * chance * (boost - chance), unit * boost, errors)
     return np.array([np.bincount(bands, weights * term, len(_EDGES) + 1) for term in terms])
 
 
-def _sums(sample: Sample) -> Floats:
+def score_sums(sample: Sample) -> Floats:
+    """Sum rows in bands of their scores, taken as probabilities."""
     boost = 1.0 if sample.label_weights is None else sample.label_weights
     return band_sums(sample, sample.scores.astype(np.float64), sample.labels * boost)
 

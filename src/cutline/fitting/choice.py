@@ -3,18 +3,21 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats, running
 from cutline.core.errors import InputError, counted
-from cutline.core.tally import Slots, Tally
+from cutline.core.tally import Tally
 from cutline.fitting import conflict
 from cutline.fitting.goal import Goal
 from cutline.fitting.guarantee import BinomialCounts
 from cutline.fitting.limits import all_of
 from cutline.fitting.smoothing import Smoother, Stakes
 from cutline.metrics import resample
+from cutline.metrics.bins import Bins
+from cutline.metrics.registry import METRICS
 from cutline.metrics.scored import ScoredData
 from cutline.metrics.sweep import Point, Sweep, best
 
@@ -50,14 +53,15 @@ class Choice:
         require_both_classes(self.data)
 
     @cached_property
-    def bins(self) -> Slots:
+    def bins(self) -> Bins:
         """The tally pooled for smoothing and resampling."""
-        return resample.binned(self.data.tally, _BINS if self.goal.smoothed else FINE_BINS)
+        return self.data.binned(_BINS if self.goal.smoothed else FINE_BINS)
 
     @cached_property
     def smoother(self) -> Smoother:
         """The smoother for the bins."""
-        return Smoother(self.bins)
+        effect = float(np.min(self.bins.design_effects(METRICS["recall"], 0.5)))
+        return Smoother(self.bins.slots, 1.0 if math.isnan(effect) else effect)
 
     @cached_property
     def tally(self) -> Tally:
@@ -84,7 +88,7 @@ class Choice:
             raise conflict.conflict(counts, goal)
         if goal.confidence is None:
             return masks
-        binomial = BinomialCounts.of(self.tally)
+        binomial = BinomialCounts.of(self.tally, self.bins)
         for limit, certified in binomial.certified(goal.rates, goal.confidence).items():
             masks[limit] &= certified
         if not all_of(counts, masks).any():
@@ -138,7 +142,7 @@ class Choice:
         if not self._on_smoothed_curve:
             return sweep.counts.cost
         loss = np.interp(
-            sweep.counts.alerts, running(self.bins.weight), np.add(*self._stakes.errors())
+            sweep.counts.alerts, running(self.bins.slots.weight), np.add(*self._stakes.errors())
         )
         # Between the edges of the bins the curve is straight, and misses the least that it has.
         loss[sweep.position(self.point.cut)] = loss.min() - 1e-9 * np.ptp(loss)
@@ -154,7 +158,7 @@ class Choice:
 
     @cached_property
     def _stakes(self) -> Stakes:
-        return self.smoother(self.bins)
+        return self.smoother(self.bins.slots)
 
     @cached_property
     def _smoothed_optimum(self) -> float:
@@ -162,7 +166,8 @@ class Choice:
             return math.inf
         if self.break_even is not None:
             return self.break_even
-        alerts = self.smoother.break_even(self.bins, self._stakes)
+        cheapest = cast(Point, self.data.sweep.best("cost"))
+        alerts = self.smoother.break_even(self._stakes, float(cheapest.counts.alerts))
         return self.data.top_k(resample.snapped(self.data.tally, alerts))[0].cut
 
     @cached_property
@@ -171,7 +176,7 @@ class Choice:
 
     @cached_property
     def _smoothed_errors(self) -> tuple[Floats, Floats]:
-        alerts, edges = self.sweep.counts.alerts, running(self.bins.weight)
+        alerts, edges = self.sweep.counts.alerts, running(self.bins.slots.weight)
         missed, wasted = (np.interp(alerts, edges, errors) for errors in self._stakes.errors())
         return missed, wasted
 

@@ -10,7 +10,7 @@ from cutline.core.errors import InputError, listing, option
 from cutline.fitting.limits import LIMITS, all_of
 from cutline.metrics.counts import Counts
 
-Maximize = Literal["recall", "precision"]
+Maximize = Literal["recall", "precision", "specificity"]
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,32 @@
 """Limits that hold on the population with a stated probability, by exact binomial tests.
 
-Recall and the false positive rate move one way with the threshold, so the tests that pass form one
-run, and searching it costs nothing. Precision does not: it is tested in fixed sequences, from the
-top down (Learn-then-Test: Angelopoulos and others 2021). The limits share the chance of error
-equally, by Bonferroni's inequality.
+Recall, the false positive rate and the alert rate move one way with the threshold, so the tests
+that pass form one run, and searching it costs nothing. Precision and NPV do not: see `scan`. The
+limits share the chance of error equally, by Bonferroni's inequality.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Bools, Floats, ratio
+from cutline.core.arrays import Bools, Floats, running
 from cutline.core.errors import InputError, option
-from cutline.core.tally import Slots, Sums, Tally, weight, weight_squares
+from cutline.core.tally import Slots, Sums, Tally, common_weight
+from cutline.fitting import scan
 from cutline.fitting.limits import LIMITS, Limit
+from cutline.metrics.bins import Bins
 from cutline.metrics.counts import Counts, sweep
+from cutline.metrics.registry import Metric
 
 #: Past this many times the rows, more data is no longer worth suggesting.
 _MOST_TIMES = 2.0**20
+#: The shares of one side of the threshold, and the way along a sweep in which that side grows.
+_SCANNED = {"precision": 1, "npv": -1}
 
 
 @dataclass(frozen=True)
@@ -27,24 +34,31 @@ class BinomialCounts:
     """The observations along a sweep, unweighted, and how much more a negative weighs."""
 
     counts: Counts
-    #: The false alarms just above each position's threshold.
-    alarms_above: Floats
+    #: The counts just above each position's threshold, where precision and NPV are at their worst.
+    just_above: Counts
     negative_weight: float
+    #: How many rows count as one at each position, for a metric and a level of confidence.
+    design_effects: Callable[[Metric, float], Floats]
 
     @classmethod
-    def of(cls, tally: Tally) -> "BinomialCounts":
+    def of(cls, tally: Tally, bins: Bins) -> "BinomialCounts":
         """Return a tally's counts, or refuse weights under which no binomial test holds."""
-        steps = tally.gaps + tally.ties
-        counts = sweep(
-            Slots({"rows": steps.positive["rows"]}, {"rows": steps.negative["rows"]}, {})
+        slots = tally.slots
+        every = sweep(Slots({"rows": slots.positive["rows"]}, {"rows": slots.negative["rows"]}, {}))
+        depths, edges = running(slots.weight)[::2], running(bins.slots.weight)
+        return cls(
+            every[::2],
+            every[np.append(0, np.arange(1, len(slots), 2))],
+            _common_weight(slots.negative) / _common_weight(slots.positive),
+            lambda metric, level: np.interp(depths, edges, bins.design_effects(metric, level)),
         )
-        above = counts.fp - np.append(0, tally.ties.negative["rows"])
-        return cls(counts, above, _common_weight(steps.negative) / _common_weight(steps.positive))
 
-    def times(self, factor: float) -> "BinomialCounts":
+    def times(self, factor: Any) -> "BinomialCounts":
         """Return the counts that so many times the rows would give at the same rates."""
-        counts = self.counts.map(lambda values: values * factor)
-        return replace(self, counts=counts, alarms_above=self.alarms_above * factor)
+        counts, just_above = (
+            each.map(lambda values: values * factor) for each in (self.counts, self.just_above)
+        )
+        return replace(self, counts=counts, just_above=just_above)
 
     def certified(self, limits: Mapping[str, float], confidence: float) -> dict[str, Bools]:
         """Return where each limit on a rate is shown to hold."""
@@ -52,63 +66,38 @@ class BinomialCounts:
         return {name: self._certified(LIMITS[name], value, error) for name, value in limits.items()}
 
     def _certified(self, limit: Limit, value: float, error: float) -> Bools:
-        if limit.metric.name == "precision":
-            return self._precise(value, error)
-        if limit.metric.binomial is None:
+        metric = limit.metric
+        if metric.proportion is None:
             raise InputError(
-                f"{option(limit.name)} cannot be guaranteed. Leave out {option('confidence')}."
+                f"{option(limit.name)} cannot be guaranteed: it rests on a few large amounts, for "
+                f"which there is no exact test. Leave out {option('confidence')}."
             )
-        good, bad = (getattr(self.counts, cell) for cell in limit.metric.binomial)
-        return binomial_p_value(good, bad, value if limit.is_floor else 1 - value) <= error
-
-    def _precise(self, floor: float, error: float) -> Bools:
-        """Test the thresholds in order, starting afresh each time the alerts double.
-
-        A sequence ends at its first failure. One that reaches the next start hands its share of the
-        error on to it. The starts depend on the scores alone.
-        """
-        counts = self.counts
-        if floor in (0, 1):
-            return (counts.alerts > 0) & (floor == 0)
-        fewest = math.ceil(math.log(error / 8) / math.log(floor))
-        doublings = max(int(math.log2(counts.alerts[-1] / fewest)), 0)
-        starts = np.searchsorted(counts.alerts, fewest * 2.0 ** np.arange(doublings + 1))
-        starts = np.unique(starts[starts < len(counts.tp)]).tolist()
-        certified, level = np.zeros(len(counts.tp), dtype=bool), 0.0
-        for start, end in zip(starts, [*starts[1:], len(certified)], strict=False):
-            level, run = level + error / len(starts), slice(start, end)
-            passed = self._passes(counts.tp[run], counts.fp[run], floor, level)
-            # Between two cuts precision is lowest just above the second, and that must pass too.
-            gaps = self._passes(
-                counts.tp[start - 1 : end - 1], self.alarms_above[run], floor, level
-            )
-            certified[run] = np.logical_and.accumulate(np.append(passed[0], (passed & gaps)[1:]))
-            handed_on = end < len(certified) and certified[end - 1]
-            if not (
-                handed_on
-                and self._passes(
-                    counts.tp[end - 1 : end], self.alarms_above[end : end + 1], floor, level
-                )
-            ):
-                level = 0.0
-        return certified
-
-    def _passes(self, hits: Floats, alarms: Floats, floor: float, level: float) -> Bools:
-        if math.isclose(self.negative_weight, 1):
-            return binomial_p_value(hits, alarms, floor) <= level
-        # The file's mix of classes is not the population's, so each class's rate is bounded alone
-        # (Clopper and Pearson 1934).
-        from scipy.special import betaincinv
-
-        positives, negatives = self.counts.fn[0], self.counts.tn[0]
-        hopeful = ratio(hits, hits + self.negative_weight * alarms) > floor
-        hits, alarms = hits[hopeful], alarms[hopeful]
-        recall = betaincinv(hits, positives - hits + 1, level / 2)
-        fpr = np.nan_to_num(betaincinv(alarms + 1, negatives - alarms, 1 - level / 2), nan=1)
-        caught, wrong = recall * positives, fpr * negatives * self.negative_weight
-        passes = np.zeros(len(hopeful), dtype=bool)
-        passes[hopeful] = caught / (caught + wrong) >= floor
-        return passes
+        effects = self.design_effects(metric, max(1 - 2 * error, 0.5))
+        if np.isnan(effects).any():
+            return np.zeros(len(effects), dtype=bool)
+        own, test = self.times(1 / effects), _Test(limit, value, self.negative_weight)
+        if metric.name not in _SCANNED:
+            return test.passes(own.counts, error)
+        if value in (0, 1):
+            return (np.add(*metric.parts(own.counts)) > 0) & (value == 0)
+        way = _SCANNED[metric.name]
+        # Backwards, the worst on the way to a position lies just above the position before it.
+        on_the_way = own.just_above if way > 0 else own.just_above.map(lambda c: np.roll(c, -1))
+        reached, worst = own.counts[::way], on_the_way[::way]
+        trials = np.add(*metric.parts(reached))
+        good, bad = metric.parts(_weighed(self.counts[::way], self.negative_weight))
+        # The rows of a tie come all at once. Those of a gap may come one at a time.
+        singly = np.add(*metric.parts(worst)) - (np.roll(trials, 1) if way > 0 else 0)
+        found = scan.certified(
+            scan.Path(
+                trials, singly if way > 0 else trials - singly, value * (good + bad) / good[-1]
+            ),
+            lambda levels: test.passes(reached, levels),
+            lambda levels: test.passes(worst, levels),
+            value,
+            error,
+        )
+        return found[::way]
 
     def shortfall(
         self, limits: Mapping[str, float], confidence: float, allowed: Bools
@@ -128,6 +117,52 @@ class BinomialCounts:
         return high
 
 
+@dataclass(frozen=True)
+class _Test:
+    """The test that a population meets a limit on a proportion."""
+
+    limit: Limit
+    value: float
+    negative_weight: float
+
+    def passes(self, counts: Counts, levels: Any) -> Bools:
+        """Return where some counts show that it does, at a level of significance for each."""
+        limit, levels = self.limit, np.broadcast_to(levels, counts.tp.shape)
+        if self._is_binomial:
+            good, bad = limit.metric.parts(counts)[:: limit.metric.sign]
+            rate = self.value if limit.is_floor else 1 - self.value
+            return np.asarray(binomial_p_value(good, bad, rate) <= levels)
+        # The file's mix of classes is not the population's, so each class's rate is bounded alone.
+        passes = limit.met(_weighed(counts, self.negative_weight), self.value) & (levels > 0)
+        hopeful, level = counts[passes], levels[passes] / 2
+        hits, alarms = (
+            _bounds(hopeful.tp, hopeful.fn, level),
+            _bounds(hopeful.fp, hopeful.tn, level),
+        )
+        corners = (Counts(tp, fp, fn, tn, {}, {}) for (tp, fn), (fp, tn) in product(hits, alarms))
+        met = [limit.met(_weighed(each, self.negative_weight), self.value) for each in corners]
+        passes[passes] = np.all(met, axis=0)
+        return np.asarray(passes)
+
+    @cached_property
+    def _is_binomial(self) -> bool:
+        cells = {cell for cells in self.limit.metric.proportion or () for cell in cells}
+        return cells in ({"tp", "fn"}, {"fp", "tn"}) or math.isclose(self.negative_weight, 1)
+
+
+def _weighed(counts: Counts, negative_weight: float) -> Counts:
+    return replace(counts, fp=counts.fp * negative_weight, tn=counts.tn * negative_weight)
+
+
+def _bounds(flagged: Floats, passed: Floats, level: Floats) -> list[tuple[Floats, Floats]]:
+    """Split a class's rows by each end of the interval of Clopper and Pearson (1934)."""
+    from scipy.special import betaincinv
+
+    low = np.nan_to_num(betaincinv(flagged, passed + 1, level))
+    high = np.nan_to_num(betaincinv(flagged + 1, passed, 1 - level), nan=1)
+    return [(rate * (flagged + passed), (1 - rate) * (flagged + passed)) for rate in (low, high)]
+
+
 def binomial_p_value(successes: Floats, failures: Floats, rate: float) -> Floats:
     """Return the chance of at least so many successes at this rate, or 1 if they fall short."""
     from scipy.special import betainc
@@ -139,11 +174,10 @@ def binomial_p_value(successes: Floats, failures: Floats, rate: float) -> Floats
 
 
 def _common_weight(sums: Sums) -> float:
-    rows, total = sums["rows"].sum(), weight(sums).sum()
-    if not math.isclose(total**2, rows * weight_squares(sums).sum(), rel_tol=1e-9):
+    if (each := common_weight(sums)) is None:
         raise InputError(
             f"{option('confidence')} rests on exact binomial tests, which do not hold when rows of "
             "one class have different weights.\n"
             "Leave it out to see how likely each floor is to be missed, or leave out the weights."
         )
-    return float(total / rows)
+    return each

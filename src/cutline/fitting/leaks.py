@@ -25,9 +25,13 @@ def leaking_cost(data: ScoredData) -> str | None:
     )
 
     def matches(sample: Sample) -> Floats:
+        observations = sample.observations
         return np.array(
             [
-                [np.bincount(sample.labels, sample.amounts[role] == value, 2) for value in values]
+                [
+                    np.bincount(sample.labels, (sample.amounts[role] == value) * observations, 2)
+                    for value in values
+                ]
                 for role, values in zip(roles, usual, strict=True)
             ]
         )

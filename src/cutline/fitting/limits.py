@@ -61,7 +61,7 @@ class Limit:
         return None if math.isnan(best) else float(best)
 
 
-_LIMITED = ("precision", "recall", "fpr", "alerts")
+_LIMITED = ("precision", "recall", "fpr", "alerts", "npv", "alert_rate", "value_recall")
 LIMITS = {limit.name: limit for limit in (Limit(METRICS[name]) for name in _LIMITED)}
 
 

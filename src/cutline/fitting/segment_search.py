@@ -76,7 +76,10 @@ def _solve(
     ]
     if "min_precision" in limits:  # Flagging nothing has no precision.
         constraints.append(LinearConstraint(1.0 * (every.alerts > 0), 1))
-    loss = every.cost if objective == "cost" else every.fn + every.fp / (2 * every.rows.sum())
+    if "min_npv" in limits:  # Nor has flagging everything an NPV.
+        constraints.append(LinearConstraint(1.0 * (every.tn + every.fn > 0), 1))
+    first, second = (every.fn, every.fp) if objective == "recall" else (every.fp, every.fn)
+    loss = every.cost if objective == "cost" else first + second / (2 * every.rows.sum())
     found = milp(
         loss * (1e6 / max(np.abs(loss).max(), 1e-300)),
         constraints=constraints,
@@ -94,8 +97,9 @@ def _linear(counts: Counts, name: str, bound: float) -> tuple[Floats, float, flo
     limit = LIMITS[name]
     if limit.metric.is_amount:
         return getattr(counts, limit.metric.name), -np.inf, bound
-    good, bad = (getattr(counts, cell) for cell in limit.metric.binomial or ("tp", "fp"))
-    return good - (bound if limit.is_floor else 1 - bound) * (good + bad), 0, np.inf
+    metric = limit.metric
+    own, rest = metric.parts(counts) if metric.proportion else (counts.averted, counts.spent("fn"))
+    return metric.sign * (own - bound * (own + rest)), 0, np.inf
 
 
 def _total(counts: Sequence[Counts], positions: Sequence[int]) -> Counts:

@@ -31,7 +31,7 @@ def good_cost_ratios(choice: Choice) -> tuple[float, float] | None:
     """
     if choice.goal.maximize or choice.break_even is not None:
         return None
-    gain, loss = (costs.sum() for costs in error_costs(choice.bins))
+    gain, loss = (costs.sum() for costs in error_costs(choice.bins.slots))
     if gain <= 0 or loss <= 0:
         return None
     missed, wasted = choice.errors

@@ -1,27 +1,21 @@
 """A cost curve without the file's noise in it.
 
 Flagging a slot's rows saves something (its misses) and wastes something (its false alarms). The
-log of the ratio of the two is fitted locally by a straight line, along the normal scores of the
-ranks (local likelihood: Loader 1996). Wherever a narrower window clearly disagrees, it overrules
-the wider one (Lepski's method), so that a sharp edge in the scores stays sharp.
+ratio of the two, in rows of each class, is fitted by `odds_curve`.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.core.arrays import Floats, ratio, running
+from cutline.core.arrays import Floats, running
 from cutline.core.costs import Cell, Prices
 from cutline.core.tally import Slots, Sums, squares, weight, weight_squares
+from cutline.fitting.odds_curve import odds_curve
 
-#: The widest window, in normal scores, for 75 rows of the rarer class. It narrows as their number
-#: to the power -1/5. `benchmarks/decisions.py` measures the regret that these constants give.
-_BANDWIDTH, _AT_ROWS = 0.3, 75
-_NARROWINGS = (2, 4, 8)
-#: In standard errors. Fewer follow a sharp edge more closely, and follow noise too.
-_DISAGREEMENT = 2.0
-#: The fraction of a row added to each window, so that an empty one has a finite logarithm.
-_PRIOR = 0.05
+#: The choice moves this share of the way to the file's own optimum. More helps where the curves
+#: fit badly, and adds noise elsewhere. `benchmarks/promises.py` measures the regret.
+TOWARDS_THE_FILE = 0.15
 
 _CELLS: tuple[tuple[Cell, Cell], ...] = (("fn", "tp"), ("fp", "tn"))
 
@@ -69,56 +63,32 @@ def units(slots: Slots) -> list[float]:
 class Smoother:
     """Smooths the stakes of some bins, or of resampled copies of them."""
 
-    def __init__(self, bins: Slots) -> None:
-        from scipy.special import ndtri
-
-        reached = running(bins.weight)
-        self._centres = (reached[:-1] + reached[1:]) / 2
-        normal = ndtri(np.clip(self._centres / reached[-1], 1e-15, 1 - 1e-15))
-        self._distances = normal[:, None] - normal
-        rare = min(bins.positive["rows"].sum(), bins.negative["rows"].sum())
-        self._widths = [_BANDWIDTH * (rare / _AT_ROWS) ** -0.2 / n for n in (1, *_NARROWINGS)]
-        self._kernels = [_gaussian(self._distances / width) for width in self._widths]
-        self.units = units(bins)
+    def __init__(self, bins: Slots, design_effect: float = 1.0) -> None:
+        self._bins, self.units = bins, [unit * design_effect for unit in units(bins)]
+        rows = self._rows(Stakes.of(bins))
+        # With nothing to save or nothing to waste, or with one bin, there is nothing to smooth.
+        self._curve = odds_curve(*rows) if len(bins) > 1 and all(map(np.any, rows)) else None
 
     def __call__(self, bins: Slots) -> Stakes:
-        raw, widest = Stakes.of(bins), self._kernels[0]
-        rows = np.stack([raw.saved / self.units[0], raw.wasted / self.units[1]])
-        odds, _ = self._log_odds(rows, 0)
-        for window in range(1, len(self._kernels)):
-            narrow, error = self._log_odds(rows, window)
-            odds = np.clip(odds, narrow - _DISAGREEMENT * error, narrow + _DISAGREEMENT * error)
-        share = (1 + np.tanh((odds + np.log(self.units[0] / self.units[1])) / 2)) / 2
-        per_row = ratio((raw.saved + raw.wasted) @ widest, bins.weight @ widest)
-        at_stake = bins.weight * np.nan_to_num(per_row)
-        return Stakes(at_stake * share, at_stake * (1 - share))
+        if self._curve is None:
+            return Stakes.of(bins)
+        rows = self._rows(Stakes.of(bins))
+        chance = self._curve.chance if bins is self._bins else self._curve.refitted(*rows)
+        size = np.add(*rows)
+        return Stakes(size * chance * self.units[0], size * (1 - chance) * self.units[1])
 
-    def break_even(self, bins: Slots, stakes: Stakes) -> float:
-        """Return the number of alerts at which the smoothed cost is least."""
-        edge = int(np.add(*stakes.errors()).argmin())
-        if edge in (0, len(bins)):
-            return float(bins.weight[:edge].sum())
+    def break_even(self, stakes: Stakes, own_optimum: float) -> float:
+        """Return the number of alerts to take, given that which is best on the file itself."""
+        edge, sizes = int(np.add(*stakes.errors()).argmin()), self._bins.weight
+        if edge in (0, len(sizes)):
+            return float(sizes[:edge].sum())
         around = slice(edge - 1, edge + 1)
-        loss_per_row = ((stakes.wasted - stakes.saved) / bins.weight)[around]
-        return float(np.interp(0, loss_per_row, self._centres[around]))
+        loss_per_row = ((stakes.wasted - stakes.saved) / sizes)[around]
+        least = float(np.interp(0, loss_per_row, (np.cumsum(sizes) - sizes / 2)[around]))
+        return least + TOWARDS_THE_FILE * (own_optimum - least)
 
-    def _log_odds(self, rows: Floats, window: int) -> tuple[Floats, Floats]:
-        """Return the local fit of log(saved / wasted), in rows, and its standard error.
-
-        A density whose logarithm is locally straight is the kernel sum, less a term in the
-        window's mean offset. So the fit needs no iteration.
-        """
-        kernel, width = self._kernels[window], self._widths[window]
-        mass = rows @ kernel + _PRIOR
-        offset = rows @ (kernel * self._distances) / mass
-        density = np.log(mass) - offset**2 / (2 * width**2)
-        variance = (rows @ kernel**2 + _PRIOR) / mass**2
-        return density[0] - density[1], np.sqrt(variance[0] + variance[1])
-
-
-def _gaussian(distances: Floats) -> Floats:
-    # Far tails are cut to zero: subnormal numbers would slow every product with them.
-    return np.where(np.abs(distances) < 8, np.exp(-np.minimum(distances**2, 64) / 2), 0)
+    def _rows(self, stakes: Stakes) -> tuple[Floats, Floats]:
+        return stakes.saved / self.units[0], stakes.wasted / self.units[1]
 
 
 def _unit(sums: Sums, prices: Prices, cells: tuple[Cell, Cell]) -> float:

@@ -1,57 +1,114 @@
-"""Intervals that resample whole periods or entities, whose rows are not independent."""
+"""Rows that are not independent: those of one patient, card or machine, or of one period.
+
+The design effect (Kish 1965) is how many times more a figure varies between clusters than it would
+between independent rows. So many rows then count as one.
+"""
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.core.costs import CELLS
-from cutline.metrics.counts import Counts
-from cutline.metrics.estimate import Estimate
-from cutline.metrics.intervals import Resampling, percentile, t_score, z_score
-from cutline.metrics.registry import METRICS
+from cutline.core.arrays import Floats, Integers, ratio
+from cutline.core.tally import Slots, channels
+from cutline.metrics.levels import t_score, z_score
+from cutline.metrics.resample import moments
 
-#: With fewer clusters than this, their spread is too rough to be trusted alone.
-_FEW = 30
+#: With fewer clusters than this that hold a class, their spread is itself rough.
+FEW_CLUSTERS = 20
+#: Clusters beyond this many are pooled at random, which leaves their spread as it is.
+MOST_CLUSTERS = 100_000
+_STEP = 1e-6
 
 
-def estimates(clusters: Counts, measures: list[str], resampling: Resampling) -> dict[str, Estimate]:
-    """Return measures of the clusters' total, each with its interval.
+@dataclass(frozen=True)
+class ClusterSums:
+    """Sums for each cluster, along the first axis. Those of different batches add."""
 
-    This is the cluster bootstrap (Field and Welsh 2007), widened by Student's t.
+    keys: Integers
+    sums: Floats
+    pooled: bool = False
+
+    @classmethod
+    def of(cls, keys: Integers, summed: Callable[[Integers, int], Floats]) -> "ClusterSums":
+        """Sum a batch, given each row's cluster and a way to sum rows into so many places."""
+        own, places = np.unique(keys, return_inverse=True)
+        if pooled := len(own) > MOST_CLUSTERS:
+            own, places = np.unique(keys % MOST_CLUSTERS, return_inverse=True)
+        return cls(own, summed(places, len(own)), pooled)
+
+    def __add__(self, other: "ClusterSums") -> "ClusterSums":
+        keys, pooled = np.concatenate([self.keys, other.keys]), self.pooled or other.pooled
+
+        def summed(places: Integers, size: int) -> Floats:
+            sums = np.zeros((size, *self.sums.shape[1:]))
+            np.add.at(sums, places, np.concatenate([self.sums, other.sums]))
+            return sums
+
+        both = ClusterSums.of(keys % MOST_CLUSTERS if pooled else keys, summed)
+        return ClusterSums(both.keys, both.sums, pooled or both.pooled)
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """The same slots for each cluster, along a leading axis."""
+
+    slots: Slots
+    #: New data has as many periods, whatever their rows, but of other clusters as many rows.
+    are_periods: bool = False
+
+    @property
+    def count(self) -> int:
+        """How many there are to judge their spread by: those that hold the rarer class."""
+        if self.are_periods:
+            return len(self.slots.rows)
+        sides = (self.slots.positive, self.slots.negative)
+        held = [np.count_nonzero(sums["rows"].sum(axis=-1)) for sums in sides]
+        return int(min(filter(None, held)))
+
+    def variance(self, slopes: Slots) -> float:
+        """Return the variance of a figure that moves so much with each sum (the delta method)."""
+        parts = np.sum(self.slots.packed() * slopes.packed(), axis=(1, 2))
+        return float(len(parts) * np.var(parts, ddof=1))
+
+    @property
+    def size(self) -> float:
+        """How many rows of the rarer class a cluster has, as such a row sees it."""
+        sides = [sums["rows"].sum(axis=-1) for sums in (self.slots.positive, self.slots.negative)]
+        rows = min((each for each in sides if each.any()), key=np.sum)
+        return max(float(rows @ rows / rows.sum()), 1)
+
+
+def slopes(figure: Callable[[Slots], Floats], slots: Slots) -> Slots:
+    """Return how much a figure moves with each of the sums."""
+    table = slots.packed()
+    steps = _STEP * np.abs(table).max(axis=0) * np.ones_like(table)
+    nudges = np.diag(steps.ravel()).reshape(-1, *table.shape)
+    moved = figure(slots.unpacked(table + nudges)) - figure(slots.unpacked(table - nudges))
+    return slots.unpacked(np.nan_to_num(ratio(moved.reshape(table.shape), 2 * steps)))
+
+
+def independent_variance(slopes: Slots, slots: Slots) -> float:
+    """Return the variance that a figure with these slopes would have on independent rows."""
+    total = 0.0
+    for moves, sums in ((slopes.positive, slots.positive), (slopes.negative, slots.negative)):
+        mean, deviation = moves["rows"], 0 * moves["rows"]
+        for name in channels(sums):
+            own = moments(sums, name)
+            mean, deviation = mean + moves[name] * own[0], deviation + moves[name] * own[1]
+        total += float(sums["rows"] @ (mean**2 + deviation**2))
+    return total
+
+
+def with_doubt(effect: float, clusters: int, level: float) -> float:
+    """Widen a design effect for having been estimated on so few clusters.
+
+    Only the part beyond 1 is in doubt, which gives the degrees of freedom (Satterthwaite 1946).
     """
-    size, total = len(clusters.tp), clusters.map(np.sum)
-    values = {measure: float(getattr(total, measure)) for measure in measures}
-    if size < 2:
-        return {measure: Estimate(value, math.nan, math.nan) for measure, value in values.items()}
-    # In an order of their own, the draws do not depend on how the clusters' names are spelled.
-    clusters = clusters[
-        np.lexsort([*clusters.money.values(), *(getattr(clusters, c) for c in CELLS)])
-    ]
-    rng, level = np.random.default_rng(resampling.seed), resampling.level
-    picks = rng.multinomial(size, np.full(size, 1 / size), resampling.replicates)
-    copies = resampling.with_label_error(clusters.map(lambda sums: picks @ sums))
-    # A handful of clusters understates its own spread, by as much as Student's t makes good.
-    stretch = math.sqrt(size / (size - 1)) * t_score(level, size - 1) / z_score(level)
-    found = {
-        name: percentile(
-            value, value + stretch * (getattr(copies, name) - value), level, METRICS[name].range
-        )
-        for name, value in values.items()
-    }
-    if size < _FEW:  # They may agree by luck, but cannot vary less than independent rows would.
-        for name, trials in (("precision", total.alerts), ("recall", total.positives)):
-            found[name] = _at_least_binomial(found[name], float(trials), level)
-    return found
-
-
-def _at_least_binomial(rate: Estimate, trials: float, level: float) -> Estimate:
-    """Widen a rate's interval to hold Wilson's score interval (Wilson 1927)."""
-    if not trials:
-        return rate
-    padding = z_score(level) ** 2 / trials
-    centre = (rate.value + padding / 2) / (1 + padding)
-    margin = math.sqrt(padding * (max(rate.value * (1 - rate.value), 0) + padding / 4)) / (
-        1 + padding
-    )
-    low, high = max(centre - margin, 0), min(centre + margin, 1)
-    return Estimate(rate.value, min(rate.low, low), max(rate.high, high))
+    if clusters < 2:
+        return math.nan
+    if effect <= 1:
+        return effect
+    freedom = (clusters - 1) * (effect / (effect - 1)) ** 2
+    return effect * (t_score(level, freedom) / z_score(level)) ** 2

@@ -1,7 +1,8 @@
 """The confusion matrix."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import Any
 
@@ -13,6 +14,9 @@ from cutline.core.tally import HIDDEN, Slots, Sums, weight
 from cutline.core.threads import in_threads
 from cutline.metrics.registry import METRICS
 
+#: What the hits would have cost, had they been missed.
+AVERTED = "averted"
+
 
 @dataclass(frozen=True)
 class Counts:
@@ -23,8 +27,10 @@ class Counts:
     fn: Floats
     tn: Floats
     prices: Prices
-    #: The summed cost of each outcome whose cost varies by row.
-    money: Mapping[Cell, Floats]
+    #: The summed cost of each outcome whose cost varies by row, and then also `AVERTED`.
+    money: Mapping[str, Floats]
+    #: The probability that the threshold stands for, if it is on scores that are probabilities.
+    risk: Any = math.nan
 
     def __getitem__(self, index: Any) -> "Counts":
         return self.map(lambda values: values[..., index])
@@ -63,6 +69,16 @@ class Counts:
         return self.money[cell] if price is None else price * getattr(self, cell)
 
     @property
+    def averted(self) -> Floats:
+        """What the hits would have cost, had they been missed."""
+        price = self.prices["fn"]
+        return self.money[AVERTED] if price is None else price * self.tp
+
+    def at_risk(self, risk: Any) -> "Counts":
+        """Return the counts of a threshold that stands for this probability."""
+        return replace(self, risk=np.where((risk >= 0) & (risk < 1), risk, np.nan))
+
+    @property
     def gross(self) -> Floats:
         """The money that changes hands, gains counted as well as losses: the scale of `cost`."""
         return reduce(np.add, (np.abs(self.spent(cell)) for cell in CELLS))
@@ -81,10 +97,12 @@ class Counts:
             "fp": np.maximum(self.fp - fewer_negatives[0], 0),
             "tn": np.maximum(self.tn - fewer_negatives[1], 0),
         }
-        money = {
-            cell: sums * np.nan_to_num(ratio(cells[cell], getattr(self, cell)), nan=1, posinf=1)
-            for cell, sums in self.money.items()
+        growth = {
+            cell: np.nan_to_num(ratio(rows, getattr(self, cell)), nan=1, posinf=1)
+            for cell, rows in cells.items()
         }
+        growth[AVERTED] = growth["tp"]
+        money = {name: sums * growth[name] for name, sums in self.money.items()}
         return Counts(**cells, prices=self.prices, money=money)
 
     def at_alerts(self, alerts: Any) -> "Counts":
@@ -114,11 +132,13 @@ def sweep(slots: Slots, *, bounded: bool = True) -> Counts:
     Estimated counts that will be added up must not be `bounded`, which would bias their sum.
     """
 
-    def split(side: tuple[Sums, Cell, Cell]) -> tuple[Floats, Floats, dict[Cell, Floats]]:
+    def split(side: tuple[Sums, Cell, Cell]) -> tuple[Floats, Floats, dict[str, Floats]]:
         sums, flagged, passed = side
-        money = {flagged: running(sums[flagged])} if flagged in sums else {}
+        money: dict[str, Floats] = {flagged: running(sums[flagged])} if flagged in sums else {}
         if passed in sums:
             money[passed] = _remaining(sums[passed])
+        if "fn" in sums:
+            money[AVERTED] = running(sums["fn"])
         reached = running(weight(sums))
         # Whole numbers subtract exactly. Weights would leave a residue where nothing is left.
         left = _remaining(sums["weight"]) if "weight" in sums else reached[..., -1:] - reached

@@ -3,10 +3,16 @@
 The method is that of DeLong, DeLong and Clarke-Pearson (1988), Biometrics 44:837.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
-from cutline.core.arrays import Floats, ratio
+from cutline.core.arrays import Floats, Integers, above, ratio, sums_by
+from cutline.core.sample import Sample
+from cutline.core.source import Source
 from cutline.core.tally import Tally, weight, weight_squares
+from cutline.metrics.clusters import ClusterSums, with_doubt
 from cutline.metrics.counts import sweep
 
 
@@ -34,3 +40,52 @@ def variance(tally: Tally) -> float:
     return sum(
         variance_of_mean(places, weight(sums), weight_squares(sums)) for places, sums in sides
     )
+
+
+def placer(tally: Tally) -> Callable[[Sample], Floats]:
+    """Return a function that gives each row of a batch its placement."""
+    return partial(_placed, tally.cuts, *placements(tally))
+
+
+def variance_on_rows(source: Source, values: Callable[[Sample], Floats], level: float) -> float:
+    """Return the variance of an area, or of a difference of two, from each row's placement.
+
+    Clusters get the variance of Obuchowski (1997), Biometrics 53:567, widened if they are few.
+    """
+    sums, clusters = source.fold(
+        partial(_sums, values=values), lambda a, b: (a[0] + b[0], a[1] and b[1] and a[1] + b[1])
+    )
+    size, total, squared_weights, weighted, squared = sums
+    mean, pairs = ratio(total, size), size**2 - squared_weights
+    if np.any(pairs <= 0):
+        return np.nan
+    deviations = squared - 2 * mean * weighted + mean**2 * squared_weights
+    alone = float(np.sum(np.where(deviations > 1e-12 * squared, deviations, 0) / pairs))
+    if clusters is None or not alone:
+        return alone
+    sizes, totals = np.moveaxis(clusters.sums, 1, 0)
+    held, errors = np.count_nonzero(sizes, axis=0), (totals - sizes * mean) / size
+    if held.min() < 2:
+        return np.nan
+    shared = 2 * errors[:, 0] @ errors[:, 1] * len(errors) / (len(errors) - 1)
+    between = float(np.sum(errors**2, axis=0) @ (held / (held - 1)) + shared)
+    return alone * with_doubt(between / alone, int(held.min()), level)
+
+
+def _placed(cuts: Floats, of_positives: Floats, of_negatives: Floats, rows: Sample) -> Floats:
+    slot = above(cuts, rows.scores)
+    slot = 2 * slot + (np.append(cuts, np.nan)[slot] == rows.scores)
+    return np.asarray(np.where(rows.labels, of_positives[slot], of_negatives[slot]))
+
+
+def _sums(rows: Sample, values: Callable[[Sample], Floats]) -> tuple[Floats, ClusterSums | None]:
+    own, weights = values(rows), rows.row_weights
+    squares = weights * rows.unit_weights
+    terms = (weights, weights * own, squares, squares * own, squares * own**2)
+
+    def summed(places: Integers, size: int) -> Floats:
+        sums = [sums_by(2 * places + rows.labels, each, 2 * size) for each in terms[:2]]
+        return np.reshape(sums, (2, size, 2)).swapaxes(0, 1)
+
+    by_class = np.array([sums_by(rows.labels, each, 2) for each in terms])
+    return by_class, None if rows.clusters is None else ClusterSums.of(rows.clusters, summed)

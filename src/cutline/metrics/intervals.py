@@ -3,33 +3,19 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
-from cutline.core.arrays import Floats, ratio
-from cutline.core.tally import HIDDEN, Slots, Tally, weight
-from cutline.metrics import resample
+from cutline.core.arrays import Floats
+from cutline.core.tally import Slots, Tally
 from cutline.metrics.areas import AREAS
+from cutline.metrics.bins import Bins
 from cutline.metrics.counts import Counts, sweep
 from cutline.metrics.estimate import Estimate
+from cutline.metrics.levels import z_score
 from cutline.metrics.registry import METRICS
 
-#: More bins follow the curve more closely, and make every copy dearer.
-_BINS = 384
 _NO_SPREAD = 1e-12
-
-
-def z_score(level: float) -> float:
-    """Return how many standard errors either side hold this share of a normal distribution."""
-    return NormalDist().inv_cdf((1 + level) / 2)
-
-
-def t_score(level: float, freedom: float) -> float:
-    """Return the same for Student's t, which is `nan` with no degrees of freedom."""
-    from scipy.special import stdtrit
-
-    return float(stdtrit(freedom, (1 + level) / 2)) if freedom < math.inf else z_score(level)
 
 
 def normal(value: float, variance: float, level: float, ends: tuple[float, float]) -> Estimate:
@@ -60,57 +46,20 @@ class Resampling:
     label_errors: tuple[float, float] = (0.0, 0.0)
 
     def along(
-        self, tally: Tally, value: float, measure: str, find: Callable[[Counts, Slots], Floats]
+        self, bins: Bins, value: float, measure: str, find: Callable[[Counts, Slots], Floats]
     ) -> Estimate:
         """Return the interval of a figure that `find` reads off a whole sweep.
 
         This is the percentile bootstrap (Efron 1979). The copies are of pooled slots. They give
         the spread, and the exact value gives the centre.
         """
-        bins = resample.binned(tally, _BINS)
         rng = np.random.default_rng(self.seed)
-        copies = resample.bootstrap(bins, rng, self.replicates, stratified=self.stratified)
-        errors = find(sweep(copies), copies) - find(sweep(bins), bins)
+        copies = bins.bootstrap(rng, self.replicates, stratified=self.stratified)
+        errors = find(sweep(copies), copies) - find(sweep(bins.slots), bins.slots)
         if measure in AREAS and not np.any(np.abs(errors) > _NO_SPREAD):
             return Estimate(value, math.nan, math.nan)
         ends = (0, 1) if measure in AREAS else METRICS[measure].range
-        return percentile(value, value + errors, self.level, ends)
-
-    def copies(self, split: Slots, *, constant: bool = False) -> Counts:
-        """Return copies of a rule's counts, from its flagged slot and its passed slot.
-
-        A `constant` rule treats all rows alike, so no new row can fall on the other side.
-        """
-        rng = np.random.default_rng(self.seed)
-        slots = split.map(lambda sums: sums.sum(keepdims=True)) if constant else split
-        drawn = resample.posterior(slots, rng, self.replicates, stratified=self.stratified)
-        copies = sweep(drawn)[int(split.rows[0] > 0) if constant else 1]
-        if HIDDEN not in split.positive:
-            return copies
-        # Each known positive that a copy adds takes its hidden ones from among the negatives.
-        own = weight(split.positive)
-        hidden = np.nan_to_num(ratio(split.positive[HIDDEN], own))
-        taken = hidden[0] * (copies.tp - own[0]), hidden[1] * (copies.fn - own[1])
-        return self.with_label_error(copies.relabelled((0, 0), taken))
-
-    def with_label_error(self, copies: Counts) -> Counts:
-        """Return copies that each have their own idea of how many labels are still to come."""
-        if not any(self.label_errors):
-            return copies
-        noise = np.random.default_rng([self.seed, 3]).standard_normal(len(copies.tp))
-        flagged, passed = (np.expm1(error * noise) for error in self.label_errors)
-        more = copies.tp * flagged, copies.fn * passed
-        return copies.relabelled(more, more)
-
-    def around(self, copies: Counts, measure: str, value: float, shift: float = 0) -> Estimate:
-        """Return the interval of one measure of a rule, corrected by `shift`.
-
-        The correction is taken to be as uncertain as it is large.
-        """
-        ends, errors = METRICS[measure].range, getattr(copies, measure) - value
-        doubt = shift * np.random.default_rng([self.seed, 2]).standard_normal(len(errors))
-        centre = float(np.clip(value + shift, *ends))
-        return percentile(centre, value + shift + errors + doubt, self.level, ends)
+        return percentile(value, value + bins.stretch(self.level) * errors, self.level, ends)
 
 
 def split_at(tally: Tally, threshold: float) -> Slots:

@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from cutline.core import counting
-from cutline.core.arrays import Floats, Integers, above, union
+from cutline.core.arrays import Floats, Integers, above
 from cutline.core.sample import Sample
-from cutline.core.tallied import TalliedSource
+from cutline.core.source import Step
 from cutline.core.tally import Slots
+from cutline.metrics import delong as delongs
 from cutline.metrics import resample
-from cutline.metrics.delong import placements, variance_of_mean
+from cutline.metrics.bins import Bins, ClusteredBins, even_cuts
 from cutline.metrics.estimate import Estimate
 from cutline.metrics.intervals import Resampling, normal
+from cutline.metrics.scored import ScoredData
 
 #: The joint table has the square of this many cells, so more bins soon cost more than they add.
 _BINS = 96
@@ -30,64 +33,52 @@ class Contrast(Estimate):
 
 @dataclass(frozen=True)
 class Side:
-    """One model's bins, their copies, and the position of its threshold along them."""
+    """One model's bins, and their copies."""
 
-    original: Slots
+    bins: Bins
     copies: Slots
-    position: int
 
 
-def delong(models: Sequence[TalliedSource], difference: float) -> Contrast:
+def scored_by(model: str) -> Step[Sample]:
+    """Return a function that gives rows the scores of one of their models."""
+    return lambda rows: replace(rows, scores=rows.other_scores[model])
+
+
+def delong(a: ScoredData, b: ScoredData, as_b: Step[Sample]) -> Contrast:
     """Test a difference in ROC-AUC (DeLong, DeLong and Clarke-Pearson 1988)."""
-    one, other = map(_row_placements, models)
-    sample = _rows(models[0])
-    gaps, weights = one - other, sample.row_weights
-    variance = sum(
-        variance_of_mean(gaps[rows], weights[rows], weights[rows] ** 2)
-        for rows in (sample.labels, ~sample.labels)
-    )
+    one, other = delongs.placer(a.tally), delongs.placer(b.tally)
+    difference = a.area("roc_auc") - b.area("roc_auc")
+    variance = delongs.variance_on_rows(a.source, lambda rows: one(rows) - other(as_b(rows)), 0.95)
     interval = normal(difference, variance, 0.95, (-1, 1))
     z = math.nan if math.isnan(interval.low) else difference / math.sqrt(variance)
     return Contrast(difference, interval.low, interval.high, z, math.erfc(abs(z) / math.sqrt(2)))
 
 
 def bootstrap(
-    models: Sequence[TalliedSource], thresholds: Sequence[float], resampling: Resampling
+    a: ScoredData, b: ScoredData, as_b: Step[Sample], resampling: Resampling
 ) -> list[Side]:
-    """Resample the rows once for both models, by the cells of their joint table of bins."""
-    samples = [_rows(tallied) for tallied in models]
-    edges = [
-        _edges(sample, threshold) for sample, threshold in zip(samples, thresholds, strict=True)
-    ]
-    shape = [len(cuts) + 1 for cuts in edges]
-    bins = [above(cuts, sample.scores) for cuts, sample in zip(edges, samples, strict=True)]
-    joint = counting.grouped(samples[0], bins[0] * shape[1] + bins[1], shape[0] * shape[1])
-    used = np.flatnonzero(joint.rows)
+    """Resample the rows once for both models: by cluster, or by the cells of their joint bins."""
+    copies, stratified = resampling.replicates, resampling.stratified
+    cuts = [even_cuts(data.tallied, _BINS) for data in (a, b)]
+    if a.is_clustered:  # The same seed picks the same clusters for both.
+        both = map(ClusteredBins.of, (a.tallied, b.tallied), cuts)
+        seeded = partial(np.random.default_rng, resampling.seed)
+        return [Side(own, own.bootstrap(seeded(), copies, stratified=stratified)) for own in both]
+    joint = a.source.total(partial(_joint, cuts=cuts, as_b=as_b))
+    used, shape = np.flatnonzero(joint.rows), [len(own) + 1 for own in cuts]
     cells = joint.map(lambda sums: sums[used])
     rng = np.random.default_rng(resampling.seed)
-    copies = resample.bootstrap(cells, rng, resampling.replicates, stratified=resampling.stratified)
+    drawn = resample.bootstrap(cells, rng, copies, stratified=stratified)
 
-    def side(home: Integers, cuts: Floats, threshold: float) -> Side:
-        into = np.eye(len(cuts) + 1)[home]
-        original, drawn = (slots.map(lambda sums: sums @ into) for slots in (cells, copies))
-        return Side(original, drawn, int(np.count_nonzero(cuts >= threshold)))
+    def side(home: Integers, size: int) -> Side:
+        into = np.eye(size)[home]
+        original, own = (slots.map(lambda sums: sums @ into) for slots in (cells, drawn))
+        return Side(Bins(original), own)
 
-    return list(map(side, np.unravel_index(used, shape), edges, thresholds))
-
-
-def _rows(tallied: TalliedSource) -> Sample:
-    return tallied.source.collect("compare")
+    return list(map(side, np.unravel_index(used, shape), shape))
 
 
-def _edges(sample: Sample, threshold: float) -> Floats:
-    ranks = resample.normal_shares(len(sample), _BINS) * (len(sample) - 1)
-    own = [threshold] if math.isfinite(threshold) else []
-    return union(np.sort(sample.scores)[ranks.round().astype(int)], own)
-
-
-def _row_placements(tallied: TalliedSource) -> Floats:
-    sample, cuts = _rows(tallied), tallied.tally.cuts
-    slot = above(cuts, sample.scores)
-    slot = 2 * slot + (np.append(cuts, np.nan)[slot] == sample.scores)
-    of_positives, of_negatives = placements(tallied.tally)
-    return np.asarray(np.where(sample.labels, of_positives[slot], of_negatives[slot]))
+def _joint(rows: Sample, cuts: Sequence[Floats], as_b: Step[Sample]) -> Slots:
+    sizes = [len(own) + 1 for own in cuts]
+    places = above(cuts[0], rows.scores) * sizes[1] + above(cuts[1], as_b(rows).scores)
+    return counting.grouped(rows, places, sizes[0] * sizes[1])

@@ -13,6 +13,7 @@ import numpy as np
 
 from cutline.core import numbers
 from cutline.core.arrays import Floats, ratio
+from cutline.core.costs import Cell
 
 Formula = Callable[[Any], Floats]
 
@@ -33,13 +34,21 @@ class Metric:
     digits: int = 4
     #: What it is in plain words, after a number or a percentage: "80% of real cases caught".
     plainly: str = ""
-    #: For a share of one class, the outcome that is good and the other. It can then be guaranteed.
-    binomial: tuple[str, str] | None = None
+    #: For a plain proportion, the outcomes that it counts and the rest of those that it is out of.
+    #: It then has an exact interval, and can be guaranteed.
+    proportion: tuple[tuple[Cell, ...], tuple[Cell, ...]] | None = None
 
     @property
     def sign(self) -> int:
         """1 if more is better, and otherwise -1."""
         return 1 if self.better == "higher" else -1
+
+    def parts(self, counts: Any) -> tuple[Floats, Floats]:
+        """Return the rows that a proportion counts, and the rest of those that it is out of."""
+        if self.proportion is None:
+            raise TypeError(f"{self.name} is no proportion.")
+        own, rest = (sum(getattr(counts, cell) for cell in cells) for cells in self.proportion)
+        return np.asarray(own), np.asarray(rest)
 
     def write(self, value: float) -> str:
         """Write a value that was counted."""
@@ -59,6 +68,22 @@ def _cost(c: Any) -> Floats:
     return total
 
 
+def _net_benefit(c: Any) -> Floats:
+    """Hits less false alarms, each weighed by the threshold's odds (Vickers and Elkin 2006)."""
+    return ratio(c.tp - c.fp * ratio(c.risk, 1 - c.risk), c.rows)
+
+
+def _value_recall(c: Any) -> Floats:
+    if not c.prices:
+        return np.full(np.shape(c.tp), np.nan)
+    return ratio(c.averted, c.averted + c.spent("fn"))
+
+
+def _quotient(top: Floats, bottom: Floats) -> Floats:
+    """Divide one rate by another, which is undefined and not infinite where that is 0."""
+    return np.where(bottom > 0, ratio(top, bottom), np.nan)
+
+
 #: In the order of a table's columns, so a new metric goes at the end.
 _DECLARED = (
     Metric(
@@ -76,6 +101,7 @@ _DECLARED = (
         lambda c: ratio(c.tp, c.alerts),
         heading="precision",
         plainly="real",
+        proportion=(("tp",), ("fp",)),
     ),
     Metric(
         "recall",
@@ -83,7 +109,7 @@ _DECLARED = (
         lambda c: ratio(c.tp, c.tp + c.fn),
         heading="recall",
         plainly="caught",
-        binomial=("tp", "fn"),
+        proportion=(("tp",), ("fn",)),
     ),
     Metric(
         "fpr",
@@ -92,7 +118,7 @@ _DECLARED = (
         better="lower",
         heading="FPR",
         plainly="of harmless rows flagged",
-        binomial=("tn", "fp"),
+        proportion=(("fp",), ("tn",)),
     ),
     Metric("f1", "F1", lambda c: ratio(2 * c.tp, 2 * c.tp + c.fp + c.fn), heading="F1"),
     Metric("mcc", "Matthews' correlation", _matthews, (-1, 1), heading="MCC"),
@@ -105,8 +131,46 @@ _DECLARED = (
         digits=2,
     ),
     Metric("cost", "cost", _cost, (-math.inf, math.inf), "lower", is_amount=True, heading="cost"),
-    Metric("specificity", "specificity", lambda c: ratio(c.tn, c.tn + c.fp), binomial=("tn", "fp")),
-    Metric("npv", "negative predictive value", lambda c: ratio(c.tn, c.tn + c.fn), heading="NPV"),
+    Metric(
+        "specificity",
+        "specificity",
+        lambda c: ratio(c.tn, c.tn + c.fp),
+        proportion=(("tn",), ("fp",)),
+    ),
+    Metric(
+        "npv",
+        "NPV",
+        lambda c: ratio(c.tn, c.tn + c.fn),
+        heading="NPV",
+        plainly="of passed rows harmless",
+        proportion=(("tn",), ("fn",)),
+    ),
+    Metric(
+        "lr_positive",
+        "positive likelihood ratio",
+        lambda c: _quotient(c.recall, c.fpr),
+        (0, math.inf),
+        digits=3,
+    ),
+    Metric(
+        "lr_negative",
+        "negative likelihood ratio",
+        lambda c: _quotient(1 - c.recall, c.specificity),
+        (0, math.inf),
+        "lower",
+        digits=3,
+    ),
+    Metric("youden", "Youden's J", lambda c: c.recall - c.fpr, (-1, 1)),
+    Metric(
+        "alert_rate",
+        "alert rate",
+        lambda c: ratio(c.alerts, c.alerts + c.fn + c.tn),
+        better="lower",
+        plainly="of all rows flagged",
+        proportion=(("tp", "fp"), ("fn", "tn")),
+    ),
+    Metric("net_benefit", "net benefit", _net_benefit, (-math.inf, 1)),
+    Metric("value_recall", "value recall", _value_recall, plainly="of the money caught"),
 )
 
 METRICS = {metric.name: metric for metric in _DECLARED}

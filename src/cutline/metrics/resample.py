@@ -3,10 +3,7 @@
 import numpy as np
 
 from cutline.core.arrays import Floats, ratio, running
-from cutline.core.tally import Slots, Sums, Tally, squares, weight
-
-#: Costs of both signs can cancel out, and their spread over their mean then says nothing.
-_MOST_VARIATION = 3
+from cutline.core.tally import Slots, Sums, Tally, channels, squares, weight
 
 
 def normal_shares(rows: float, bins: int) -> Floats:
@@ -60,25 +57,6 @@ def bootstrap(slots: Slots, rng: np.random.Generator, copies: int, *, stratified
     return rescaled(Slots(positive, negative, slots.prices), slots, stratified=stratified)
 
 
-def posterior(slots: Slots, rng: np.random.Generator, copies: int, *, stratified: bool) -> Slots:
-    """Return copies of a few slots, each count drawn with half a row added (Jeffreys' prior).
-
-    This is the Bayesian bootstrap (Rubin 1981). The plain bootstrap would promise that an outcome
-    never seen will never happen.
-    """
-
-    def side(sums: Sums) -> Sums:
-        rows = sums["rows"]
-        drawn = {"rows": rng.gamma(rows + 0.5, size=(copies, len(slots))) * rows.any()}
-        uniform = rng.random((copies, len(slots))) if len(sums) > 1 else rows
-        return drawn | {
-            name: drawn["rows"] * _possible_means(sums, name, uniform) for name in _channels(sums)
-        }
-
-    drawn = Slots(side(slots.positive), side(slots.negative), slots.prices)
-    return rescaled(drawn, slots, stratified=stratified)
-
-
 def rescaled(drawn: Slots, original: Slots, *, stratified: bool) -> Slots:
     """Scale copies to the size of the original; each class to its own if `stratified`."""
 
@@ -92,8 +70,8 @@ def rescaled(drawn: Slots, original: Slots, *, stratified: bool) -> Slots:
     return Slots(positive, side(drawn.negative, original.negative), drawn.prices)
 
 
-def folds(slots: Slots, rng: np.random.Generator, count: int, repeats: int) -> tuple[Slots, Slots]:
-    """Deal the rows into `count` folds, so many times. Return each fold, and all but each fold."""
+def folds(slots: Slots, rng: np.random.Generator, count: int, repeats: int) -> Slots:
+    """Deal the rows into `count` folds, so many times. Return each fold."""
 
     def side(sums: Sums) -> Sums:
         rows = np.round(sums["rows"]).astype(np.int64)
@@ -101,15 +79,10 @@ def folds(slots: Slots, rng: np.random.Generator, count: int, repeats: int) -> t
         shares = dealt.swapaxes(1, 2).reshape(-1, len(slots)) / np.maximum(rows, 1)
         return {name: shares * values for name, values in sums.items()}
 
-    held_out = Slots(side(slots.positive), side(slots.negative), slots.prices)
-    return held_out, slots.zip(held_out, np.subtract)
+    return Slots(side(slots.positive), side(slots.negative), slots.prices)
 
 
-def _channels(sums: Sums) -> list[str]:
-    return [name for name in sums if squares(name) in sums]
-
-
-def _moments(sums: Sums, name: str) -> tuple[Floats, Floats]:
+def moments(sums: Sums, name: str) -> tuple[Floats, Floats]:
     """Return the mean and the standard deviation of a channel's rows in each slot."""
     mean, square = (
         np.nan_to_num(ratio(sums[channel], sums["rows"]), posinf=0, neginf=0)
@@ -122,28 +95,10 @@ def _moments(sums: Sums, name: str) -> tuple[Floats, Floats]:
 
 def _drawn(sums: Sums, rows: Floats, rng: np.random.Generator) -> Sums:
     """Return the sums of so many rows drawn from each slot, true in mean and in variance."""
-    drawn, names = {"rows": rows}, _channels(sums)
+    drawn, names = {"rows": rows}, channels(sums)
     noise = np.sqrt(rows) * rng.standard_normal(rows.shape) if names else rows
     for name in names:
-        mean, deviation = _moments(sums, name)
+        mean, deviation = moments(sums, name)
         total = rows * mean + deviation * noise
         drawn[name] = np.maximum(total, 0) if name == "weight" else total
     return drawn
-
-
-def _possible_means(sums: Sums, name: str, uniform: Floats) -> Floats:
-    """Return what the true mean of a channel's rows in each slot may be, at given quantiles.
-
-    Amounts have long tails, which a few rows seldom show. So a slot is taken to be at least as
-    varied as its whole class, and its mean gets the skewed posterior of gamma-distributed rows.
-    """
-    from scipy.special import gammaincinv
-
-    mean, deviation = _moments(sums, name)
-    usual, spread = _moments({key: values.sum(keepdims=True) for key, values in sums.items()}, name)
-    mean, rows = np.where(sums["rows"] > 0, mean, usual), np.maximum(sums["rows"], 1)
-    variation = np.minimum(np.nan_to_num(ratio(spread, np.abs(usual))), _MOST_VARIATION)
-    error = np.maximum(deviation, np.abs(mean) * variation) / np.sqrt(rows)
-    shape = np.clip(np.nan_to_num(ratio(np.abs(mean), error), nan=1e3, posinf=1e3), 1.5, 1e3) ** 2
-    skewed = np.sqrt(shape) * (shape / gammaincinv(shape, uniform) - 1)
-    return np.asarray(mean + np.where(mean < 0, -error, error) * skewed)

@@ -4,19 +4,24 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from cutline.core.arrays import Floats, Integers
 from cutline.core.costs import TWO_CLASSES, Prices
 from cutline.core.direction import Direction
 from cutline.core.errors import InputError, counted, option
 from cutline.core.expressions import LARGEST
 from cutline.core.origin import Origin
 from cutline.core.result import tidy
+from cutline.core.sample import Sample
 from cutline.core.source import Source
 from cutline.core.tallied import TalliedSource
 from cutline.core.tally import Slots, Tally
-from cutline.metrics import thresholds
+from cutline.metrics import resample, thresholds
+from cutline.metrics.bins import Bins, ClusteredBins, even_cuts
+from cutline.metrics.clusters import FEW_CLUSTERS, ClusterSums
 from cutline.metrics.completeness import Completeness
 from cutline.metrics.curve import Curve, curve
 from cutline.metrics.intervals import Resampling, split_at
@@ -70,6 +75,15 @@ class ScoredData:
         return self.span[0] >= 0 and self.span[1] <= 1
 
     @property
+    def are_probabilities(self) -> bool:
+        """Whether the scores can be read as chances of being positive."""
+        return self.is_unit_scale and not self.direction.lower_is_positive
+
+    def risk(self, threshold: Any) -> Any:
+        """Return the probability that a threshold stands for, or `nan` if it stands for none."""
+        return threshold if self.are_probabilities else math.nan
+
+    @property
     def is_coarse(self) -> bool:
         """Whether scores were rounded, so that there would be few enough cuts to hold."""
         return bool(self.tallied.survey.lost_bits)
@@ -111,6 +125,17 @@ class ScoredData:
         return int(total.positive["rows"][0]), int(total.negative["rows"][0])
 
     @property
+    def is_clustered(self) -> bool:
+        """Whether the user said which rows hang together."""
+        return "cluster" in self.origin.columns
+
+    @cached_property
+    def clusters(self) -> tuple[int, int]:
+        """The numbers of clusters that hold a positive, and that hold a negative."""
+        negatives, positives = np.count_nonzero(self.source.total(_classes_held).sums, axis=0)
+        return int(positives), int(negatives)
+
+    @property
     def restated(self) -> bool:
         """Whether the negatives were reweighted to a prevalence that the user gave."""
         return "prevalence" in self.origin.options
@@ -135,6 +160,12 @@ class ScoredData:
         """Return the sums of the rows that a cut flags, and of those that it passes."""
         known = not self.is_coarse and cut in self.tally.cuts
         return split_at(self.tally if known else self._counted([cut]), cut)
+
+    def binned(self, bins: int, tally: Tally | None = None) -> Bins:
+        """Return the rows pooled for resampling; from another of their tallies, if one is given."""
+        if self.is_clustered:
+            return ClusteredBins.of(self.tallied, even_cuts(self.tallied, bins)).without_empty()
+        return Bins(resample.binned(tally or self.tally, bins))
 
     def top_k(self, *ks: float) -> list[Taken]:
         """Return what the k highest scores catch, for each k."""
@@ -169,6 +200,14 @@ class ScoredData:
                 f"{counted(self.observed[1], 'negative')} in the data stand for "
                 f"{self.rows - self.positives:,.0f}."
             )
+        if self.is_clustered and self.has_both_classes and min(self.clusters) < FEW_CLUSTERS:
+            few = min(self.clusters)
+            rarer = "positives" if few == self.clusters[0] else "negatives"
+            effect = "rough, and may be too narrow" if few > 1 else "undefined"
+            notes.append(
+                f"The {rarer} lie in only {counted(few, 'cluster')}. With under {FEW_CLUSTERS}, "
+                f"intervals and guarantees are {effect}."
+            )
         ends = self.sweep.ends
         if self.prices and ends.spent("tp")[1] > ends.spent("fn")[0]:
             notes.append(
@@ -195,3 +234,11 @@ class ScoredData:
 
     def _counted(self, cuts: Sequence[float]) -> Tally:
         return self.tallied.count([cut for cut in cuts if np.isfinite(cut)])
+
+
+def _classes_held(rows: Sample) -> ClusterSums:
+    def summed(places: Integers, size: int) -> Floats:
+        held = np.bincount(2 * places + rows.labels, rows.observations, 2 * size)
+        return np.reshape(held, (size, 2))
+
+    return ClusterSums.of(np.asarray(rows.clusters), summed)

@@ -17,6 +17,8 @@ class Format2(PolicyRecord):
 
 
 ADAPTER = TypeAdapter(Format2)
+#: The fields that are written only where they are set.
+_OPTIONAL = ("currency",)
 
 
 def from_format2(text: str) -> PolicyRecord:
@@ -26,7 +28,9 @@ def from_format2(text: str) -> PolicyRecord:
 
 def to_format2(record: PolicyRecord) -> dict[str, Any]:
     """Return a policy in format 2, in JSON's types."""
-    return {"format": 2, **ADAPTER.dump_python(Format2(**_fields(record), format=2), mode="json")}
+    unused = {name for name in _OPTIONAL if getattr(record, name) is None}
+    whole = Format2(**_fields(record), format=2)
+    return {"format": 2, **ADAPTER.dump_python(whole, mode="json", exclude=unused)}
 
 
 def _fields(record: PolicyRecord) -> dict[str, Any]:

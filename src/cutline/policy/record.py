@@ -9,6 +9,7 @@ from cutline.assessment.expectation import Expectation
 from cutline.core.costs import CostMatrix
 from cutline.core.errors import InputError, listing
 from cutline.core.labels import LabelRule
+from cutline.core.money import Money
 from cutline.fitting.goal import Goal
 from cutline.rules.kinds import AnyRule
 from cutline.sources.clocks import check_timezone
@@ -42,15 +43,15 @@ class PolicyRecord:
     baseline: Baseline
     history: LabelHistory | None = None
     by_action: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    currency: str | None = None
 
     def __post_init__(self) -> None:
+        Money(self.currency)
         check_timezone(self.rule.needs.timezone)
         if len(self.note or "") > LONGEST_NOTE:
             raise InputError(f"note must be of at most {LONGEST_NOTE:,} characters")
         if not {"precision", "recall", "alerts"} <= set(self.expected):
             raise InputError("expected must hold precision, recall and alerts")
-        if self.costs is None and self.goal.maximize is None and self.rule.capacity is None:
-            raise InputError("costs and goal.maximize cannot both be null")
         needs = self.rule.needs
         if self.costs and not self.costs.has_shape(needs.actions, needs.classes):
             actions, classes = listing(needs.actions), listing(needs.classes)
@@ -85,7 +86,7 @@ def store(expectation: Expectation) -> PolicyRecord:
     fit, promise, today = expectation.fit, expectation.promise, datetime.date.today()
     origin = fit.data.origin
     labels = LabelRule.of(origin.options.get("positive"), origin.options.get("negative"))
-    roles = ["label", "score", "weight", *fit.rule.needs.roles, "blocked"]
+    roles = ["label", "score", "weight", "count", "cluster", *fit.rule.needs.roles, "blocked"]
     roles += [role for role in origin.columns if role.startswith(OTHER_SCORE)]
     if "label_time" in origin.columns:
         roles += ["time", "label_time"]
@@ -104,4 +105,5 @@ def store(expectation: Expectation) -> PolicyRecord:
         baseline=promise.baseline,
         history=promise.history,
         by_action=promise.by_action,
+        currency=origin.money.currency,
     )

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cutline.core.flat import flattened
 from cutline.core.result import Result
 
 if TYPE_CHECKING:
@@ -29,6 +30,10 @@ class Answer(Printed):
         from cutline.present.pages import inline
 
         return inline(self)
+
+    def metrics(self) -> dict[str, float]:
+        """Return the answer's finite figures by name, as `mlflow.log_metrics` takes them."""
+        return flattened(self.to_dict())
 
     def figures(self) -> dict[str, "Figure"]:
         """Return the result's Plotly figures, by name."""

@@ -2,24 +2,33 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
+import numpy as np
+
 from cutline.assessment import differences
 from cutline.assessment.assess import expect
+from cutline.assessment.by_fold import Fold, by_fold
 from cutline.assessment.differences import Contender, Difference
+from cutline.assessment.expectation import Expectation
+from cutline.core.errors import InfeasibleError, listing, quote
+from cutline.core.names import apart
 from cutline.core.result import INTERNAL, Result, plain, tidy
 from cutline.fitting.choice import require_both_classes
+from cutline.fitting.fit import fit
 from cutline.fitting.goal import Goal
-from cutline.fitting.threshold import fit_threshold
 from cutline.metrics.areas import AREAS
 from cutline.metrics.estimate import Estimate
 from cutline.metrics.scored import ScoredData
 from cutline.results.answer import Answer
 from cutline.results.context import Context
-from cutline.results.points import OperatingPoint, TopK, operating_point, top_k_point
-from cutline.rules.rankings import ByScore
-from cutline.rules.threshold import Threshold
+from cutline.results.points import OperatingPoint, TopK, operating_point, outcome_of, top_k_point
+from cutline.rules.rule import Rule
+
+#: The most characters of a model's name in a sentence.
+_TITLE = 60
 
 
 @dataclass(frozen=True)
@@ -31,12 +40,16 @@ class Model(Result):
     pr_auc: float
     #: The cheapest threshold on these rows.
     min_cost: OperatingPoint | None
-    #: The threshold that `decide` would choose, and its mean cost on new data.
+    #: What the rule that `decide` or `queue` would give it does, and its mean cost on new data.
     point: OperatingPoint | None
     expected_cost: Estimate | None
     #: What the model catches with the number of alerts that all the models are given.
     at_equal_alerts: TopK
     context: Context = field(metadata=INTERNAL)
+    folds: tuple[Fold, ...] = ()
+    #: The rule that it would run, and that rule's mean in `Comparison.measure` on new data.
+    rule: Rule | None = field(default=None, metadata=INTERNAL)
+    expected: float | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,53 +62,95 @@ class Comparison(Answer):
     alerts: float
     notes: tuple[str, ...]
     context: Context = field(metadata=INTERNAL)
+    #: What decides: "cost", the measure maximised, or with no goal "roc_auc".
+    measure: str = "roc_auc"
+    #: The models that none is clearly better than, the best first, and the others.
+    leaders: tuple[str, ...] = ()
+    behind: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def verdict(self) -> str:
-        """The verdict on each pair, a sentence a line."""
-        return "\n".join(difference.verdict for difference in self.differences)
+        """Which model is best, or that the data cannot tell."""
+        if len(self.differences) == 1:
+            return self.differences[0].verdict
+        titles = apart(self.models, _TITLE)
+        leaders, behind = (
+            listing(quote(titles[name]) for name in names) for names in (self.leaders, self.behind)
+        )
+        aim = {"cost": "cost", "roc_auc": "ROC-AUC"}.get(self.measure, self.measure)
+        if not self.behind:
+            return f"This data cannot tell the {len(self.models)} models apart in {aim}."
+        rest = f"{behind} {'is' if len(self.behind) == 1 else 'are'} clearly behind."
+        if len(self.leaders) == 1:
+            return f"{leaders} leads in {aim}. {rest}"
+        return f"{leaders} lead in {aim}, and this data cannot tell them apart. {rest}"
 
     def to_dict(self) -> dict[str, Any]:
         """Return the comparison in strict JSON's types, as `--json` prints it."""
         return {**plain(self.context.summary()), "verdict": self.verdict, **super().to_dict()}
 
 
-def compare(models: Mapping[str, ScoredData], alerts: float | None, seed: int) -> Comparison:
-    """Compare models, each tallied on the same rows held in memory."""
+def compare(
+    models: Mapping[str, ScoredData], form: Rule, goal: Goal | None, alerts: float | None, seed: int
+) -> Comparison:
+    """Compare models on the same rows, each under the rule of one form that serves the goal."""
     first = next(iter(models.values()))
-    form = Threshold(ByScore.for_rows(first.origin))
     require_both_classes(first)
-    fits = {n: fit_threshold(form, Goal(), data) for n, data in models.items() if first.prices}
+    rules = {name: _rule(name, form, goal, data, seed) for name, data in models.items() if goal}
+    measure = "roc_auc"
+    if goal:
+        measure = goal.maximize or ("cost" if first.prices else "recall")
     if alerts is None:
-        own = (float(fit.choice.point.counts.alerts) for fit in fits.values())
+        own = (float(rule.counts.alerts) for rule in rules.values())
         alerts = next(filter(None, own), first.positives)
-    contenders = {
-        name: Contender(
-            name,
-            data,
-            data.top_k(alerts)[0],
-            fits[name].choice.point if first.prices else None,
-            expect(fits[name], seed).estimate("cost") if first.prices else None,
-        )
-        for name, data in models.items()
-    }
+    titles, contenders, figures = apart(models, _TITLE), [], {}
+    for name, data in models.items():
+        rule = rules.get(name)
+        folds = by_fold(data, rule.assessment if rule else None)
+        tested = dict.fromkeys(("roc_auc", "average_precision", measure) if folds else ())
+        series = {each: np.array([getattr(fold, each) for fold in folds]) for each in tested}
+        if "cost" in series:  # The folds' mean is then of the cost of all the rows.
+            series["cost"] = series["cost"] * len(folds)
+        contenders.append(Contender(name, titles[name], data, data.top_k(alerts)[0], rule, series))
+        figures[name] = _model(contenders[-1], alerts, folds, measure)
+    pairs = list(combinations(contenders, 2))
+    found = tuple(differences.between(a, b, measure, len(pairs), seed) for a, b in pairs)
+    beaten = {each.b if each.lead > 0 else each.a for each in found if each.lead}
+    sign = 1 if measure == "cost" else -1
+    order = sorted(figures, key=lambda name: sign * (figures[name].expected or 0))
     return Comparison(
-        {name: _model(contender, alerts) for name, contender in contenders.items()},
-        tuple(differences.between(a, b, seed) for a, b in combinations(contenders.values(), 2)),
+        figures,
+        found,
         tidy(min(alerts, first.rows)),
         tuple({note: None for data in models.values() for note in data.notes}),
         Context(first),
+        measure,
+        tuple(name for name in order if name not in beaten),
+        tuple(name for name in order if name in beaten),
     )
 
 
-def _model(contender: Contender, alerts: float) -> Model:
-    data, direction = contender.data, contender.data.direction
+def _rule(name: str, form: Rule, goal: Goal, data: ScoredData, seed: int) -> Expectation:
+    try:
+        return expect(fit(form, goal, data), seed)
+    except InfeasibleError as error:
+        message = (
+            f"Model {quote(name)} cannot meet the limits, so leave it out or ease them. {error}"
+        )
+        raise InfeasibleError(message, error.nearest, error.rows_needed) from None
+
+
+def _model(contender: Contender, alerts: float, folds: tuple[Fold, ...], measure: str) -> Model:
+    data, rule = contender.data, contender.rule
     cheapest = data.sweep.best("cost") if data.prices else None
     return Model(
         **{area: data.area(area) for area in AREAS},
-        min_cost=cheapest and operating_point(cheapest, direction),
-        point=contender.point and operating_point(contender.point, direction),
-        expected_cost=contender.expected_cost,
-        at_equal_alerts=top_k_point(contender.top, alerts, direction),
+        min_cost=cheapest and operating_point(cheapest, data),
+        point=outcome_of(rule.assessment) if rule else None,
+        expected_cost=rule.estimate("cost") if rule and data.prices else None,
+        at_equal_alerts=top_k_point(contender.top, alerts, data.direction),
         context=Context(data),
+        folds=folds,
+        rule=rule.fit.rule if rule else None,
+        expected=rule.mean(measure) if rule else data.area(measure),
     )

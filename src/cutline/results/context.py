@@ -15,6 +15,7 @@ class Context:
         self.origin, self.prices, self.direction = data.origin, data.prices, data.direction
         self.rows, self.positives, self.is_coarse = data.rows, data.positives, data.is_coarse
         self.observations, self.labels = sum(data.observed), data.labels
+        self.money = data.origin.money
 
     @property
     def is_estimated(self) -> bool:
@@ -28,6 +29,7 @@ class Context:
             "positives": self.positives,
             "prevalence": self.positives / self.rows,
             "observations": self.observations,
+            "currency": self.money.currency,
         }
 
     def curve(self, keep: Iterable[float] = ()) -> Curve:

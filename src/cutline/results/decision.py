@@ -1,25 +1,54 @@
 """A threshold that a team can commit to, and what to expect of it."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from cutline.assessment.assess import expect
+from cutline.assessment.expectation import Expectation, FixedExpectation
 from cutline.assessment.groups import FEW_POSITIVES
 from cutline.assessment.labels import censoring
+from cutline.assessment.outcome import Assessment
+from cutline.assessment.parity import Group, parity
+from cutline.assessment.swaps import Swaps, Switch
 from cutline.assessment.threshold import ThresholdExpectation
 from cutline.core.errors import counted
-from cutline.core.result import plain
+from cutline.core.result import INTERNAL, Result, plain
 from cutline.fitting import sensitivity
+from cutline.fitting.adoption import AdoptedFit
+from cutline.fitting.choice import Choice
 from cutline.metrics.estimate import Estimate
 from cutline.metrics.scored import ScoredData
 from cutline.results.context import Context
+from cutline.results.fields import DIAGNOSTIC, Diagnostics, Field, FieldTables
 from cutline.results.fitted import FittedAnswer
-from cutline.results.points import OperatingPoint, Segment, operating_point, segment_points
+from cutline.results.points import (
+    OperatingPoint,
+    Segment,
+    operating_point,
+    outcome_of,
+    segment_points,
+)
+from cutline.rules.rankings import ByScore
+from cutline.rules.threshold import Threshold
+
+
+@dataclass(frozen=True)
+class Adoption(Result):
+    """How an agreed threshold stands against the goal."""
+
+    #: What the threshold that the goal would give does on these rows. `None` if there is none.
+    best: OperatingPoint | None
+    #: What that one would gain on new data: in cost, or in the measure maximised.
+    price: Estimate | None
+    #: The limits that the agreed one does not meet.
+    broken: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Decision(FittedAnswer):
+class Decision(FittedAnswer, FieldTables):
     """Where to cut. Estimates are means on new data of the same size, with 95% intervals."""
 
     #: Flag the rows from here onwards: by their score, or their expected saving if ranked by that.
@@ -45,33 +74,85 @@ class Decision(FittedAnswer):
     #: With `per_segment`, each segment's threshold, and what they save on new data against one.
     thresholds: Mapping[str, float] = field(default_factory=dict)
     segment_saving: Estimate | None = None
+    #: Set where the threshold was given and not chosen.
+    adoption: Adoption | None = None
+    shown: tuple[Field, ...] = field(default=(), metadata=INTERNAL)
+    _switch: Switch | None = None
 
     @classmethod
     def of(cls, expectation: ThresholdExpectation) -> "Decision":
         """Return the answer of a fitted threshold."""
-        choice, goal, expected = expectation.choice, expectation.fit.goal, expectation.expected
-        data, direction = expectation.fit.data, choice.data.direction
-        point = operating_point(choice.point, direction)
-        segments = segment_points(expectation.assessment.segments, point.threshold, goal.limits)
-        low, high = sorted(map(direction.turn, sensitivity.good_cuts(choice)))
+        choice = expectation.choice
+        point = operating_point(choice.point, choice.data)
+        return cls(**shared_fields(expectation, point), **_searched(choice))
+
+    @classmethod
+    def adopting(cls, fit: AdoptedFit, seed: int) -> "Decision":
+        """Return the answer of a threshold that people agreed."""
+        own = FixedExpectation(fit, Assessment(fit.rule, fit.data), seed)
+        point, search = outcome_of(own.assessment), None
+        best = price = None
+        if fit.best:
+            search, best = (
+                _searched(fit.best.choice),
+                operating_point(fit.best.choice.point, fit.ranked),
+            )
+            price = _price(own, expect(fit.best, seed))
+        search = {**(search or unsearched(point, fit.ranked)), "good_cost_ratios": None}
+        search |= {"binding": (), "limit_prices": {}}
         return cls(
-            threshold=point.threshold,
-            point=point,
-            file_optimum=operating_point(choice.sweep.point(choice.file_optimum), direction),
-            binding=tuple(choice.limit_prices),
-            limit_prices=choice.limit_prices,
-            expected_cost=expected.get("cost"),
-            expected_precision=expected["precision"],
-            expected_recall=expected["recall"],
-            expected_alerts=expected["alerts"],
-            miss_chances={} if goal.confidence else expectation.miss_chances(),
-            good_thresholds=(low, high),
-            good_cost_ratios=sensitivity.good_cost_ratios(choice),
-            segments=segments,
-            notes=notes_on(data, segments),
-            _expectation=expectation,
-            _ranked=choice.data,
+            **shared_fields(own, point), **search, adoption=Adoption(best, price, fit.broken)
         )
+
+    def beside(self, current: float | None, shown: tuple[Field, ...]) -> "Decision":
+        """Return the decision set beside today's threshold on the scores, with tables to show."""
+        data, today = self._scored, None
+        if current is not None:
+            rule = Threshold.at(ByScore.for_rows(data.origin), data.direction.turn(current))
+            today = Switch(self.rule, data, rule)
+        return replace(self, shown=shown, _switch=today)
+
+    @cached_property
+    def current(self) -> OperatingPoint | None:
+        """What today's threshold does on these rows."""
+        return outcome_of(Assessment(self._switch.old, self._scored)) if self._switch else None
+
+    @cached_property
+    def saving(self) -> Estimate | None:
+        """What the rule saves on new data against today's threshold."""
+        if self._switch is None or self.expected_cost is None:
+            return None
+        return self._switch.saving(self._expectation.optimism("cost"), self.seed)
+
+    @cached_property
+    def swaps(self) -> Swaps | None:
+        """The rows that it treats otherwise than today's threshold does."""
+        return self._switch.swaps if self._switch else None
+
+    @property
+    def marked(self) -> tuple[float, ...]:
+        by_score = self.rank_by == "score" and not self.thresholds
+        own = [self.threshold] if by_score else []
+        return (*own, self.current.threshold) if self.current else tuple(own)
+
+    @cached_property
+    def diagnostics(self) -> tuple[Diagnostics, ...]:
+        measures = {name: self._expectation.estimate(name) for name in DIAGNOSTIC}
+        return (Diagnostics(self.point.threshold, measures),)
+
+    @cached_property
+    def expected_value_recall(self) -> Estimate | None:
+        """The share of the misses' cost that it will catch, where there are costs."""
+        return self.expected_cost and self._expectation.estimate("value_recall")
+
+    @cached_property
+    def groups(self) -> tuple[Group, ...]:
+        own = self._expectation.assessment
+        return parity(own.segments, own.data, own.shares, self.seed)
+
+    @property
+    def _scored(self) -> ScoredData:
+        return self._expectation.fit.data
 
     @cached_property
     def context(self) -> Context:
@@ -80,14 +161,67 @@ class Decision(FittedAnswer):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the decision in strict JSON's types, as `--json` prints it."""
-        more = {
+        more: dict[str, Any] = {
             "rank_by": self.rank_by,
             "calibration": self.calibration,
             "labels": self.labels,
             "goal": self.goal.fields(),
             "expected_loss_saving": self.expected_loss_saving,
         }
-        return {**super().to_dict(), **plain({**more, **self.context.summary()})}
+        later = ("forecast_cost", "expected_value_recall", "current", "saving", "swaps", "yearly")
+        more |= {**self.context.summary(), **{name: getattr(self, name) for name in later}}
+        return {**super().to_dict(), **plain(more), **self._tables()}
+
+
+def shared_fields(
+    expectation: Expectation, point: OperatingPoint, segments: tuple[Segment, ...] | None = None
+) -> dict[str, Any]:
+    """Return the fields of a decision that do not depend on how its rule was found."""
+    fit, expected = expectation.fit, expectation.expected
+    if segments is None:
+        segments = segment_points(expectation.assessment.segments, point.threshold, fit.goal.limits)
+    return {
+        "threshold": point.threshold,
+        "point": point,
+        **{
+            f"expected_{name}": expected.get(name)
+            for name in ("cost", "precision", "recall", "alerts")
+        },
+        "miss_chances": {} if fit.goal.confidence else expectation.miss_chances(),
+        "segments": segments,
+        "notes": (*notes_on(fit.data, segments), *expectation.remarks),
+        "_expectation": expectation,
+    }
+
+
+def unsearched(point: OperatingPoint, ranked: ScoredData) -> dict[str, Any]:
+    """Return the fields on a search along one sweep, for a rule that comes from none."""
+    return {
+        "file_optimum": point,
+        "good_thresholds": (math.nan, math.nan),
+        "good_cost_ratios": None,
+        "_ranked": ranked,
+    }
+
+
+def _price(agreed: Expectation, best: Expectation) -> Estimate:
+    """Return what the best threshold would gain on new data over an agreed one."""
+    if measure := best.fit.goal.maximize:
+        return Estimate(best.mean(measure) - agreed.mean(measure), math.nan, math.nan)
+    optimism = best.optimism("cost") - agreed.optimism("cost")
+    return Switch(best.fit.rule, best.fit.data, agreed.fit.rule).saving(optimism, best.seed)
+
+
+def _searched(choice: Choice) -> dict[str, Any]:
+    low, high = sorted(map(choice.data.direction.turn, sensitivity.good_cuts(choice)))
+    return {
+        "file_optimum": operating_point(choice.sweep.point(choice.file_optimum), choice.data),
+        "binding": tuple(choice.limit_prices),
+        "limit_prices": choice.limit_prices,
+        "good_thresholds": (low, high),
+        "good_cost_ratios": sensitivity.good_cost_ratios(choice),
+        "_ranked": choice.data,
+    }
 
 
 def too_few(observed: tuple[int, int]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, cast
 
@@ -10,22 +10,26 @@ import numpy as np
 
 from cutline.assessment import uncertainty
 from cutline.assessment.assess import assess
-from cutline.assessment.groups import by_segment
+from cutline.assessment.cutoffs import require_probabilities
+from cutline.assessment.groups import GroupCounts, Shares, by_segment
+from cutline.assessment.parity import Group, parity
 from cutline.core import checks
 from cutline.core.costs import missing_costs
 from cutline.core.errors import InputError, listing, option
 from cutline.core.result import Result, plain
-from cutline.core.sample import Sample, flag_shares
+from cutline.core.sample import flag_shares
 from cutline.fitting.rankings import can_rank_by_saving, fit_ranking
 from cutline.metrics import sweep as sweeps
 from cutline.metrics.areas import AREAS
 from cutline.metrics.bounds import error_bounds
+from cutline.metrics.counts import sweep as sweep_of
 from cutline.metrics.estimate import Estimate
 from cutline.metrics.scored import ScoredData
 from cutline.metrics.sweep import Point, Sweep
 from cutline.metrics.thresholds import grid
 from cutline.results.answer import Answer
 from cutline.results.context import Context
+from cutline.results.fields import DIAGNOSTIC, Diagnostics, Field, FieldTables
 from cutline.results.points import (
     OperatingPoint,
     Segment,
@@ -77,11 +81,12 @@ class Findings(Result):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation(Answer):
+class Evaluation(Answer, FieldTables):
     """Every threshold's counts and cost on one set of rows. Each answer is computed on request."""
 
     _data: ScoredData
     _questions: Questions
+    shown: tuple[Field, ...] = ()
 
     @cached_property
     def context(self) -> Context:
@@ -117,6 +122,39 @@ class Evaluation(Answer):
     def pr_auc(self) -> float:
         """The area under the precision-recall curve, by trapezoids from recall 0, precision 1."""
         return self._data.area("pr_auc")
+
+    @property
+    def gini(self) -> float:
+        """Twice ROC-AUC, less 1."""
+        return 2 * self.roc_auc - 1
+
+    @cached_property
+    def ks(self) -> float:
+        """The Kolmogorov-Smirnov statistic: the widest gap between the classes' distributions."""
+        if not self._data.has_both_classes:
+            return math.nan
+        return float(np.abs(sweep_of(self._data.tally.slots).youden).max())
+
+    @property
+    def marked(self) -> tuple[float, ...]:
+        rules = self.findings.at or filter(None, [self._rule])
+        return tuple(rule.threshold for rule in rules)
+
+    @cached_property
+    def diagnostics(self) -> tuple[Diagnostics, ...]:
+        """At each threshold asked about, or at the first rule, or at the highest Youden's J."""
+        data, best = self._data, None if self.marked else self._point(self._sweep.best("youden"))
+        resampling, found = data.resampling(self._questions.seed), []
+        for threshold in [best.threshold] if best else self.marked:
+            estimate = uncertainty.at(data, resampling, data.direction.turn(threshold))
+            found.append(Diagnostics(threshold, {name: estimate(name) for name in DIAGNOSTIC}))
+        return tuple(found)
+
+    @cached_property
+    def groups(self) -> tuple[Group, ...]:
+        if not self.segments:
+            return ()
+        return parity(self._by_segment, self._data, self._shares, self._questions.seed)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -165,7 +203,9 @@ class Evaluation(Answer):
             tally, shown = data.tallied.count(data.direction.turn(points)), slice(1, -1)
         sweep = Sweep(tally, self._sweep.lowest)
         thresholds = data.direction.turn(sweep.thresholds[shown])
-        return points_frame(sweep.counts[shown], {"threshold": thresholds})
+        return points_frame(
+            sweep.counts[shown].at_risk(data.risk(thresholds)), {"threshold": thresholds}
+        )
 
     def interval(
         self,
@@ -196,6 +236,15 @@ class Evaluation(Answer):
         uncertainty.check_arguments(measure, [name for name in given if given[name] is not None])
         if measure in ("cost", "min_cost") and not data.prices:
             raise missing_costs("The cost")
+        if measure == "value_recall" and not data.prices:
+            raise missing_costs("The share of the money that is caught")
+        if measure == "net_benefit":
+            require_probabilities(data)
+        if measure == "gini":
+            auc = self.interval(
+                "roc_auc", level, bootstrap=bootstrap, replicates=replicates, seed=seed
+            )
+            return Estimate(*(2 * end - 1 for end in astuple(auc)))
         if threshold is not None:
             cut = data.direction.turn(checks.threshold(threshold))
             return uncertainty.at(data, resampling, cut)(measure)
@@ -210,10 +259,19 @@ class Evaluation(Answer):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the evaluation in strict JSON's types, as `--json` prints it."""
-        areas = {name: getattr(self, name) for name in AREAS}
+        areas = {name: getattr(self, name) for name in (*AREAS, "ks", "gini")}
         chance = {"roc_auc": 0.5, "average_precision": self.prevalence, "pr_auc": self.prevalence}
         overview = {**self.context.summary(), **areas, "random": chance}
-        return {**plain(overview), **self.findings.to_dict(), "notes": list(self.notes)}
+        return {
+            **plain(overview),
+            **self.findings.to_dict(),
+            **self._tables(),
+            "notes": list(self.notes),
+        }
+
+    @property
+    def _scored(self) -> ScoredData:
+        return self._data
 
     @property
     def _sweep(self) -> Sweep:
@@ -223,12 +281,12 @@ class Evaluation(Answer):
         return self._point(self._sweep.find(lambda counts: search(counts, floor)))
 
     def _point(self, point: Point | None) -> OperatingPoint | None:
-        return point and operating_point(point, self._data.direction)
+        return point and operating_point(point, self._data)
 
     def _at(self, *thresholds: float) -> list[OperatingPoint]:
         direction = self._data.direction
         points = self._data.at(*map(direction.turn, thresholds))
-        return [operating_point(point, direction) for point in points]
+        return [operating_point(point, self._data) for point in points]
 
     def _top(self, *ks: float) -> list[TopK]:
         tops = zip(self._data.top_k(*ks), ks, strict=True)
@@ -243,13 +301,7 @@ class Evaluation(Answer):
         points = self._at(*asked.thresholds, *half)
         at = tuple(points[: len(asked.thresholds)])
         top = tuple(self._top(*asked.top_k))
-        by_precision, by_recall = (
-            None if floor is None else find(floor)
-            for find, floor in (
-                (self.recall_at_precision, asked.min_precision),
-                (self.precision_at_recall, asked.min_recall),
-            )
-        )
+        by_precision, by_recall = self._at_floors
         most_precise = self._point(self._sweep.best("precision"))
         coarse = data.is_coarse
         return Findings(
@@ -264,7 +316,7 @@ class Evaluation(Answer):
             precision_at_recall=by_recall,
             intervals=self._intervals(at, top) if asked.intervals else {},
             error_bounds=error_bounds(self._sweep.counts, data.tally.ties) if coarse else {},
-            segments=self._segments([*at, cheapest, by_precision, by_recall, *top]),
+            segments=self._segments(),
             expected_loss_saving=self._expected_loss_saving(),
         )
 
@@ -307,24 +359,43 @@ class Evaluation(Answer):
             }
         return found
 
-    def _segments(self, rules: list[OperatingPoint | None]) -> tuple[Segment, ...]:
-        if "segment" not in self._data.origin.columns:
-            return ()
-        rule = next(filter(None, rules), None)
-        if rule is None:
+    @cached_property
+    def _at_floors(self) -> list[OperatingPoint | None]:
+        searches = (self.recall_at_precision, self.precision_at_recall)
+        floors = (self._questions.min_precision, self._questions.min_recall)
+        return [None if f is None else find(f) for find, f in zip(searches, floors, strict=True)]
+
+    @cached_property
+    def _rule(self) -> OperatingPoint | None:
+        """The first rule that was asked about."""
+        asked = self._questions
+        if asked.thresholds:
+            return self.at(asked.thresholds[0])
+        if self._data.prices:
+            return self.min_cost()
+        return next(filter(None, [*self._at_floors, *self._top(*asked.top_k[:1])]), None)
+
+    @cached_property
+    def _shares(self) -> Shares:
+        if (rule := self._rule) is None:
             ways = listing(["costs", option("threshold"), "a floor that can be met"], "or")
             raise InputError(
                 f"{option('by')} shows how one rule does in each segment. Give {ways}."
             )
-        asked = {name: getattr(self._questions, name) for name in ("min_precision", "min_recall")}
-        floors = {name: floor for name, floor in asked.items() if floor is not None}
         cut = np.float64(self._data.direction.turn(rule.threshold))
         share = self._data.top_k(rule.k)[0].share if isinstance(rule, TopK) else 1.0
+        return lambda rows: flag_shares(rows.scores, cut, share)
 
-        def flagged(rows: Sample) -> Any:
-            return flag_shares(rows.scores, cut, share)
+    @cached_property
+    def _by_segment(self) -> Mapping[str, GroupCounts]:
+        return by_segment(self._data.source, self._shares)
 
-        return segment_points(by_segment(self._data.source, flagged), rule.threshold, floors)
+    def _segments(self) -> tuple[Segment, ...]:
+        if "segment" not in self._data.origin.columns:
+            return ()
+        asked = {name: getattr(self._questions, name) for name in ("min_precision", "min_recall")}
+        floors = {name: floor for name, floor in asked.items() if floor is not None}
+        return segment_points(self._by_segment, cast(OperatingPoint, self._rule).threshold, floors)
 
     def _expected_loss_saving(self) -> float | None:
         """Return what flagging each row that should pay takes off the least cost by score."""

@@ -5,12 +5,14 @@ from functools import cached_property
 
 from cutline.assessment.assess import expect
 from cutline.assessment.expectation import Expectation
+from cutline.assessment.yearly import Yearly, yearly
 from cutline.core.errors import InfeasibleError, InputError
 from cutline.fitting.calibration import Calibration
 from cutline.fitting.fit import fit
 from cutline.fitting.goal import Goal
 from cutline.fitting.rankings import can_rank_by_saving
 from cutline.metrics.completeness import Completeness
+from cutline.metrics.estimate import Estimate
 from cutline.policy.record import store
 from cutline.results.answer import Answer
 from cutline.results.context import Context
@@ -65,6 +67,22 @@ class FittedAnswer(Answer):
     def outcome(self) -> OperatingPoint:
         """What the rule does on these rows."""
         return outcome_of(self._expectation.assessment)
+
+    @property
+    def forecast_cost(self) -> Estimate | None:
+        """Where the cost of one new file of this size will land, 95 times in 100."""
+        return self._expectation.forecast_cost
+
+    @property
+    def saving(self) -> Estimate | None:
+        """What the rule saves on new data against the one that it is set beside, if any."""
+        return None
+
+    @cached_property
+    def yearly(self) -> Yearly | None:
+        """The expected cost and the saving for a year, where rows have costs and times."""
+        own = self._expectation
+        return yearly(own.fit.data, own.expected.get("cost"), self.saving)
 
     @property
     def remarks(self) -> list[str]:

@@ -17,6 +17,7 @@ from cutline.core.result import tidy
 from cutline.fitting.limits import LIMITS
 from cutline.metrics.counts import Counts
 from cutline.metrics.registry import METRICS
+from cutline.metrics.scored import ScoredData
 from cutline.metrics.sweep import ROUNDING, Point
 from cutline.metrics.top_k import Taken
 from cutline.results.answer import Printed
@@ -114,20 +115,21 @@ def point_of(kind: type[P], counts: Counts, threshold: float, **more: Any) -> P:
     return kind(**values | more)
 
 
-def operating_point(point: Point, direction: Direction) -> OperatingPoint:
-    """Return a point on a sweep as users see it."""
-    return point_of(OperatingPoint, point.counts, direction.turn(point.cut))
+def operating_point(point: Point, data: ScoredData) -> OperatingPoint:
+    """Return a point on the sweep of some rows as users see it."""
+    threshold = data.direction.turn(point.cut)
+    return point_of(OperatingPoint, point.counts.at_risk(data.risk(threshold)), threshold)
 
 
 def outcome_of(assessment: Assessment) -> OperatingPoint:
     """Return what a rule does on some rows."""
     kind = Total if assessment.rule.needs.per else OperatingPoint
-    return point_of(kind, assessment.counts, assessment.threshold)
+    return point_of(kind, assessment.counts.at_risk(assessment.risk), assessment.threshold)
 
 
 def without_labels(point: P) -> P:
     """Return a point with only what is known before any label is."""
-    unknown: dict[str, Any] = dict.fromkeys({*_FIRST, *_LATER} - {"alerts"}, math.nan)
+    unknown: dict[str, Any] = dict.fromkeys({*_FIRST, *_LATER} - {"alerts", "alert_rate"}, math.nan)
     if point.cost is None:
         del unknown["cost"]
     return replace(point, **unknown)

@@ -133,7 +133,7 @@ class Queue(FittedAnswer):
     def notes(self) -> tuple[str, ...]:
         """What a reader should know before trusting the figures."""
         data, per = self._expectation.fit.data, self.rule.per
-        notes = [*data.notes, *censoring.hints(data)]
+        notes = [*data.notes, *censoring.hints(data), *self._expectation.remarks]
         tops = [period.checked for period in self.sweeps]
         ties = sum(top.tp_best != top.tp_worst for top in tops)
         if ties and not self.context.is_estimated:  # Estimated hits have no best and worst order.
@@ -161,6 +161,8 @@ class Queue(FittedAnswer):
             "expected_loss_saving",
             "segments",
             "labels",
+            "forecast_cost",
+            "yearly",
             "notes",
         )
         fields = {

@@ -11,7 +11,7 @@ from cutline.assessment.groups import by_group
 from cutline.core.result import INTERNAL
 from cutline.fitting.rankings import ranked
 from cutline.fitting.segments import SegmentFit
-from cutline.results.decision import Decision, notes_on
+from cutline.results.decision import Decision, shared_fields, unsearched
 from cutline.results.points import (
     OperatingPoint,
     Segment,
@@ -33,11 +33,7 @@ class SegmentedDecision(Decision):
     @classmethod
     def of(cls, expectation: Expectation) -> "SegmentedDecision":
         """Return the answer of thresholds fitted by segment."""
-        fit, own, expected = (
-            cast(SegmentFit, expectation.fit),
-            expectation.assessment,
-            expectation.expected,
-        )
+        fit, own = cast(SegmentFit, expectation.fit), expectation.assessment
         rule, limits, point = fit.rule, fit.goal.limits, outcome_of(own)
         thresholds: Mapping[str, float] = {n: rule.within(n).boundary for n in rule.thresholds}
         groups = by_group(own.cases, lambda rows: rows.groups[ROLE], own.shares)
@@ -49,28 +45,18 @@ class SegmentedDecision(Decision):
             saving = cross_fitted_gain(
                 expectation, lambda each: each.within(None), fit.goal.objective
             )
-            common = operating_point(fit.common.choice.point, rows.direction)
+            common = operating_point(fit.common.choice.point, rows)
+        shared = shared_fields(expectation, point, segments)
+        shared["threshold"] = rule.within(None).boundary
         return cls(
-            threshold=rule.within(None).boundary,
-            point=point,
-            file_optimum=point,
+            **shared,
+            **unsearched(point, rows),
             binding=tuple(fit.limit_prices),
             limit_prices=fit.limit_prices,
-            expected_cost=expected.get("cost"),
-            expected_precision=expected["precision"],
-            expected_recall=expected["recall"],
-            expected_alerts=expected["alerts"],
-            miss_chances={},
-            good_thresholds=(math.nan, math.nan),
-            good_cost_ratios=None,
-            segments=segments,
-            notes=notes_on(fit.data, segments),
             thresholds=thresholds,
             segment_saving=saving,
             by_segment=by_segment,
             common=common,
-            _expectation=expectation,
-            _ranked=rows,
         )
 
     @property

@@ -90,7 +90,12 @@ class Triage(FittedAnswer):
             actions=actions,
             bands=tuple(sorted(bands, key=lambda band: band.low)),
             segments=segment_points(own.segments, math.nan, {}),
-            notes=(*data.notes, *censoring.hints(data), *too_few(data.observed)),
+            notes=(
+                *data.notes,
+                *censoring.hints(data),
+                *too_few(data.observed),
+                *expectation.remarks,
+            ),
         )
 
     @property
@@ -139,7 +144,10 @@ class Triage(FittedAnswer):
     def to_dict(self) -> dict[str, Any]:
         """Return the answer in strict JSON's types, as `--json` prints it."""
         names = ("rank_by", "saving", "pairs", "unused", "capacity_worth", "most_probable_cost")
-        more = {name: getattr(self, name) for name in (*names, "calibration", "labels")}
+        more = {
+            name: getattr(self, name)
+            for name in (*names, "calibration", "labels", "forecast_cost", "yearly")
+        }
         return {
             **super().to_dict(),
             **plain({**more, "per": self.rule.per, **self.context.summary()}),

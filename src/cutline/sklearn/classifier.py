@@ -55,6 +55,9 @@ class DecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         min_recall: float | None = None,
         max_fpr: float | None = None,
         max_alerts: float | None = None,
+        min_npv: float | None = None,
+        max_alert_rate: float | None = None,
+        min_value_recall: float | None = None,
         maximize: Maximize | None = None,
         confidence: float | None = None,
         exact: bool = False,
@@ -67,6 +70,8 @@ class DecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         self.estimator, self.costs, self.maximize = estimator, costs, maximize
         self.min_precision, self.min_recall = min_precision, min_recall
         self.max_fpr, self.max_alerts = max_fpr, max_alerts
+        self.min_npv, self.max_alert_rate = min_npv, max_alert_rate
+        self.min_value_recall = min_value_recall
         self.confidence, self.exact = confidence, exact
         self.positive, self.prevalence = positive, prevalence
         self.cv, self.n_jobs, self.seed = cv, n_jobs, seed

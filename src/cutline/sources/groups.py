@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cutline.core.arrays import Integers
 from cutline.core.errors import InputError, option
 from cutline.core.groups import Groups
 
@@ -35,3 +36,8 @@ def named_groups(texts: "pl.Series", role: str) -> Groups:
         names = pl.DataFrame({"number": numbers, "name": names}).sort("number", "name")["name"]
     codes = texts.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int32)
     return Groups(codes, names.to_list())
+
+
+def hashed(texts: "pl.Series") -> Integers:
+    """Return a number for each text that is the same in every batch, and as good as random."""
+    return np.asarray(texts.hash().to_numpy() >> 1, dtype=np.int64)

@@ -13,6 +13,7 @@ from cutline.core import checks, threads
 from cutline.core.costs import amount_role, cost_name
 from cutline.core.errors import InputError, listing, option, quote, uncapitalised
 from cutline.core.labels import LabelRule
+from cutline.core.money import Money
 from cutline.core.origin import Origin
 from cutline.core.source import InMemory, Source
 from cutline.sources.batched import BATCH_ROWS, columns_of
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
 
 #: A file or lazy frame with more rows than this is streamed instead of held in memory.
 MOST_ROWS_HELD = 12_000_000
+#: The role of each argument that is a column.
+_ROLES = {"weights": "weight", "counts": "count", "cluster": "cluster"}
 
 
 class Reading(TypedDict, total=False):
@@ -48,6 +51,9 @@ class Inputs(Reading, total=False):
 
     data: Any
     weights: Any
+    counts: Any
+    cluster: Any
+    currency: str | None
     positive: Any
     negative: Any
     drop_missing: bool
@@ -95,15 +101,16 @@ def load(
     check_keywords(inputs)
     check_timezone(timezone)
     checks.choice("lower_is_positive", inputs.get("lower_is_positive") or False, (True, False))
+    Money(inputs.get("currency"))
     data: Any = inputs.get("data")
     options = {
         name: value
         for name, value in inputs.items()
-        if name not in ("data", "weights") and value is not None
+        if name not in ("data", *_ROLES) and value is not None
     }
-    roles = {**given, "weight": inputs.get("weights")}
+    roles = {**given, **{role: inputs.get(name) for name, role in _ROLES.items()}}
     roles = {r: v for r, v in roles.items() if v is not None or r in ("label", "score")}
-    for name in ("weights", "prevalence"):
+    for name in ("weights", "counts", "prevalence"):
         if "entity" in roles and inputs.get(name) is not None:
             raise InputError(
                 f"{option('entity')} cannot be used with {option(name)}: a row that stands for "

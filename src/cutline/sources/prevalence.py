@@ -13,7 +13,7 @@ from cutline.core.source import Source
 def restated(source: Source, prevalence: float) -> Source:
     """Weigh the negatives up or down until the positives are this share of the rows."""
     negatives, positives = source.total(
-        lambda sample: np.bincount(sample.labels, sample.weights, 2)
+        lambda sample: np.bincount(sample.labels, sample.row_weights, 2)
     )
     if not (positives and negatives):
         raise InputError(f"{option('prevalence')} needs rows of both classes, and these have one.")
@@ -22,4 +22,4 @@ def restated(source: Source, prevalence: float) -> Source:
 
 
 def _reweighed(sample: Sample, factor: float) -> Sample:
-    return replace(sample, weights=sample.row_weights * np.where(sample.labels, 1.0, factor))
+    return replace(sample, weights=sample.unit_weights * np.where(sample.labels, 1.0, factor))

@@ -19,7 +19,7 @@ from cutline.core.times import Durations
 from cutline.sources.clocks import label_delays, read_times
 from cutline.sources.columns import Column
 from cutline.sources.fields import Kind
-from cutline.sources.groups import named_groups
+from cutline.sources.groups import hashed, named_groups
 from cutline.sources.labels import Labels, read_known_labels, read_labels
 
 #: Starts the role of each further column of scores.
@@ -30,10 +30,15 @@ _KINDS: dict[str, Kind] = {
     "time": "time",
     "entity": "text",
     "segment": "text",
+    "cluster": "text",
     "per_segment": "text",
+    "cv_fold": "text",
     "label_time": "time or none",
     "blocked": "label",
 }
+_GROUPS = ("entity", "segment", "per_segment", "cv_fold")
+#: Past this, a float64 no longer holds every count.
+_MOST_OBSERVATIONS = 1e12
 _ROWS_SHOWN = 5
 #: How far each probability may be off, as it is when saved with two decimals.
 CLASS_ROUNDING = 0.005
@@ -68,8 +73,8 @@ class ValidationReport:
     rows: int
     dropped: int = 0
     labels: Mapping[object, int] = field(default_factory=dict)
-    #: By role, and by problem: "missing" (which may be dropped), "negative", "huge", "early" or
-    #: "improper".
+    #: By role, and by problem: "missing" (which may be dropped), "negative", "huge", "early",
+    #: "uncountable" or "improper".
     faults: Mapping[tuple[str, str], Fault] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
     #: The lowest and the highest score.
@@ -138,7 +143,7 @@ class Validator:
             numbers.get("weight"),
             self.costs,
             amounts={role: each for role, each in numbers.items() if role.startswith(AMOUNT)},
-            groups={r: named_groups(columns[r], r) for r in columns if kind_of(r) == "text"},
+            groups={r: named_groups(columns[r], r) for r in columns if r in _GROUPS},
             times=times,
             other_scores={
                 role.removeprefix(OTHER_SCORE): each
@@ -148,6 +153,8 @@ class Validator:
             label_delays=delays,
             blocked=blocked.positive if blocked else None,
             classes=self._class_codes(columns),
+            counts=numbers.get("count"),
+            clusters=hashed(columns["cluster"]) if "cluster" in columns else None,
         )
         lacking = {"label": unlabelled, "blocked": blocked.missing if blocked else None}
         bad = {
@@ -159,7 +166,11 @@ class Validator:
             remarks = (
                 f"The times have no zone, so they are taken to be in {self.timezone} already.",
             )
-        weightless = [] if sample.weights is None or sample.weights.all() else [sample.weights == 0]
+        weightless = [
+            each == 0
+            for each in (sample.weights, sample.counts)
+            if each is not None and not each.all()
+        ]
         if not (bad or weightless):
             return sample, ValidationReport(rows, 0, counts, {}, remarks, self._span(sample))
         dropped = int(np.logical_or.reduce(list(bad.values())).sum())
@@ -236,6 +247,11 @@ class Validator:
         where = f"in {counted(fault.count, 'row')}: {listing([*places, *more])}"
         if problem == "negative":
             return f"{self.names[role]} is negative {where}.\nA weight must be 0 or more."
+        if problem == "uncountable":
+            return (
+                f"{self.names[role]} is no whole number from 0 to {_MOST_OBSERVATIONS:g} {where}.\n"
+                f"For rows that stand for more or less than one, use {option('weights')}."
+            )
         if problem == "improper":
             return (
                 f"The scores of the classes are no probabilities that sum to 1 {where}.\n"
@@ -299,6 +315,9 @@ class Validator:
                 bad[role, "missing"] = ~np.isfinite(values)
             if role == "weight" and not low >= 0:
                 bad[role, "negative"] = (values < 0) & (values > -np.inf)
+            if role == "count":
+                odd = (values < 0) | (values > _MOST_OBSERVATIONS) | (values != np.floor(values))
+                bad[role, "uncountable"] = odd & np.isfinite(values)
             largest = self._largest(role)
             if not -largest <= low <= high <= largest:
                 bad[role, "huge"] = np.isfinite(values) & (np.abs(values) > largest)
@@ -311,8 +330,9 @@ class Validator:
             bad.pop(("score", "missing"), None)  # The first class's own column says so.
         if sample.label_delays is not None:
             bad["label_time", "early"] = sample.label_delays < np.timedelta64(0, "us")
-        if "entity" in columns:
-            bad["entity", "missing"] = columns["entity"].is_null().to_numpy()
+        for role in ("entity", "cluster", "cv_fold"):
+            if role in columns:
+                bad[role, "missing"] = columns[role].is_null().to_numpy()
         return {fault: rows for fault, rows in bad.items() if rows.any()}
 
     def _largest(self, role: str) -> float:

@@ -226,7 +226,7 @@ def _had_happened(rows: Sample, as_of: AsOf, least_age: np.timedelta64) -> Float
     ages = as_of.ages(rows.when)
     undated = False if rows.label_delays is None else np.isnat(rows.label_delays)
     wanted = (ages >= least_age) & rows.labels & undated
-    return np.array([np.sum(ages >= 0 * DAY), rows.row_weights @ wanted])
+    return np.array([rows.observations @ (ages >= 0 * DAY), rows.row_weights @ wanted])
 
 
 def _known_at(rows: Sample, as_of: AsOf) -> Sample:

@@ -1,66 +1,148 @@
 """What a comparison says."""
 
 import math
+from collections.abc import Mapping
 
 from cutline.assessment.differences import Difference
 from cutline.core.costs import how_to_give_costs
 from cutline.core.errors import counted, quote
-from cutline.core.numbers import amount, rough, share
-from cutline.metrics.estimate import ranged
+from cutline.core.names import apart
+from cutline.core.numbers import amount, share
+from cutline.metrics.estimate import Estimate, ranged
 from cutline.present.document import Section, Table
 from cutline.present.wording import points
 from cutline.present.wording.names import NAMES, writer
 from cutline.results.comparison import Comparison, Model
 
+_WIDTH = 32
+#: With more models than this, only the best one's pairs are printed. JSON has them all.
+_ALL_PAIRS = 3
+
 
 def sections(comparison: Comparison) -> list[Section]:
-    """Return the verdicts, the models side by side, and each pair's differences."""
+    """Return the verdict, the models side by side, and the differences between them."""
+    context, titles = comparison.context, apart(comparison.models, _WIDTH)
     recall = f"recall in {counted(comparison.alerts, 'alert')}"
-    columns = [_figures(model, recall) for model in comparison.models.values()]
+    columns = [_figures(model, recall, comparison.measure) for model in comparison.models.values()]
     rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
-    remarks = [points.data_sentence(comparison.context)]
-    if not comparison.context.prices:
+    remarks = [*_rule(comparison), points.data_sentence(context)]
+    if not context.prices:
         remarks.append(f"To compare them in money, add {how_to_give_costs()}.")
-    if len(comparison.differences) > 1:
-        remarks.append("Each pair is judged alone, so with many pairs one may differ by chance.")
-    verdicts = [difference.verdict for difference in comparison.differences]
+    if (pairs := len(comparison.differences)) > 1:
+        remarks.append(
+            f"The verdict allows for there being {pairs} pairs. Each interval is for one."
+        )
+    shown = [
+        pair
+        for pair in comparison.differences
+        if len(titles) <= _ALL_PAIRS or _best(comparison) in (pair.a, pair.b)
+    ]
+    opening = [headline(comparison), *margin(comparison)]
     return [
-        Section(None, [*verdicts, Table(["", *comparison.models], rows), *remarks]),
-        *(_difference(difference, recall) for difference in comparison.differences),
+        Section(None, [*opening, Table(["", *titles.values()], rows), *remarks]),
+        _by_fold(comparison, titles),
+        *(_difference(comparison, pair, recall, titles) for pair in shown),
     ]
 
 
-def _figures(model: Model, recall: str) -> dict[str, str]:
-    figures = {
-        NAMES[area]: share(getattr(model, area))
-        for area in ("roc_auc", "average_precision", "pr_auc")
-    }
+def headline(comparison: Comparison) -> str:
+    """Say which model is best, or that the data cannot tell."""
+    return comparison.verdict
+
+
+def margin(comparison: Comparison) -> list[str]:
+    """Say how much cheaper the best model is than the next."""
+    if comparison.measure != "cost":
+        return []
+    best, second = (*comparison.leaders, *comparison.behind)[:2]
+    pair = next(each for each in comparison.differences if {each.a, each.b} == {best, second})
+    if (gap := pair.cost) is None:
+        return []
+    if pair.a == best:
+        gap = Estimate(0 - gap.value, 0 - gap.high, 0 - gap.low)
+    titles, write = apart(comparison.models, _WIDTH), comparison.context.money.rough
+    return [
+        f"On as many new rows, {quote(titles[best])} should save {write(gap.value)} "
+        f"({ranged(gap, write)}) against {quote(titles[second])}."
+    ]
+
+
+def _best(comparison: Comparison) -> str:
+    return (*comparison.leaders, *comparison.behind)[0]
+
+
+def _rule(comparison: Comparison) -> list[str]:
+    """Name the rule, if it is more than a free threshold on the scores."""
+    model = comparison.models[_best(comparison)]
+    if model.rule is None or not (model.rule.capacity or model.rule.needs.costs):
+        return []
+    rule = model.rule.describe(comparison.context.origin.columns, share)
+    return [f"Each runs a rule like the best one's: {rule[0].lower()}{rule[1:]}."]
+
+
+def _figures(model: Model, recall: str, measure: str) -> dict[str, str]:
+    areas = ("roc_auc", "average_precision", "pr_auc")
+    figures = {NAMES[area]: share(getattr(model, area)) for area in areas}
     figures[recall] = share(model.at_equal_alerts.recall)
-    if model.point and model.expected_cost:
-        threshold = model.point.threshold
-        figures |= {
-            "its own threshold": points.thresholds_of(model.context, [threshold])[threshold],
-            "cost on these rows": amount(model.point.cost),
-            "cost on new data": rough(model.expected_cost.value),
-        }
+    if not (model.point and model.rule):
+        return figures
+    point, money = model.point, model.context.money
+    if not (model.rule.capacity or model.rule.needs.costs):
+        text = points.thresholds_of(model.context, [point.threshold])
+        figures["its own threshold"] = text[point.threshold]
+    else:
+        figures["alerts under its rule"] = amount(point.alerts)
+    if measure != "cost" and model.expected is not None:
+        figures[f"{measure} under its rule"] = share(getattr(point, measure))
+        figures[f"{measure} on new data"] = share(model.expected)
+    if model.expected_cost:
+        figures["cost on these rows"] = money.amount(point.cost)
+        figures["cost on new data"] = money.rough(model.expected_cost.value)
     return figures
 
 
-def _difference(difference: Difference, recall: str) -> Section:
-    labels = {**NAMES, "recall": recall, "cost": "cost on new data"}
+def _by_fold(comparison: Comparison, titles: Mapping[str, str]) -> Section:
+    measure, write = comparison.measure, writer(comparison.measure, comparison.context.money)
     rows = [
-        [labels[name], writer(name)(estimate.value), ranged(estimate, writer(name))]
-        for name in ("roc_auc", "average_precision", "pr_auc", "recall", "cost")
-        if (estimate := getattr(difference, name))
+        [folds[0].fold, *(write(getattr(fold, measure)) for fold in folds)]
+        for folds in zip(*(model.folds for model in comparison.models.values()), strict=True)
     ]
-    test = difference.roc_auc
+    why = (
+        "The folds' models were trained on mostly the same rows. A lead counts only if it is also "
+        "clear across the folds, allowing for that."
+    )
+    blocks: list[str | Table] = [Table(["fold", *titles.values()], rows), why]
+    return Section(f"Each fold's {NAMES[measure]}", blocks if rows else [])
+
+
+def _difference(
+    comparison: Comparison, pair: Difference, recall: str, titles: Mapping[str, str]
+) -> Section:
+    measure, money = comparison.measure, comparison.context.money
+    figures = [
+        *(
+            (NAMES[name], name, getattr(pair, name))
+            for name in ("roc_auc", "average_precision", "pr_auc")
+        ),
+        (recall, "recall", pair.recall),
+        (f"{measure} on new data", measure, pair.maximized),
+        ("cost on new data", "cost", pair.cost),
+        *((f"{NAMES[name]} across folds", name, each) for name, each in pair.across_folds.items()),
+    ]
+    rows = [
+        [label, writer(name, money)(estimate.value), ranged(estimate, writer(name, money))]
+        for label, name, estimate in figures
+        if estimate
+    ]
+    test = pair.roc_auc
     chance = "p < 0.0001" if test.p < 0.0001 else f"p = {test.p:.4f}"
+    author = "Obuchowski" if "cluster" in comparison.context.origin.columns else "DeLong"
     return Section(
-        f"{quote(difference.a)} minus {quote(difference.b)}",
+        f"{quote(titles[pair.a])} minus {quote(titles[pair.b])}",
         [
             Table(["", "difference", "95% interval"], rows),
-            "DeLong's test is undefined: the difference does not vary from row to row."
+            f"{author}'s test is undefined: the difference does not vary from row to row."
             if math.isnan(test.z)
-            else f"DeLong's test on ROC-AUC: z = {test.z:.2f}, {chance}.",
+            else f"{author}'s test on ROC-AUC: z = {test.z:.2f}, {chance}.",
         ],
     )

@@ -1,45 +1,61 @@
 """What a decision says."""
 
 import math
+from typing import cast
 
 from cutline.core.errors import listing, option
 from cutline.core.numbers import amount, percent, rough, share, typed
 from cutline.fitting.limits import LIMITS
-from cutline.metrics.estimate import ranged
+from cutline.metrics.estimate import Estimate, ranged
 from cutline.metrics.registry import METRICS
 from cutline.present.document import Section, Table
 from cutline.present.wording import points
 from cutline.present.wording.calibration import calibration_section
+from cutline.present.wording.fields import field_sections, yearly_sentences
 from cutline.present.wording.labels import labels_section
 from cutline.present.wording.names import NAMES, writer
 from cutline.present.wording.points import Thresholds
-from cutline.results.decision import Decision
+from cutline.results.decision import Adoption, Decision
+from cutline.results.points import OperatingPoint
 
 
 def sections(decision: Decision) -> list[Section]:
     """Return the rule and its future, then the limits and how much the details matter."""
     shown = [decision.threshold, decision.file_optimum.threshold, *decision.good_thresholds]
-    text = points.thresholds_of(decision.context, shown)
+    best = decision.adoption and decision.adoption.best
+    text = dict(
+        points.thresholds_of(decision.context, [*shown, *([best.threshold] if best else [])])
+    )
+    if decision.adoption and decision.point.alerts:  # It is shown as it was typed.
+        text[decision.threshold] = typed(decision.threshold)
     return [
         headline(decision, text),
         labels_section(decision.labels),
         limits(decision),
-        _robustness(decision, text),
+        _against_the_best(decision, text) if decision.adoption else _robustness(decision, text),
         calibration_section(decision.calibration),
-        points.segments_section(decision.segments, "under this rule"),
+        points.segments_section(decision.segments, "under this rule", decision.context.money),
+        *further_sections(decision),
     ]
 
 
+def further_sections(decision: Decision) -> list[Section]:
+    """Return the swap set, and the tables of the fields that were asked for."""
+    return [_swaps(decision), *field_sections(decision, decision.point)]
+
+
 def headline(decision: Decision, text: Thresholds) -> Section:
-    point, cost = decision.point, decision.expected_cost
+    point, money = decision.point, decision.context.money
     rule = decision.rule.describe(decision.context.origin.columns, text.__getitem__)
     lines = [f"{rule}: {points.catch(point, decision.context.is_estimated)}."]
-    if cost:
-        lines.append(
-            f"On as many new rows, expect it to cost {rough(cost.value)} ({ranged(cost, rough)})."
-        )
+    if decision.saving:
+        lines.insert(0, saving_sentence(decision))
+    if decision.forecast_cost:
+        lines.append(points.forecast_sentence(decision.forecast_cost, money))
+    if decision.adoption and decision.adoption.broken:
+        lines.append(f"It breaks {listing(f'the {NAMES[n]}' for n in decision.adoption.broken)}.")
     expected = {
-        "cost": cost,
+        "cost": decision.expected_cost,
         "precision": decision.expected_precision,
         "recall": decision.expected_recall,
         "alerts": decision.expected_alerts,
@@ -47,9 +63,11 @@ def headline(decision: Decision, text: Thresholds) -> Section:
     rows = [
         [
             name,
-            METRICS[name].write(getattr(point, name)),
-            writer(name)(estimate.value),
-            ranged(estimate, writer(name)),
+            money.amount(point.cost)
+            if name == "cost"
+            else METRICS[name].write(getattr(point, name)),
+            writer(name, money)(estimate.value),
+            ranged(estimate, writer(name, money)),
         ]
         for name, estimate in expected.items()
         if estimate
@@ -58,12 +76,89 @@ def headline(decision: Decision, text: Thresholds) -> Section:
         None,
         [
             *lines,
-            Table(["", "on these rows", "on new data", "95% interval"], rows),
+            *yearly_sentences(decision.yearly, money),
+            Table(["", "on these rows", "mean on new data", "its 95% interval"], rows),
             *["Precision is undefined where nothing is flagged."] * (not point.alerts),
             points.data_sentence(decision.context),
-            *points.ranking_hint(decision.expected_loss_saving),
+            *points.ranking_hint(decision.expected_loss_saving, money),
         ],
     )
+
+
+def saving_sentence(decision: Decision) -> str:
+    """Say what the rule saves against today's threshold, or that it is not clear that it does."""
+    saving, write = cast(Estimate, decision.saving), decision.context.money.rough
+    today = f"today's threshold of {typed(cast(OperatingPoint, decision.current).threshold)}"
+    if saving.low == saving.high == saving.value == 0:
+        return f"This is the same as {today}, so it saves nothing."
+    if saving.low > 0:
+        figures = f"{write(saving.value)} ({ranged(saving, write)})"
+        return f"Against {today}, this saves {figures} on as many new rows."
+    if saving.high < 0:
+        figures = f"{write(-saving.value)} more ({write(-saving.high)} to {write(-saving.low)})"
+        return f"Against {today}, this costs {figures} on as many new rows."
+    return (
+        f"This is not clearly cheaper than {today}: on as many new rows the saving is "
+        f"{write(saving.value)} ({ranged(saving, write)})."
+    )
+
+
+def _swaps(decision: Decision) -> Section:
+    if decision.swaps is None or decision.current is None:
+        return Section(None, [])
+    money, today = decision.context.money, decision.current
+    named = {
+        "newly flagged": decision.swaps.newly_flagged,
+        "newly passed": decision.swaps.newly_passed,
+    }
+    rows = [
+        [
+            name,
+            amount(swap.rows),
+            amount(swap.positives),
+            percent(swap.positive_rate) if swap.rows else "",
+            *([] if swap.saving is None else [money.amount(swap.saving)]),
+        ]
+        for name, swap in named.items()
+    ]
+    header = [
+        "on these rows",
+        "rows",
+        "positives",
+        "share",
+        *([] if today.cost is None else ["saving"]),
+    ]
+    cost = "" if today.cost is None else f", at a cost of {money.amount(today.cost)}"
+    opening = f"Today, {points.catch(today, decision.context.is_estimated)}{cost}."
+    return Section(f"What changes from {typed(today.threshold)}?", [opening, Table(header, rows)])
+
+
+def _against_the_best(decision: Decision, text: Thresholds) -> Section:
+    agreed, measure = cast(Adoption, decision.adoption), decision.goal.objective
+    lines: list[str | Table] = []
+    if agreed.best and agreed.price:
+        money, price = decision.context.money, agreed.price
+        write, best = writer(measure, money), text[agreed.best.threshold]
+        gain = f"save {write(price.value)} ({ranged(price, write)})"
+        if measure != "cost":
+            gain = f"change {measure} by {price.value:+.4f}"
+        elif price.value < 0:
+            gain = f"cost {write(-price.value)} more ({write(-price.high)} to {write(-price.low)})"
+        if agreed.best.alerts == decision.point.alerts:
+            lines.append("Nothing: it flags the same rows as the threshold that would be chosen.")
+        else:
+            which = "The threshold that meets the limits" if agreed.broken else "The best threshold"
+            named = [("agreed", decision.point), ("would be chosen", agreed.best)]
+            lines += [
+                f"{which} is {best}. On as many new rows it would {gain}.",
+                points.points_table(named, text, money),
+            ]
+    elif decision.goal.maximize or decision.context.prices:
+        lines.append("No threshold meets all the limits, so there is none to set it beside.")
+    lines.append(
+        "If the threshold was picked by looking at these rows, its figures flatter it a little."
+    )
+    return Section("What does the agreed threshold give up?", lines)
 
 
 def limits(decision: Decision) -> Section:
@@ -71,34 +166,57 @@ def limits(decision: Decision) -> Section:
     lines = []
     for limit, value in goal.limits.items():
         name = f"The {NAMES[limit]} of {typed(value)}"
-        if limit not in decision.binding:
+        if decision.adoption:
+            lines.append(_held_against(decision, limit, name))
+        elif limit not in decision.binding:
             lines.append(f"{name} is met without moving the threshold.")
         elif goal.maximize:
             figure = share(decision.limit_prices[limit])
             lines.append(f"{name} binds, and takes {figure} off {goal.maximize}.")
         else:
-            price = decision.limit_prices[limit]
-            figure = amount(price) if goal.exact else f"about {rough(price)}"
+            price, money = decision.limit_prices[limit], decision.context.money
+            figure = money.amount(price) if goal.exact else f"about {money.rough(price)}"
             lines.append(f"{name} binds, and adds {figure} to the cost.")
-    for limit, chance in decision.miss_chances.items():
+    chances = {name: p for name, p in decision.miss_chances.items() if not math.isnan(p)}
+    for limit, chance in chances.items():
         measure = LIMITS[limit].metric.label
         odds = "under 1%" if chance < 0.01 else f"about {percent(round(chance, 2))}"
         side = "under" if LIMITS[limit].is_floor else "over"
         lines.append(
-            f"The chance that {measure} on new data is {side} "
+            f"The chance that {measure} in the long run is {side} "
             f"{typed(goal.limits[limit])} is {'over 99%' if chance > 0.99 else odds}."
         )
-    if max(decision.miss_chances.values(), default=0) > 0.05:
+    unsure = [name for name, chance in decision.miss_chances.items() if not chance <= 0.05]
+    lines += [
+        f"There are too few rows to say how likely the {NAMES[name]} is to be missed."
+        for name in unsure
+        if name not in chances
+    ]
+    if not (decision.thresholds or decision.adoption) and any(
+        LIMITS[name].metric.proportion for name in unsure
+    ):
         lines.append(f"For a guarantee, add {option('confidence', 0.95)}.")
-    if goal.confidence is not None:
+    if goal.confidence is not None and not (decision.adoption and decision.adoption.broken):
+        units = "clusters" if "cluster" in decision.context.origin.columns else "rows"
         held = listing(f"the {NAMES[limit]}" for limit in goal.rates)
         verb = "holds" if len(goal.rates) == 1 else "hold together"
         lines.append(
             f"With {goal.confidence * 100:g}% confidence, {held} {verb} on the population. This "
-            "assumes that rows are independent, that the model was not trained on them, and that "
-            "new data is like them."
+            f"assumes that {units} are independent, that the model was not trained on them, and "
+            "that new data is like them."
         )
     return Section("What do the limits do?", lines)
+
+
+def _held_against(decision: Decision, limit: str, name: str) -> str:
+    metric, bound = LIMITS[limit].metric, decision.goal.limits[limit]
+    value = getattr(decision.point, metric.name)
+    figure = f"on these rows it is {metric.write(value)}"
+    if limit not in cast(Adoption, decision.adoption).broken:
+        return f"{name} is met: {figure}."
+    if metric.sign * (value - bound) >= 0:
+        return f"{name} cannot be guaranteed at this threshold, though {figure}."
+    return f"{name} is broken: {figure}."
 
 
 def _robustness(decision: Decision, text: Thresholds) -> Section:
@@ -127,7 +245,7 @@ def _robustness(decision: Decision, text: Thresholds) -> Section:
         ranking = decision.rule.ranking
         basis = "on a smoothed cost curve" if ranking.break_even is None else f"on {ranking.noun}s"
         lines += [
-            points.points_table(named, text),
+            points.points_table(named, text, decision.context.money),
             f"The best on these rows owes part of its lead to luck, so the choice is made {basis}. "
             f"To take it anyway, add {option('exact', True)}.",
         ]

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 
 from cutline.core.costs import how_to_give_costs
 from cutline.core.errors import listing
+from cutline.core.money import Money
 from cutline.core.numbers import amount, share, typed
 from cutline.metrics.estimate import Estimate, ranged
 from cutline.present.document import Section, Table
 from cutline.present.wording import points
+from cutline.present.wording.fields import field_sections, reliability_sentence
 from cutline.present.wording.names import NAMES, writer
 from cutline.present.wording.points import Thresholds
 from cutline.results.context import Context
@@ -39,14 +41,19 @@ def sections(evaluation: Evaluation) -> list[Section]:
     return [
         cheapest,
         _areas(evaluation),
-        *(_at(point) for point in found.at),
-        *_floors(found, text),
+        *(_at(point, context.money) for point in found.at),
+        *_floors(found, text, context.money),
         _top_k(found, context, text),
-        _estimates("95% intervals", found.intervals, "interval"),
-        _estimates("Coarse mode: where the exact figures lie", found.error_bounds, "bounds"),
-        points.segments_section(
-            found.segments, f"at threshold {text.get(segment_rule, typed(segment_rule))}"
+        _estimates("95% intervals", found.intervals, "interval", context.money),
+        _estimates(
+            "Coarse mode: where the exact figures lie", found.error_bounds, "bounds", context.money
         ),
+        points.segments_section(
+            found.segments,
+            f"at threshold {text.get(segment_rule, typed(segment_rule))}",
+            context.money,
+        ),
+        *field_sections(evaluation, next(filter(None, [*found.at, found.min_cost]), None)),
     ]
 
 
@@ -62,19 +69,19 @@ def _ask_for_costs() -> Section:
 
 
 def _cheapest(best: OperatingPoint, found: Findings, context: Context, text: Thresholds) -> Section:
-    baselines = found.baselines
-    rivals = [f"{amount(baselines['half'].cost)} at 0.5"] if "half" in baselines else []
+    baselines, money = found.baselines, context.money
+    rivals = [f"{money.amount(baselines['half'].cost)} at 0.5"] if "half" in baselines else []
     if not rivals and best.alerts:
-        rivals.append(f"{amount(baselines['nothing'].cost)} for flagging nothing")
-    rivals.append(f"{amount(baselines['everything'].cost)} for flagging everything")
+        rivals.append(f"{money.amount(baselines['nothing'].cost)} for flagging nothing")
+    rivals.append(f"{money.amount(baselines['everything'].cost)} for flagging everything")
     lines = [
         f"{points.by_score(best.threshold, context, text)}: {points.catch(best)}.",
-        f"That costs {amount(best.cost)}, against {listing(rivals)}.",
+        f"That costs {money.amount(best.cost)}, against {listing(rivals)}.",
     ]
     if by_f1 := baselines.get("best_f1"):
         loss = (by_f1.cost or 0) - (best.cost or 0)
         lines.append(
-            f"Choosing by F1 would lose {amount(loss)}."
+            f"Choosing by F1 would lose {money.amount(loss)}."
             if by_f1.threshold != best.threshold and loss > 0
             else "Choosing by F1 would cost the same here."
         )
@@ -83,10 +90,10 @@ def _cheapest(best: OperatingPoint, found: Findings, context: Context, text: Thr
         None,
         [
             *lines,
-            points.points_table([("cheapest", best), *named], text),
+            points.points_table([("cheapest", best), *named], text, money),
             "Precision is undefined where nothing is flagged.",
             "These figures describe these rows. For what to expect on new data, use decide.",
-            *points.ranking_hint(found.expected_loss_saving, "decide"),
+            *points.ranking_hint(found.expected_loss_saving, money, "decide"),
         ],
     )
 
@@ -101,15 +108,21 @@ def _areas(evaluation: Evaluation) -> Section:
     ]
     why = ["An area is undefined without the class that it needs."] * math.isnan(evaluation.roc_auc)
     table = Table(["", "this model", "a random model"], rows)
-    return Section(
-        "How well do the scores rank?", [points.data_sentence(evaluation.context), table, *why]
-    )
+    blocks: list[str | Table] = [points.data_sentence(evaluation.context), table, *why]
+    context = evaluation.context
+    if (
+        "clinic" not in evaluation.shown
+        and 0 < context.positives < context.rows
+        and evaluation.reliability
+    ):
+        blocks.append(reliability_sentence(evaluation.reliability))
+    return Section("How well do the scores rank?", blocks)
 
 
-def _at(point: OperatingPoint) -> Section:
+def _at(point: OperatingPoint, money: Money) -> Section:
     return Section(
         f"What happens at {typed(point.threshold)}?",
-        [f"{points.catch(point)}.", points.matrix(point), *points.measures(point)],
+        [f"{points.catch(point)}.", points.matrix(point), *points.measures(point, money)],
     )
 
 
@@ -117,9 +130,9 @@ def _question(held: str, floor: float, most: str) -> str:
     return f"With {held} held at {typed(floor)} or more, how high can {most} go?"
 
 
-def _floors(found: Findings, text: Thresholds) -> list[Section]:
+def _floors(found: Findings, text: Thresholds, money: Money) -> list[Section]:
     def met(point: OperatingPoint, most: str, held: str) -> list[str]:
-        cost = "" if point.cost is None else f", at a cost of {amount(point.cost)}"
+        cost = "" if point.cost is None else f", at a cost of {money.amount(point.cost)}"
         return [
             f"The highest {most} is {share(getattr(point, most))}, at {text[point.threshold]}, "
             f"where {held} is {share(getattr(point, held))}.",
@@ -153,7 +166,7 @@ def _floors(found: Findings, text: Thresholds) -> list[Section]:
 def _top_k(found: Findings, context: Context, text: Thresholds) -> Section:
     if not found.top_k:
         return Section(None, [])
-    priced = found.min_cost is not None
+    priced, money = found.min_cost is not None, context.money
     rows = [
         [
             f"top {amount(top.k)}",
@@ -162,7 +175,7 @@ def _top_k(found: Findings, context: Context, text: Thresholds) -> Section:
             share(top.precision),
             share(top.recall),
             share(top.lift, 2),
-            *[amount(top.cost)] * priced,
+            *[money.amount(top.cost)] * priced,
         ]
         for top in found.top_k
     ]
@@ -173,14 +186,14 @@ def _top_k(found: Findings, context: Context, text: Thresholds) -> Section:
     return Section(f"What do the {end} scores catch?", [Table(header, rows), *remarks, *reasons])
 
 
-def _estimates(title: str, estimates: Mapping[str, Estimate], ends: str) -> Section:
+def _estimates(title: str, estimates: Mapping[str, Estimate], ends: str, money: Money) -> Section:
     def label(name: str) -> str:
         return NAMES.get(name) or name.replace("_", " ").replace("min cost", "least cost").replace(
             "npv", "NPV"
         )
 
     rows = [
-        [label(name), writer(name)(estimate.value), ranged(estimate, writer(name))]
+        [label(name), writer(name, money)(estimate.value), ranged(estimate, writer(name, money))]
         for name, estimate in estimates.items()
     ]
     why = ["An interval is undefined where its value is, or where the rows show no spread."]

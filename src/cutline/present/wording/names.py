@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from cutline.core.money import Money
 from cutline.core.numbers import rough, share
 from cutline.fitting.limits import LIMITS
 from cutline.metrics.registry import METRICS
@@ -15,7 +16,10 @@ NAMES = {
 }
 
 
-def writer(figure: str) -> Callable[[float], str]:
+def writer(figure: str, money: Money | None = None) -> Callable[[float], str]:
     """Return the function that suits an estimate such as "recall" or "cost_at_0.5"."""
     amounts = tuple(name for name, metric in METRICS.items() if metric.is_amount)
-    return rough if figure.removeprefix("min_").split("_")[0] in amounts else share
+    name = figure.removeprefix("min_").split("_")[0]
+    if money and name == "cost":
+        return money.rough
+    return rough if name in amounts else share

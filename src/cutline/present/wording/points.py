@@ -7,7 +7,10 @@ from cutline.assessment.groups import FEW_POSITIVES
 from cutline.core.costs import Cell
 from cutline.core.errors import capitalised, counted, listing, option, quote
 from cutline.core.expressions import CostExpression
+from cutline.core.money import PLAIN, Money
 from cutline.core.numbers import amount, percent, rough, share, typed
+from cutline.fitting.limits import LIMITS
+from cutline.metrics.estimate import Estimate, ranged
 from cutline.metrics.registry import METRICS
 from cutline.present.document import Section, Table
 from cutline.results.context import Context
@@ -51,6 +54,12 @@ def catch(point: OperatingPoint, estimated: bool = False) -> str:
     return f"{counted(point.alerts, 'alert')} {verb} {amount(point.tp)} of {cases}"
 
 
+def forecast_sentence(cost: Estimate, money: Money) -> str:
+    """Say what one new file will cost."""
+    spread = ranged(cost, money.rough)
+    return f"On as many new rows, expect it to cost {money.rough(cost.value)} ({spread})."
+
+
 def data_sentence(context: Context) -> str:
     """Say what the rows and the costs are."""
     rows, positives, observations = context.rows, context.positives, context.observations
@@ -71,23 +80,23 @@ def costs_sentence(context: Context) -> str:
     if not (costs := context.origin.costs.cells):
         return ""
     parts = [
-        f"{outcome} {_cost_in_words(costs[cell])}"
+        f"{outcome} {_cost_in_words(costs[cell], context.money)}"
         for cell, outcome in _OUTCOMES.items()
         if costs[cell].price != 0 or cell in ("fn", "fp")
     ]
     return f"{capitalised(listing(parts))}."
 
 
-def _cost_in_words(cost: CostExpression) -> str:
+def _cost_in_words(cost: CostExpression, money: Money) -> str:
     if cost.price is not None:
-        return f"{'gains' if cost.price < 0 else 'costs'} {amount(abs(cost.price))}"
+        return f"{'gains' if cost.price < 0 else 'costs'} {money.amount(abs(cost.price))}"
     parts = []
     for term in cost.terms:
         column = f"its {quote(term.column)}" if term.column else "its own amount"
         parts.append(column if term.times == 1 else f"{typed(term.times)} times {column}")
     text = f"costs {' plus '.join(parts)}"
     if cost.constant:
-        text += f" {'less' if cost.constant < 0 else 'plus'} {amount(abs(cost.constant))}"
+        text += f" {'less' if cost.constant < 0 else 'plus'} {money.amount(abs(cost.constant))}"
     return text
 
 
@@ -102,13 +111,15 @@ def matrix(point: OperatingPoint) -> Table:
     )
 
 
-def measures(point: OperatingPoint) -> list[str | Table]:
+def measures(point: OperatingPoint, money: Money = PLAIN) -> list[str | Table]:
     """Return every ratio of a point and its cost, with the reason for any that is undefined."""
     figures = {
         metric.heading: metric.write(getattr(point, name))
         for name, metric in METRICS.items()
         if metric.heading and getattr(point, name) is not None
     }
+    if point.cost is not None:
+        figures["cost"] = money.amount(point.cost)
     return [Table(["", *figures], [["", *figures.values()]]), *why_undefined([point])]
 
 
@@ -124,7 +135,9 @@ def why_undefined(points: Iterable[OperatingPoint]) -> list[str]:
     return [reason for reason, size in reasons.items() if not all(map(size, points))]
 
 
-def points_table(named: Sequence[tuple[str, OperatingPoint]], text: Thresholds) -> Table:
+def points_table(
+    named: Sequence[tuple[str, OperatingPoint]], text: Thresholds, money: Money = PLAIN
+) -> Table:
     """Return several points side by side."""
     priced = named[0][1].cost is not None
     return Table(
@@ -133,7 +146,7 @@ def points_table(named: Sequence[tuple[str, OperatingPoint]], text: Thresholds) 
             [
                 name,
                 text[point.threshold],
-                *[amount(point.cost)] * priced,
+                *[money.amount(point.cost)] * priced,
                 amount(point.fp),
                 amount(point.fn),
                 share(point.precision),
@@ -160,15 +173,18 @@ def top_k_remarks(top: TopK) -> list[str]:
     return remarks
 
 
-def segments_section(segments: Sequence[Segment], rule_text: str) -> Section:
+def segments_section(segments: Sequence[Segment], rule_text: str, money: Money = PLAIN) -> Section:
     """Return the table of how one rule does in each segment."""
     if not segments:
         return Section(None, [])
     priced = segments[0].cost is not None
 
+    letters = {
+        name: limit.metric.label[0].upper() for name, limit in LIMITS.items() if limit.is_floor
+    }
+
     def marks(segment: Segment) -> str:
-        missed = {"min_precision": "P", "min_recall": "R"}
-        return "".join(missed[floor] for floor in segment.missed_floors) + "?" * segment.too_small
+        return "".join(letters[floor] for floor in segment.missed_floors) + "?" * segment.too_small
 
     rows = [
         [
@@ -177,14 +193,13 @@ def segments_section(segments: Sequence[Segment], rule_text: str) -> Section:
             rough(segment.alerts),
             share(segment.precision),
             share(segment.recall),
-            *[rough(segment.cost or 0)] * priced,
+            *[money.rough(segment.cost or 0)] * priced,
             marks(segment),
         ]
         for segment in segments
     ]
     legend = {
-        "P": "P: under the precision floor.",
-        "R": "R: under the recall floor.",
+        **{mark: f"{mark}: under the {LIMITS[name].label}." for name, mark in letters.items()},
         "?": f"?: too small to judge, with fewer than {FEW_POSITIVES} positives.",
     }
     used = "".join(row[-1] for row in rows)
@@ -195,14 +210,14 @@ def segments_section(segments: Sequence[Segment], rule_text: str) -> Section:
     return Section(f"By segment, {rule_text}", [Table(header, rows), *keys])
 
 
-def ranking_hint(saving: float | None, command: str = "") -> list[str]:
+def ranking_hint(saving: float | None, money: Money = PLAIN, command: str = "") -> list[str]:
     """Say what ranking by expected loss would save."""
     if saving is None:
         return []
     if saving <= 0:
         return ["Costs vary by row, but ranking by expected loss would save nothing here."]
     return [
-        f"Costs vary by row, and ranking by expected loss would save {rough(saving)}: "
+        f"Costs vary by row, and ranking by expected loss would save {money.rough(saving)}: "
         f"{f'use {command} with' if command else 'add'} {option('rank_by', 'expected-loss')}."
     ]
 

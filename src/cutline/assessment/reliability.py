@@ -1,0 +1,79 @@
+"""Whether scores that look like probabilities are: by how much they are off, and in which way."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from cutline.core.arrays import Floats, Integers
+from cutline.core.result import public_fields
+from cutline.core.sample import Sample
+from cutline.fitting.calibration import Reliability, reliability, score_sums
+from cutline.metrics.scored import ScoredData
+
+#: Log-odds are pooled in bins this wide, which moves the slope by about the square of it.
+_WIDTH, _FURTHEST = 0.005, 20
+_BINS = round(2 * _FURTHEST / _WIDTH) + 1
+_ITERATIONS = 100
+
+
+@dataclass(frozen=True)
+class ScoreReliability(Reliability):
+    """Reliability, with the logistic recalibration of Cox (1958). Sound scores have 1 and 0.
+
+    A `slope` under 1 says that the scores are too extreme. An `intercept` under 0, with the slope
+    held at 1, says that they are too high on average.
+    """
+
+    slope: float
+    intercept: float
+
+
+def score_reliability(data: ScoredData) -> ScoreReliability:
+    """Check scores that lie from 0 to 1, in one pass."""
+    bands, bins = data.source.fold(
+        lambda rows: (score_sums(rows), _binned(rows)), lambda a, b: (a[0] + b[0], a[1] + b[1])
+    )
+    used = np.flatnonzero(bins[0])
+    weights, logits, labels = bins[0][used], bins[1][used] / bins[0][used], used // _BINS
+    slope = intercept = math.nan
+    if data.has_both_classes:
+        (intercept,) = _logistic(np.ones((len(used), 1)), logits, labels, weights)
+        # Where no score of one class lies among the other's, the best slope is infinite.
+        positive, negative = logits[labels == 1], logits[labels == 0]
+        if positive.min() < negative.max() and negative.min() < positive.max():
+            features = np.column_stack([np.ones(len(used)), logits])
+            slope = _logistic(features, 0 * logits, labels, weights)[1]
+    return ScoreReliability(**public_fields(reliability(bands)), slope=slope, intercept=intercept)
+
+
+def _binned(rows: Sample) -> Floats:
+    from scipy.special import logit
+
+    logits = np.clip(logit(rows.scores.astype(np.float64)), -_FURTHEST, _FURTHEST)
+    places = ((logits + _FURTHEST) / _WIDTH).astype(np.int64)
+    found = rows.labels * (1.0 if rows.label_weights is None else rows.label_weights)
+    shares = (rows.row_weights * (1 - found), rows.row_weights * found)
+    sums = [[np.bincount(places, own * each, _BINS) for own in shares] for each in (1, logits)]
+    return np.reshape(sums, (2, -1))
+
+
+def _logistic(features: Floats, offset: Floats, labels: Integers, weights: Floats) -> list[float]:
+    """Return the coefficients of a logistic regression, by Newton's method with halved steps."""
+    from scipy.special import expit
+
+    def loss(coefficients: Floats) -> float:
+        eta = features @ coefficients + offset
+        return float(weights @ (np.logaddexp(0, eta) - labels * eta))
+
+    found = np.zeros(features.shape[1])
+    for _ in range(_ITERATIONS):
+        chance = expit(features @ found + offset)
+        information = features.T * (weights * chance * (1 - chance)) @ features
+        step = np.linalg.lstsq(information, features.T @ (weights * (labels - chance)))[0]
+        while np.abs(step).max() > 1e-4 and loss(found + step) > loss(found):
+            step /= 2
+        found = found + step
+        if np.abs(step).max() < 1e-10:
+            break
+    return [float(each) for each in found]

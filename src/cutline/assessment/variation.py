@@ -1,0 +1,68 @@
+"""What makes a rule's figures vary, besides the number of rows: long tails, and clusters."""
+
+import operator
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from cutline.assessment.groups import Shares, outcomes
+from cutline.core.arrays import Floats, Integers
+from cutline.core.sample import Sample
+from cutline.core.source import Source
+from cutline.core.tally import Slots
+from cutline.metrics.clusters import Clusters, ClusterSums
+from cutline.metrics.tails import Amounts
+
+#: Gives a number for each row that is the same for the rows that hang together, in every batch.
+Keys = Callable[[Sample], Integers]
+
+PERIOD = "period"
+
+
+@dataclass(frozen=True)
+class Variation:
+    """The amounts of the flagged and of the passed rows, and their sums in each kind of cluster."""
+
+    amounts: Mapping[str, tuple[Amounts, ...]]
+    sums: Mapping[str, ClusterSums]
+
+    @classmethod
+    def of(cls, rows: Sample, shares: Shares, units: Mapping[str, Keys]) -> "Variation":
+        """Sum up one batch."""
+        flagged = np.asarray(shares(rows), dtype=np.float64)
+        sides = [rows.observations * share for share in (flagged, 1 - flagged)]
+        labels = rows.labels.astype(np.int64)
+
+        def summed(places: Integers, size: int) -> Floats:
+            return outcomes(rows, flagged, places, size).packed()
+
+        return cls(
+            {
+                cell: tuple(Amounts.of(costs, labels, side) for side in sides)
+                for cell, costs in rows.row_costs.items()
+            },
+            {name: ClusterSums.of(keys(rows), summed) for name, keys in units.items()},
+        )
+
+    def __add__(self, other: "Variation") -> "Variation":
+        return Variation(
+            {c: tuple(map(operator.add, own, other.amounts[c])) for c, own in self.amounts.items()},
+            {name: own + other.sums[name] for name, own in self.sums.items()},
+        )
+
+    def clusters(self, split: Slots) -> list[Clusters]:
+        """Return each kind of cluster, with the channels of the rule's two slots."""
+        return [Clusters(split.unpacked(own.sums), n == PERIOD) for n, own in self.sums.items()]
+
+
+def variation(cases: Source, shares: Shares, units: Mapping[str, Keys]) -> Variation:
+    """Sum up all the rows, in one pass."""
+    return cases.total(partial(Variation.of, shares=shares, units=units))
+
+
+def own_clusters(rows: Sample) -> Any:
+    """Return the clusters that the user gave."""
+    return rows.clusters

@@ -1,0 +1,146 @@
+"""The chance of a success along some bins, as an average over many curves.
+
+Each curve is a logistic regression with a normal prior: a parabola, penalised splines from stiff to
+supple (Eilers and Marx 1996), and a line with a bend or a step in one of many places. Each counts
+by how well it predicts the bins: Bayesian model averaging (Hoeting and others 1999), with Laplace's
+approximation. So a smooth rise is smoothed much, and a sharp edge stays sharp.
+
+The priors trade regret on smooth populations against that on sharp ones. They were set on some
+seeds of `benchmarks/populations.py`, and `benchmarks/promises.py` measures them on others.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from cutline.core.arrays import Floats, running
+
+#: How far each spline's slope may wander over one unit of the axis.
+_WANDER = (0.3, 0.8, 2.0, 5.0)
+#: The prior weight of each family of curves.
+_PARABOLA, _SPLINES, _BENDS, _STEPS = 0.33, 0.67, 0.3, 0.15
+#: So many places are tried for a bend, and for a step. More take longer.
+_BEND_PLACES, _STEP_PLACES = 8, 24
+_ITERATIONS, _SETTLED, _LONGEST_MOVE = 40, 0.02, 2.0
+
+
+@dataclass(frozen=True)
+class OddsCurve:
+    """Each bin's chance, and the posterior covariance of the bins' log-odds."""
+
+    chance: Floats
+    covariance: Floats
+
+    def refitted(self, successes: Floats, failures: Floats) -> Floats:
+        """Return the chances that other counts in the same bins would give, to first order.
+
+        A posterior mean moves with the data by the posterior covariance.
+        """
+        from scipy.special import expit, logit
+
+        surprise = successes - (successes + failures) * self.chance
+        return np.asarray(expit(logit(self.chance) + surprise @ self.covariance))
+
+
+@dataclass(frozen=True)
+class _Family:
+    """Some curves, by [curve][bin][term], with their coefficients' prior means and deviations."""
+
+    terms: Floats
+    means: Floats
+    deviations: Floats
+    weights: Floats
+
+
+def odds_curve(successes: Floats, failures: Floats) -> OddsCurve:
+    """Fit bins that are in order of falling score, and hold both successes and failures."""
+    from scipy.special import expit, ndtri, softmax
+
+    # On the normal scores of the ranks among the failures, two normal classes give a parabola.
+    reached = running(failures)
+    axis = -ndtri(((reached[:-1] + reached[1:]) / 2 + 0.5) / (reached[-1] + 1))
+    rarer = min(successes.sum(), failures.sum())
+    families = [_smooth(axis, rarer), _broken(axis, successes, failures)]
+    fits = [_fit(family, successes, successes + failures) for family in families]
+    log_odds, evidence = (np.concatenate([fit[part] for fit in fits]) for part in (0, 1))
+    weights = softmax(evidence)
+    apart = log_odds - weights @ log_odds
+    covariance = apart.T * weights @ apart
+    shares = np.split(weights, [len(families[0].weights)])
+    for family, (_, _, information), own in zip(families, fits, shares, strict=True):
+        for curve in np.flatnonzero(own > 1e-3):
+            terms = family.terms[curve]
+            covariance += own[curve] * terms @ np.linalg.solve(information[curve], terms.T)
+    return OddsCurve(np.clip(weights @ expit(log_odds), 1e-15, 1 - 1e-15), covariance)
+
+
+def _smooth(axis: Floats, rarer: float) -> _Family:
+    """Return the parabola and the splines. More rows get more knots."""
+    reach = max(float(np.abs(axis).max()), 1)
+    knots, spacing = np.linspace(
+        -reach, reach, int(np.clip(4 * rarer ** (1 / 3), 8, 48)), retstep=True
+    )
+    bends = np.abs(axis[:, None] - knots) / 2 * math.sqrt(spacing)
+    terms = np.column_stack([np.ones(len(axis)), axis, axis**2, bends])
+    parabola = [10, 1, 0.32, *[0.05] * len(knots)]
+    deviations = np.array([parabola, *([10, 1, 0.01, *[each] * len(knots)] for each in _WANDER)])
+    means = np.zeros_like(deviations)
+    means[:, 1] = 1.5
+    weights = np.array([_PARABOLA, *[_SPLINES / len(_WANDER)] * len(_WANDER)])
+    return _Family(np.broadcast_to(terms, (len(weights), *terms.shape)), means, deviations, weights)
+
+
+def _broken(axis: Floats, successes: Floats, failures: Floats) -> _Family:
+    """Return lines that are flat up to a bend, and lines with a step where one is likeliest."""
+    from scipy.special import xlogy
+
+    def fit_of_one_rate(own: Floats, others: Floats) -> Floats:
+        return np.asarray(
+            xlogy(own, own) + xlogy(others, others) - xlogy(own + others, own + others)
+        )
+
+    higher = np.cumsum([successes, failures], axis=1)[:, :-1]
+    lower = np.cumsum([successes[::-1], failures[::-1]], axis=1)[:, -2::-1]
+    edges = np.argsort(-fit_of_one_rate(*higher) - fit_of_one_rate(*lower))[:_STEP_PLACES]
+    steps = np.arange(len(axis)) <= edges[:, None]
+    bends = np.logaddexp(0, 4 * (axis - np.linspace(0, 2.5, _BEND_PLACES)[:, None])) / 4
+    own = np.concatenate([steps, bends])
+    counts = [len(steps), len(bends)]
+    # A step is as likely anywhere along three units of the axis.
+    widths = np.clip(axis[edges] - axis[edges + 1], 0.01, 0.3) / 3
+    return _Family(
+        np.stack([np.ones_like(own), np.broadcast_to(axis, own.shape), own], axis=-1),
+        np.repeat([[0, 0.5, 2.5], [0, 0, 3]], counts, axis=0),
+        np.repeat([[10, 1, 1.4], [10, 0.3, 1.5]], counts, axis=0),
+        np.append(_STEPS * widths, np.full(len(bends), _BENDS / len(bends))),
+    )
+
+
+def _fit(family: _Family, successes: Floats, trials: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return each curve's log-odds, log evidence and information, by Newton's method."""
+    from scipy.special import expit
+
+    terms, precision = family.terms, family.deviations**-2.0
+    across, prior = terms.swapaxes(1, 2), precision[:, None] * np.eye(precision.shape[1])
+    # Start from the bins' own log-odds, each drawn a little towards the overall rate.
+    rate = successes.sum() / trials.sum()
+    log_odds = np.log((successes + 2 * rate) / (trials - successes + 2 * (1 - rate)))
+    log_odds = np.broadcast_to(log_odds, terms.shape[:2])
+    for _ in range(_ITERATIONS):
+        chance = expit(log_odds)
+        weights = trials * chance * (1 - chance)
+        information = across * weights[:, None] @ terms + prior
+        working = (weights * log_odds + successes - trials * chance)[..., None]
+        found = np.linalg.solve(
+            information, across @ working + (precision * family.means)[..., None]
+        )
+        fitted = (terms @ found)[..., 0]
+        moves = fitted - log_odds
+        log_odds = log_odds + np.clip(moves, -_LONGEST_MOVE, _LONGEST_MOVE)
+        if np.max(np.sum(weights * moves**2, axis=1)) < _SETTLED:
+            break
+    likelihood = fitted @ successes - np.logaddexp(0, fitted) @ trials
+    penalty = np.sum(precision * (found[..., 0] - family.means) ** 2 - np.log(precision), axis=1)
+    evidence = likelihood - (penalty + np.linalg.slogdet(information)[1]) / 2
+    return fitted, evidence + np.log(family.weights), information

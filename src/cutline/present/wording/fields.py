@@ -1,0 +1,211 @@
+"""The tables that a clinic, a lender and whoever signs the budget each expect."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from cutline.assessment.groups import FEW_POSITIVES
+from cutline.assessment.reliability import ScoreReliability
+from cutline.assessment.yearly import Yearly
+from cutline.core.costs import how_to_give_costs
+from cutline.core.errors import counted, option, quote
+from cutline.core.money import Money
+from cutline.core.numbers import UNDEFINED, amount, percent, rough, share, typed
+from cutline.metrics.estimate import ranged
+from cutline.metrics.registry import METRICS
+from cutline.present.document import Section, Table
+from cutline.present.wording import points
+from cutline.present.wording.calibration import brier, reliability_table
+from cutline.results.decision import Decision
+from cutline.results.evaluation import Evaluation
+from cutline.results.points import OperatingPoint, Segment
+
+Shown = Evaluation | Decision
+
+_CLINICAL = {"recall": "sensitivity", "precision": "PPV"}
+_RISKS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
+
+
+def field_sections(answer: Shown, point: OperatingPoint | None) -> list[Section]:
+    """Return the tables of the fields that were asked for. `point` is the answer's own rule."""
+    fields: dict[str, Callable[[], list[Section]]] = {
+        "clinic": lambda: [_diagnostics(answer), _net_benefit(answer), _reliability(answer)],
+        "lending": lambda: [_cutoffs(answer), _groups(answer)],
+        "budget": lambda: [_money(answer, point)],
+    }
+    return [section for name in answer.shown for section in fields[name]()]
+
+
+def yearly_sentences(year: Yearly | None, money: Money) -> list[str]:
+    """Say what the cost and the saving come to in a year."""
+    if year is None:
+        return []
+    write = money.rough
+    text = f"a cost of {write(year.cost.value)} ({ranged(year.cost, write)})"
+    if year.saving:
+        text += f" and a saving of {write(year.saving.value)} ({ranged(year.saving, write)})"
+    return [f"A year at the pace of these {counted(round(year.days), 'day')} comes to {text}."]
+
+
+def reliability_sentence(found: ScoreReliability) -> str:
+    """Sum up how sound some probabilities are."""
+    verdict = "show no clear fault" if found.calibrated else "are clearly off"
+    return (
+        f"As probabilities the scores {verdict}: Brier score {brier(found.brier)[0]}, calibration "
+        f"slope {share(found.slope, 2)} (ideally 1) and intercept {share(found.intercept, 2)} "
+        "(ideally 0)."
+    )
+
+
+def _diagnostics(answer: Shown) -> Section:
+    text = _thresholds(answer, [each.threshold for each in answer.diagnostics])
+    blocks: list[str | Table] = []
+    for found in answer.diagnostics:
+        rows = []
+        for name, estimate in found.measures.items():
+            write = partial(share, digits=METRICS[name].digits)
+            label = _CLINICAL.get(name, METRICS[name].label)
+            rows.append([label, write(estimate.value), ranged(estimate, write)])
+        place = "" if math.isnan(found.threshold) else f"at {text[found.threshold]}"
+        value = "on new data" if isinstance(answer, Decision) else "value"
+        blocks.append(Table([place, value, "95% interval"], rows))
+        if any(row[1] == UNDEFINED for row in rows):
+            blocks.append("A measure is undefined where it would divide by nothing.")
+    if not blocks:
+        return Section(None, [])
+    if isinstance(answer, Evaluation) and not answer.findings.at:
+        why = "the first rule asked about" if answer.marked else "the highest Youden's J"
+        blocks.append(
+            f"This threshold is {why}. It was picked on these rows, so the figures flatter it. "
+            f"For what to expect, use decide. For another, add {option('threshold')}."
+        )
+    context = answer.context
+    blocks.append(
+        f"PPV and NPV hold where {percent(context.positives / context.rows)} are positive. "
+        f"For another rate, give {option('prevalence')}."
+    )
+    return Section("How accurate is the test?", blocks)
+
+
+def _net_benefit(answer: Shown) -> Section:
+    title = "Does using the scores beat treating all, or none?"
+    if why := answer.why_no_decision_curve:
+        return Section(title, [why])
+    own = [threshold for threshold in answer.marked if 0 < threshold < 1]
+    text = {risk: typed(risk) for risk in _RISKS} | dict(_thresholds(answer, own))
+    rows = [
+        [text[at.threshold], *map(share, (at.net_benefit, at.treat_all, at.treat_none))]
+        for at in answer.decision_curve([*_RISKS, *own])
+    ]
+    meaning = (
+        "Net benefit is the hits for each row, less the false alarms weighed by the odds of the "
+        "threshold: the risk at which treating is just worth it. The highest in a row is best."
+    )
+    return Section(
+        title, [Table(["threshold", "the scores", "treat all", "treat none"], rows), meaning]
+    )
+
+
+def _reliability(answer: Shown) -> Section:
+    if (found := answer.reliability) is None:
+        return Section(None, [])
+    blocks: list[str | Table] = [reliability_sentence(found), reliability_table(found)]
+    return Section("Are the predicted risks right?", blocks)
+
+
+def _cutoffs(answer: Shown) -> Section:
+    context, table = answer.context, answer.cutoffs
+    text = _thresholds(answer, [row.threshold for row in table])
+    rows = [
+        [
+            text[row.threshold] + (" *" if row.threshold in answer.marked else ""),
+            _rate(row.approval_rate),
+            _rate(row.bad_rate),
+            *([context.money.rough(row.cost)] if row.cost is not None else []),
+            rough(row.band_rows) if row.band_rows else "",
+            _rate(row.band_bad_rate) if row.band_rows else "",
+        ]
+        for row in table
+    ]
+    cost = ["cost"] if context.prices else []
+    header = ["cut-off", "approved", "bad rate", *cost, "band's rows", "band's bad rate"]
+    legend = (
+        f"Scores of the cut-off {context.direction.onwards} are declined, and the bad rate is "
+        "among the approved. A band runs from one cut-off to the one before."
+    )
+    blocks: list[str | Table] = [Table(header, rows), legend]
+    if answer.marked:
+        blocks.append("*: a threshold of this answer.")
+    if isinstance(answer, Evaluation):
+        blocks.insert(0, f"KS is {share(answer.ks)}, and Gini {share(answer.gini)}.")
+    return Section("What does each cut-off approve?", blocks)
+
+
+def _groups(answer: Shown) -> Section:
+    if not answer.groups:
+        return Section(None, [])
+    rows = [
+        [
+            group.group or "(blank)",
+            rough(group.rows),
+            f"{_rate(group.alert_rate.value)} ({ranged(group.alert_rate, _rate)})",
+            "highest"
+            if group.reference
+            else f"{_ratio(group.pass_ratio.value)} ({ranged(group.pass_ratio, _ratio)})",
+        ]
+        for group in answer.groups
+    ]
+    top = next(group for group in answer.groups if group.reference)
+    meaning = (
+        f"The pass ratio is a group's pass rate over that of {quote(top.group)}, which has the "
+        "highest. Intervals are 95%. These are facts about the rows, and no legal finding."
+    )
+    if top.rows < 5 * FEW_POSITIVES:
+        meaning += f" That group has only {counted(top.rows, 'row')}, so it may lead by chance."
+    table = Table(["", "rows", "alert rate", "pass ratio"], rows)
+    return Section("How often is each group flagged?", [table, meaning])
+
+
+def _money(answer: Shown, point: OperatingPoint | None) -> Section:
+    title, money = "Where does the money go?", answer.context.money
+    if point is None or point.cost is None:
+        return Section(title, [f"That depends on your costs. Add {how_to_give_costs()}."])
+    blocks: list[str | Table] = [
+        f"On these rows the rule costs {money.amount(point.cost)}. It catches "
+        f"{percent(point.recall)} of the cases, and {percent(point.value_recall)} of what missing "
+        "them all would cost."
+    ]
+    if isinstance(answer, Decision) and (later := answer.expected_value_recall):
+        blocks.append(
+            f"On new data, expect it to catch {percent(later.value)} of that money "
+            f"({ranged(later, percent)})."
+        )
+    if answer.segments:
+        blocks.append(_segment_money(answer.segments, money))
+    return Section(title, blocks)
+
+
+def _segment_money(segments: Sequence[Segment], money: Money) -> Table:
+    rows = [
+        [
+            segment.segment or "(blank)",
+            money.rough(segment.cost or 0),
+            money.rough(1000 * (segment.cost or 0) / segment.rows),
+            amount(segment.fn),
+            percent(segment.value_recall),
+        ]
+        for segment in sorted(segments, key=lambda segment: -(segment.cost or 0))
+    ]
+    return Table(["", "cost", "for 1,000 rows", "misses", "money caught"], rows)
+
+
+def _thresholds(answer: Shown, thresholds: Sequence[float]) -> points.Thresholds:
+    return points.thresholds_of(answer.score_context, thresholds)
+
+
+def _rate(value: float) -> str:
+    return UNDEFINED if math.isnan(value) else f"{value:.1%}" if value >= 0.0995 else f"{value:.2%}"
+
+
+def _ratio(value: float) -> str:
+    return share(value, 3)
