@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, Unpack, cast
 
+from cutline.api.cautions import cautioned
 from cutline.api.goals import goal_of, refuse, threshold_form
 from cutline.api.labels import LabelInputs, load_labelled, with_evidence
 from cutline.api.loading import tally
@@ -89,6 +90,8 @@ def decide(
     loaded, terms = load_labelled(roles, by_action(costs), inputs)
     form = threshold_form(given, loaded.origin)
     data = with_evidence(tally(loaded, coarse=coarse), terms)
+    typed = [today, threshold if rank_by == "score" else None]
+    data = cautioned(data, loaded, [each for each in typed if each is not None], ())
     if threshold is None:
         decision = cast(Decision, answer_of(expect(fit(form, goal, data), seed)))
     else:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, Unpack
 
+from cutline.api.cautions import cautioned
 from cutline.api.goals import checked_limits
 from cutline.api.loading import tally
 from cutline.core import checks
@@ -61,7 +62,12 @@ def evaluate(
     )
     roles = {"label": labels, "score": scores, "segment": by}
     shown = checked_fields(show)
-    return Evaluation(tally(load(roles, by_action(costs), inputs), coarse=coarse), questions, shown)
+    loaded = load(roles, by_action(costs), inputs)
+    data = cautioned(tally(loaded, coarse=coarse), loaded, questions.thresholds, questions.top_k)
+    evaluation = Evaluation(data, questions, shown)
+    if by is not None:
+        _ = evaluation.segments  # Without a rule for them, the result could not be printed.
+    return evaluation
 
 
 def _several(values: float | Iterable[float]) -> Iterable[float]:

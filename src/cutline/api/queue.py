@@ -1,7 +1,9 @@
 """`cutline.queue`."""
 
+from dataclasses import replace
 from typing import Any, Unpack
 
+from cutline.api.cautions import queue_cautioned
 from cutline.api.goals import GivenCapacity, checked_limits, queue_form
 from cutline.api.labels import LabelInputs, load_labelled, with_evidence
 from cutline.api.loading import tally
@@ -67,4 +69,5 @@ def queue(
     if threshold is not None:
         form = form.from_score(loaded.origin.direction.turn(checks.threshold(threshold)))
     fit = adopt_queue(form, with_evidence(tally(loaded), terms))
+    fit = replace(fit, data=queue_cautioned(fit.data, loaded, fit.rule))
     return Queue.of(QueueExpectation(fit, QueueAssessment(fit.rule, fit.data), seed), floors)

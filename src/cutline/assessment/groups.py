@@ -10,14 +10,12 @@ import numpy as np
 
 from cutline.core import counting
 from cutline.core.arrays import Floats, Integers
-from cutline.core.errors import InputError, option
 from cutline.core.groups import Groups
 from cutline.core.sample import Sample
 from cutline.core.source import Source, by_key
 from cutline.core.tally import Slots
 from cutline.metrics.counts import Counts, sweep
-
-MOST_SEGMENTS = 1_000
+from cutline.sources.groups import check_segments
 
 #: With fewer positives than this, recall is known to no better than about 20 points either way.
 FEW_POSITIVES = 20
@@ -71,17 +69,9 @@ def by_segment(source: Source, shares: Shares) -> dict[str, GroupCounts]:
     """Return each segment's counts under a rule, in order of name."""
 
     def segments(sample: Sample) -> Groups:
-        _check_size(len(sample.groups["segment"].names))
+        check_segments(len(sample.groups["segment"].names))
         return sample.groups["segment"]
 
     found = by_group(source, segments, shares)
-    _check_size(len(found))
+    check_segments(len(found))
     return found
-
-
-def _check_size(segments: int) -> None:
-    if segments > MOST_SEGMENTS:
-        raise InputError(
-            f"The column for {option('by')} has more than {MOST_SEGMENTS:,} values. "
-            "Use one with fewer, such as a region or a product."
-        )

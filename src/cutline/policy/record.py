@@ -1,8 +1,8 @@
 """What a policy holds. These dataclasses, and the rules' own, are format 2 of its file."""
 
 import datetime
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import astuple, dataclass, field, replace
 
 from cutline.assessment.baseline import Baseline, Interval, LabelHistory, Promise
 from cutline.assessment.expectation import Expectation
@@ -11,11 +11,14 @@ from cutline.core.errors import InputError, listing
 from cutline.core.labels import LabelRule
 from cutline.core.money import Money
 from cutline.fitting.goal import Goal
+from cutline.policy.float32 import reaching_decimals
 from cutline.rules.kinds import AnyRule
 from cutline.sources.clocks import check_timezone
 from cutline.sources.validation import OTHER_SCORE
 
 LONGEST_NOTE = 10_000
+#: No costs and weights within their limits sum to this, and its square is still finite.
+_LARGEST_SUM = 1e100
 REVIEW_AFTER = datetime.timedelta(days=90)
 
 
@@ -56,6 +59,11 @@ class PolicyRecord:
         if self.costs and not self.costs.has_shape(needs.actions, needs.classes):
             actions, classes = listing(needs.actions), listing(needs.classes)
             raise InputError(f"costs must hold {actions}, each for {classes}")
+        if min(_numbers(astuple(self.expected["alerts"])), default=0) < 0:
+            raise InputError("expected.alerts must not be negative")
+        figures = (astuple(self.baseline), *map(astuple, self.expected.values()))
+        if any(abs(number) > _LARGEST_SUM for number in _numbers(figures)):
+            raise InputError(f"expected and baseline must hold no number past {_LARGEST_SUM:g}")
 
     @property
     def promise(self) -> Promise:
@@ -81,6 +89,14 @@ class PolicyRecord:
         return replace(self, reviewed=today, review_by=today + REVIEW_AFTER)
 
 
+def _numbers(values: tuple[object, ...]) -> Iterator[float]:
+    for value in values:
+        if isinstance(value, tuple):
+            yield from _numbers(value)
+        elif isinstance(value, float):
+            yield value
+
+
 def store(expectation: Expectation) -> PolicyRecord:
     """Return the policy of a fitted rule."""
     fit, promise, today = expectation.fit, expectation.promise, datetime.date.today()
@@ -95,7 +111,7 @@ def store(expectation: Expectation) -> PolicyRecord:
         reviewed=None,
         review_by=today + REVIEW_AFTER,
         note=None,
-        rule=fit.rule,
+        rule=reaching_decimals(fit.rule, fit.data.source),
         costs=origin.costs,
         goal=fit.goal,
         columns={role: name for role in roles if (name := origin.columns.get(role)) is not None},

@@ -1,0 +1,63 @@
+"""Thresholds that flag the same rows whether float32 scores come as such or as their decimals.
+
+The float32 that prints as 0.3 is 0.30000001, so a threshold there would miss a CSV's 0.3. Each is
+moved to its shortest decimal where that flags more, and no other float32 lies in between.
+"""
+
+import operator
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cutline.core.sample import Sample
+from cutline.core.source import Source
+from cutline.rules.bands import Bands
+from cutline.rules.capacity import Capacity
+from cutline.rules.kinds import AnyRule
+from cutline.rules.segments import BySegment
+from cutline.rules.threshold import Threshold
+
+Move = Callable[[float | None], float | None]
+
+#: For each kind of rule that has thresholds, its fields with those moved.
+_MOVED: dict[type, Callable[[Any, Move], dict[str, Any]]] = {
+    Threshold: lambda rule, move: {"threshold": move(rule.threshold)},
+    BySegment: lambda rule, move: {
+        "threshold": move(rule.threshold),
+        "thresholds": {name: move(each) for name, each in rule.thresholds.items()},
+    },
+    Bands: lambda rule, move: {
+        name: tuple(replace(step, threshold=move(step.threshold)) for step in getattr(rule, name))
+        for name in ("steps", "overflow")
+    },
+    Capacity: lambda rule, move: {
+        "eligible": rule.eligible
+        and replace(rule.eligible, threshold=move(rule.eligible.threshold))
+    },
+}
+
+
+def reaching_decimals(rule: AnyRule, rows: Source) -> AnyRule:
+    """Return the rule to store, given the rows that it was fitted to."""
+    if type(rule) not in _MOVED or rule.ranking.kind != "score":
+        return rule
+    further = max if rule.ranking.lower_is_positive else min
+
+    def move(threshold: float | None) -> float | None:
+        if threshold is None or float(narrow := _narrowed(threshold)) != threshold:
+            return threshold
+        return further(threshold, float(str(narrow)))
+
+    moved = replace(rule, **_MOVED[type(rule)](rule, move))
+    return moved if moved == rule or rows.fold(_are_float32, operator.and_) else rule
+
+
+def _narrowed(values: Any) -> Any:
+    with np.errstate(over="ignore"):
+        return np.float32(values)
+
+
+def _are_float32(rows: Sample) -> bool:
+    return bool(np.all(_narrowed(rows.scores) == rows.scores))
