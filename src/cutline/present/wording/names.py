@@ -1,11 +1,15 @@
 """What each figure is called, and how it is written."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
-from cutline.core.money import Money
-from cutline.core.numbers import rough, share
+from cutline.core.costs import CELLS
+from cutline.core.money import PLAIN, Money
+from cutline.core.numbers import percent, rough, share
 from cutline.fitting.limits import LIMITS
+from cutline.metrics.estimate import Estimate
 from cutline.metrics.registry import METRICS
+from cutline.results.context import Context
+from cutline.results.points import OperatingPoint
 
 NAMES = {
     "roc_auc": "ROC-AUC",
@@ -16,10 +20,54 @@ NAMES = {
 }
 
 
-def writer(figure: str, money: Money | None = None) -> Callable[[float], str]:
+def writer(figure: str, money: Money = PLAIN) -> Callable[[float], str]:
     """Return the function that suits an estimate such as "recall" or "cost_at_0.5"."""
-    amounts = tuple(name for name, metric in METRICS.items() if metric.is_amount)
     name = figure.removeprefix("min_").split("_")[0]
-    if money and name == "cost":
+    if name == "cost":
         return money.rough
-    return rough if name in amounts else share
+    return rough if name in METRICS and METRICS[name].is_amount else share
+
+
+def writers(context: Context) -> tuple[Callable[[float], str], Callable[[float], str]]:
+    """Return how to write counts and money: roughly, where they rest on labels that are not in."""
+    money = context.money
+    return (rough, money.rough) if context.is_estimated else (count, money.amount)
+
+
+def count(value: float) -> str:
+    """Write a number of rows, which weights or a tie can make a fraction.
+
+    >>> count(1865.5), count(22.9), count(82.0)
+    ('1,865.5', '22.9', '82')
+    """
+    return f"{value:,.2f}".rstrip("0").rstrip(".")
+
+
+def percents(values: Iterable[float]) -> list[str]:
+    """Write shares with enough digits that those which differ do not read as equal.
+
+    >>> percents([0.3012, 0.2968]), percents([0.5, 0.25])
+    (['30.1%', '29.7%'], ['50%', '25%'])
+    """
+    values = list(values)
+    texts = list(map(percent, values))
+    for digits in range(1, 5):
+        if len(set(texts)) == len({round(value, 6) for value in values}):
+            break
+        texts = [f"{value:.{digits}%}" for value in values]
+    return texts
+
+
+def why_fractions(context: Context, point: OperatingPoint | None) -> list[str]:
+    """Say so if weights make fractions of counts. Ties and late labels have their own notes."""
+    if point is None or all(round(getattr(point, cell), 2) % 1 == 0 for cell in CELLS):
+        return []
+    origin = context.origin
+    if "weight" in origin.columns or "prevalence" in origin.options:
+        return ["Counts have fractions because each row counts as its weight."]
+    return []
+
+
+def turned(estimate: Estimate) -> Estimate:
+    """Return a gain as a loss, or one model less another as the other less the one."""
+    return Estimate(-estimate.value, -estimate.high, -estimate.low)

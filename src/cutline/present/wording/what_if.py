@@ -1,0 +1,93 @@
+"""What a page says once a control has moved. Its script fills the slots in braces.
+
+The terminal takes from here the sentences that it has in common with such a page.
+"""
+
+SENTENCES = {
+    # The fields.
+    "refused": "No answer until every field can be read",
+    "comma": "Is that {joined} or {pointed}? Write it without the comma.",
+    "read_as": "Read as {value}",
+    "no_figure": "This page holds no figures for {setting}",
+    "capacity_not_held": "The command below gives them, with --capacity {flag}.",
+    "threshold_not_held": "The command below gives them. Or drag to one that the page holds.",
+    "one_cost": "One cost alone counts for nothing: enter both.",
+    "ask": "What does a miss cost, and a false alarm?",
+    "no_goal": "Enter both costs or a limit to find the best threshold, or drag it to see what it "
+    "does.",
+    # The answer.
+    "no_threshold": "flag nothing",
+    "catch": "{alerts} catch {caught} of {cases}",
+    "catches": "{alerts} catches {caught} of {cases}",
+    "costs": "That costs {cost}.",
+    "under_today": "On these rows it saves {gap} against today’s threshold of {threshold}.",
+    "over_today": "On these rows it costs {gap} more than today’s threshold of {threshold}.",
+    "within": " within the limits",
+    "best_cost": "On these rows, this is the cheapest threshold{within}.",
+    "best_recall": "On these rows, this threshold catches the most cases{within}.",
+    "best_precision": "On these rows, this threshold’s alerts are most often real{within}.",
+    "best_specificity": "On these rows, this threshold flags the fewest harmless rows{within}.",
+    "unsmoothed": "The original was smoothed, to be steadier on new data. A what-if is not, so "
+    "the two differ even where no limit binds.",
+    "lapsed": "The original’s guarantee does not carry over: limits are held on these rows only.",
+    "by_hand": "This threshold was set by hand.",
+    "by_hand_best": "This threshold was set by hand, and is the best for these settings.",
+    "best_is": "The best for these settings is {threshold}, where {objective} is {figure}.",
+    # The limits.
+    "slack": "The {limit} of {value} is met without moving the threshold.",
+    "binds": "The {limit} of {value} binds.",
+    "binds_cost": "The {limit} of {value} binds, and adds {price} to the cost.",
+    "binds_measure": "The {limit} of {value} binds, and takes {price} off {objective}.",
+    "conflict": "These limits conflict",
+    "beyond": "That limit is out of reach",
+    "not_together": "No threshold on these rows meets {limits} together.",
+    "unmet": "No threshold on these rows meets {limits}.",
+    "cure": "To get an answer, {cure}.",
+    "lower": "lower the {limit} to {value}",
+    "raise": "raise the {limit} to {value}",
+    "no_cure": "Easing any one of them alone is not enough.",
+    # The cards.
+    "workload": "{alerts} to check, {fp} false",
+    "risk": "{tp} caught, {fn} missed",
+    "no_limit": "No limit set",
+    "asks": "Asks for {asks}",
+    "met": "Met: {asks}",
+    "met_unguaranteed": "Met on these rows, with no guarantee: {asks}",
+    "missed": "Not met: {asks}",
+    "needs_costs": "Needs both costs",
+    "nothing_costs": "Flagging nothing costs {cost}",
+    "lowest": "The best on these rows{within}",
+    "over_best": "{gap} above the best on these rows{within}",
+    "under_best": "{gap} below the best on these rows{within}, by checks that are expected "
+    "to lose money",
+    # The charts.
+    "what_if": "What if",
+    "mark_best": "Best for these settings",
+    "mark_by_hand": "Set by hand",
+    # The pins.
+    "proposal": "Proposal {n}",
+    "pinned": "These settings are pinned as “{name}”.",
+    "name_taken": "“{name}” is pinned with other settings. Give these another name, or replace it.",
+    "foreign_pin": "Cannot be shown on this page. It was pinned with: {settings}",
+    "row_threshold": "Threshold",
+    "row_alerts": "Alerts",
+    "row_precision": "Alerts that are real",
+    "row_recall": "Cases caught",
+    "seen_by": "As seen by {name}",
+    "prices": "miss {fn}, false alarm {fp}",
+    "no_costs": "no costs",
+    "pin_cost": "costs {cost}",
+    "load": "Load",
+    "remove": "Remove",
+    # The command.
+    "saves_threshold": "This command gives this threshold’s figures, and saves it as a policy.",
+    "saves_queue": "This command gives the figures at this capacity, and saves it as a policy.",
+    "try_smoothing": "Without --exact, it takes a steadier threshold, usually cheaper on new data.",
+    "placeholders": "Replace the words in capitals with your file and its columns.",
+    "goal_for_command": "Enter both costs, a limit or a threshold to get the command.",
+    "ease_for_command": "Ease the limits to get the command.",
+    "mend_for_command": "Mend the marked field to get the command.",
+    "copy": "Copy",
+    "copied": "Copied",
+    "selected": "Selected: now copy it",
+}
