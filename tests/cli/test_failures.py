@@ -92,3 +92,13 @@ def test_a_glob_reaches_cutline_unexpanded_on_windows(monkeypatch):
     monkeypatch.setattr(signal, "signal", lambda *_: None)
     cutline.cli.main()
     assert given["windows_expand_args"] is False
+
+
+def test_an_emptied_cache_of_compiled_code_is_named(worked, tmp_path):
+    words, large = f"evaluate {worked} {PRICED}", "cutline.core.threads.LARGE = 0"
+    more = {"env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, "stdout": subprocess.DEVNULL}
+    assert run(words, tmp_path, large, **more).returncode == 0
+    for index in tmp_path.rglob("*.nbi"):
+        index.write_bytes(b"")
+    done = run(words, tmp_path, large, **more)
+    assert (done.returncode, "cache is damaged" in done.stderr) == (2, True)

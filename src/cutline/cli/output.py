@@ -3,7 +3,9 @@
 import fnmatch
 import json
 import os
+import pickle
 import sys
+import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from functools import wraps
 from pathlib import Path
@@ -11,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+import cutline
 from cutline.cli.flags import Command, OutputFlags
 from cutline.core.atomic import together
 from cutline.core.errors import InfeasibleError, InputError, InsufficientEvidenceError, speaks_flags
@@ -43,6 +46,12 @@ def guarded(command: Command) -> Command:
             raise typer.Exit(NOT_MET if isinstance(error, InfeasibleError) else WAIT) from None
         except InputError as error:
             tell([str(error)])
+            raise typer.Exit(BAD_INPUT) from None
+        except (EOFError, pickle.UnpicklingError) as error:  # Typer would take this for Ctrl-D.
+            if "numba" not in traceback.format_exc():
+                raise
+            folder = os.environ.get("NUMBA_CACHE_DIR") or Path(cutline.__file__).parent
+            tell([f"Numba's cache is damaged ({error}). Delete the .nbi and .nbc files in {folder}."])
             raise typer.Exit(BAD_INPUT) from None
         finally:
             tracker.reset(tracking)

@@ -16,7 +16,8 @@ from cutline.sources.files.parts import BLOCK, Hint
 from cutline.sources.files.totals import names_totals
 
 _TYPES: Mapping[Hint, pl.DataType] = {".": pl.Float64(), "label": pl.Int8()}
-_SLICE = 1 << 20
+_SLICE = 1 << 19
+_ORDINARY = bytes(set(range(256)) - set(b"\r\n"))
 
 
 class RegularReader:
@@ -58,8 +59,15 @@ class RegularReader:
     def _is_regular(self, data: bytes) -> bool:
         """Say whether every line is one full row, and the last is no row of totals."""
         last = data[data.rfind(b"\n", 0, -1) + 1 :].decode(errors="replace").replace('"', "")
-        is_foot = names_totals(last.split(self._dialect.separator))
-        return self._able and not is_foot and _holds(data, self._rows)
+        separator = self._dialect.separator
+        if not self._able or names_totals(last.split(separator)):
+            return False
+        # Without quotes, it is enough and far quicker to see the separators and the line ends.
+        row = (separator * (self._dialect.width - 1) + "\n").encode()
+        lines = data.replace(b"\r\n", b"\n") if b"\r" in data else data
+        signs = b"?" if b'"' in data else lines.translate(None, _ORDINARY.replace(row[:1], b""))
+        is_plain = data.endswith(b"\n") and signs == row * (len(signs) // len(row))
+        return is_plain or _holds(data, self._rows)
 
     def _parse(self, source: bytes | Path, skipped: int) -> pl.DataFrame | None:
         """Parse straight into numbers where that works. A column that fails once stays text."""
