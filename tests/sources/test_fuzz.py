@@ -23,7 +23,15 @@ from cutline.core.expressions import parse
 from cutline.sources.files import ReadOptions, open_table, parse_column
 
 RUNS = int(os.environ.get("CUTLINE_EXAMPLES", 60))
-NOISE = [*"0123456789 .,;:+-*/=%$€()[]{}'\"\\\t\n\0eETZ١１é", "", "", "9" * 20, "nan", "inf", "\ufeff"]
+NOISE = [
+    *"0123456789 .,;:+-*/=%$€()[]{}'\"\\\t\n\0eETZ١１é",
+    "",
+    "",
+    "9" * 20,
+    "nan",
+    "inf",
+    "\ufeff",
+]
 
 
 def mutants(seeds, runs, seed=0):

@@ -51,7 +51,9 @@ def guarded(command: Command) -> Command:
             if "numba" not in traceback.format_exc():
                 raise
             folder = os.environ.get("NUMBA_CACHE_DIR") or Path(cutline.__file__).parent
-            tell([f"Numba's cache is damaged ({error}). Delete the .nbi and .nbc files in {folder}."])
+            tell(
+                [f"Numba's cache is damaged ({error}). Delete the .nbi and .nbc files in {folder}."]
+            )
             raise typer.Exit(BAD_INPUT) from None
         finally:
             tracker.reset(tracking)

@@ -1,11 +1,13 @@
 """Reading the columns that sort rows into entities and segments."""
 
+import unicodedata
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cutline.core.arrays import Integers
-from cutline.core.errors import InputError, option
+from cutline.core.errors import InputError, option, quote
 from cutline.core.groups import Groups
 
 if TYPE_CHECKING:
@@ -36,6 +38,16 @@ def named_groups(texts: "pl.Series", role: str) -> Groups:
         names = pl.DataFrame({"number": numbers, "name": names}).sort("number", "name")["name"]
     codes = texts.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int32)
     return Groups(codes, names.to_list())
+
+
+def near_twins(names: Sequence[str]) -> list[str]:
+    """Give a note on the first two segments that differ only in case, width or a last full stop."""
+    seen: dict[str, str] = {}
+    for name in names[:MOST_SEGMENTS]:
+        twin = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        if twin != name:
+            return [f"{quote(twin)} and {quote(name)} count as two segments. Are they one?"]
+    return []
 
 
 def hashed(texts: "pl.Series") -> Integers:

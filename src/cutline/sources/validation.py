@@ -19,7 +19,7 @@ from cutline.core.times import Durations
 from cutline.sources.clocks import label_delays, read_times
 from cutline.sources.columns import Column
 from cutline.sources.fields import Kind
-from cutline.sources.groups import hashed, named_groups
+from cutline.sources.groups import hashed, named_groups, near_twins
 from cutline.sources.labels import Labels, read_known_labels, read_labels
 
 #: Starts the role of each further column of scores.
@@ -89,13 +89,13 @@ class ValidationReport:
         labels = dict((Counter(self.labels) + Counter(later.labels)).most_common(10_000))
         span = min(self.span[0], later.span[0]), max(self.span[1], later.span[1])
         rows, dropped = self.rows + later.rows, self.dropped + later.dropped
-        return ValidationReport(rows, dropped, labels, faults, self.remarks, span)
+        return ValidationReport(rows, dropped, labels, faults, self.remarks or later.remarks, span)
 
     @property
     def notes(self) -> list[str]:
         """What the user should know about the rows that were left out, and about the scores."""
         dropped = f"Dropped {counted(self.dropped, 'row')} of {self.rows:,} with a missing value."
-        notes = [dropped, *self.remarks] if self.dropped else list(self.remarks)
+        notes = list(dict.fromkeys([dropped, *self.remarks] if self.dropped else self.remarks))
         if 0.5 <= self.span[0] < self.span[1] <= 1 and len(self.labels) > 1 and self.rows > 3:
             notes.append(
                 "No score is under 0.5. If each is the confidence of the predicted class, these "
@@ -166,6 +166,8 @@ class Validator:
             remarks = (
                 f"The times have no zone, so they are taken to be in {self.timezone} already.",
             )
+        for role in sorted({"segment", "per_segment"}.intersection(sample.groups)):
+            remarks += tuple(near_twins(sample.groups[role].names))
         weightless = [
             each == 0
             for each in (sample.weights, sample.counts)

@@ -126,6 +126,12 @@ def test_names_that_print_alike_are_one():
     assert set(table.read()["g"]) == {"Café Nord"}
 
 
+@pytest.mark.parametrize("twin", ["north", "North.", "\uff2eorth"])
+def test_segments_that_are_nearly_alike_get_a_note(twin):
+    found = cutline.evaluate([1, 0], [0.9, 0.1], by=["North", twin], thresholds=0.5)
+    assert "count as two segments" in found.notes[0]
+
+
 def queued(*times, **more):
     rows = "y,s,t\n" + "".join(f"1,0.{9 - at},{time}\n" for at, time in enumerate(times))
     return cutline.queue("y", "s", time="t", capacity=1, data=saved(rows), **more)

@@ -12,6 +12,7 @@ import pytest
 
 import cutline
 from cutline import InputError
+from cutline.sources.files import ReadOptions, open_table
 
 ROWS = pl.DataFrame({"y": [1, 0, 1, 0, 1, 0], "s": [0.9, 0.7, 0.8, 0.4, 0.3, 0.1]})
 
@@ -103,6 +104,12 @@ def test_unfinished_parts_are_left_out_by_name(path):
     assert read(path).rows == 6
     (note,) = read(path).notes
     assert note.startswith("Left out _temporary/0/1.parquet in")
+
+
+def test_a_glob_takes_nothing_from_the_folder_that_it_is_run_in(monkeypatch):
+    put("run=5/.x/[a]/t/0.csv")
+    monkeypatch.chdir("run=5/.x/[a]")
+    assert open_table("t/*.csv", {"s": ("s", "number")}, ReadOptions()).whole().num_columns == 2
 
 
 def test_a_file_that_is_not_named_as_a_table_is_noted():

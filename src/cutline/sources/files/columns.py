@@ -193,7 +193,7 @@ def _as_text(cells: pl.Series) -> pl.Series:
 def _names(text: pl.Series) -> pl.Series:
     """Make names that print alike the same: in their spaces, unseen marks and Unicode form."""
     if text.str.contains(r"[^ -~]|  ").any():
-        text = text.str.replace_all(r"[\xad\u200b\u200e\u200f\u2060\ufeff]", "")
+        text = text.str.replace_all(r"[\x00\xad\u200b\u200e\u200f\u2060\ufeff]", "")
         text = text.str.replace_all(r"\s{2,}|[^\S ]", " ").str.normalize("NFC")
     names = text.str.strip_chars()
     return blanked(names, names == "")

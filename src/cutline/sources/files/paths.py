@@ -20,9 +20,9 @@ _SUFFIXES = (".csv", ".tsv", ".parquet", ".pq", ".jsonl", ".ndjson", ".json", ".
 #: What marks the folder of a table whose files also hold the rows that it has deleted.
 LAKES = {
     "Delta": "_delta_log/*.json",
-    "Iceberg": "metadata/*.metadata.json",
+    "Iceberg": "metadata/[0-9v][0-9]*.metadata.json",
     "Hudi": ".hoodie/hoodie.properties",
-    "Paimon": "snapshot/snapshot-*",
+    "Paimon": "snapshot/snapshot-[0-9]*",
 }
 
 
@@ -44,14 +44,16 @@ def find_files(
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError("Nothing is piped to standard input. Pipe a table, or name a file.")
         return [File(_spooled(sys.stdin.buffer, cleanup), "standard input", options)], []
-    path = Path(os.path.expanduser(typed)).absolute()  # noqa: PTH111 - Path's own may raise
+    path = Path(os.path.expanduser(typed))  # noqa: PTH111 - Path's own may raise
     if path.is_fifo():
         return [File(_spooled(cleanup.enter_context(path.open("rb")), cleanup), typed, options)], []
     if path.is_file() or any(path.glob(LAKES["Delta"])):
-        return [File(path, path.name, options)], []
+        return [File(path.absolute(), path.absolute().name, options)], []
     root, named = path, {str(path)} if typed else set()
     if not path.is_dir():
-        root = Path(*takewhile(lambda part: not re.search(r"[*?[=]", part), path.parent.parts))
+        root = Path(*takewhile(lambda part: not re.search(r"[*?[]", part), path.parent.parts))
+        while "=" in root.name:  # A partition gives its column, even if it is the only one.
+            root = root.parent
         named = set(glob.glob(str(path), recursive=True))  # noqa: PTH207 - it has any root
     if not named:
         raise InputError(f"There is no file {typed}. Check the name and the folder.")
@@ -71,13 +73,13 @@ def find_files(
     left = [f for f in others if suffix_of(f) in _SUFFIXES or not _is_hidden(f, root)]
     note = f"Left out {listing(f.relative_to(root).as_posix() for f in left)} in {typed}: "
     notes = [note + "hidden, unfinished, linked twice or not named as a table."] if left else []
-    return [File(file, file.relative_to(root).as_posix(), options) for file in kept], notes
+    return [File(f.absolute(), f.relative_to(root).as_posix(), options) for f in kept], notes
 
 
 def _walk(path: Path, above: tuple[Path, ...]) -> Iterator[Path]:
     """Give every file, following each link that does not lead back up."""
     if not path.is_dir():
-        path.stat()  # A broken link may have led to rows.
+        path.stat(follow_symlinks=path.name[0] != ".")  # A broken link may have led to rows.
         yield path
     elif (real := path.resolve()) not in above:
         for inside in path.iterdir():
@@ -89,7 +91,7 @@ def _is_hidden(file: Path, root: Path) -> bool:
 
 
 def _refuse_lakes(files: list[Path]) -> None:
-    for folder in sorted({folder for file in files for folder in file.parents}):
+    for folder in sorted({folder for file in files for folder in file.absolute().parents}):
         for lake, mark in LAKES.items():
             if any(folder.glob(mark)):
                 raise lake_error(lake, str(folder))
