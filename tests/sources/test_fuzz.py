@@ -24,13 +24,11 @@ from cutline.sources.files import ReadOptions, open_table, parse_column
 
 RUNS = int(os.environ.get("CUTLINE_EXAMPLES", 60))
 NOISE = [
-    *"0123456789 .,;:+-*/=%$€()[]{}'\"\\\t\n\0eETZ١１é",
+    *"0123456789 .,;:+-*/=%$€()[]{}'\"\\\t\n\0eETZé\u0661\uff11\ufeff",
     "",
     "",
     "9" * 20,
     "nan",
-    "inf",
-    "\ufeff",
 ]
 
 

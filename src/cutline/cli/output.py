@@ -47,13 +47,11 @@ def guarded(command: Command) -> Command:
         except InputError as error:
             tell([str(error)])
             raise typer.Exit(BAD_INPUT) from None
-        except (EOFError, pickle.UnpicklingError) as error:  # Typer would take this for Ctrl-D.
+        except (EOFError, pickle.UnpicklingError):  # Typer would take this for Ctrl-D.
             if "numba" not in traceback.format_exc():
                 raise
             folder = os.environ.get("NUMBA_CACHE_DIR") or Path(cutline.__file__).parent
-            tell(
-                [f"Numba's cache is damaged ({error}). Delete the .nbi and .nbc files in {folder}."]
-            )
+            tell([f"Numba's cache is damaged. Delete the .nbi and .nbc files in {folder}."])
             raise typer.Exit(BAD_INPUT) from None
         finally:
             tracker.reset(tracking)

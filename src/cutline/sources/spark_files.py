@@ -5,11 +5,15 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import partial, reduce
+from functools import reduce
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
+
+import polars as pl
 
 from cutline.core.errors import InputError, listing, missing_extra, option
 from cutline.sources.fields import ReadOptions
@@ -20,6 +24,7 @@ from cutline.sources.files.table import TableFiles, reading
 try:
     from pyspark.errors import AnalysisException
     from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql.functions import lit
 except ImportError as error:
     raise InputError(missing_extra("spark")) from error
 
@@ -47,30 +52,39 @@ def read_file(master: str, path: str, given: Mapping[str, Any]) -> tuple[DataFra
         if not (Path(path).exists() or glob.glob(path, recursive=True)):  # noqa: PTH207 - any root
             return _read_remote(_session(master), path), []
         table = TableFiles(path, (), ReadOptions()).open({})
-        alike: dict[Any, list[Any]] = {}
+        if not table.size:
+            raise InputError(f"{table.name} has no rows. Check the export that made it.")
+        alike = defaultdict(list)
         for part in table.parts:
-            form = (part.dialect.separator, *part.names) if isinstance(part, DelimitedPart) else ()
-            alike.setdefault(form, []).append(part)
-        frames = [_read_alike(_session(master), parts) for parts in alike.values()]
-        return reduce(partial(DataFrame.unionByName, allowMissingColumns=True), frames), table.notes
+            alike[_first_line(part) if isinstance(part, DelimitedPart) else None].append(part)
+        return _union(_read_alike(_session(master), parts) for parts in alike.values()), table.notes
+
+
+def _read_delta(session: SparkSession, root: Path, table: Any) -> DataFrame:
+    """Read a Delta table's current files. Only its newer features need Spark's own connector."""
+    protocol = table.protocol()
+    if protocol.min_reader_version > 1 and protocol.reader_features != ["timestampNtz"]:
+        return session.read.format("delta").load(str(root))
+    keys, partitions = table.metadata().partition_columns, defaultdict(list)
+    for file in pl.DataFrame(table.get_add_actions(flatten=True)).to_dicts():
+        partitions[tuple(file[f"partition.{k}"] for k in keys)].append(root / unquote(file["path"]))
+    return _union(
+        session.read.parquet(*map(_literal, paths)).withColumns(
+            dict(zip(keys, map(lit, values), strict=True))
+        )
+        for values, paths in partitions.items()
+    )
 
 
 def _read_alike(session: SparkSession, parts: list[Any]) -> DataFrame:
     """Read the very files that cutline would, if they have one format and one header."""
-    first, paths = parts[0], [str(part.file.path) for part in parts]
+    first, paths = parts[0], [_literal(part.file.path) for part in parts]
     if first.file.path.is_dir():
-        protocol = first.table.protocol()
-        if protocol.min_reader_version > 1 and protocol.reader_features != ["timestampNtz"]:
-            return session.read.format("delta").load(paths[0])
-        root, paths = paths[0], first.table.file_uris()
-    else:
-        root = paths[0].removesuffix(str(Path(first.file.name)))
-    reader = session.read.option("basePath", root)
-    paths = [re.sub(r"[][{}*?]", r"\\\g<0>", path) for path in paths]
+        return _read_delta(session, first.file.path, first.table)
+    reader = session.read.option("basePath", str(first.file.path).removesuffix(first.file.name))
     if first.types({}) is not None:
         return reader.parquet(*paths)
-    is_plain = isinstance(first, DelimitedPart) and first.dialect.separator in ",\t"
-    if not is_plain or any(part.dialect.skipped > 1 or part.dialect.padded for part in parts):
+    if not isinstance(first, DelimitedPart) or first.dialect.separator not in ",\t":
         raise InputError(f"{first.file.name} is not Parquet, Delta, or plain CSV or TSV. {_CURE}")
     is_small = all(part.file.path.stat().st_size < _SPLIT_BYTES for part in parts)
     return reader.csv(paths, sep=first.dialect.separator, multiLine=is_small, **_STRICT)
@@ -87,6 +101,19 @@ def _read_remote(session: SparkSession, path: str) -> DataFrame:
     if separator := _SEPARATORS.get(suffix_of(Path(min(files, default=path)))):
         return session.read.csv(path, sep=separator, enforceSchema=len(files) == 1, **_STRICT)
     return session.read.parquet(path)
+
+
+def _first_line(part: DelimitedPart) -> str:
+    with part.file.text() as stream:
+        return next(line for line in stream if line.strip())
+
+
+def _union(frames: Iterable[DataFrame]) -> DataFrame:
+    return reduce(lambda left, right: left.unionByName(right, allowMissingColumns=True), frames)
+
+
+def _literal(path: Path) -> str:
+    return re.sub(r"[][{}*?]", r"\\\g<0>", str(path))
 
 
 def _files(session: SparkSession, pattern: str) -> list[str]:
