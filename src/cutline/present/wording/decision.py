@@ -15,8 +15,11 @@ from cutline.present.wording.fields import field_sections, yearly_sentences
 from cutline.present.wording.labels import labels_section
 from cutline.present.wording.names import NAMES, writer
 from cutline.present.wording.points import Thresholds
+from cutline.present.wording.what_if import SENTENCES
 from cutline.results.decision import Adoption, Decision
 from cutline.results.points import OperatingPoint
+
+GIVES_UP = "What does the agreed threshold give up?"
 
 
 def sections(decision: Decision) -> list[Section]:
@@ -158,25 +161,25 @@ def _against_the_best(decision: Decision, text: Thresholds) -> Section:
     lines.append(
         "If the threshold was picked by looking at these rows, its figures flatter it a little."
     )
-    return Section("What does the agreed threshold give up?", lines)
+    return Section(GIVES_UP, lines)
 
 
 def limits(decision: Decision) -> Section:
     goal = decision.goal
     lines = []
     for limit, value in goal.limits.items():
-        name = f"The {NAMES[limit]} of {typed(value)}"
+        slots = {"limit": NAMES[limit], "value": typed(value), "objective": goal.objective}
         if decision.adoption:
-            lines.append(_held_against(decision, limit, name))
+            lines.append(_held_against(decision, limit, "The {limit} of {value}".format(**slots)))
         elif limit not in decision.binding:
-            lines.append(f"{name} is met without moving the threshold.")
+            lines.append(SENTENCES["slack"].format(**slots))
         elif goal.maximize:
             figure = share(decision.limit_prices[limit])
-            lines.append(f"{name} binds, and takes {figure} off {goal.maximize}.")
+            lines.append(SENTENCES["binds_measure"].format(**slots, price=figure))
         else:
             price, money = decision.limit_prices[limit], decision.context.money
             figure = money.amount(price) if goal.exact else f"about {money.rough(price)}"
-            lines.append(f"{name} binds, and adds {figure} to the cost.")
+            lines.append(SENTENCES["binds_cost"].format(**slots, price=figure))
     chances = {name: p for name, p in decision.miss_chances.items() if not math.isnan(p)}
     for limit, chance in chances.items():
         measure = LIMITS[limit].metric.label

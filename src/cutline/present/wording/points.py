@@ -13,6 +13,8 @@ from cutline.fitting.limits import LIMITS
 from cutline.metrics.estimate import Estimate, ranged
 from cutline.metrics.registry import METRICS
 from cutline.present.document import Section, Table
+from cutline.present.wording.names import count
+from cutline.present.wording.what_if import SENTENCES
 from cutline.results.context import Context
 from cutline.results.points import OperatingPoint, Segment, TopK, Total
 from cutline.rules.rankings import ByScore
@@ -46,12 +48,12 @@ def catch(point: OperatingPoint, estimated: bool = False) -> str:
     """Say what the alerts catch: counted, or `estimated` from incomplete labels."""
     if math.isnan(point.tp):
         return f"{counted(point.alerts, 'alert')}, whose outcomes are not known yet"
-    verb = "catches" if point.alerts == 1 else "catch"
-    if estimated:
-        caught, cases = rough(point.tp), counted(round(point.tp + point.fn), "case")
-        return f"{counted(point.alerts, 'alert')} {verb} about {caught} of {cases}"
-    cases = counted(point.tp + point.fn, "case")
-    return f"{counted(point.alerts, 'alert')} {verb} {amount(point.tp)} of {cases}"
+    cases = point.tp + point.fn
+    return SENTENCES["catches" if point.alerts == 1 else "catch"].format(
+        alerts=counted(point.alerts, "alert"),
+        caught=f"about {rough(point.tp)}" if estimated else count(point.tp),
+        cases=counted(round(cases) if estimated else cases, "case"),
+    )
 
 
 def forecast_sentence(cost: Estimate, money: Money) -> str:
@@ -66,7 +68,7 @@ def data_sentence(context: Context) -> str:
     weighted = "" if math.isclose(rows, observations) else f" ({observations:,} before weighting)"
     if context.labels and not context.labels.estimable:
         return f"{counted(rows, 'row')}{weighted}. {costs_sentence(context)}".strip()
-    figure = f"about {rough(positives)}" if context.is_estimated else amount(positives)
+    figure = f"about {rough(positives)}" if context.is_estimated else count(positives)
     return (
         f"{counted(rows, 'row')}{weighted}, {figure} positive "
         f"({percent(positives / rows)}). {costs_sentence(context)}"
@@ -105,8 +107,8 @@ def matrix(point: OperatingPoint) -> Table:
     return Table(
         ["", "flagged", "not flagged"],
         [
-            ["positive", f"TP {amount(point.tp)}", f"FN {amount(point.fn)}"],
-            ["negative", f"FP {amount(point.fp)}", f"TN {amount(point.tn)}"],
+            ["positive", f"TP {count(point.tp)}", f"FN {count(point.fn)}"],
+            ["negative", f"FP {count(point.fp)}", f"TN {count(point.tn)}"],
         ],
     )
 
@@ -147,8 +149,8 @@ def points_table(
                 name,
                 text[point.threshold],
                 *[money.amount(point.cost)] * priced,
-                amount(point.fp),
-                amount(point.fn),
+                count(point.fp),
+                count(point.fn),
                 share(point.precision),
                 share(point.recall),
             ]
