@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 
@@ -9,12 +10,15 @@ import numpy as np
 import polars as pl
 import pyspark
 import pytest
+from exported import ROWS, decisions, policy_of, spoilt
 from oracles import assert_alike, draw
 from pyspark.sql import SparkSession, functions
 from simulated import LATE, blocking, export, month_end, payments
 
 import cutline
 from cutline import Costs, InputError
+from cutline.sources import spark as source
+from cutline.sources.inputs import load
 
 # Py4J leaves its sockets to the garbage collector, and PySpark warns of a pandas that goes unused.
 pytestmark = pytest.mark.filterwarnings(
@@ -31,13 +35,49 @@ LOOPBACK = {
 }
 
 
+def on(session, frame):
+    return session.createDataFrame(frame.to_arrow(compat_level=pl.CompatLevel.oldest()))
+
+
+def in_spark(session, frame, folder):
+    """Return a frame by way of Parquet, which keeps times without a zone as they are."""
+    frame.write_parquet(folder / "rows.parquet")
+    return session.read.parquet(str(folder / "rows.parquet"))
+
+
+def fetched(frame):
+    table = pl.DataFrame(frame.toArrow())
+    return table.columns, table.rows()
+
+
 @pytest.fixture(scope="module")
-def spark(tmp_path_factory):
+def port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@pytest.fixture(scope="module")
+def connect(spark, port):
+    """A Spark Connect client of the same cluster."""
+    from pyspark.sql.connect.session import SparkSession as ConnectSession  # This warns of pandas.
+
+    session = ConnectSession(f"sc://127.0.0.1:{port}")
+    session.conf.set("spark.sql.session.timeZone", "Asia/Seoul")
+    yield session
+    session.client.close()
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory, port):
     with pytest.MonkeyPatch.context() as patch:
         for name, value in {**LOOPBACK, "SPARK_SCALA_VERSION": "2.13"}.items():
             patch.setenv(name, value)
         settings = {
             "spark.ui.enabled": "false",
+            "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+            "spark.connect.grpc.binding.address": "127.0.0.1",
+            "spark.connect.grpc.binding.port": str(port),
+            "spark.sql.shuffle.partitions": "2",
             "spark.sql.session.timeZone": "Asia/Seoul",
             "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
             "spark.sql.execution.arrow.maxRecordsPerBatch": "100",
@@ -71,8 +111,7 @@ def local():
 @pytest.fixture(scope="module")
 def remote(spark, local):
     """The same rows, with ties that span partitions, and with some partitions empty."""
-    frame = spark.createDataFrame(local.to_arrow(compat_level=pl.CompatLevel.oldest()))
-    frame = frame.repartition(5, "shard").localCheckpoint()
+    frame = on(spark, local).repartition(5, "shard").localCheckpoint()
     assert 1 < frame.select(functions.spark_partition_id()).distinct().count() < 5
     return frame
 
@@ -95,6 +134,84 @@ def test_every_command_gives_what_memory_gives(remote, local, tmp_path):
         assert found.report(tmp_path / "page.html").stat().st_size > 100_000
 
 
+def test_compare_and_entities_give_what_memory_gives(remote, local, monkeypatch):
+    def answers(data):
+        return [
+            cutline.compare("y", ["s", "w"], data=data, costs=COSTS).to_dict(),
+            cutline.queue("y", "s", time="at", entity="w", capacity=1, data=data).to_dict(),
+        ]
+
+    assert_alike(answers(remote), answers(local))
+    monkeypatch.setattr(source, "MOST_ROWS_COLLECTED", 2999)
+    with pytest.raises(InputError, match="up to 2,999 rows"):
+        answers(remote)
+
+
+def test_spark_connect_gives_what_memory_gives(connect, local, tmp_path):
+    frame = on(connect, local).repartition(2)
+    assert ".connect." in type(frame).__module__
+
+    def answers(data):
+        return [
+            cutline.decide("y", "s", data=data, costs=Costs(100, 5), exact=True).to_dict(),
+            cutline.queue("y", "s", time="at", entity="w", capacity=1, data=data).to_dict(),
+        ]
+
+    assert_alike(answers(frame), answers(local))
+    with pytest.raises(InputError, match="List every value"):
+        cutline.evaluate("shard", "s", data=frame)
+    for name in ("segments", "queue"):
+        result = policy_of(name).apply(data=in_spark(connect, ROWS, tmp_path))
+        assert decisions(fetched(result), ROWS) == policy_of(name).apply(data=ROWS).tolist()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("float32", "lower loss", "segments", "weekdays", "lower weeks", "months by loss"),
+        *("entities as digits", "entities as names", "entities by loss", "hours with offsets"),
+        *("zoned hours", "zoned text", "zoned already", "limited bands", "limited least cost"),
+        "classes",
+    ],
+)
+def test_apply_stays_in_the_jvm_and_gives_what_memory_gives(name, spark, tmp_path):
+    frame, wanted = spoilt(policy_of(name))
+    result = policy_of(name).apply(data=in_spark(spark, frame, tmp_path))
+    assert decisions(fetched(result), frame) == wanted
+    plan = result._jdf.queryExecution().executedPlan().toString()
+    assert "Python" not in plan
+    assert "InArrow" not in plan
+
+
+def test_the_exported_query_runs_on_its_test_rows_with_any_names(spark, tmp_path):
+    policy = policy_of("calibrated loss")
+    policy.save(tmp_path / "p.json", note="*/ ${env:HOME} \\\n; \\")
+    names = {"score": "점수 `x`.*/ --", "costs": Costs("it's {a}\\", 9)}
+    rows = policy.test_rows(**names)
+    in_spark(spark, rows, tmp_path).createOrReplaceTempView("tested")
+    query = cutline.Policy.load(tmp_path / "p.json").to_sql("spark", "tested", **names)
+    assert decisions(fetched(spark.sql(query)), rows, "row") == rows["wanted"].to_list()
+
+
+def test_apply_leaves_a_cached_frame_cached(spark):
+    frame = spark.range(3).selectExpr("id / 2 AS p").cache()
+    assert [row.flagged for row in policy_of("threshold").apply(data=frame).collect()] == [0, 1, 1]
+    assert frame.storageLevel.useMemory
+
+
+def test_each_partition_keeps_its_own_task_and_many_are_merged_in_order(spark, monkeypatch):
+    def partition(batches):
+        for batch in batches:
+            assert pyspark.TaskContext.get().partitionId() == batch["id"][0].as_py() // 10
+            yield batch
+
+    monkeypatch.setattr(source, "_RUN", 3)
+    rows = spark.range(0, 100, numPartitions=10).mapInArrow(partition, "id long")
+    loaded = load({"label": "y", "score": "id"}, None, {"data": rows.selectExpr("id", "id < 9 y")})
+    for _ in range(2):
+        assert loaded.source.total(lambda batch: batch.scores.tolist()) == list(range(100))
+
+
 def test_places_are_shared_across_partitions(remote, local):
     actions = {
         "approve": {"positive": "paid.amount", "negative": 0},
@@ -111,7 +228,7 @@ def test_places_are_shared_across_partitions(remote, local):
 def test_late_and_blocked_labels_give_what_memory_gives(spark):
     rows = blocking(export(payments(0, months=6, rows=500), month_end(5)), 0.5, 0.6)
     rows = rows.with_columns(pl.col("time", "reported").dt.replace_time_zone("Asia/Seoul"))
-    frame = spark.createDataFrame(rows.to_arrow(compat_level=pl.CompatLevel.oldest()))
+    frame = on(spark, rows)
 
     def answers(data):
         given = {"data": data, "costs": Costs("amount", 5), "blocked": "blocked", **LATE}
@@ -158,10 +275,12 @@ def test_a_source_that_changes_between_passes_is_caught(remote):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda rows: cutline.compare("y", ["s", "w"], data=rows), "compare is not supported"),
+        (lambda rows: cutline.evaluate("y", "s", data=rows.groupBy("y")), "plain DataFrame"),
+        (lambda rows: policy_of("threshold").apply(data=rows), 'no column "p"'),
+        (lambda rows: policy_of("threshold").apply([0.5], data=rows), "name of a column"),
         (
-            lambda rows: cutline.queue("y", "s", time="at", entity="w", capacity=1, data=rows),
-            "entity is not supported",
+            lambda rows: policy_of("threshold").apply("s", data=rows.withColumn("Flagged", rows.w)),
+            "already has a column",
         ),
         (lambda rows: cutline.evaluate("y", [0.5], data=rows), "name of a column"),
         (lambda rows: cutline.evaluate("y", "z", data=rows), "no column"),

@@ -18,7 +18,7 @@ class Format2(PolicyRecord):
 
 ADAPTER = TypeAdapter(Format2)
 #: The fields that are written only where they are set.
-_OPTIONAL = ("currency",)
+_OPTIONAL = ("currency", "live")
 
 
 def from_format2(text: str) -> PolicyRecord:

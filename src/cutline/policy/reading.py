@@ -46,7 +46,7 @@ def rule_columns(policy: PolicyRecord, given: Mapping[str, Any], data: Any) -> d
     needs = policy.rule.needs
     for role, value in given.items():
         if value is not None and role not in ("score", *needs.roles):
-            raise InputError(f"This policy does not use {_argument(role)}. Leave it out.")
+            raise InputError(f"This policy does not use {argument(role)}. Leave it out.")
     roles = {role: column(policy, role, given.get(role), data) for role in needs.roles}
     if needs.classes == TWO_CLASSES:
         return {"score": column(policy, "score", given.get("score"), data), **roles}
@@ -75,7 +75,8 @@ def given_costs(
     return {action: {c: given[action][c] for c in needs.classes} for action in needs.actions}
 
 
-def _argument(role: str) -> str:
+def argument(role: str) -> str:
+    """Spell the option that gives a role's column."""
     return option(role.removeprefix("per_").partition(":")[0])
 
 
@@ -86,8 +87,8 @@ def column(policy: PolicyRecord, role: str, given: Any, data: Any) -> Any:
     if data is not None and role in policy.columns:
         return policy.columns[role]
     noun = role.removeprefix("per_").partition(":")[0]
-    argument = noun + "s" if noun in ("label", "score") and data is None else _argument(role)
-    raise InputError(f"This policy needs each row's {noun}. Give {argument}.")
+    name = noun + "s" if noun in ("label", "score") and data is None else argument(role)
+    raise InputError(f"This policy needs each row's {noun}. Give {name}.")
 
 
 def own_costs(costs: CostMatrix | None, data: Any) -> GivenCosts | None:

@@ -6,6 +6,7 @@ from dataclasses import astuple, dataclass, field, replace
 
 from cutline.assessment.baseline import Baseline, Interval, LabelHistory, Promise
 from cutline.assessment.expectation import Expectation
+from cutline.assessment.live import Live, measure
 from cutline.core.costs import CostMatrix
 from cutline.core.errors import InputError, listing
 from cutline.core.labels import LabelRule
@@ -29,7 +30,8 @@ class PolicyRecord:
     `reviewed` is when a review last kept the rule. `costs` are those that it is charged, and
     `columns` names each role's column, unless it was given as values. `expected` is what the
     rule should do on as many new rows as the baseline has. `history` is kept where labels were late
-    or blocked, and `by_action` counts each class under each of several actions.
+    or blocked, and `by_action` counts each class under each of several actions. `live` is the
+    fixed cut-off that can stand in for a queue.
     """
 
     created: datetime.date
@@ -47,6 +49,8 @@ class PolicyRecord:
     history: LabelHistory | None = None
     by_action: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     currency: str | None = None
+    #: Format 1 leaves this out, and is written all the same.
+    live: Live | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         Money(self.currency)
@@ -122,4 +126,5 @@ def store(expectation: Expectation) -> PolicyRecord:
         history=promise.history,
         by_action=promise.by_action,
         currency=origin.money.currency,
+        live=measure(expectation),
     )

@@ -3,18 +3,41 @@
 import datetime
 import json
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Unpack
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 import numpy as np
-from numpy.typing import NDArray
 
+from cutline.assessment.live import Overflow
 from cutline.core.costs import Costs
 from cutline.core.errors import InputError, option, quote
+from cutline.policy import export
+from cutline.policy.examples import examples
+from cutline.policy.live import live_record
+from cutline.policy.on_spark import apply_on_spark
+from cutline.policy.one_row import RowReader
 from cutline.policy.reading import given_costs, unlabelled
 from cutline.policy.record import LONGEST_NOTE, REVIEW_AFTER, PolicyRecord
 from cutline.results.answer import Printed
-from cutline.sources.inputs import Reading
+from cutline.rules.rule import Rule
+from cutline.sources.columns import is_spark
+from cutline.sources.inputs import Reading, check_keywords
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Columns(TypedDict, total=False):
+    """The columns of a table elsewhere. With more classes, `score` maps each to its column."""
+
+    score: str | Mapping[str, str] | None
+    time: str | None
+    entity: str | None
+    segment: str | None
+    costs: Costs | None
+    actions: Any
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,18 +84,89 @@ class Policy(Printed):
         costs: Costs | None = None,
         actions: Any = None,
         **reading: Unpack[Reading],
-    ) -> NDArray[Any]:
+    ) -> Any:
         """Return which rows to flag or, with several actions, the name of each row's.
 
         A queue needs `time`, and `entity` if it was made with one. A ranking by expected loss needs
         the rows' `costs`, or `actions` if there are several. Thresholds by segment need `segment`.
         With `data`, each of these defaults to the policy's own columns.
+
+        The result is an array. For a Spark DataFrame it is that frame with `flagged` or `action`
+        added, on the cluster, and null where a row lacks a value.
         """
+        plain = time is None and entity is None and costs is None and actions is None
+        if plain and not reading and self._reader and (data is None or type(data) is dict):
+            row = self._reader.read_listed(scores, data or {}, segment)
+            if row is not None:
+                return np.array([self.record.rule.assign_one(row)])
         given = {"score": scores, "time": time, "entity": entity, "per_segment": segment}
         own = given_costs(self.record, costs, actions, reading)
+        if is_spark(data):
+            check_keywords(reading, Reading)
+            return apply_on_spark(self.record, given, own, data)
         rule, loaded = unlabelled(self.record, given, own, data, reading)
         columns = rule.assign(loaded.source.collect("apply")).columns
         return np.asarray(next(iter(columns.values())))
+
+    def apply_one(self, row: float | Mapping[str, Any]) -> bool | str:
+        """Return whether to flag one row or, with several actions, the name of its action.
+
+        `row` is its score, or its values by the names of the policy's columns.
+        """
+        if self._reader is None:
+            raise InputError(
+                "Under a capacity, a row's action depends on the other rows of its period. "
+                "Apply the policy to whole periods or, for a queue, use policy.live()."
+            )
+        if (read := self._reader.read(row)) is not None:
+            return self.record.rule.assign_one(read)
+        scores, data, segment = self._reader.listed(row)
+        decision: bool | str = self.apply(scores, data=data, segment=segment)[0].item()
+        return decision
+
+    def live(self) -> "Policy":
+        """Return the policy with the fixed cut-off that fills its queue's capacity on average.
+
+        Its `overflow` says how often a period will have too many alerts, and what that costs. A
+        policy with no capacity is returned as it is.
+        """
+        return Policy(live_record(self.record))
+
+    def to_sql(
+        self,
+        dialect: str,
+        table: str,
+        *,
+        tie_break: str | None = None,
+        local_times: bool = False,
+        **columns: Unpack[Columns],
+    ) -> str:
+        """Return one query that gives every column of a table, and `flagged` or `action`.
+
+        Args:
+            dialect: "duckdb", "postgres", "sqlite" or "spark"; or, generated but never run by the
+                tests, "bigquery", "databricks", "mysql", "redshift", "snowflake", "trino", "tsql".
+            table: Its name, or "schema.table".
+            tie_break: The column whose lower value wins a tie at a capacity.
+            local_times: Take the times to be in the policy's zone already.
+            **columns: The names of columns, where they are not the policy's own.
+        """
+        rule, names = self._named(columns)
+        return export.query(
+            self.record, rule, names, dialect, table, tie_break=tie_break, local_times=local_times
+        )
+
+    def test_rows(self, **columns: Unpack[Columns]) -> "pl.DataFrame":
+        """Return rows at and beside every boundary, with the decision that each is `wanted` to get.
+
+        They are for testing a port of the rule. Ties at a capacity go to the lower `row`.
+        """
+        return examples(*self._named(columns))
+
+    @property
+    def overflow(self) -> Overflow | None:
+        """How the cut-off that `live` gave fits the queue's capacity. `None` for other policies."""
+        return self.record.live.overflow if self.record.live and self.capacity is None else None
 
     @property
     def threshold(self) -> float | None:
@@ -104,6 +198,16 @@ class Policy(Printed):
         from cutline.policy import storage
 
         return storage.document(self.record)
+
+    @cached_property
+    def _reader(self) -> RowReader | None:
+        return RowReader(self.record) if self.capacity is None else None
+
+    def _named(self, columns: Columns) -> tuple[Rule, dict[str, str]]:
+        check_keywords(columns, Columns)  # type: ignore[arg-type]
+        given = {role: columns.get(role) for role in ("score", "time", "entity")}
+        costs = given_costs(self.record, columns.get("costs"), columns.get("actions"), {})
+        return export.named(self.record, given | {"per_segment": columns.get("segment")}, costs)
 
     def __repr__(self) -> str:
         return str(self)

@@ -38,6 +38,7 @@ class ActionRule(Rule):
     capacities: Mapping[str, int] = field(default_factory=dict)
     per: Per | None = None
     timezone: str | None = None
+    decision = "action"
 
     def __post_init__(self) -> None:
         if len(set(self.actions)) < len(self.actions) or self.default not in self.actions:

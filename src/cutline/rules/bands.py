@@ -13,6 +13,7 @@ from cutline.core.numbers import typed
 from cutline.core.sample import Sample
 from cutline.rules.actions import ActionRule, Options
 from cutline.rules.places import NO_GAIN
+from cutline.rules.row import Row
 from cutline.rules.rule import Columns, Writer
 
 
@@ -59,6 +60,23 @@ class Bands(ActionRule):
         overflow = self._actions(self.overflow, rows.scores)
         return Options(np.where(np.isin(wanted, self.limited), overflow, wanted), gains)
 
+    def assign_one(self, row: Row) -> str:
+        value, turn = self.ranking.value(row), self.ranking.direction.turn
+        reached = (
+            s.action for s in self.steps if s.threshold is None or value >= turn(s.threshold)
+        )
+        return next(reached, self.default)
+
+    def tent(self, low: float, high: float) -> tuple[list[float], list[float]]:
+        """Return the knots and the heights of a priority, in a band between two finite cuts.
+
+        It rises from each end to where the band's two neighbours would meet without it.
+        """
+        cuts = self._cuts(self.overflow)
+        nearest = cuts[np.abs(cuts - (low / 2 + high / 2)).argmin()] if len(cuts) else high
+        peak = float(np.clip(nearest, low, high))
+        return [low, peak, high], [float(peak == low), 1.0, float(peak == high)]
+
     def ends(self, action: str) -> tuple[float, float] | None:
         cuts = [math.inf, *self._cuts(self.steps).tolist(), -math.inf]
         own = [at for at, step in enumerate(self.steps) if step.action == action]
@@ -68,6 +86,10 @@ class Bands(ActionRule):
     def boundaries(self) -> list[float]:
         steps = (*self.steps, *self.overflow)
         return [step.threshold for step in steps if step.threshold is not None]
+
+    @property
+    def landmarks(self) -> list[float]:
+        return self.boundaries
 
     def describe(self, columns: Columns, write: Writer = typed) -> str:
         text = f"Give {self._in_words(self.steps, write)}{self.capacities_in_words()}"
@@ -96,11 +118,7 @@ class Bands(ActionRule):
         return positions[above(self._cuts(steps), scores)]
 
     def _priority(self, action: str, scores: Floats) -> Floats:
-        """Rise from each end of a band to where its two neighbours would meet without it."""
         low, high = self.ends(action) or (-math.inf, math.inf)
         if high == math.inf or low == -math.inf:
             return scores if high == math.inf else -scores
-        cuts = self._cuts(self.overflow)
-        nearest = cuts[np.abs(cuts - (low / 2 + high / 2)).argmin()] if len(cuts) else high
-        peak = float(np.clip(nearest, low, high))
-        return np.interp(scores, [low, peak, high], [peak == low, 1, peak == high])
+        return np.interp(scores, *self.tent(low, high))

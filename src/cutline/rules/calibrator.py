@@ -1,7 +1,11 @@
 """Maps from scores to probabilities."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, reduce
 from itertools import pairwise
+from operator import add, mul
+from typing import Any
 
 import numpy as np
 
@@ -11,9 +15,9 @@ from cutline.core.errors import InputError
 from cutline.core.sample import Sample
 
 #: A power of two changes no digit, and keeps the slope between subnormal knots finite.
-_SCALE = 2.0**60
+SCALE = 2.0**60
 #: A smaller score counts as this, since a rounded 0 has no logarithm.
-_LEAST = 1e-9
+LEAST_SCORE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -31,8 +35,19 @@ class Calibrator:
         if not all(0 <= probability <= 1 for probability in self.probabilities):
             raise InputError("probabilities must be from 0 to 1")
 
-    def __call__(self, scores: Floats) -> Floats:
-        return np.interp(scores, self.scores, np.divide(self.probabilities, _SCALE)) * _SCALE
+    def __call__(self, scores: Floats | float) -> Any:
+        return np.interp(scores, *self._knots) * SCALE
+
+    @cached_property
+    def _knots(self) -> tuple[Floats, Floats]:
+        return np.array(self.scores), np.divide(self.probabilities, SCALE)
+
+
+def pieces(knots: Sequence[float], heights: Sequence[float]) -> Iterator[tuple[float, ...]]:
+    """Give the start, end, first height and slope of each line, with heights over `SCALE`."""
+    for (start, end), (first, last) in zip(pairwise(knots), pairwise(heights), strict=True):
+        if start < end:
+            yield start, end, first / SCALE, (last / SCALE - first / SCALE) / (end - start)
 
 
 @dataclass(frozen=True)
@@ -52,13 +67,19 @@ class ClassCalibrator:
     @staticmethod
     def features(scores: Floats) -> Floats:
         """Return what the weights multiply."""
-        return np.log(np.maximum(scores, _LEAST))
+        return np.log(np.maximum(scores, LEAST_SCORE))
+
+    def logits(self, features: Iterable[Any]) -> list[Any]:
+        """Return each class's logit, from features that are arrays, floats or SQL."""
+        # Added up in turn, a row's digits do not depend on the rows that it comes with.
+        given = list(features)
+        return [
+            reduce(add, map(mul, weights, given), intercept)
+            for weights, intercept in zip(self.weights, self.intercepts, strict=True)
+        ]
 
     def __call__(self, scores: Floats) -> Floats:
-        # Added up in turn, a row's digits do not depend on the rows that it comes with.
-        logits = np.array(self.intercepts)[:, None] + np.zeros(scores.shape)
-        for weights, feature in zip(np.array(self.weights).T, self.features(scores), strict=True):
-            logits += weights[:, None] * feature
+        logits = np.array(self.logits(self.features(scores)))
         odds = np.exp(logits - logits.max(axis=0))
         return np.asarray(odds / sum(odds))
 
@@ -68,11 +89,27 @@ def chance_of_positive(
 ) -> Floats:
     """Return each row's chance of being positive: its calibrated score, or else its score."""
     if calibration is not None:
-        return calibration(direction.turn(rows.scores))
-    if rows.span[0] < 0 or rows.span[1] > 1:
+        return np.asarray(calibration(direction.turn(rows.scores)))
+    _check_probabilities(*rows.span)
+    return rows.scores.astype(np.float64)
+
+
+def chance_of_one(score: float, calibration: Calibrator | None) -> float:
+    """Return that chance for one score, in the user's units."""
+    if calibration is not None:
+        return float(calibration(score))
+    _check_probabilities(score, score)
+    return score
+
+
+def ends_of(calibration: Calibrator | None) -> list[float]:
+    """Return the scores beyond which a chance does not change."""
+    return [calibration.scores[0], calibration.scores[-1]] if calibration else [0.0, 1.0]
+
+
+def _check_probabilities(low: float, high: float) -> None:
+    if low < 0 or high > 1:
         raise InputError(
             "This policy takes its scores as probabilities, but these run from "
-            f"{rows.span[0]:.4g} to {rows.span[1]:.4g}. "
-            "Give the same kind of score, or decide anew."
+            f"{low:.4g} to {high:.4g}. Give the same kind of score, or decide anew."
         )
-    return rows.scores.astype(np.float64)

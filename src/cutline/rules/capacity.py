@@ -18,7 +18,7 @@ from cutline.rules.rankings import AnyRanking, ByScore
 from cutline.rules.rule import Assignment, Columns, Needs, Rule, Writer
 from cutline.rules.threshold import Threshold
 
-_NOT_SKIPPED = (
+NOT_SKIPPED = (
     "These rows have no labels, so entities that were caught earlier are not left out. "
     "Remove them from the input."
 )
@@ -57,7 +57,7 @@ class Capacity(Rule):
         cases, case_of = self._cases(rows)
         rank, checked = self.select(cases)
         columns = {"flagged": checked[case_of], "rank": rank[case_of]}
-        notes = (_NOT_SKIPPED,) if self.skip_caught else ()
+        notes = (NOT_SKIPPED,) if self.skip_caught else ()
         return Assignment(checked[case_of], checked, cases.scores, columns, notes)
 
     def cases(self, rows: Sample) -> Sample:
@@ -98,6 +98,14 @@ class Capacity(Rule):
     @property
     def boundary(self) -> float | None:
         return self.eligible.boundary if self.eligible else None
+
+    @property
+    def landmarks(self) -> list[float]:
+        return [*self.ranking.landmarks(None), *(self.eligible.landmarks if self.eligible else ())]
+
+    def unlimited(self) -> list[Rule]:
+        least = self.ranking.break_even
+        return [] if least is None else [Threshold.at(self.ranking, least)]
 
     @property
     def capacity(self) -> int | dict[str, int]:

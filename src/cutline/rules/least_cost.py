@@ -1,7 +1,8 @@
 """The rule that gives each row the action with the least expected cost."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -11,9 +12,16 @@ from cutline.core.errors import InputError
 from cutline.core.numbers import typed
 from cutline.core.sample import Sample
 from cutline.rules.actions import ActionRule, Options
-from cutline.rules.calibrator import Calibrator, ClassCalibrator, chance_of_positive
+from cutline.rules.calibrator import (
+    Calibrator,
+    ClassCalibrator,
+    chance_of_one,
+    chance_of_positive,
+    ends_of,
+)
 from cutline.rules.places import NO_GAIN
-from cutline.rules.rule import Columns, Needs, Writer
+from cutline.rules.row import Row
+from cutline.rules.rule import Columns, Needs, Rule, Writer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,9 +60,24 @@ class LeastCost(ActionRule):
         """Return a row of expected costs for each action."""
         chances, losses = self.probabilities(rows), np.zeros((len(self.actions), len(rows)))
         for own, action in zip(losses, self.actions, strict=True):
-            for chance, label in zip(chances, self.costs.classes, strict=True):
-                own += chance * self.costs.evaluate(action, label, rows.amounts)
+            own += self.loss(action, chances, rows.amounts)
         return losses
+
+    def loss(self, action: str, chances: Iterable[Any], amounts: Mapping[str, Any]) -> Any:
+        """Return an action's expected cost, from values that are arrays, floats or SQL."""
+        total, costs = 0.0, self.costs
+        for chance, label in zip(chances, costs.classes, strict=True):
+            total = total + chance * costs.evaluate(action, label, amounts)
+        return total
+
+    def assign_one(self, row: Row) -> str:
+        chances = row.scores
+        if self.costs.classes == TWO_CLASSES:
+            chance = chance_of_one(row.scores[0], self.calibration)
+            chances = [1 - chance, chance]
+        elif self.class_calibration:
+            chances = self.class_calibration(np.array(row.scores)).tolist()
+        return min(self.actions, key=lambda action: self.loss(action, chances, row.amounts))
 
     def options(self, rows: Sample) -> Options:
         losses, limited = self.losses(rows), self.limited
@@ -67,6 +90,17 @@ class LeastCost(ActionRule):
     @property
     def needs(self) -> Needs:
         return replace(super().needs, costs=self.costs, classes=self.costs.classes)
+
+    @property
+    def landmarks(self) -> list[float]:
+        return ends_of(self.calibration)
+
+    def unlimited(self) -> list[Rule]:
+        free = tuple(action for action in self.actions if action not in self.capacities)
+        return [
+            replace(self, actions=actions, default=free[0], capacities={})
+            for actions in dict.fromkeys([self.actions, free])
+        ]
 
     def with_costs(self, costs: CostMatrix) -> Self:
         return replace(self, costs=costs)

@@ -1,8 +1,10 @@
 """The orders in which rows deserve attention."""
 
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -13,8 +15,9 @@ from cutline.core.errors import InputError, option
 from cutline.core.origin import Origin
 from cutline.core.result import BY_KIND
 from cutline.core.sample import Sample
-from cutline.rules.calibrator import Calibrator, chance_of_positive
+from cutline.rules.calibrator import Calibrator, chance_of_one, chance_of_positive, ends_of
 from cutline.rules.cases import Entities
+from cutline.rules.row import Row
 
 RankBy = Literal["score", "expected-loss"]
 
@@ -38,6 +41,14 @@ class Ranking(ABC):
     @abstractmethod
     def values(self, rows: Sample, entities: Entities | None = None) -> Floats:
         """Return the value of each row, or with `entities` of each case."""
+
+    @abstractmethod
+    def value(self, row: Row) -> float:
+        """Return the value of one row."""
+
+    @abstractmethod
+    def landmarks(self, threshold: float | None) -> list[float]:
+        """Return `Rule.landmarks`, for a rule with this threshold."""
 
     @property
     def direction(self) -> Direction:
@@ -73,6 +84,12 @@ class ByScore(Ranking):
     def values(self, rows: Sample, entities: Entities | None = None) -> Floats:
         values: Floats = entities.highest(rows.scores) if entities else rows.scores
         return values
+
+    def value(self, row: Row) -> float:
+        return self.direction.turn(row.scores[0])
+
+    def landmarks(self, threshold: float | None) -> list[float]:
+        return [] if threshold is None or math.isinf(threshold) else [threshold]
 
     @property
     def direction(self) -> Direction:
@@ -111,14 +128,23 @@ class ByExpectedSaving(Ranking):
         return chance_of_positive(rows, self.calibration, Direction(self.lower_is_positive))
 
     def values(self, rows: Sample, entities: Entities | None = None) -> Floats:
-        chance = self.probabilities(rows)
-        tp, fp, fn, tn = (self.costs.evaluate(*OUTCOMES[cell], rows.amounts) for cell in CELLS)
+        return np.asarray(self.saving(self.probabilities(rows), rows.amounts, entities))
+
+    def value(self, row: Row) -> float:
+        return float(self.saving(chance_of_one(row.scores[0], self.calibration), row.amounts))
+
+    def landmarks(self, threshold: float | None) -> list[float]:
+        return ends_of(self.calibration)
+
+    def saving(self, chance: Any, amounts: Mapping[str, Any], entities: Any = None) -> Any:
+        """Return the expected saving, from values that are arrays, floats or SQL."""
+        tp, fp, fn, tn = (self.costs.evaluate(*OUTCOMES[cell], amounts) for cell in CELLS)
         if entities is None:
             return chance * (fn - tp) - (1 - chance) * (fp - tn)
         # An entity's expected misses add up. Any other cost is paid once, at its highest.
         missed = entities.total(chance * fn)
         chance, tp, fp, tn = map(entities.highest, (chance, tp, fp, tn))
-        return np.asarray(missed - chance * tp - (1 - chance) * (fp - tn))
+        return missed - chance * tp - (1 - chance) * (fp - tn)
 
     @property
     def costs_used(self) -> CostMatrix:

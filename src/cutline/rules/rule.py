@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from cutline.core.arrays import Bools, Floats
 from cutline.core.costs import TWO_ACTIONS, TWO_CLASSES, CostMatrix
@@ -11,6 +11,7 @@ from cutline.core.numbers import typed
 from cutline.core.sample import Sample
 from cutline.core.times import Per
 from cutline.rules.rankings import AnyRanking
+from cutline.rules.row import Row
 
 Columns = Mapping[str, str | None]
 Writer = Callable[[float], str]
@@ -49,10 +50,16 @@ class Rule(ABC):
     """Gives each row an action. Each kind is a frozen dataclass, whose fields are stored."""
 
     ranking: AnyRanking
+    #: The name of the column that holds its decision.
+    decision: ClassVar[str] = "flagged"
 
     @abstractmethod
     def assign(self, rows: Sample) -> Assignment:
         """Return each row's action."""
+
+    def assign_one(self, row: Row) -> bool | str:
+        """Return one row's decision. Only a rule with no `capacity` can."""
+        raise NotImplementedError
 
     @abstractmethod
     def describe(self, columns: Columns, write: Writer = typed) -> str:
@@ -67,6 +74,19 @@ class Rule(ABC):
     def boundary(self) -> float | None:
         """The rule's one threshold, if it has one. It is infinite where nothing is flagged."""
         return None
+
+    @property
+    def landmarks(self) -> list[float]:
+        """Any thresholds on the score, and the scores beyond which nothing changes."""
+        return self.ranking.landmarks(self.boundary)
+
+    def segments(self) -> list[tuple[str | None, "Rule"]]:
+        """Return each segment that it tells apart, with the rule for that one."""
+        return [(None, self)]
+
+    def unlimited(self) -> list["Rule"]:
+        """Return rules with no capacity that draw the lines which are not among its landmarks."""
+        return [self] if self.capacity is None else []
 
     @property
     def capacity(self) -> int | dict[str, int] | None:

@@ -10,6 +10,7 @@ from cutline.core.errors import counted, listing, quote
 from cutline.core.numbers import typed
 from cutline.core.sample import Sample
 from cutline.rules.rankings import AnyRanking
+from cutline.rules.row import Row
 from cutline.rules.rule import Assignment, Columns, Needs, Rule, Writer
 from cutline.rules.threshold import Threshold
 
@@ -30,10 +31,10 @@ class BySegment(Rule):
 
     def within(self, segment: str | None) -> Threshold:
         """Return the rule for one segment."""
-        name = None if segment is None else self._known_as(segment)
+        name = None if segment is None else self.known_as(segment)
         return Threshold(self.ranking, self.threshold if name is None else self.thresholds[name])
 
-    def _known_as(self, segment: str) -> str | None:
+    def known_as(self, segment: str) -> str | None:
         """Return the policy's name for a segment. pandas writes 1 as 1.0 beside a blank."""
         spellings = (segment, segment.removesuffix(".0"), f"{segment}.0")
         return next((name for name in spellings if name in self.thresholds), None)
@@ -42,12 +43,21 @@ class BySegment(Rule):
         segments, values = rows.groups[ROLE], self.ranking.values(rows)
         cuts = np.array([self.within(name).cut for name in segments.names])
         flagged = values >= cuts[segments.codes]
-        unseen = [name for name in segments.names if self._known_as(name) is None]
+        unseen = [name for name in segments.names if self.known_as(name) is None]
         note = (
             f"The policy has not seen {counted(len(unseen), 'segment')}, which got the common "
             f"threshold: {listing(map(quote, unseen))}."
         )
         return Assignment(flagged, flagged, values, {"flagged": flagged}, (note,) if unseen else ())
+
+    def assign_one(self, row: Row) -> bool:
+        return self.within(row.segment).assign_one(row)
+
+    def segments(self) -> list[tuple[str | None, Rule]]:
+        unseen = "unseen"
+        while unseen in self.thresholds:
+            unseen += "_"
+        return [(name, self.within(name)) for name in (*self.thresholds, unseen)]
 
     @property
     def needs(self) -> Needs:

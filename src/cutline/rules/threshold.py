@@ -7,6 +7,7 @@ from typing import Literal, Self
 from cutline.core.numbers import typed
 from cutline.core.sample import Sample, flag
 from cutline.rules.rankings import AnyRanking
+from cutline.rules.row import Row
 from cutline.rules.rule import Assignment, Columns, Rule, Writer
 
 
@@ -39,6 +40,9 @@ class Threshold(Rule):
         values = self.ranking.values(rows)
         flagged = flag(values, self.cut)
         return Assignment(flagged, flagged, values, {"flagged": flagged})
+
+    def assign_one(self, row: Row) -> bool:
+        return self.ranking.value(row) >= self.cut
 
     def describe(self, columns: Columns, write: Writer = typed) -> str:
         if self.threshold is None:

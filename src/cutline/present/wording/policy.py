@@ -1,5 +1,6 @@
 """What a policy says."""
 
+from cutline.policy.live import live_notes
 from cutline.present.document import Section
 from cutline.results.policy import Policy
 
@@ -9,4 +10,4 @@ def sections(policy: Policy) -> list[Section]:
     record = policy.record
     dates = f"Made on {record.created}, to be reviewed by {record.review_by}."
     rule = record.rule.describe(record.columns)
-    return [Section(None, [f"{rule}.", dates, *filter(None, [record.note])])]
+    return [Section(None, [f"{rule}.", *live_notes(record), dates, *filter(None, [record.note])])]

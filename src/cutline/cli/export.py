@@ -1,0 +1,75 @@
+"""`cutline export`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import cutline
+from cutline.cli import flags
+from cutline.cli.flags import CostFlags, flag
+from cutline.cli.output import check_targets, tell
+from cutline.core.atomic import replacing
+from cutline.core.errors import InputError
+from cutline.policy.live import live_notes
+
+
+def export(
+    *,
+    policy: flags.PolicyFile,
+    dialect: Annotated[
+        str | None, flag("NAME", "duckdb, postgres, sqlite, spark, bigquery, snowflake, ...")
+    ] = None,
+    table: Annotated[str | None, flag("NAME", "The table to read, or SCHEMA.TABLE.")] = None,
+    output: Annotated[Path | None, flag("OUT.sql", "Write the query here.")] = None,
+    test_rows: Annotated[
+        Path | None, flag("OUT", "Write rows at every boundary, with the decision wanted.")
+    ] = None,
+    live: Annotated[bool, flag(None, "Use a fixed cut-off in place of a queue.", "--live")] = False,
+    tie_break: Annotated[
+        str | None, flag("COL", "At a capacity, the row with the lower value of this wins a tie.")
+    ] = None,
+    local_times: Annotated[
+        bool, flag(None, "The times are already in the policy's zone.", "--local-times")
+    ] = False,
+    score: flags.OtherScore = None,
+    time: Annotated[str | None, flag("COL", "The column of times, if not the policy's.")] = None,
+    entity: flags.Entity = None,
+    segment: flags.Segment = None,
+    costs: CostFlags,
+    actions: flags.Actions = None,
+) -> None:
+    """Write a policy as one SQL query, or as rows to test a port of it against.
+
+    The query returns every column of the table, and flagged or action.
+
+    \b
+    Example:
+      cutline export policy.json --dialect postgres --table payments
+    """
+    wants_query = test_rows is None or any((dialect, table, output))
+    if wants_query and (dialect is None or table is None):
+        raise InputError("Say where the query will run, as in --dialect postgres --table payments.")
+    check_targets([policy, *filter(None, [actions])], output, test_rows)
+    loaded = cutline.Policy.load(policy)
+    rule = loaded.live() if live else loaded
+    columns: dict[str, Any] = {
+        "score": flags.scores(score),
+        "time": time,
+        "entity": entity,
+        "segment": segment,
+        "costs": costs.costs(rule.record.costs),
+        "actions": actions,
+    }
+    query = None
+    if dialect is not None and table is not None:
+        query = rule.to_sql(dialect, table, tie_break=tie_break, local_times=local_times, **columns)
+    if test_rows:
+        from cutline.sources.files import write_table
+
+        write_table(rule.test_rows(**columns), test_rows, escape_formulas=False)
+    if query and output:
+        with replacing(output) as scratch:
+            scratch.write_text(f"{query}\n", encoding="utf-8", newline="\n")
+    elif query:
+        print(query, flush=True)
+    notes = [*live_notes(rule.record), *rule.record.reminders]
+    tell([*(f"Note: {note}" for note in notes), *(f"Wrote {p}" for p in (output, test_rows) if p)])

@@ -1,0 +1,105 @@
+"""A policy as a query, with a comment that says what it is."""
+
+import csv
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
+
+from cutline.core import checks
+from cutline.core.costs import TWO_CLASSES, CostMatrix, cost_name
+from cutline.core.errors import InputError, option, quote, speaks_flags
+from cutline.policy.live import live_notes
+from cutline.policy.reading import argument, rule_columns
+from cutline.policy.record import PolicyRecord
+from cutline.rules.rule import Rule
+from cutline.sources.costs import GivenCosts, read_costs
+from cutline.sources.validation import OTHER_SCORE
+
+_OTHER_NAMES = {"postgresql": "postgres", "sqlite3": "sqlite", "sqlserver": "tsql"}
+
+
+def named(
+    policy: PolicyRecord,
+    given: Mapping[str, Any],
+    costs: GivenCosts | None,
+    columns: Sequence[str] = (),
+) -> tuple[Rule, dict[str, str]]:
+    """Return the rule for a table that lies elsewhere, and the name of each column that it reads.
+
+    A score that was never named is looked for in "score", or in the column named for its class.
+    `columns` are the table's, as far as they are known.
+    """
+    rule, needs = policy.rule, policy.rule.needs
+    if given.get("score") is None:
+        by_class = {c: policy.columns.get(OTHER_SCORE + c, c) for c in needs.classes}
+        is_one = needs.classes == TWO_CLASSES
+        given = {**given, "score": policy.columns.get("score", "score") if is_one else by_class}
+    roles = rule_columns(policy, given, data=columns)
+    for role, name in roles.items():
+        if not isinstance(name, str):
+            raise InputError(f"Give {argument(role)} as the name of a column, not as values.")
+    if needs.costs is None:
+        if costs:
+            raise InputError("This policy does not rank by costs, so leave them out.")
+        return rule, roles
+    known = {*columns, *needs.costs.columns}
+    matrix = read_costs(costs, known.__contains__)[0] if costs else needs.costs
+    _check_named(matrix)
+    return rule.with_costs(matrix), roles | cast(dict[str, str], matrix.roles)
+
+
+def query(
+    policy: PolicyRecord,
+    rule: Rule,
+    columns: Mapping[str, str],
+    dialect: str,
+    table: str,
+    *,
+    tie_break: str | None,
+    local_times: bool,
+) -> str:
+    """Return the query that runs a policy's rule on a table."""
+    from cutline.rules.sql.assign import to_sql
+    from cutline.rules.sql.dialects import DIALECTS
+    from cutline.rules.sql.query import Table
+
+    name = _OTHER_NAMES.get(str(dialect).lower(), str(dialect).lower())
+    checks.choice("dialect", name, tuple(DIALECTS))
+    if tie_break is not None and (rule.capacity is None or not isinstance(tie_break, str)):
+        raise InputError(
+            f"{option('tie_break')} names the column that breaks a tie at a capacity. "
+            + ("Give a name." if rule.capacity else "This policy has none, so leave it out.")
+        )
+    heading = [
+        f"{rule.describe(columns)}.",
+        f"A cutline policy, made on {policy.created}, to be reviewed by {policy.review_by}.",
+        *filter(None, [policy.note]),
+        *live_notes(policy),
+    ]
+    return to_sql(
+        rule, DIALECTS[name], Table(_path(table), columns, tie_break, local_times), heading
+    )
+
+
+def _check_named(costs: CostMatrix) -> None:
+    for action, label, cost in costs:
+        if not cost.is_named:
+            flags = "--fn-cost amount" if speaks_flags.get() else 'costs=Costs(fn="amount", fp=5)'
+            way = f"as in {flags}" if costs.cells else f"with {option('actions')}"
+            raise InputError(
+                f"The policy's {cost_name(action, label)} is one value a row, and no column is "
+                f"named for it. Name the columns of the costs, {way}."
+            )
+
+
+def _path(table: str) -> list[str]:
+    """Split a table's name at its dots, except within double quotes."""
+    try:
+        (parts,) = csv.reader([table], delimiter=".", strict=True)
+    except (csv.Error, ValueError):
+        parts = []
+    if not 1 <= len(parts) <= 3 or not all(parts):
+        raise InputError(
+            f"{quote(table)} is not the name of a table. Write it as payments, or as "
+            "schema.payments. Put double quotes round a part that holds a dot."
+        )
+    return parts

@@ -1,0 +1,116 @@
+"""A queue's policy where cases come one at a time, or a few at a time."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cutline.assessment import live
+from cutline.core.errors import InputError, counted, speaks_flags
+from cutline.core.money import Money
+from cutline.core.numbers import percent, rough
+from cutline.core.sample import Sample
+from cutline.core.times import period_ends
+from cutline.fitting.goal import Goal
+from cutline.policy.record import PolicyRecord
+from cutline.rules.capacity import Capacity
+from cutline.rules.threshold import Threshold
+
+#: A period seems cut short if its rows span less of its time than this, and are fewer than this
+#: share of the usual. More warns of shorter gaps, and also of quiet days in office hours.
+_PART = 0.6
+#: Where only one of those two signs can be seen, it must be this strong.
+_SMALL_PART = 0.25
+
+
+def live_record(policy: PolicyRecord) -> PolicyRecord:
+    """Return the policy with a fixed cut-off in place of its queue. One with no capacity stays."""
+    rule = policy.rule
+    if rule.capacity is None:
+        return policy
+    if not isinstance(rule, Capacity):
+        raise InputError(
+            "Only a queue has a cut-off for live use, and this policy shares out several actions. "
+            "Apply it to whole periods, or triage again without a capacity."
+        )
+    if reason := live.obstacle(rule):
+        raise InputError(f"This queue {reason}. Make it again without that.")
+    if policy.live is None and (rule.by_entity or len(set(rule.capacities)) > 1):
+        raise InputError(
+            "This policy's file does not hold the cut-off for a queue with entities or with "
+            f"capacities by weekday. {_how_to_measure()}"
+        )
+    found = policy.live or live.estimate(rule, policy.baseline, policy.expected)
+    # The ceiling is on rows, of which an entity's alert may have several.
+    rows = found.baseline.counts.tp + found.baseline.counts.fp
+    most = rows * found.overflow.capacity / found.overflow.alerts if rows else 0.0
+    unused = {"entity"} if "label_time" in policy.columns else {"entity", "time"}
+    return replace(
+        policy,
+        rule=Threshold(rule.ranking, found.threshold),
+        goal=Goal({"max_alerts": most}, None if policy.costs else "recall"),
+        columns={role: name for role, name in policy.columns.items() if role not in unused},
+        expected=found.expected,
+        baseline=found.baseline,
+        live=found,
+    )
+
+
+def live_notes(policy: PolicyRecord) -> list[str]:
+    """Say how a cut-off that stands in for a queue will fit its capacity. Others have no note."""
+    if policy.live is None or policy.rule.capacity is not None:
+        return []
+    fit = policy.live.overflow
+    period = "an hour" if fit.per == "hour" else f"a {fit.per}"
+    loss = f"{'misses' if fit.extra_misses >= 0 else 'catches'} {rough(abs(fit.extra_misses))} more"
+    if fit.extra_cost is not None:
+        money = Money(policy.currency).rough(abs(fit.extra_cost))
+        loss = f"costs {money} {'more' if fit.extra_cost >= 0 else 'less'}"
+    notes = [
+        f"This cut-off stands in for a queue of {rough(fit.capacity)} {period}. It gives "
+        f"{'' if fit.measured else 'about '}{rough(fit.alerts)} alerts {period} on average, and "
+        f"overflows in {percent(fit.share)} of {fit.per}s.",
+        f"If the team takes alerts as they come, {percent(fit.unchecked)} go unchecked, and it "
+        f"{loss} {period} than the queue.",
+    ]
+    if not fit.measured:
+        notes.append(
+            "The policy's file holds only its median cut-off, so these figures suppose steady "
+            f"traffic. Uneven traffic costs more. {_how_to_measure()}"
+        )
+    return notes
+
+
+def _how_to_measure() -> str:
+    """Say how to get a cut-off that was measured on rows."""
+    if speaks_flags.get():
+        return "To measure it, run cutline queue again with --live --save live.json."
+    return "To measure it, make the queue again, and save its policy.live()."
+
+
+def partial_periods(policy: PolicyRecord, rows: Sample) -> list[str]:
+    """Return a note if the rows seem to hold only part of their first or last period."""
+    rule, per = policy.rule, policy.rule.needs.per
+    if per is None or rule.capacity is None or not len(rows):
+        return []
+    usual = None
+    if isinstance(rule, Capacity) and not policy.baseline.restated:
+        usual = policy.baseline.rows / live.periods_in(rule, policy.baseline)
+    periods, short = rows.periods(per), []
+    for code in sorted({int(periods.codes.min()), int(periods.codes.max())}):
+        times = rows.when.wall[periods.codes == code]
+        start, end = period_ends(periods.names[code], per)
+        span = np.ptp(times)
+        if per in ("week", "month") and np.all(times == times.astype("datetime64[D]")):
+            span += np.timedelta64(1, "D")  # A bare date stands for its whole day.
+        signs = [float(span / (end - start))] if span else []
+        signs += [] if usual is None else [len(times) / usual]
+        if signs and max(signs) < (_PART if len(signs) > 1 else _SMALL_PART):
+            short.append(f"the {per} of {periods.names[code]} ({counted(len(times), 'row')})")
+    if not short:
+        return []
+    cure = ", or use --live" if isinstance(rule, Capacity) else ""
+    return [
+        f"The file seems to hold only part of {' and of '.join(short)}. Each run gives out a whole "
+        f"{per}'s capacity, so several runs in one {per} would pass it. Apply the policy to whole "
+        f"{per}s{cure}."
+    ]

@@ -1,0 +1,61 @@
+"""A rule as one query. Each kind of rule is listed here with its definition."""
+
+import textwrap
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from sqlglot import ErrorLevel, exp
+
+from cutline.rules.bands import Bands
+from cutline.rules.capacity import Capacity
+from cutline.rules.least_cost import LeastCost
+from cutline.rules.rule import Rule
+from cutline.rules.segments import BySegment
+from cutline.rules.sql import actions, queue, thresholds
+from cutline.rules.sql.dialects import Dialect, Sql
+from cutline.rules.sql.query import Query, Table
+from cutline.rules.threshold import Threshold
+
+_DEFINITIONS: dict[type[Rule], Callable[[Any, Query], Sql]] = {
+    Threshold: thresholds.threshold,
+    BySegment: thresholds.by_segment,
+    Capacity: queue.queue,
+    Bands: actions.bands,
+    LeastCost: actions.least_cost,
+}
+_WIDTH = 92
+
+
+def to_sql(rule: Rule, dialect: Dialect, table: Table, heading: Sequence[str] = ()) -> str:
+    """Return the query that adds a rule's decision to a table, under a comment."""
+    query = Query(dialect, table)
+    tree = query.select(rule.decision, _DEFINITIONS[type(rule)](rule, query))
+    remarks = [*heading, "A row that lacks a value that the rule needs gets NULL.", *query.remarks]
+    if rule.capacity is not None:
+        whole = f"whole {rule.needs.per}s" if rule.needs.per else "all the rows at once"
+        remarks.append(f"Capacity is counted within the table, so give it {whole}.")
+    if not dialect.is_run:
+        remarks.append(f"cutline's tests do not run on {dialect.title}. Try it on the test rows.")
+    return "\n".join([*_comment(remarks), _laid_out(tree, dialect)])
+
+
+def _laid_out(tree: Sql, dialect: Dialect) -> str:
+    """Write a query with a line for each clause. SQLGlot would also open up every bracket."""
+
+    def on_one_line(node: Sql) -> Sql:
+        if not isinstance(node, exp.Paren | exp.Trim) or node.find(exp.Select):
+            return node
+        text = node.sql(dialect.name, unsupported_level=ErrorLevel.RAISE)
+        return node if "\n" in text else exp.Var(this=text)  # A name must not be indented.
+
+    compact = tree.transform(on_one_line)
+    return compact.sql(dialect.name, pretty=True, unsupported_level=ErrorLevel.RAISE)
+
+
+def _comment(remarks: Sequence[str]) -> list[str]:
+    """Write each line behind its own mark. Only a line break could end it, and none is left."""
+    plain = ("".join(c if c.isprintable() else " " for c in remark) for remark in remarks)
+    # Spark fills in variables even in a comment, and there a backslash joins the next line to it.
+    safe = (remark.replace("${", "$ {") for remark in plain)
+    lines = (line for remark in safe for line in textwrap.wrap(remark, _WIDTH))
+    return [f"-- {line} ." if line.endswith("\\") else f"-- {line}" for line in lines]

@@ -1,0 +1,179 @@
+"""What each database writes in its own way, where SQLGlot does not translate it exactly.
+
+A template is parsed, and its columns `x` and `zone` are then replaced by nodes of the tree.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Literal
+
+import sqlglot
+from sqlglot import exp
+
+Sql = exp.Expr
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """One database's SQL. The defaults are in DuckDB's, and SQLGlot translates them."""
+
+    name: str
+    title: str
+    #: Whether the tests run its queries.
+    is_run: bool = False
+    #: How a query of several steps gives back the table's columns without its working ones: it
+    #: leaves those out, carries the row as one value, joins on the row's id, or cannot.
+    restores: Literal["except", "row", "rowid"] | None = "except"
+    #: Whether it writes a step's formula out again wherever a later step uses it.
+    inlines_steps: bool = False
+    has_booleans: bool = True
+    #: Whether text outside ASCII is lost unless it is written N'so'.
+    marks_unicode: bool = False
+    #: Whether it may misread a decimal that is nearly halfway between two floats.
+    rounds_twice: bool = False
+    #: Whether it replaces `${name}` anywhere in a query, before it parses it.
+    has_variables: bool = False
+    least: str = "LEAST"
+    greatest: str = "GREATEST"
+
+    number: str = "CAST(x AS DOUBLE)"
+    text: str = "TRIM(CAST(x AS TEXT))"
+    is_whole: str = "REGEXP_MATCHES(x, '^[+-]?[0-9]{1,38}([.]0)?$')"
+    #: Text, in the order of its bytes.
+    bytewise: str = "x"
+
+    #: The time on the clock that it is written or shown in.
+    wall: str = "CAST(x AS TIMESTAMP)"
+    is_zoned: str | None = None
+    #: The time on the clock of a named zone.
+    in_zone: str | None = None
+    #: The time in UTC, where it has no named zones but does read offsets.
+    utc: str | None = None
+    #: The days since a Monday. A week and a weekday follow, whatever the session's settings.
+    days: str = "DATE_DIFF('DAY', DATE '1900-01-01', CAST(x AS DATE))"
+    year: str = "EXTRACT(YEAR FROM x)"
+    month: str = "EXTRACT(MONTH FROM x)"
+    hour: str = "EXTRACT(HOUR FROM x)"
+    minute: str = "EXTRACT(MINUTE FROM x)"
+
+    def write(self, template: str, x: Sql, zone: Sql | None = None) -> Sql:
+        """Return one of this dialect's templates, filled in."""
+        is_default = template in vars(Dialect).values()
+        tree = _parsed(template, "duckdb" if is_default else self.name)
+        given = {"x": x, "zone": zone or exp.null()}
+        filled: Sql = tree.transform(
+            lambda node: given[node.name].copy() if isinstance(node, exp.Column) else node
+        )
+        return filled
+
+
+@cache
+def _parsed(template: str, dialect: str) -> Sql:
+    return sqlglot.parse_one(template, dialect=dialect)
+
+
+_OFFSET = "':[0-9.]+ ?(Z|UTC|[+-][0-9:]+)$'"
+_SPACES = "' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160)"
+
+_SPARK = Dialect(
+    "spark",
+    "Spark",
+    is_run=True,
+    has_variables=True,
+    text=f"TRIM(BOTH {_SPACES} FROM CAST(x AS STRING))",
+    wall="CAST(x AS TIMESTAMP_NTZ)",
+    is_zoned=f"TYPEOF(x) = 'timestamp' OR CAST(x AS STRING) RLIKE {_OFFSET}",
+    # Counted from the epoch, an instant does not pass through the session's own clock.
+    in_zone="CONVERT_TIMEZONE('UTC', zone, CAST('1970-01-01' AS TIMESTAMP_NTZ)"
+    " + MAKE_DT_INTERVAL(0, 0, 0, UNIX_SECONDS(CAST(x AS TIMESTAMP_LTZ))))",
+)
+
+_DIALECTS = (
+    Dialect(
+        "duckdb",
+        "DuckDB",
+        is_run=True,
+        text=f"TRIM(CAST(x AS TEXT), {_SPACES})",
+        is_zoned=f"REGEXP_MATCHES(CAST(x AS TEXT), {_OFFSET})",
+        in_zone="CAST(x AS TIMESTAMPTZ) AT TIME ZONE zone",
+    ),
+    Dialect(
+        "postgres",
+        "PostgreSQL",
+        is_run=True,
+        restores="row",
+        inlines_steps=True,
+        text=f"BTRIM(CAST(x AS TEXT), {_SPACES})",
+        bytewise='x COLLATE "C"',
+        is_zoned="CAST(PG_TYPEOF(x) AS TEXT) = 'timestamp with time zone'"
+        f" OR CAST(x AS TEXT) ~ {_OFFSET}",
+        in_zone="CAST(x AS TIMESTAMPTZ) AT TIME ZONE zone",
+        days="CAST(x AS DATE) - CAST('1900-01-01' AS DATE)",
+    ),
+    _SPARK,
+    Dialect(
+        "sqlite",
+        "SQLite",
+        is_run=True,
+        restores="rowid",
+        inlines_steps=True,
+        has_booleans=False,
+        rounds_twice=True,
+        least="MIN",
+        greatest="MAX",
+        # Any column may hold text, and a cast alone would read a blank or "NaN" as 0.
+        number="CASE WHEN CAST(x AS REAL) = x THEN CAST(x AS REAL) END",
+        text=f"TRIM(CAST(x AS TEXT), {_SPACES.replace('CHR', 'CHAR')})",
+        is_whole="LTRIM(LTRIM(x, '+-'), '0123456789') IN ('', '.0') AND x GLOB '*[0-9]'",
+        # A bare number would be read as a Julian day, and an offset would be taken off.
+        wall="CASE WHEN x LIKE '____-__-__%' THEN DATETIME(SUBSTR(x, 1, 16)) END",
+        utc="DATETIME(x)",
+        days="CAST(JULIANDAY(x) - JULIANDAY('1900-01-01') AS INTEGER)",
+        year="CAST(STRFTIME('%Y', x) AS INTEGER)",
+        month="CAST(STRFTIME('%m', x) AS INTEGER)",
+        hour="CAST(STRFTIME('%H', x) AS INTEGER)",
+        minute="CAST(STRFTIME('%M', x) AS INTEGER)",
+    ),
+    Dialect(
+        "bigquery",
+        "BigQuery",
+        wall="CAST(x AS DATETIME)",
+        is_zoned="TYPEOF(x) = 'TIMESTAMP'",
+        in_zone="DATETIME(CAST(x AS TIMESTAMP), zone)",
+    ),
+    replace(_SPARK, name="databricks", title="Databricks", is_run=False),
+    Dialect(
+        "mysql",
+        "MySQL",
+        restores=None,
+        has_booleans=False,
+        text="TRIM(CAST(x AS CHAR)) COLLATE utf8mb4_bin",
+        wall="CAST(x AS DATETIME)",
+    ),
+    Dialect("redshift", "Redshift", days="DATEDIFF(DAY, '1900-01-01', x)"),
+    Dialect(
+        "snowflake",
+        "Snowflake",
+        wall="CAST(x AS TIMESTAMP_NTZ)",
+        is_zoned="TYPEOF(TO_VARIANT(x)) IN ('TIMESTAMP_TZ', 'TIMESTAMP_LTZ')",
+        in_zone="CAST(CONVERT_TIMEZONE(zone, x) AS TIMESTAMP_NTZ)",
+    ),
+    Dialect(
+        "trino",
+        "Trino",
+        restores=None,
+        is_zoned="TYPEOF(x) LIKE '%with time zone'",
+        in_zone="CAST(x AT TIME ZONE zone AS TIMESTAMP)",
+    ),
+    Dialect(
+        "tsql",
+        "SQL Server",
+        restores=None,
+        has_booleans=False,
+        marks_unicode=True,
+        text="TRIM(CAST(x AS NVARCHAR(4000))) COLLATE Latin1_General_BIN2",
+        is_whole="NOT TRY_CAST(x AS BIGINT) IS NULL",
+        wall="CAST(x AS DATETIME2)",
+    ),
+)
+DIALECTS = {dialect.name: dialect for dialect in _DIALECTS}

@@ -1,0 +1,174 @@
+"""A policy of every kind, on rows that are full of ties, and what holds a query to `apply`."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import polars as pl
+
+import cutline
+from cutline import Costs, Policy
+
+SEGMENTS = ["서울", "it's", "a\\b", "*/ --", "${env:HOME}{x}", "7", None]
+ACTIONS = {
+    "승인": {"positive": "amount + 20", "negative": 0},
+    "o'review": {"positive": "amount*0.1 + 5", "negative": 3},
+    "decline": {"positive": 0, "negative": "amount*0.03 + 40"},
+}
+FIXED = {
+    "approve": {"positive": 100, "negative": 0},
+    "review": {"positive": 10, "negative": 3},
+    "decline": {"positive": 0, "negative": 20},
+}
+GRADES = {
+    "wait": {"low": 0, "mid": 4, "high": "amount*0.2"},
+    "call": {"low": 1, "mid": 1, "high": 6},
+    "send": {"low": 7, "mid": 3, "high": 0},
+}
+
+
+def make_rows(size=1500, seed=0):
+    """Rows over the weekend on which Berlin's clocks go back, and the turn of a month."""
+    rng = np.random.default_rng(seed)
+    chance = rng.beta(0.7, 2.5, size).round(2)
+    chances = rng.dirichlet([1, 1, 1], size)
+    sharp = chances**3 / (chances**3).sum(axis=1, keepdims=True)
+    minutes = np.where(
+        rng.random(size) < 0.3, 2880 + rng.integers(0, 180, size), rng.integers(0, 15_000, size)
+    )
+    start = np.datetime64("2024-10-25", "us")
+    frame = pl.DataFrame(
+        {
+            "id": np.arange(size),
+            "y": rng.random(size) < chance,
+            "p": chance,
+            "raw": chance**3,
+            "narrow": chance.astype(np.float32),
+            "credit": (850 - 500 * chance).astype(np.int64),
+            "amount": rng.choice([5, 19.99, 40, 250.1, 999], size),
+            "at": start + minutes * np.timedelta64(1, "m"),
+            "card": rng.integers(-5, 120, size),
+            "region": [SEGMENTS[at] for at in rng.integers(0, len(SEGMENTS), size)],
+            "grade": np.array(["low", "mid", "high"])[
+                (sharp.cumsum(1) < rng.random((size, 1))).sum(1)
+            ],
+            **dict(zip(["low", "mid", "high"], chances.T, strict=True)),
+        }
+    )
+    return frame.with_columns(
+        instant=pl.col("at").dt.replace_time_zone("UTC"),
+        day=pl.col("at").dt.date(),
+        digits=pl.col("card").cast(pl.String),
+        name=pl.col("card").map_elements(lambda n: f"{'aB한 '[n % 4]}{n}", pl.String),
+    ).with_columns(
+        written=pl.col("instant").dt.convert_time_zone("Europe/Berlin").dt.to_string("%FT%T%:z")
+    )
+
+
+ROWS = make_rows()
+LOSS = {
+    "costs": Costs("amount*0.8 + 20", "amount*0.01 + 9", tp=2, tn=-0.5),
+    "rank_by": "expected-loss",
+}
+LOWER = {"lower_is_positive": True}
+BERLIN = {"time": "instant", "timezone": "Europe/Berlin"}
+
+
+def decide(score="p", **more):
+    return cutline.decide("y", score, data=ROWS, **{"costs": Costs(30, 9), **more}).policy
+
+
+def queue(score="p", **more):
+    return cutline.queue("y", score, data=ROWS, **{"time": "at", "capacity": 9, **more}).policy
+
+
+def triage(score="p", actions=FIXED, **more):
+    return cutline.triage("y", score, data=ROWS, actions=actions, **more).policy
+
+
+def graded(**more):
+    scores = {name: name for name in ("low", "mid", "high")}
+    return cutline.triage("grade", scores, data=ROWS, actions=GRADES, **more).policy
+
+
+def changed(policy, **fields):
+    return Policy(replace(policy.record, rule=replace(policy.record.rule, **fields)))
+
+
+def by_segment(score="p", values=(0.1, 0.3, None, 0.07, 0.5, 0.2, 0.44), **more):
+    thresholds = dict(zip([name or "" for name in SEGMENTS], values, strict=True))
+    return changed(decide(score, per_segment="region", **more), thresholds=thresholds)
+
+
+POLICIES = {
+    "threshold": lambda: decide(exact=True),
+    "float32": lambda: decide("narrow", exact=True),
+    "float32 at a decimal": lambda: changed(decide("narrow"), threshold=0.29),
+    "lower": lambda: decide("credit", exact=True, **LOWER),
+    "nothing": lambda: changed(decide(), threshold=None),
+    "loss": lambda: decide(min_recall=0.95, **LOSS),
+    "calibrated loss": lambda: decide("raw", min_recall=0.95, **LOSS),
+    "lower loss": lambda: decide("credit", **LOSS, **LOWER),
+    "segments": by_segment,
+    "lower segments": lambda: by_segment("credit", (700, 650, 800, None, 1, 2, 750), **LOWER),
+    "queue": queue,
+    "weekdays": lambda: queue(
+        time="day", capacity={"mon-fri": 9, "sat": 3, "sun": 0}, threshold=0.6
+    ),
+    "lower weeks": lambda: queue("credit", per="week", capacity=40, threshold=520, **LOWER),
+    "months by loss": lambda: queue("raw", per="month", capacity=200, threshold=0.01, **LOSS),
+    "entities": lambda: queue(entity="card"),
+    "entities as digits": lambda: queue("credit", entity="digits", **LOWER),
+    "entities as names": lambda: queue(entity="name", per="hour", capacity=1),
+    "entities by loss": lambda: queue("raw", entity="card", threshold=0.01, **LOSS),
+    "hours with offsets": lambda: queue(time="written", per="hour", capacity=2),
+    "zoned days": lambda: queue(capacity={"mon-sat": 9, "sun": 2}, **BERLIN),
+    "zoned hours": lambda: queue(per="hour", capacity=2, **BERLIN),
+    "zoned text": lambda: queue(time="written", timezone="Asia/Kolkata", per="hour", capacity=2),
+    "zoned already": lambda: queue(timezone="Asia/Seoul"),
+    "bands": triage,
+    "limited bands": lambda: triage(capacity={"review": 15, "decline": 12}, time="at"),
+    "lower bands": lambda: triage("credit", capacity={"review": 200}, **LOWER),
+    "least cost": lambda: triage("raw", ACTIONS, rank_by="expected-loss"),
+    "equal costs": lambda: triage(
+        actions={**FIXED, "twin": FIXED["review"]}, rank_by="expected-loss", calibrate=False
+    ),
+    "limited least cost": lambda: triage(
+        "raw", ACTIONS, rank_by="expected-loss", capacity={"o'review": 12}, time="at"
+    ),
+    "classes": graded,
+    "limited classes": lambda: graded(calibrate=False, capacity={"call": 100}),
+}
+
+
+@cache
+def policy_of(name):
+    return POLICIES[name]()
+
+
+def to_sql(policy, dialect, table="rows", order="id", **more):
+    """Export with the rows' own order to break ties, as `apply` has it."""
+    by_row = policy.capacity is not None and "entity" not in policy.record.columns
+    return policy.to_sql(dialect, table, tie_break=order if by_row else None, **more)
+
+
+def decisions(result, frame, order="id"):
+    """Return a query's last column in the rows' order, if it is the only new one."""
+    names, rows = result
+    assert names[:-1] == frame.columns
+    assert names[-1] in ("flagged", "action")
+    return [row[-1] for row in sorted(rows, key=lambda row: row[names.index(order)])]
+
+
+def spoilt(policy):
+    """Return the rows with some that lack a value, and what each should get."""
+    rule, columns = policy.record.rule, policy.record.columns
+    used = [name for role, name in columns.items() if role.startswith(("score", "time", "entity"))]
+    used += rule.needs.costs.columns if rule.needs.costs else []
+    bad = [
+        ROWS.sort("p").tail(1).with_columns(pl.lit(value, ROWS.schema[name]).alias(name))
+        for name in used
+        for value in ([None, np.nan, np.inf, -np.inf] if ROWS.schema[name].is_float() else [None])
+    ]
+    frame = pl.concat([*bad, ROWS]).with_columns(id=pl.int_range(pl.len()))
+    return frame, [None] * len(bad) + policy.apply(data=ROWS).tolist()
