@@ -1,30 +1,55 @@
+import databases
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import sklearn
+from oracles import assert_alike
+from sklearn import preprocessing
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_classification
+from sklearn.ensemble import VotingClassifier
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import make_scorer
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
+    RepeatedStratifiedKFold,
+    ShuffleSplit,
     StratifiedKFold,
+    TimeSeriesSplit,
+    TunedThresholdClassifierCV,
     cross_val_predict,
     cross_validate,
 )
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import cutline
 from cutline import Costs, InputError
+from cutline.fitting.limits import LIMITS
 from cutline.sklearn import DecisionClassifier, scorer
 
 X, Y = make_classification(1200, weights=[0.9], class_sep=0.7, random_state=0)
 TEXT = np.where(Y, "fraud", "ok")
 AMOUNT, WEIGHT = np.random.default_rng(0).gamma(2, [[50], [1]], (2, 1200))
 COSTS = Costs(100, 5)
+FRAME = pd.DataFrame(X).add_prefix("x").assign(amount=AMOUNT)
+BY_LOSS = {"costs": Costs("amount", 20), "rank_by": "expected-loss"}
+
+
+def routing():
+    return sklearn.config_context(enable_metadata_routing=True)
+
+
+def out_of_fold(model=None, **params):
+    model = model or LogisticRegression()
+    return cross_val_predict(model, X, Y, method="predict_proba", params=params)[:, 1]
 
 
 @pytest.mark.parametrize("model", [LogisticRegression(), LinearSVC()])
@@ -159,8 +184,8 @@ def test_a_frozen_model_is_not_fitted_again_and_its_threshold_row_is_flagged(lab
     assert np.sum(fitted.predict(X[400:]) == positive) == fitted.decision_.point.alerts
 
 
-@pytest.mark.parametrize("routing", [False, True])
-def test_the_classifier_takes_weights_groups_and_row_costs(routing):
+@pytest.mark.parametrize("routed", [False, True])
+def test_the_classifier_takes_weights_groups_and_row_costs(routed):
     groups, model = np.arange(1200) % 9, LogisticRegression()
     held_out = cross_val_predict(
         model,
@@ -171,8 +196,8 @@ def test_the_classifier_takes_weights_groups_and_row_costs(routing):
         method="predict_proba",
         params={"sample_weight": WEIGHT},
     )
-    with sklearn.config_context(enable_metadata_routing=routing):
-        if routing:
+    with sklearn.config_context(enable_metadata_routing=routed):
+        if routed:
             model.set_fit_request(sample_weight=True)
         fitted = DecisionClassifier(model, costs=Costs("amount", 5), cv=GroupKFold(3))
         fitted.fit(X, Y, sample_weight=WEIGHT, amount=AMOUNT, groups=groups)
@@ -180,6 +205,247 @@ def test_the_classifier_takes_weights_groups_and_row_costs(routing):
         fitted.decision_.point
         == cutline.decide(Y, held_out[:, 1], weights=WEIGHT, costs=Costs(AMOUNT, 5)).point
     )
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_routing_with_no_metadata_changes_nothing(frozen):
+    model = FrozenEstimator(LogisticRegression().fit(X, Y)) if frozen else LogisticRegression()
+    plain = DecisionClassifier(model, costs=COSTS).fit(X, Y)
+    with routing():
+        assert clone(plain).fit(X, Y).decision_.point == plain.decision_.point
+
+
+@pytest.mark.parametrize(
+    "cv",
+    [
+        TimeSeriesSplit(3),
+        ShuffleSplit(4, test_size=0.3, random_state=0),
+        RepeatedStratifiedKFold(n_splits=3, n_repeats=2, random_state=0),
+        [(np.arange(1200) < 700, np.arange(1200) >= 800)],
+    ],
+)
+def test_any_splitter_counts_each_row_once(cv):
+    first = {}
+    for train, test in cv if isinstance(cv, list) else cv.split(X, Y):
+        model = LogisticRegression().fit(X[train], Y[train], sample_weight=WEIGHT[train])
+        first = (
+            dict(zip(np.arange(1200)[test], model.predict_proba(X[test])[:, 1], strict=True))
+            | first
+        )
+    rows = sorted(first)
+    given = {"costs": Costs(AMOUNT[rows], 5), "weights": WEIGHT[rows], "max_alerts": len(rows) / 6}
+    wanted = cutline.decide(Y[rows], [first[row] for row in rows], **given).point
+    fitted = DecisionClassifier(LogisticRegression(), costs=Costs(AMOUNT, 5), max_alerts=200, cv=cv)
+    assert_alike(fitted.fit(X, Y, sample_weight=WEIGHT).decision_.point.to_dict(), wanted.to_dict())
+
+
+def test_a_precomputed_kernel_is_split_both_ways():
+    kernel, model = X[:300] @ X[:300].T, SVC(kernel="precomputed")
+    held_out = cross_val_predict(model, kernel, Y[:300], method="decision_function")
+    fitted = DecisionClassifier(model, costs=COSTS).fit(kernel, Y[:300])
+    assert fitted.decision_.point == cutline.decide(Y[:300], held_out, costs=COSTS).point
+
+
+@pytest.mark.parametrize("way", ["plain", "by step", "routed", "in a search"])
+def test_weights_reach_both_a_pipeline_and_the_decision(way):
+    model, by_step = (
+        make_pipeline(StandardScaler(), LogisticRegression()),
+        "logisticregression__sample_weight",
+    )
+    held_out = out_of_fold(model, **{by_step: WEIGHT})
+    with sklearn.config_context(enable_metadata_routing=way == "routed"):
+        if way == "routed":
+            model[0].set_fit_request(sample_weight=False)
+            model[1].set_fit_request(sample_weight=True)
+        given = GridSearchCV(model, {}, cv=2) if way == "in a search" else model
+        fitted = DecisionClassifier(given, costs=COSTS)
+        fitted.fit(X, Y, **{by_step if way == "by step" else "sample_weight": WEIGHT})
+    assert fitted.decision_.point == cutline.decide(Y, held_out, weights=WEIGHT, costs=COSTS).point
+
+
+def test_a_model_that_takes_no_weights_is_named():
+    with pytest.warns(UserWarning, match="takes no sample_weight"):
+        fitted = DecisionClassifier(KNeighborsClassifier(), costs=COSTS).fit(
+            X, Y, sample_weight=WEIGHT
+        )
+    assert fitted.decision_.point.tp + fitted.decision_.point.fn == pytest.approx(WEIGHT @ Y)
+
+
+def test_requests_rename_and_decline_metadata_and_outlive_a_clone():
+    def run(model, **params):
+        found = cross_validate(clone(model), X, Y, cv=2, params=params, return_estimator=True)
+        return found["estimator"][0].decision_.point, found["test_score"].tolist()
+
+    with routing():
+        inner = LogisticRegression().set_fit_request(sample_weight=False)
+        model = DecisionClassifier(inner, costs=Costs("amount", 5), cv=2)
+        weighted, plain = run(model, amount=AMOUNT, sample_weight=WEIGHT), run(model, amount=AMOUNT)
+        assert weighted[0] != plain[0]
+        assert weighted[1] != plain[1]
+        model.set_fit_request(sample_weight="w", amount="paid").set_score_request(sample_weight="w")
+        assert run(model, paid=AMOUNT, w=WEIGHT) == weighted
+        assert run(model.set_fit_request(sample_weight=False), paid=AMOUNT, w=WEIGHT)[0] == plain[0]
+        model.set_fit_request(sample_weight=True).set_score_request(sample_weight=False)
+        point, scores = run(model, paid=AMOUNT, sample_weight=WEIGHT)
+        assert (point, scores != weighted[1]) == (weighted[0], True)
+        with pytest.raises(TypeError, match="luck"):
+            model.set_fit_request(luck=True)
+
+
+@pytest.mark.parametrize(("labels", "positive"), [(Y, None), (TEXT, "fraud")])
+def test_a_scorer_tunes_scikit_learns_own_threshold(labels, positive):
+    def gain(y, predicted, amount, pos_label):
+        real, flagged = y == pos_label, predicted == pos_label
+        return -(amount[real & ~flagged].sum() + 5 * np.sum(flagged & ~real))
+
+    def tuned(scoring):
+        model = TunedThresholdClassifierCV(
+            LogisticRegression(), scoring=scoring, thresholds=15, cv=2
+        )
+        model.fit(X, labels, amount=AMOUNT)
+        return model.best_threshold_, model.best_score_
+
+    with routing():
+        by_hand = make_scorer(gain, pos_label=positive or 1).set_score_request(amount=True)
+        own = scorer("min_cost", costs=Costs("amount", 5), positive=positive)
+        assert tuned(own) == pytest.approx(tuned(by_hand))
+    floored = scorer("precision_at_recall", floor=0.8, positive=positive)
+    model = TunedThresholdClassifierCV(LogisticRegression(), scoring=floored, thresholds=30, cv=2)
+    assert np.mean(model.fit(X, labels).predict(X)[Y == 1] == (positive or 1)) > 0.75
+    with pytest.raises(InputError, match="with k="):
+        model.set_params(scoring=scorer("recall_at_k", k=9)).fit(X, Y)
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (lambda: LinearRegression().fit(X, Y), "is no classifier"),
+        (LogisticRegression, "not fitted"),
+        (lambda: VotingClassifier([("a", LinearSVC())]).fit(X, Y), "neither predict_proba"),
+        (lambda: LogisticRegression().fit(X, np.arange(1200) % 3), "two classes"),
+        (lambda: KNeighborsClassifier().fit(X, np.c_[Y, Y]), "one target"),
+    ],
+)
+def test_an_estimator_that_gives_no_scores_gets_a_message(model, message):
+    with pytest.raises(InputError, match=message):
+        scorer("min_cost", costs=COSTS)(model(), X, Y)
+
+
+@pytest.mark.parametrize("model", [LogisticRegression(), LinearSVC()])
+@pytest.mark.parametrize(("labels", "positive"), [(Y, 1), (TEXT, "fraud")])
+def test_flagging_nothing_keeps_the_ranking(model, labels, positive):
+    fitted = DecisionClassifier(model, costs=COSTS, max_alerts=0, positive=positive).fit(X, labels)
+    assert positive not in fitted.predict(X)
+    order = np.argsort(fitted.estimator_.decision_function(X))
+    assert (np.diff(fitted.decision_function(X)[order]) > 0).all()
+
+
+@pytest.mark.parametrize(
+    "scaler",
+    [
+        StandardScaler(),
+        StandardScaler(with_mean=False),
+        preprocessing.MinMaxScaler(),
+        preprocessing.MaxAbsScaler(),
+        preprocessing.RobustScaler(),
+        preprocessing.Normalizer(),
+        preprocessing.PowerTransformer(),
+        preprocessing.QuantileTransformer(n_quantiles=50),
+        preprocessing.QuantileTransformer(n_quantiles=50, output_distribution="normal"),
+    ],
+    ids=repr,
+)
+def test_a_scaled_cost_column_is_refused_and_metadata_is_the_cure(scaler):
+    last = DecisionClassifier(LogisticRegression(), costs=Costs("amount", 5), cv=2)
+    model = make_pipeline(scaler, last).set_output(transform="pandas")
+    frame = FRAME[["x0", "x1", "amount"]]
+    with pytest.raises(InputError, match="seems to have scaled it"):
+        model.fit(frame, Y)
+    with routing():
+        model.fit(frame, Y, amount=AMOUNT)
+    assert last.decision_.policy.record.baseline.mean_costs.fn == pytest.approx(
+        AMOUNT[Y == 1].mean()
+    )
+
+
+def test_refunds_and_indicators_are_not_taken_for_scaled_columns():
+    frame = FRAME.assign(amount=np.where(np.arange(1200) % 9, AMOUNT**2, -AMOUNT), vip=X[:, 0] > 0)
+    model = make_pipeline(StandardScaler(), LogisticRegression())
+    fitted = DecisionClassifier(model, costs=Costs("amount + vip*50", 5)).fit(frame, Y)
+    assert fitted.decision_.point.alerts > 0
+
+
+@pytest.mark.parametrize(
+    "limits",
+    [
+        {},
+        {"min_recall": 0.9},
+        {"min_npv": 0.98},
+        {"max_alert_rate": 0.03},
+        {"min_value_recall": 0.9},
+    ],
+)
+def test_a_scorer_ranks_by_expected_loss_within_limits(limits):
+    model = LogisticRegression().fit(X, Y)
+    given = {"data": {"amount": AMOUNT}, "exact": True, **BY_LOSS, **limits}
+    wanted = cutline.decide(Y, model.predict_proba(X)[:, 1], **given).point.cost
+    found = scorer("min_cost", **BY_LOSS, **limits)(model, X, Y, amount=AMOUNT)
+    assert found == pytest.approx(-wanted)
+    assert found != scorer("min_cost", costs=BY_LOSS["costs"], **limits)(model, X, Y, amount=AMOUNT)
+
+
+@pytest.mark.parametrize("limit", LIMITS)
+def test_the_classifier_takes_every_limit(limit):
+    goal = {
+        "costs": COSTS,
+        limit: {"max_alerts": 50, "min_npv": 0.99}.get(
+            limit, 0.95 if "recall" in limit else 0.6 if "min" in limit else 0.05
+        ),
+    }
+    fitted = DecisionClassifier(LogisticRegression(), **goal).fit(X, Y)
+    assert fitted.decision_.binding == (limit,)
+    assert fitted.decision_.point == cutline.decide(Y, out_of_fold(), **goal).point
+
+
+def test_limits_that_a_fold_cannot_meet_cost_more_than_flagging_all_or_nothing():
+    scoring = scorer("min_cost", costs=COSTS, min_recall=1, min_precision=1)
+    cost = -scoring(LogisticRegression().fit(X, Y), X, Y)
+    assert max(100 * Y.sum(), 5 * (1 - Y).sum()) <= cost < np.inf
+
+
+def test_the_classifier_ranks_by_expected_loss_and_its_policy_is_as_any_other(tmp_path):
+    fitted = DecisionClassifier(LogisticRegression(), positive="fraud", **BY_LOSS)
+    flagged = (
+        fitted.fit(X, pd.Series(TEXT, name="status"), amount=AMOUNT).predict(X, amount=AMOUNT)
+        == "fraud"
+    )
+    wanted = cutline.decide(Y, out_of_fold(), data={"amount": AMOUNT}, **BY_LOSS)
+    assert fitted.decision_.point.cost == pytest.approx(wanted.point.cost)
+    fitted.decision_.policy.save(tmp_path / "p.json")
+    policy, chances = cutline.Policy.load(tmp_path / "p.json"), fitted.estimator_.predict_proba(X)
+    rows = pl.DataFrame({"status": TEXT, "score": chances[:, 0], "amount": AMOUNT})
+    assert policy.apply(data=rows).tolist() == flagged.tolist()
+    _, result = databases.in_duckdb(policy.to_sql("duckdb", "rows"), rows)
+    assert [row[-1] for row in result] == flagged.tolist()
+    assert cutline.review(policy, data=rows).delivered.alerts == flagged.sum()
+    with pytest.raises(InputError, match="amount="):
+        fitted.predict(X)
+
+
+def test_a_ranking_by_expected_loss_gets_its_costs_in_a_search_and_through_a_pipeline():
+    model = make_pipeline(
+        StandardScaler(), DecisionClassifier(LogisticRegression(), cv=2, **BY_LOSS)
+    )
+    with routing():
+        for scoring in (None, scorer("min_cost", costs=BY_LOSS["costs"])):
+            search = GridSearchCV(model, {}, scoring=scoring, cv=2, error_score="raise")
+            assert np.isfinite(search.fit(X, Y, amount=AMOUNT).best_score_)
+        flags = search.best_estimator_.predict(X, amount=AMOUNT)
+    inside = make_pipeline(
+        make_column_transformer((StandardScaler(), list(FRAME)[:-1])), LogisticRegression()
+    )
+    from_x = DecisionClassifier(inside, cv=2, **BY_LOSS).fit(FRAME, Y).predict(FRAME)
+    assert np.mean(flags == from_x) > 0.98
 
 
 def test_unnamed_text_labels_take_the_rarer_class_with_a_warning():

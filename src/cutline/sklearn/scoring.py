@@ -1,33 +1,16 @@
 """Scorers that tune a model on the business's own measure."""
 
-import math
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from cutline.api.evaluate import evaluate
-from cutline.core import checks
-from cutline.core.costs import CELLS, Costs
+from cutline.api.measure import Measure, Rows, cost_names
+from cutline.core.costs import Costs
 from cutline.core.errors import InputError
-from cutline.metrics.registry import METRICS
-from cutline.results.evaluation import Evaluation
-from cutline.results.points import OperatingPoint
+from cutline.rules.rankings import RankBy
 from cutline.sklearn import bridge
-
-#: Each measure's argument, the question that it asks, and the field of the answer that it reads.
-_MEASURES: dict[str, tuple[str, Callable[[Evaluation, Any], OperatingPoint | None], str]] = {
-    "min_cost": ("costs", lambda evaluation, _: evaluation.min_cost(), "cost"),
-    "recall_at_precision": ("floor", Evaluation.recall_at_precision, "recall"),
-    "precision_at_recall": ("floor", Evaluation.precision_at_recall, "precision"),
-    **{
-        f"{name}_at_k": ("k", Evaluation.top_k, name)
-        for name, metric in METRICS.items()
-        if not metric.is_amount
-    },
-}
 
 
 def scorer(
@@ -38,6 +21,8 @@ def scorer(
     k: float | None = None,
     positive: Any = None,
     prevalence: float | None = None,
+    rank_by: RankBy = "score",
+    **limits: float | None,
 ) -> "Scorer":
     """Return a scorer for `scoring=`. Greater is better, so "min_cost" is the cost negated.
 
@@ -45,59 +30,38 @@ def scorer(
         measure: "min_cost", with `costs`; "recall_at_precision" or "precision_at_recall", with
             `floor`; or a ratio in the top k, such as "precision_at_k", with `k` for each fold.
         costs: A row cost is given by name, and read from routed metadata or from that column of X.
-        positive, prevalence: As for `cutline.evaluate`.
+        positive, prevalence, rank_by: As for `cutline.decide`.
+        **limits: Any of its limits, such as `min_recall`, which then hold in each fold.
 
-    A fold that cannot meet the floor scores 0, the worst value.
+    A fold that cannot meet the limits scores worst: 0, or for a cost, no better than the dearer of
+    flagging everything and flagging nothing.
     """
-    checks.choice("measure", measure, tuple(_MEASURES))
-    given, needed = {"costs": costs, "floor": floor, "k": k}, _MEASURES[measure][0]
-    if [name for name, value in given.items() if value is not None] != [needed]:
-        raise InputError(f'The scorer "{measure}" takes {needed}=, and neither of the other two.')
-    if costs and any(np.ndim(getattr(costs, cell)) for cell in CELLS):
-        raise InputError(
-            "A scorer sees one fold at a time, so it cannot hold one cost a row. Name the cost, "
-            'as in Costs(fn="amount", fp=5), and pass amount as metadata or as a column of X.'
-        )
-    if floor is not None:
-        checks.share("floor", floor)
-    if k is not None:
-        checks.amount("k", k, zero=False)
-    return Scorer(measure, costs, floor if k is None else k, positive, prevalence)
+    settings: dict[str, Any] = {"rank_by": rank_by, "prevalence": prevalence, **limits}
+    return Scorer(Measure.named(measure, costs=costs, floor=floor, k=k, **settings), positive)
 
 
 @dataclass
 class Scorer:
     """A callable scorer that asks for `sample_weight` and its row costs as metadata."""
 
-    measure: str
-    costs: Costs | None
-    argument: float | None
+    measure: Measure
     positive: Any
-    prevalence: float | None
     requests: dict[str, bool | str | None] = field(default_factory=dict)
 
     def __call__(
         self, estimator: Any, features: Any, y: Any, sample_weight: Any = None, **metadata: Any
     ) -> float:
-        column = bridge.positive_column(y, estimator.classes_, self.positive)
-        output = getattr(estimator, bridge.score_method(estimator))(features)
-        evaluation = evaluate(
-            np.ravel(y) == estimator.classes_[column],
-            bridge.oriented(output, column),
-            costs=bridge.resolved(self.costs, features, metadata),
-            weights=sample_weight,
-            prevalence=self.prevalence,
-        )
-        _, ask, read = _MEASURES[self.measure]
-        value = float(getattr(ask(evaluation, self.argument), read, math.nan))
-        metric = METRICS[read]
-        worst = min(metric.sign * end for end in metric.range)
-        return float(worst) if math.isnan(value) else metric.sign * value
+        classes, costs = bridge.two_classes(estimator), self.measure.costs
+        column = bridge.positive_column(y, classes, self.positive)
+        scores = bridge.scores(estimator, features, column, metadata)
+        bridge.refuse_scaled(costs, features, metadata)
+        amounts = bridge.amounts(costs, features, metadata)
+        rows = Rows(np.ravel(y) == classes[column], sample_weight, amounts)
+        return self.measure.sign * self.measure.of_scores(rows, scores)
 
     def set_score_request(self, **requests: bool | str | None) -> Self:
         """Turn a piece of metadata off, or take it under another name, as in scikit-learn."""
-        if unknown := sorted(set(requests) - set(self._wanted)):
-            raise TypeError(f"This scorer takes {self._wanted} as metadata, and not {unknown}.")
+        bridge.check_requests(requests, self._wanted)
         self.requests |= requests
         return self
 
@@ -112,6 +76,29 @@ class Scorer:
         """scikit-learn asks this of each scorer in a dictionary when metadata routing is off."""
         return True
 
+    # `TunedThresholdClassifierCV` takes a scorer apart into these three, to try thresholds itself.
+    _sign = 1
+
+    @property
+    def _kwargs(self) -> dict[str, Any]:
+        if self.measure.k is not None or self.measure.rank_by != "score":
+            raise InputError(
+                "TunedThresholdClassifierCV tries thresholds on the score, which a scorer with k= "
+                'or rank_by= does not use. Give it "min_cost" or a measure with a floor, or use '
+                "DecisionClassifier with max_alerts= or rank_by=."
+            )
+        return {"pos_label": self.positive} if np.isscalar(self.positive) else {}
+
+    def _score_func(
+        self, y: Any, predicted: Any, sample_weight: Any = None, pos_label: Any = None, **costs: Any
+    ) -> float:
+        if len(classes := np.union1d(y, predicted)) != 2:
+            raise InputError("A fold holds one class only. Use a stratified splitter.")
+        positive = classes[bridge.positive_column(y, classes, self.positive)]
+        amounts = bridge.amounts(self.measure.costs, None, costs)
+        rows = Rows(np.ravel(y) == positive, sample_weight, amounts)
+        return self.measure.sign * self.measure.of_flags(rows, predicted == positive)
+
     @property
     def _wanted(self) -> list[str]:
-        return ["sample_weight", *bridge.cost_names(self.costs)]
+        return ["sample_weight", *cost_names(self.measure.costs)]

@@ -1,0 +1,50 @@
+"""Getting one set of weights to both the model and the decision, with metadata routing off."""
+
+import warnings
+from collections.abc import Mapping
+from inspect import Parameter, signature
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from cutline.core.errors import InputError, listing
+
+NAME = "sample_weight"
+
+
+def argument(estimator: Any) -> str | None:
+    """Name the argument of `fit` that weights a model: in a pipeline, its last step's."""
+    if isinstance(estimator, Pipeline):
+        step, last = estimator.steps[-1]
+        inner = argument(last)
+        return inner and f"{step}__{inner}"
+    parameters = signature(estimator.fit).parameters
+    if NAME in parameters:
+        return NAME
+    if not any(each.kind is Parameter.VAR_KEYWORD for each in parameters.values()):
+        return None
+    # A search, or another wrapper with no weights of its own, passes its arguments on.
+    inner = getattr(estimator, "estimator", None)
+    return NAME if inner is None else argument(inner)
+
+
+def of_steps(params: Mapping[str, Any]) -> Any:
+    """Return the weights that were given to a pipeline's steps by name, if any were."""
+    given = {name: value for name, value in params.items() if name.endswith(f"__{NAME}")}
+    first: Any = next(iter(given.values()), None)
+    if not all(np.array_equal(first, other) for other in given.values()):
+        raise InputError(
+            f"{listing(given)} differ. Say which weights the decision has, with {NAME}=."
+        )
+    return first
+
+
+def warn_if_unused(estimator: Any) -> None:
+    """Say so, if a model cannot take the weights that the decision has."""
+    if argument(estimator) is None:
+        warnings.warn(
+            f"This {type(estimator).__name__} takes no {NAME}, so the weights count in the "
+            "decision, and the model is fitted without them.",
+            stacklevel=3,
+        )
