@@ -2,17 +2,15 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 BIOME := npx --yes @biomejs/biome@2.6.11
-SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
-APT = { $(SUDO) apt-get update -qq && \
-	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $(1); }
 
-.PHONY: demo test lint bench installs oldest chromium java
+.PHONY: demo test lint bench installs oldest
 
 demo: $(VENV)/has-base
 	@$(BIN)/cutline demo
 
-test: $(VENV)/has-dev chromium java
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
+test: $(VENV)/has-dev
+	wanted="$$(scripts/install_programs.sh)" && \
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile -k "$$wanted"
 
 lint: $(VENV)/has-dev
 	$(BIN)/ruff check .
@@ -31,13 +29,6 @@ oldest:
 	mkdir -p .venv-oldest
 	$(PYTHON) scripts/oldest_versions.py > .venv-oldest/constraints.txt
 	PIP_CONSTRAINT=.venv-oldest/constraints.txt $(MAKE) test VENV=.venv-oldest
-
-# The report's tests drive a real browser, and Spark's start a real cluster.
-chromium:
-	@command -v chromium >/dev/null || $(call APT,chromium)
-
-java:
-	@java -version >/dev/null 2>&1 || $(call APT,default-jre-headless)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# Install from Debian the programs that the tests drive: two browsers, Spark's Java and PostgreSQL.
+# Print a pytest -k expression that leaves out the tests of any that is still missing.
+# With --all, a missing one is an error.
+set -euo pipefail
+
+has() {
+  case "$1" in
+    default-jre-headless) java -version ;;
+    postgresql) command -v initdb || compgen -G "/usr/lib/postgresql/*/bin/initdb" ;;
+    *) command -v "$1" ;;
+  esac >/dev/null 2>&1
+}
+
+without() {
+  case "$1" in
+    chromium) echo "not report" ;;
+    firefox-esr) echo "not firefox" ;;
+    default-jre-headless) echo "not spark and not performance.md" ;;
+    postgresql) echo "not postgres" ;;
+  esac
+}
+
+missing() {
+  for package in chromium firefox-esr default-jre-headless postgresql; do
+    has "$package" || echo "$package"
+  done
+}
+
+if [ -n "$(missing)" ] && command -v apt-get >/dev/null; then
+  sudo="$([ "$(id -u)" = 0 ] || echo sudo)"
+  # shellcheck disable=SC2046 # One word a package.
+  { $sudo apt-get update -qq &&
+    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $(missing)
+  } >&2 || echo "apt-get could not install them all." >&2
+fi
+
+wanted=""
+for package in $(missing); do
+  if [ "${1:-}" = --all ]; then
+    echo "$package is missing, and every test must run. Install it." >&2
+    exit 1
+  fi
+  echo "$package is missing, so its tests are left out." >&2
+  wanted="${wanted:+$wanted and }$(without "$package")"
+done
+echo "$wanted"
