@@ -19,6 +19,13 @@ from populations import KINDS, POPULATIONS, PREVALENCE, Mixture, Population, at_
 from scipy import stats
 
 import cutline
+from cutline.api.loading import tally
+from cutline.fitting.fit import fit
+from cutline.fitting.goal import Goal
+from cutline.rules.rankings import ByScore
+from cutline.rules.threshold import Threshold
+from cutline.sources.costs import by_action
+from cutline.sources.inputs import load
 
 ROWS, FIRST_SEED = 1_500, 1_000
 COSTS = cutline.Costs(fn=MISS, fp=ALARM)
@@ -113,7 +120,11 @@ def tails(runs):
         queues = each(on_queues, [(runs, days, sigma) for days in (7, 30)])
         decisions = each(on_decisions, [(runs, rows, sigma) for rows in (ROWS, 10_000)])
         for name, found in (("a queue's", queues), ("a decision's", decisions)):
-            show(f"amounts with σ = {sigma}: {name} cost interval covers", "92% or more", *found[:, 0])
+            show(
+                f"amounts with sigma {sigma}: {name} cost interval covers",
+                "92% or more",
+                *found[:, 0],
+            )
             show("  and its width over the cost is", "", *found[:, 1])
         forecasts += list(decisions[:, 2])
         savings += list(decisions[:, 3])
@@ -141,7 +152,16 @@ def on_floors(runs, seed):
         with suppress(cutline.InfeasibleError, cutline.InputError):
             decision = cutline.decide(labels, scores, costs=COSTS, **{f"min_{measure}": floor})
             missed = population.truth(decision.threshold)[measure] < floor
-            found.append([decision.miss_chances[f"min_{measure}"], missed, measure == "recall", labels.sum(), decision.point.alerts, bool(decision.binding)])
+            found.append(
+                [
+                    decision.miss_chances[f"min_{measure}"],
+                    missed,
+                    measure == "recall",
+                    labels.sum(),
+                    decision.point.alerts,
+                    bool(decision.binding),
+                ]
+            )
     return np.array(found)
 
 
@@ -159,7 +179,9 @@ def floors(runs):
 
 
 def chosen(labels, scores, costs):
-    return [cutline.decide(labels, scores, costs=costs, exact=e).threshold for e in (False, True)]
+    """Return the thresholds of `decide` and of `decide --exact`, without their futures."""
+    data = tally(load({"label": labels, "score": scores}, by_action(costs), {}))
+    return [fit(Threshold(ByScore()), Goal(exact=e), data).rule.boundary for e in (False, True)]
 
 
 def on_population(runs, seed):
@@ -167,7 +189,10 @@ def on_population(runs, seed):
     miss = MISS * [1, 0.5, 1, 2][seed // len(KINDS) % 4]
     costs = cutline.Costs(fn=miss, fp=ALARM)
     thresholds = [chosen(*population.draw(rng, ROWS), costs) for _ in range(runs)]
-    truth, anywhere = population.truth(np.array(thresholds)), population.truth(population.thresholds)
+    truth, anywhere = (
+        population.truth(np.array(thresholds)),
+        population.truth(population.thresholds),
+    )
     least = np.min(miss * anywhere["fn"] + ALARM * anywhere["fp"])
     return np.mean(miss * truth["fn"] + ALARM * truth["fp"], axis=0) - least
 
@@ -220,7 +245,11 @@ def precision(runs):
     width = 0.8 * PREVALENCE / (1 - PREVALENCE) * 1.004
     top, rest = stats.uniform(1 - width, width), stats.uniform(0, 1 - width)
     level = Population(stats.uniform(), Mixture((0.8, top), (0.2, rest)), (0, 1))
-    show("  with precision just under the floor: missed in", "at most 5%", on_precision(4 * runs, level, 0.5)[0])
+    show(
+        "  with precision just under the floor: missed in",
+        "at most 5%",
+        on_precision(4 * runs, level, 0.5)[0],
+    )
 
 
 PARTS = {part.__name__: part for part in (clusters, tails, counts, floors, regret, precision)}

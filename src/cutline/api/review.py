@@ -176,9 +176,12 @@ def _alarms(held: Assessment, watched: Assessment, record: PolicyRecord) -> list
         ("cost", "positives") if record.costs == data.origin.costs else ("positives",)
     )
     figures = figures if with_labels else ()
+    alerts, cases = float(counts.alerts), float(counts.rows)
     return [
         *alarms.label_alarms(held, promise, figures),
-        *drift(held.rule, promise, float(counts.alerts), float(counts.rows), watched.data.source),
+        *drift(
+            held.rule, promise, alerts, cases, watched.data.source, watched.design_effect("alerts")
+        ),
         *alarms.segment_alarms(held, promise, figures),
     ]
 

@@ -18,7 +18,6 @@ from cutline.assessment.outcome import Assessment
 from cutline.core import counting
 from cutline.core.arrays import Floats, above, ratio, union
 from cutline.core.errors import capitalised, quote
-from cutline.core.money import Money
 from cutline.core.numbers import rough
 from cutline.core.sample import Sample
 from cutline.core.source import by_key
@@ -48,9 +47,12 @@ class _Gap:
     variance: float
 
     @classmethod
-    def of(cls, now: Totals, then: Totals, name: str) -> "_Gap":
+    def of(cls, now: Totals, then: Totals, name: str, held: Assessment) -> "_Gap":
         growth = now.rows / then.rows
         own, before = (_variance(totals, name) for totals in (now, then))
+        if held.data.is_clustered:  # The rows of the promise are taken to have bunched as much.
+            own *= held.design_effect(name)
+            before = max(before, own / growth)
         # A total that is low by chance also looks steadier than it is.
         variance = max(own, before * growth) + before * growth**2
         return cls(getattr(now, name), getattr(then, name) * growth, variance)
@@ -66,13 +68,13 @@ class _Gap:
 
 def label_alarms(held: Assessment, promise: Promise, figures: tuple[str, ...]) -> list[str]:
     """Say where the cost or the positive rate is clearly and materially outside the promise."""
-    sentences = _changes(held.totals, promise.totals, figures, 1, held.data.origin.money)
+    sentences = _changes(held.totals, promise.totals, figures, 1, held)
     return [capitalised(sentence) for sentence in sentences]
 
 
 def has_too_few_positives(held: Assessment, promise: Promise) -> bool:
     """Whether the positive rate is clearly and materially under the promise."""
-    gap = _Gap.of(held.totals, promise.totals, "positives")
+    gap = _Gap.of(held.totals, promise.totals, "positives", held)
     return gap.z < 0 and gap.is_alarming("positives", 1)
 
 
@@ -92,7 +94,7 @@ def segment_alarms(held: Assessment, promise: Promise, figures: tuple[str, ...])
             before[segment],
             names,
             len(known),
-            held.data.origin.money,
+            held,
         )
     ]
 
@@ -104,13 +106,13 @@ def _variance(totals: Totals, name: str) -> float:
 
 
 def _changes(
-    now: Totals, then: Totals, names: tuple[str, ...], tests: int, money: Money
+    now: Totals, then: Totals, names: tuple[str, ...], tests: int, held: Assessment
 ) -> list[str]:
-    sentences = []
+    sentences, money = [], held.data.origin.money
     for name in names:
         if getattr(now, name) is None or getattr(then, name) is None:
             continue
-        gap = _Gap.of(now, then, name)
+        gap = _Gap.of(now, then, name, held)
         if not gap.is_alarming(name, tests):
             continue
         side = "over" if gap.z > 0 else "under"
@@ -136,14 +138,15 @@ def _unlike_the_rest(held: Assessment, promise: Promise) -> list[str]:
     growth, misses = now.rows / then.rows, float(held.counts.fn)
     due = (1 - promise.expected["recall"].value) * then.positives * growth
     own, before = (each.positives_variance / max(each.positives, 1) for each in (now, then))
-    if _Gap(misses, due, (own + before * growth) * due).z > _SUSPECT:
+    effect = held.design_effect("positives")
+    if _Gap(misses, due, (own + before * growth) * due * effect).z > _SUSPECT:
         sign = 1
-    elif _Gap.of(now, then, "alerts").is_alarming("alerts", 1):
+    elif _Gap.of(now, then, "alerts", held).is_alarming("alerts", 1):
         sign = -1
     else:
         return []
     segments = _by_score(held.data)
-    bar, sentences = z_score(1 - 2 * _CHANCE / len(segments)), []
+    bar, sentences = z_score(1 - 2 * _CHANCE / len(segments)) * math.sqrt(effect), []
     while len(segments) > 1:
         total = sum(segments.values())
         gaps = {name: _standardised(own, total - own) for name, own in segments.items()}

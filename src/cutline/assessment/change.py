@@ -71,7 +71,7 @@ def intervals(then: Baseline, held: Assessment, promised: float) -> dict[str, Es
 
     own = parts(held.split)
     noise = sum(((parts(slots) - own) ** 2 for slots in _nudged(held.split)), 0 * own)
-    noise *= 1 + held.baseline.rows / then.rows
+    noise *= (1 + held.baseline.rows / then.rows) * held.design_effect("cost")
     if any(errors := held.data.label_errors):
         noise += (parts(_scaled(held.split, "positive", 1 + np.array(errors))) - own) ** 2
     margins = z_score(0.95) * np.sqrt(noise)

@@ -98,7 +98,12 @@ def between(a: Contender, b: Contender, measure: str, pairs: int, seed: int) -> 
     if maximized:
         verdict = _verdict_on(measure, a.title, b.title, lead)
     else:
-        signs = clear(auc, "roc_auc"), clear(recall, "top_recall"), lead if cost else None
+        # The same alerts are shared out over all the rows, so the folds cannot vouch for recall.
+        signs = (
+            clear(auc, "roc_auc"),
+            0 if folds else clear(recall, "recall"),
+            lead if cost else None,
+        )
         verdict = _verdict(quote(a.title), quote(b.title), *signs)
     return Difference(
         a.name,

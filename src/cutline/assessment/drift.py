@@ -18,13 +18,21 @@ _FAR, _CLEAR = 1.25, 3
 _SHIFTED = 2
 
 
-def drift(rule: Rule, promise: Promise, alerts: float, cases: float, rows: Source) -> list[str]:
+def drift(
+    rule: Rule,
+    promise: Promise,
+    alerts: float,
+    cases: float,
+    rows: Source,
+    design_effect: float = 1.0,
+) -> list[str]:
     """Say whether the alert rate, or under a capacity the scores, are far from the promise."""
     expected, scale = promise.expected["alerts"], cases / promise.baseline.rows
     low = float(np.nan_to_num(np.fmin(expected.low, expected.value))) * scale / _FAR
     high = float(np.nan_to_num(np.fmax(expected.high, expected.value))) * scale * _FAR
     signs = []
-    if _clearly_over(alerts, high) or _clearly_over(low, alerts):
+    outside = ((alerts, high), (low, alerts))
+    if any(_clearly_over(more / design_effect, less / design_effect) for more, less in outside):
         signs.append(
             f"The alert rate is {alerts / cases:.2%}, far from the {promise.alert_rate:.2%} that "
             "the policy expected. The scores or the cases may have changed."

@@ -132,6 +132,13 @@ class Assessment:
             split, resampling, found.amounts, found.clusters(split), constant, self.risk
         )
 
+    def design_effect(self, measure: str) -> float:
+        """Return how many rows of the user's clusters count as one, for a metric or "positives"."""
+        if not self.data.is_clustered:
+            return 1.0
+        effect = self.posterior(self.data.resampling(0)).design_effect(measure)
+        return math.inf if math.isnan(effect) else max(effect, 1)
+
     def estimates(self, measures: list[str], resampling: Resampling) -> dict[str, Estimate]:
         """Return some metrics, each with its interval."""
         posterior, counts = self.posterior(resampling), self.counts.at_risk(self.risk)

@@ -44,7 +44,8 @@ def score_reliability(data: ScoredData) -> ScoreReliability:
         if positive.min() < negative.max() and negative.min() < positive.max():
             features = np.column_stack([np.ones(len(used)), logits])
             slope = _logistic(features, 0 * logits, labels, weights)[1]
-    return ScoreReliability(**public_fields(reliability(bands)), slope=slope, intercept=intercept)
+    found = reliability(bands, data.design_effect)
+    return ScoreReliability(**public_fields(found), slope=slope, intercept=intercept)
 
 
 def _binned(rows: Sample) -> Floats:

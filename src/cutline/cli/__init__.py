@@ -9,7 +9,8 @@ import typer
 
 import cutline
 from cutline.cli import apply, backtest, compare, decide, demo, evaluate, queue, review, triage
-from cutline.cli.flags import OneColumnEach, expanded
+from cutline.cli.flags import expanded
+from cutline.cli.help import GroupedFlags
 from cutline.cli.output import BAD_INPUT, guarded, tell
 
 app = typer.Typer(
@@ -31,7 +32,7 @@ for command in (
     backtest.backtest,
     demo.demo,
 ):
-    app.command(cls=OneColumnEach)(guarded(expanded(command)))
+    app.command(cls=GroupedFlags)(guarded(expanded(command)))
 
 
 def _version(asked: bool) -> None:

@@ -65,7 +65,7 @@ def calibrate(data: ScoredData) -> tuple[Calibration, Calibrator | None, OutOfFo
     """Check the scores. If they are no sound probabilities, fit all rows, and all but each fold."""
     given = None
     if data.are_probabilities:
-        given = reliability(data.source.total(score_sums))
+        given = reliability(data.source.total(score_sums), data.design_effect)
         if given.calibrated:
             return Calibration(given, None), None, None
     folded = data.source.map(with_folds)
@@ -81,7 +81,7 @@ def calibrate(data: ScoredData) -> tuple[Calibration, Calibrator | None, OutOfFo
     return Calibration(given, fitted), _fit(tallies, data), held_out
 
 
-def reliability(sums: Floats) -> Reliability:
+def reliability(sums: Floats, design_effect: float = 1.0) -> Reliability:
     """Test the scores in bands, by the chi-square test of Hosmer and Lemeshow (1980)."""
     from scipy.special import chdtrc
 
@@ -91,7 +91,7 @@ def reliability(sums: Floats) -> Reliability:
     chi_square = (found - promised)[used] ** 2 / (
         variance[used] + (squared[used] / rows[used]) ** 2
     )
-    clear = chdtrc(used.sum(), chi_square.sum()) < _CLEAR
+    clear = chdtrc(used.sum(), chi_square.sum() / design_effect) < _CLEAR
     material = np.abs(found - promised).sum() > _MATERIAL * found.sum()
     return Reliability(
         float(errors.sum() / rows.sum()),

@@ -17,9 +17,9 @@ import numpy as np
 from cutline.core.arrays import Floats, running
 
 #: How far each spline's slope may wander over one unit of the axis.
-_WANDER = (0.3, 0.8, 2.0, 5.0)
-#: The prior weight of each family of curves.
-_PARABOLA, _SPLINES, _BENDS, _STEPS = 0.33, 0.67, 0.3, 0.15
+_WANDER = (0.3, 0.8, 2.0, 5.0, 14.0)
+#: The relative prior weight of each family of curves.
+_PARABOLA, _SPLINES, _BENDS, _STEPS = 0.33, 0.84, 0.3, 0.15
 #: So many places are tried for a bend, and for a step. More take longer.
 _BEND_PLACES, _STEP_PLACES = 8, 24
 _ITERATIONS, _SETTLED, _LONGEST_MOVE = 40, 0.02, 2.0

@@ -15,7 +15,7 @@ from cutline.fitting.odds_curve import odds_curve
 
 #: The choice moves this share of the way to the file's own optimum. More helps where the curves
 #: fit badly, and adds noise elsewhere. `benchmarks/promises.py` measures the regret.
-TOWARDS_THE_FILE = 0.15
+TOWARDS_THE_FILE = 0.2
 
 _CELLS: tuple[tuple[Cell, Cell], ...] = (("fn", "tp"), ("fp", "tn"))
 

@@ -129,11 +129,26 @@ class ScoredData:
         """Whether the user said which rows hang together."""
         return "cluster" in self.origin.columns
 
-    @cached_property
+    @property
     def clusters(self) -> tuple[int, int]:
         """The numbers of clusters that hold a positive, and that hold a negative."""
-        negatives, positives = np.count_nonzero(self.source.total(_classes_held).sums, axis=0)
+        negatives, positives = np.count_nonzero(self._by_cluster, axis=0)
         return int(positives), int(negatives)
+
+    @property
+    def design_effect(self) -> float:
+        """How many rows count as one, for the share of them that are positive."""
+        if not (self.is_clustered and self.has_both_classes):
+            return 1.0
+        sizes, positives = self._by_cluster.sum(axis=1), self._by_cluster[:, 1]
+        rate = positives.sum() / sizes.sum()
+        return max(
+            float(np.sum((positives - rate * sizes) ** 2) / sizes.sum() / rate / (1 - rate)), 1
+        )
+
+    @cached_property
+    def _by_cluster(self) -> Floats:
+        return self.source.total(_classes_held).sums
 
     @property
     def restated(self) -> bool:

@@ -141,7 +141,7 @@ def _is_clearly_under(
 
     if not own < share * odds * other:
         return False
-    unit = _weight_of_a_positive(data)
+    unit = _weight_of_a_positive(data) * data.design_effect
     return bool(betainc(other / unit, max(own, 0) / unit + 1, 1 / (1 + odds)) < _CHANCE)
 
 
