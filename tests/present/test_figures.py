@@ -90,7 +90,7 @@ def test_a_comparison_overlays_models_under_literal_names():
     lines = [each.name for each in figures["roc"].select_traces({"mode": "lines"})]
     assert lines == ["Random", "&lt;i&gt;a&lt;/i&gt;", "b"]
     shown = trace(figures["differences"], "Difference")
-    assert shown.x[0] + shown.error_x.array[0] == pytest.approx(gap.high)
+    assert shown.x[0] + shown.error_x.array[0] == pytest.approx(-gap.low)
 
 
 def test_a_queue_shows_its_periods_and_its_capacities():

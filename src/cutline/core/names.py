@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 _CUT = "…"
+#: An ending shorter than this, such as a number, keeps the word before it.
+_TELLING = 3
 _LAST_WORD = re.compile(r"[^\W_]{0,8}\Z")
 
 
@@ -24,6 +26,8 @@ def apart(names: Iterable[str], width: int) -> dict[str, str]:
         groups.setdefault(_head(name, width * 2 // 3), []).append(name)
     for group in groups.values():
         shared = _LAST_WORD.sub("", os.path.commonprefix(group))  # noqa: RUF071 (these are no paths)
+        if max(map(len, group)) - len(shared) < _TELLING:
+            shared = _LAST_WORD.sub("", shared[:-1])
         for name in group:
             if len(group) > 1 and short[name] != name:
                 start = _head(shared, width // 3 + 1)

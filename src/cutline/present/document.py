@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 
 @dataclass(frozen=True)
@@ -18,3 +19,10 @@ class Section:
 
     title: str | None
     blocks: Sequence[str | Table]
+    #: What a page shows in place of `blocks`, where those leave something out to fit a terminal.
+    in_full: Sequence[str | Table] = ()
+
+    @property
+    def opening(self) -> list[str]:
+        """The sentences before any table."""
+        return list(map(str, takewhile(lambda block: isinstance(block, str), self.blocks)))

@@ -1,10 +1,10 @@
 """An answer as one HTML page that needs no server and no network."""
 
-import html
 import os
 from functools import singledispatch
 
 from cutline.core.atomic import replacing
+from cutline.present.figures.sketch import can_sketch, sketch
 from cutline.present.report import (
     backtest,
     comparison,
@@ -16,8 +16,11 @@ from cutline.present.report import (
     triage,
 )
 from cutline.present.report.page import Page
-from cutline.present.report.render import render
+from cutline.present.report.render import render, templates
+from cutline.present.text import as_text
 from cutline.results.answer import Answer
+
+_SKETCHES = 2
 
 
 @singledispatch
@@ -43,9 +46,9 @@ def write(answer: Answer, path: str | os.PathLike[str]) -> None:
 
 
 def inline(answer: Answer) -> str:
-    """Return the page in a frame, so that it and a notebook cannot disturb each other."""
-    return (
-        '<iframe title="cutline report" sandbox="allow-scripts" allow="clipboard-write" '
-        'style="width:100%;height:860px;border:0" '
-        f'srcdoc="{html.escape(as_html(answer))}"></iframe>'
-    )
+    """Return the page's first screen and two of its charts, with no script, for a notebook."""
+    content = page(answer)
+    drawn = [chart for chart in content.charts.values() if can_sketch(chart)][:_SKETCHES]
+    text = as_text(answer, notes=False)
+    template = templates().get_template("notebook.html")
+    return template.render(page=content, sketches=list(map(sketch, drawn)), text=text)

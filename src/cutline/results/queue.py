@@ -1,7 +1,8 @@
 """What a queue catches and costs, in all and in each period."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from cutline.assessment.capacities import Capacities
 from cutline.assessment.labels import censoring
 from cutline.assessment.queue import QueueExpectation
+from cutline.assessment.reruns import moved, rerun_capacities
 from cutline.core.errors import counted
 from cutline.core.result import plain, tidy
 from cutline.core.times import periods_between
@@ -19,6 +21,7 @@ from cutline.results.fitted import FittedAnswer
 from cutline.results.points import (
     OperatingPoint,
     Segment,
+    Total,
     period_column,
     points_frame,
     segment_points,
@@ -30,6 +33,16 @@ if TYPE_CHECKING:
     import polars as pl
 
 _MOST_JSON_ROWS = 1_000
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """The queue at one capacity: its totals, and what one more case a period would save in all."""
+
+    rule: Capacity
+    total: OperatingPoint
+    unused_capacity: float
+    next_saving: float | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,9 +72,31 @@ class Queue(FittedAnswer):
         return self._expectation.assessment.run.periods
 
     @property
+    def floors(self) -> Mapping[str, float]:
+        """The floors that each segment is held against."""
+        return self._floors
+
+    @cached_property
     def capacities(self) -> Capacities:
         """The totals at other capacities."""
-        return self._expectation.assessment.capacities
+        own = self._expectation.assessment
+        return rerun_capacities(own) if self.rule.skip_caught else own.capacities
+
+    @cached_property
+    def alternatives(self) -> Mapping[int, Alternative]:
+        """The queue at each capacity of `capacity_table` that a team could have."""
+        names = [each.name for each in fields(Total) if each.name != "threshold"]
+        rows = zip(self.capacity_table.iter_rows(named=True), self.capacities.offered, strict=True)
+        return {
+            row["capacity"]: Alternative(
+                replace(self.rule, capacities=moved(self.rule.capacities, row["capacity"])),
+                Total(threshold=math.nan, **{name: row[name] for name in names}),
+                max(round(float(offered) - row["alerts"], 9), 0),
+                row["next_saving"],
+            )
+            for row, offered in rows
+            if row["capacity"]
+        }
 
     @cached_property
     def total(self) -> OperatingPoint:
@@ -147,8 +182,6 @@ class Queue(FittedAnswer):
                 f"Left out {counted(empty, per)} with no rows between the first and the last. "
                 "Their capacity is not counted as unused."
             )
-        if self.rule.skip_caught:
-            notes.append("At other capacities, the entities left out are those caught at this one.")
         return tuple(notes)
 
     def to_dict(self) -> dict[str, Any]:
@@ -165,7 +198,7 @@ class Queue(FittedAnswer):
             "yearly",
             "notes",
         )
-        fields = {
+        figures = {
             **self.context.summary(),
             "capacity": self.rule.capacity,
             "per": self.rule.per,
@@ -173,4 +206,4 @@ class Queue(FittedAnswer):
             "periods": self.periods.to_dicts(),
             "capacity_table": table.gather_every(table.height // _MOST_JSON_ROWS + 1).to_dicts(),
         }
-        return dict(plain(fields))
+        return dict(plain(figures))

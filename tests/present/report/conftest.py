@@ -37,11 +37,36 @@ class Report:
 
     @property
     def hero(self):
-        return self.text(".hero:not([hidden])")
+        return self.text(".hero")
 
     @property
     def headline(self):
-        return self.text(".hero:not([hidden]) h1")
+        return self.text("h1")
+
+    @property
+    def command(self):
+        """The command that Copy would give, or "" where the page offers none."""
+        return self.page.locator("#command").text_content()
+
+    def type(self, label, text):
+        """Replace a field's text, one key at a time."""
+        field = self.page.get_by_label(label, exact=True)
+        field.select_text()
+        field.press_sequentially(text)
+
+    def click(self, name):
+        self.page.get_by_role("button", name=name).click()
+
+    def address(self):
+        """Return the fragment, once the page has had time to write it."""
+        self.page.evaluate("new Promise((done) => setTimeout(done, 150))")
+        return self.page.evaluate("location.hash")
+
+    def assert_fits(self):
+        """Nothing is wider than the screen, and every chart in view is drawn."""
+        assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        charts = self.page.locator("figure:visible")
+        assert charts.count() == charts.filter(has=self.page.locator(".main-svg")).count()
 
     def card(self, key):
         return self.text(f"#card-{key}")
@@ -79,7 +104,7 @@ def show(tab, tmp_path_factory):
     """Return a function that opens an answer's page, or any HTML."""
     page, faults = tab
     faults.clear()
-    page.emulate_media(media="null")
+    page.emulate_media(media="null", color_scheme="light")
     # Chromium keeps plotly.js compiled for as long as the tab and the address stay the same.
     path = tmp_path_factory.getbasetemp() / "report.html"
     report = Report(page, path)
@@ -127,5 +152,7 @@ def payments():
             "amount": random.lognormal(3.5, 1, rows).round(2),
             "weight": random.choice([0.1, 0.7, 1, 3], rows),
             "day": np.datetime64("2024-03-04") + random.integers(0, 14, rows),
+            "card": random.integers(0, 300, rows),
+            "country": random.choice(["KR", "BR", "FR"], rows),
         }
     )

@@ -45,4 +45,6 @@ def test_a_backtest_shows_its_totals_and_periods(show):
     for way in ("frozen", "retuned", "hindsight"):
         assert rough(getattr(backtest, way).cost) in report.card(way)
     drawn = report.page.evaluate("document.getElementById('chart-periods').data.at(-1).y")
+    shares = report.page.evaluate("document.getElementById('chart-labels').data[0].y")
+    assert shares == backtest.periods["complete"].to_list()
     assert drawn == pytest.approx(backtest.periods["cost"].to_list()[:-1], rel=1e-4)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import polars as pl
+import pytest
 
 import cutline
 from cutline import Costs
@@ -34,9 +35,10 @@ def test_the_threshold_moves_by_keyboard_and_by_dragging_on_the_chart(show, eval
     report.page.mouse.up()
     point = shown_point(report, evaluation)
     assert 0.28 < point.threshold < 0.3
+    assert f"--threshold {point.threshold} --save" in report.command
     assert f"{point.alerts} alerts catch {point.tp} of 82" in report.hero
 
-    report.page.get_by_role("button", name="Back to the best").click()
+    report.click("Back to the best")
     assert report.headline == "Flag scores of 0.07389 or more"
 
 
@@ -67,12 +69,119 @@ def test_pins_are_judged_by_every_party_and_travel_in_the_address(show, evaluati
     assert "Investigators" not in shared.text("#pins")
 
 
-def test_bad_entries_and_a_garbled_address_change_nothing(show, evaluation):
-    report = show(evaluation, "#min_recall=7&fn=abc&threshold=x&tp=3&constructor=1&%")
+def pinned(report):
+    return report.page.locator("#pins thead th").all_inner_texts()
+
+
+def test_no_pin_is_lost_or_doubled_by_accident(show, evaluation):
+    report = show(evaluation)
+    report.page.get_by_role("button", name="Pin these settings").dblclick(force=True)
+    report.set("Minimum recall", 0.9)
+    report.click("Pin these settings")
+    assert pinned(report) == ["Investigators", "Risk"]
+    table = report.text("#pins")
+
+    report.click("Load Investigators")
     assert "What if" not in report.hero
-    report.set("Minimum precision", 50)
-    assert report.text("#min_precision-error") == "Not applied. Enter a number from 0 to 1."
+    report.set("Cost of a miss", 30)
+    report.page.get_by_label("Whose proposal").press("Enter")
+    assert report.text("#pins") == table
+    assert "“Investigators” is pinned with other settings" in report.text("#pin-remark")
+    report.click("Replace it")
+    assert pinned(report) == ["Investigators", "Risk"]
+    assert "miss 30," in report.text("#pins")
+    report.click("Undo")
+    assert report.text("#pins") == table
+
+    report.page.get_by_role("button", name="Remove Investigators").dblclick()
+    assert pinned(report) == ["Risk"]
+    report.click("Undo")
+    assert report.text("#pins") == table
+
+
+def test_a_pin_holds_all_of_its_settings_on_a_page_made_anew(show, payments):
+    def decide(fn, **more):
+        return cutline.decide("fraud", "weak", data=payments, costs=Costs(fn, 5), **more)
+
+    report = show(decide(40, min_recall=0.5))
+    report.click("Pin these settings")
+    report.set("Maximum alerts", 900)
+    table, shown, address = report.text("#pins"), report.text("#lead > p"), report.address()
+
+    report = show(decide(400, max_fpr=0.9), address)
+    assert (report.text("#pins"), report.text("#lead > p")) == (table, shown)
+    report = show(decide("amount"), address)
+    assert "Cannot be shown on this page. It was pinned with: fn 40, fp 5" in report.text("#pins")
+    assert "so they are not applied" in report.text(".summary")
     assert "What if" not in report.hero
+    assert show(decide(40, min_recall=0.5), report.address()).text("#pins") == table
+
+
+def test_six_pins_fit_on_paper_and_keep_their_row_names_on_a_phone(show, payments):
+    evaluation = cutline.evaluate("fraud", "score", data=payments, costs=Costs("amount", 5))
+    pins = "&".join(f"pin=name%3D{'이름이 긴 제안 ' * 3}{fn}%26fn%3D{fn}" for fn in range(1, 7))
+    report = show(evaluation, f"#{pins}", width=390)
+    report.assert_fits()
+    report.page.evaluate("document.getElementById('pins').scrollLeft = 9999")
+    assert report.page.locator("#pins tbody th").first.bounding_box()["x"] > 0
+    report.page.set_viewport_size({"width": 688, "height": 800})
+    report.page.emulate_media(media="print")
+    assert len(pinned(report)) == 6
+    for cell in report.page.locator("#pins thead th").all():
+        box = cell.bounding_box()
+        assert box["x"] + box["width"] <= 688
+    assert "Cost of a miss\n1 × amount" in report.text(".controls")
+
+
+def test_what_is_in_force_is_all_of_what_a_field_shows(show, evaluation):
+    report = show(evaluation)
+    for label, text, words in [
+        ("Minimum precision", "15", "--min-precision 0.15"),
+        ("Minimum precision", "7.1 %", "--min-precision 0.071"),
+        ("Minimum recall", "0,3", "--min-recall 0.3"),
+        ("Cost of a false alarm", "2,5", "--fp-cost 2.5"),
+        ("Cost of a miss", "1,200.5", "--fn-cost 1200.5"),
+        ("Cost of a miss", "1 200", "--fn-cost 1200"),
+        ("Maximum alerts", "1,400", "--max-alerts 1400"),
+        ("Agreed threshold", "0,26", "--threshold 0.26"),
+    ]:
+        report.type(label, text)
+        assert f"{words} " in report.command
+    assert "Read as 30%" in report.text(".controls")
+
+
+@pytest.mark.parametrize(
+    ("label", "texts", "refusal"),
+    [
+        ("Minimum precision", ["150", "0.5x", "-1"], "Enter a share from 0 to 1"),
+        ("Cost of a miss", ["1e31", "0x10", "1,2,3", "Infinity"], "no larger than 1e+30"),
+        ("Cost of a miss", ["1,500"], "Is that 1500 or 1.5?"),
+    ],
+)
+def test_a_refused_field_leaves_no_figure_command_or_pin(show, evaluation, label, texts, refusal):
+    report = show(evaluation)
+    for text in texts:
+        report.type(label, text)
+        assert refusal in report.hero
+        assert refusal in report.text(".controls")
+        assert not any(map(str.isdigit, report.text(".cards")))
+        report.page.get_by_label("Whose proposal").press("Enter")
+        assert (report.command, pinned(report)) == ("", [])
+    report.click("Reset")
+    assert report.headline == "Flag scores of 0.07389 or more"
+
+
+def test_a_garbled_address_is_refused_as_typing_would_be(show, evaluation):
+    report = show(evaluation, "#fn=<b>x&tp=3&constructor=1&pin=fn%3Dabc&pin=&%")
+    assert "Cost of a miss: Enter a number" in report.hero
+    assert "Cannot be shown on this page" in report.text("#pins")
+    assert report.page.locator("main b").count() == 0
+
+
+def test_a_measure_with_no_limit_has_no_answer_as_the_command_has_none(show, example):
+    report = show(cutline.decide(**example, maximize="recall", min_precision=0.5))
+    report.set("Minimum precision", "")
+    assert (report.headline, report.command) == ("What does a miss cost, and a false alarm?", "")
 
 
 def test_the_command_runs_in_a_shell_and_gives_the_threshold_on_the_page(show, payments, tmp_path):

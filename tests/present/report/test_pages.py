@@ -1,75 +1,117 @@
 """Every kind of page opens cleanly, fits a phone, and keeps users' text as text."""
 
+import re
+from typing import get_args
+
 import numpy as np
+import polars as pl
 import pytest
 
 import cutline
 from cutline import Costs
-from cutline.core.numbers import amount, percent, rough
-from cutline.present.pages import as_html
+from cutline.core.numbers import amount, rough
+from cutline.present.pages import as_html, page
+from cutline.present.report import render
+from cutline.present.wording.names import count
+from cutline.results.fields import Field
 
 COSTS = Costs(fn="amount", fp=5)
 MARKUP = "<b>모델</b></script>%{x}$a$"
 
 
-def queue(payments, capacity, **more):
-    rows = {"data": payments, "costs": COSTS, "time": "day"} | more
-    return cutline.queue("fraud", "score", capacity=capacity, **rows)
+def compare(payments, scores):
+    return cutline.compare("fraud", scores, data=payments, costs=COSTS)
 
 
-def assert_fits(report):
-    assert report.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    charts = report.page.locator("figure:visible")
-    assert charts.count() == charts.filter(has=report.page.locator(".main-svg")).count() > 0
-
-
-def test_the_capacity_control_gives_what_a_queue_of_that_capacity_gives(show, payments):
-    report = show(queue(payments, {"mon-fri": 30, "sat": 20, "sun": 0}, threshold=0.2), width=390)
-    assert_fits(report)
-    for size in (12, 45):
-        report.set("Capacity", size)
-        other = queue(payments, {"mon-fri": size, "sat": size - 10, "sun": 0}, threshold=0.2)
-        assert f"That costs {amount(other.total.cost)}." in report.hero
-        assert percent(other.total.recall) in report.card("recall")
-        for chart, uid, column in [
-            ("periods", "caught", "tp"),
-            ("periods", "overflow", "missed_for_capacity"),
-            ("workload", "alarms", "fp"),
-            ("workload", "capacity", "capacity"),
-        ]:
-            assert report.trace(chart, uid)["y"] == pytest.approx(other.periods[column].to_list())
-    assert f"{amount(other.unused_capacity)} unused" in report.card("precision")
-    report.page.wait_for_url("**/*#capacity=45")
-
-
-def test_a_queue_without_costs_has_a_page(show, payments):
-    report = show(queue(payments, 10, costs=None), "#capacity=11")
-    assert "Needs both costs" in report.card("cost")
-    assert f"catch {amount(queue(payments, 11).total.tp)} of" in report.hero
-
-
-def test_a_comparison_names_the_better_model_in_its_own_letters(show, payments):
-    scores = {"old": "weak", MARKUP: "score"}
-    report = show(cutline.compare("fraud", scores, data=payments, costs=COSTS), width=390)
-    assert_fits(report)
-    assert report.headline == f'"{MARKUP}" costs the least'
+def test_a_comparison_names_the_better_model_in_its_own_letters_and_the_money(show, payments):
+    comparison = compare(payments, {"old": "weak", MARKUP: "score"})
+    report = show(comparison, width=390)
+    report.assert_fits()
+    assert f"{report.headline}." == comparison.verdict
+    assert report.headline.startswith(f'"{MARKUP}" ')
+    assert f"should save {rough(comparison.differences[0].cost.value)} (" in report.hero
     legend = report.page.locator("#chart-roc .legendtext").all_text_contents()
     assert legend == ["Random", "old", MARKUP]
 
 
-def test_models_that_rank_alike_have_no_winner(payments):
-    scores = {"a": payments["score"], "b": payments["score"] * 2}
-    page = as_html(cutline.compare(payments["fraud"], scores))
-    assert "<h1>No model clearly catches the most</h1>" in page
-    assert "A clear lead" not in page
+def test_too_few_positives_give_one_verdict(payments):
+    rows = pl.concat([payments.filter("fraud").head(8), payments.filter(~pl.col("fraud"))])
+    comparison = compare(rows.with_columns(noise=pl.col("card")), {"a": "score", "b": "noise"})
+    content = page(comparison)
+    assert content.headline == 'This data cannot tell "a" and "b" apart'
+    assert [card.verdict for card in content.cards] == ["", "", "No clear lead"]
+
+
+@pytest.mark.parametrize(
+    "stem", ["fraud_probability_model_2026_q3_" * 2, "사기 확률 예측 모델 " * 6]
+)
+def test_long_names_stay_distinct_and_leave_room_for_the_chart_and_on_paper(show, payments, stem):
+    ends = {"champion": "score", "challenger": "score", "legacy": "weak", "baseline": "card"}
+    report = show(
+        compare(payments, {stem + end: column for end, column in ends.items()}), width=390
+    )
+    report.assert_fits()
+    assert re.search('champion" and ".*challenger" lead in cost', report.headline)
+    assert re.search('legacy" and ".*baseline" are clearly behind', report.hero)
+    legend = report.page.locator("#chart-roc .legendtext").all_text_contents()[1:]
+    assert all(text.endswith(end) for text, end in zip(legend, ends, strict=True))
+    for chart, height in (("roc", 200), ("differences", 100)):
+        plot = report.page.locator(f"#chart-{chart} .nsewdrag").bounding_box()
+        assert plot["width"] > 220
+        assert plot["height"] > height
+    report.page.set_viewport_size({"width": 688, "height": 800})
+    report.page.emulate_media(media="print")
+    for table in report.page.locator("table").all():
+        box = table.bounding_box()
+        assert box["x"] + box["width"] <= 688
+
+
+def test_close_shares_are_written_with_enough_digits(payments):
+    blurred = payments["score"] + np.where(payments["fraud"] & (payments["card"] == 3), -1, 0)
+    comparison = cutline.compare(
+        payments["fraud"], {"a": payments["score"], "b": blurred}, top_k=900
+    )
+    card = page(comparison).cards[0]
+    assert card.value not in card.detail
+
+
+def test_weights_are_given_as_the_reason_for_fractions(payments):
+    content = page(cutline.decide("fraud", "score", data=payments, costs=COSTS, weights="weight"))
+    assert "Counts have fractions because each row counts as its weight." in content.notes
+    assert not re.search(r"\.\d0\b", content.lead[0] + content.cards[0].detail)
+
+
+def test_the_fields_tables_and_the_saving_against_today_have_their_place(show, payments):
+    segment = np.where(payments["weight"] < 1, MARKUP, "rest")
+    options = {"current": 0.5, "currency": "<i>", "by": segment, "show": get_args(Field)}
+    decision = cutline.decide("fraud", "score", data=payments, costs=COSTS, **options)
+    report = show(decision, width=390)
+    report.assert_fits()
+    assert f"this saves <i>{rough(decision.saving.value)} (" in report.headline
+    assert f"new rows: <i>{rough(decision.forecast_cost.low)} to" in report.card("cost")
+    for title in ("What changes from 0.5?", "How accurate", "each cut-off", "the money go", MARKUP):
+        assert title in report.text(".featured")
+    assert report.page.locator("main :is(i, b)").count() == 0
+    figures = decision.figures()
+    assert list(figures)[:4] == ["saving", "decision_curve", "reliability", "cutoffs"]
+    assert figures["saving"].data[0].x == (decision.saving.value,)
+    risk, flagged = figures["decision_curve"].data[2].x[22], payments.filter(pl.col("score") >= 0.2)
+    benefit = (flagged["fraud"].sum() - (~flagged["fraud"]).sum() / 4) / payments.height
+    assert (risk, figures["decision_curve"].data[2].y[22]) == pytest.approx((0.2, benefit))
+
+    report.enter(fp=9)
+    other = cutline.evaluate("fraud", "score", data=payments, costs=Costs("amount", 9))
+    saved = amount(other.at(0.5).cost - other.min_cost().cost)
+    assert f"it saves <i>{saved} against today’s threshold of 0.5" in report.hero
+    assert "Original settings" in report.text("#figure-saving")
 
 
 @pytest.mark.parametrize("labels", [[0, 0, 0], [1, 1, 1]])
 def test_one_class_and_one_score_still_make_a_page(show, labels):
     report = show(cutline.evaluate(labels, [0.5] * 3, costs=Costs(fn=3, fp=1)), width=390)
-    assert_fits(report)
+    report.assert_fits()
     assert report.headline == ("Flag scores of 0.5 or more" if labels[0] else "Flag nothing")
-    report.enter(min_recall=0.5)
+    assert report.page.locator("input, #command").count() == 0
     assert "NaN" not in report.text("main")
 
 
@@ -83,18 +125,10 @@ def test_the_theme_can_be_switched_and_paper_is_light(show, evaluation):
     assert page.evaluate(ink) == light
 
 
-def test_it_works_inside_a_notebook(show, evaluation):
-    notebook = show(f"<!doctype html><meta charset=utf-8><h1>Notes</h1>{evaluation._repr_html_()}")
-    frame = notebook.page.frame_locator("iframe")
-    frame.locator("html[data-drawn]").wait_for(state="attached")
-    frame.get_by_label("Minimum precision").fill("0.5")
-    assert frame.locator("#headline").inner_text() == "Flag scores of 0.2659 or more"
-    assert notebook.page.locator("h1").all_inner_texts() == ["Notes"]
-
-
-def test_a_page_of_many_segments_stays_small():
-    random = np.random.default_rng(0)
-    labels, scores = random.random((2, 1_000))
+def test_a_table_of_very_many_rows_says_where_it_ends(monkeypatch):
+    monkeypatch.setattr(render, "MOST_TABLE_ROWS", 400)
+    monkeypatch.setitem(render.templates().globals, "most_rows", 400)
+    labels, scores = np.random.default_rng(0).random((2, 1_000))
     page = as_html(cutline.evaluate(labels < 0.3, scores, thresholds=0.5, by=np.arange(1_000) // 2))
     assert "Only the first 400 of 500 rows are shown." in page
 
@@ -104,27 +138,6 @@ def test_the_same_answer_gives_the_same_file_and_a_bad_path_is_refused(evaluatio
     assert first == second
     with pytest.raises(cutline.InputError, match="Cannot write"):
         evaluation.report(tmp_path / "missing" / "page.html")
-
-
-def test_a_review_opens_on_its_verdict_and_on_the_broken_floor(show, payments):
-    decision = cutline.decide("fraud", "score", data=payments, costs=COSTS, min_recall=0.7)
-    drifted = payments.with_columns(score=payments["score"] / 3)
-    review = cutline.review(decision.policy, data=drifted, time="day")
-    report = show(review, width=390)
-    assert_fits(report)
-    assert report.headline == "Revise the policy"
-    assert "Not met: at least 70% caught" in report.card("recall")
-    assert f"Promised {percent(decision.expected_recall.value)}" in report.card("recall")
-    assert amount(review.delivered.cost) in report.card("cost")
-    steps = report.page.locator("#chart-change .ytick text").all_text_contents()
-    assert len(steps) == 6
-    assert f"Delivered{rough(review.delivered.cost)}" in steps
-
-
-def test_reviews_of_a_queue_and_of_a_policy_without_costs_have_pages(payments):
-    free = cutline.decide("fraud", "score", data=payments, maximize="recall", max_alerts=200)
-    for policy in (free.policy, queue(payments, 20).policy):
-        assert "<h1>Keep the policy</h1>" in as_html(cutline.review(policy, data=payments))
 
 
 def test_a_page_stays_small_where_every_score_is_on_the_convex_hull():
@@ -144,10 +157,10 @@ def test_a_triage_page_shows_each_class_under_each_action(show, payments, rank_b
     options = {"actions": actions, "capacity": {MARKUP: 200}, "rank_by": rank_by}
     answer = cutline.triage("fraud", "score", data=payments, **options)
     report = show(answer, width=390)
-    assert_fits(report)
+    report.assert_fits()
     assert MARKUP in report.headline
-    assert MARKUP in report.page.locator("#chart-actions .ytick").all_text_contents()
-    counts = [amount(n) for own in answer.actions.values() for n in own.counts.values()]
+    assert f"{MARKUP[:13]}…" in report.page.locator("#chart-actions .ytick").all_text_contents()
+    counts = [count(n) for own in answer.actions.values() for n in own.counts.values()]
     assert report.page.locator("#chart-actions .textpoint").all_text_contents() == counts
 
 
@@ -155,6 +168,6 @@ def test_a_page_of_segments_says_when_one_threshold_does_as_well(show, payments)
     segment = np.where(payments["weight"] < 1, MARKUP, "rest")
     answer = cutline.decide("fraud", "score", data=payments, costs=COSTS, per_segment=segment)
     report = show(answer, width=390)
-    assert_fits(report)
+    report.assert_fits()
     assert "does as well" in report.hero
     assert MARKUP in report.page.locator(".ytick").all_text_contents()

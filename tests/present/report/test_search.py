@@ -11,31 +11,19 @@ import cutline
 from cutline import Costs
 from cutline.core.errors import counted
 from cutline.core.numbers import amount, percent
-
-NAMES = {
-    "min_precision": "Minimum precision",
-    "min_recall": "Minimum recall",
-    "max_alerts": "Maximum alerts",
-    "max_fpr": "Maximum false positive rate",
-}
+from cutline.fitting.limits import LIMITS
+from cutline.present.wording import decision as wording
+from cutline.present.wording.points import catch
 
 
 def assert_shows(report, decision):
-    point, hero = decision.point, report.hero
-    assert repr(decision).startswith(report.headline + ":")
-    assert re.search(
-        rf"\n{counted(point.alerts, 'alert')} catch(es)? {amount(point.tp)} of", hero
-    ), hero
+    point, hero, said = decision.point, report.hero, " ".join(str(decision).split())
+    assert said.startswith(report.headline + ":")
+    assert f"\n{catch(point)}." in hero
     if point.cost is not None:
         assert f"That costs {amount(point.cost)}." in hero
-    assert {limit for limit, name in NAMES.items() if f"{name} binds" in hero} == {
-        *decision.binding
-    }
-    for limit, price in decision.limit_prices.items():
-        effect = (
-            f"takes {amount(100 * price)}" if decision.goal.maximize else f"adds {amount(price)}"
-        )
-        assert f"{NAMES[limit]} binds, and {effect} " in hero
+    for sentence in wording.limits(decision).opening[: len(decision.goal.limits)]:
+        assert sentence in hero
 
 
 def assert_agrees(report, **arguments):
@@ -47,9 +35,9 @@ def assert_agrees(report, **arguments):
     else:
         return assert_shows(report, decision)
     hero = report.hero
-    assert "No threshold on this data meets" in hero
+    assert "No threshold on these rows meets" in hero
     for limit, value in nearest.items():
-        offer = re.search(rf"{NAMES[limit].lower()} to (\d+(\.\d+)?)", hero)
+        offer = re.search(rf"{LIMITS[limit].label} to (\d+(\.\d+)?)", hero)
         assert (offer is None) == (value is None)
         if offer:
             assert float(offer[1]) == pytest.approx(value, abs=0.01 if "alerts" in limit else 1e-4)
@@ -93,7 +81,7 @@ def test_each_control_moves_the_numbers_and_the_charts(show, evaluation, example
         cells = [amount(count) for count in (point.tp, point.fn, point.fp, point.tn)]
         assert report.trace("confusion", "cells")["text"] == cells
     assert "Met: at least 50% caught" in report.card("recall")
-    assert "For the original settings only" in report.card("cost")
+    assert "Allowing for chance" not in report.card("cost")
 
     redrawn = decision.figures()
     for chart, uid in [("cost", "allowed"), ("cost_ratio", "curve")]:
@@ -159,6 +147,7 @@ def test_a_decision_shows_as_made_until_a_control_changes(show, payments):
 
     report.set("Maximum alerts", 3000)
     assert "What if" in report.hero
+    assert "the two differ even where no limit binds" in report.hero
     assert_agrees(report, **rows, max_alerts=3000)
 
     report.page.get_by_role("button", name="Reset").click()
@@ -184,9 +173,16 @@ def test_a_thinned_page_is_small_and_still_exact(show):
     fn, fp, tp, tn = random.random((4, size)) * [[90], [5], [1], [-1]]
     report = show(cutline.evaluate(**rows, costs=Costs(fn=fn, fp=fp, tp=tp, tn=tn)))
     assert report.path.stat().st_size < 6_000_000
-    assert "This page is thinned" in report.text(".remark")
+    assert "This page is thinned" in report.text(".controls .remark")
     report.enter(fn=2, min_precision=0.31)
     assert_agrees(report, **rows, costs=Costs(fn=2 * fn, fp=fp, tp=tp, tn=tn), min_precision=0.31)
+    report.set("Agreed threshold", -1.2)
+    flagged = rows["weights"][rows["scores"] >= -1.2].sum()
+    assert f"\n{counted(flagged, 'alert')} catch" in report.hero
+    report.set("Agreed threshold", -1.23456789)
+    assert report.headline == "This page holds no figures for -1.23456789"
+    assert "--threshold -1.23456789" in report.command
+    assert not re.search(r"\d", report.text(".cards"))
 
 
 def test_low_scores_and_summed_costs_stay_in_the_users_units(show, payments, tmp_path, cli):
@@ -201,3 +197,60 @@ def test_low_scores_and_summed_costs_stay_in_the_users_units(show, payments, tmp
     assert report.trace("cost", "chosen")["x"] == [cutline.Policy.load("policy.json").threshold]
     report = show(cutline.decide(**rows, costs=Costs(100, 5)), "#threshold=700")
     assert report.headline == "Flag scores of 700 or less"
+
+
+def test_there_is_one_best_on_these_rows_and_it_moves(show, payments):
+    rows = {"labels": "fraud", "scores": "score", "data": payments, "costs": Costs("amount", 5)}
+    for rank_by in ("expected-loss", "score"):
+        decision = cutline.decide(**rows, rank_by=rank_by, min_precision=0.1)
+        report, best = show(decision), decision.file_optimum
+        gap = decision.point.cost - best.cost
+        assert report.trace("cost", "best")["y"] == ([best.cost] if gap else [])
+        verdict = f"{amount(gap)} above the best" if gap else "The best on these rows"
+        assert verdict in report.card("cost")
+    report.enter(fn=0.1)
+    assert report.trace("cost", "best")["x"] == []
+    report.enter(threshold=0.05)
+    moved = cutline.decide(
+        **rows | {"costs": Costs("amount*0.1", 5)}, exact=True, min_precision=0.1
+    )
+    assert report.trace("cost", "best")["y"] == [pytest.approx(moved.point.cost)]
+
+
+def test_a_guarantee_is_said_to_lapse_where_the_reader_is_looking(show, example):
+    report = show(cutline.decide(**example, costs=Costs(100, 5), min_recall=0.6, confidence=0.9))
+    assert "With 90% confidence" in report.hero
+    report.set("Maximum alerts", 1400)
+    assert "guarantee does not carry over" in report.hero
+    assert "with no guarantee: at least 60% caught" in report.card("recall")
+    assert "--confidence" not in report.command
+
+
+def test_a_top_k_across_a_tie_shows_the_terminals_mean(show):
+    labels, scores = np.arange(40) % 4 == 0, np.arange(40) // 8
+    evaluation = cutline.evaluate(labels, scores, top_k=10)
+    report, top = show(evaluation), evaluation.top_k(10)
+    assert (top.tp, top.fp) == (2.5, 7.5)
+    assert "10 alerts to check, 7.5 false" in report.card("precision")
+    assert "2.5 caught, 7.5 missed" in report.card("recall")
+    assert "10 alerts catch 2.5 of 10 cases" in report.hero
+    assert "the mean over the tie" in report.hero
+    assert report.trace("gains", "chosen")["x"] == [10]
+    assert report.command == ""
+
+
+def test_the_answer_stays_on_the_axis_and_a_conflict_leaves_no_empty_chart(show):
+    scores = np.append(np.arange(60.0), 900)
+    labels = np.append(np.arange(60) % 3 == 1, True)
+    report = show(cutline.decide(labels, scores, costs=Costs(3, 1)), width=390)
+    report.set("Minimum precision", 0.9)
+    assert report.headline == "Flag scores of 900 or more"
+    report.drawn()
+    for chart in ("cost", "tradeoff"):
+        assert (
+            report.page.evaluate(f"document.getElementById('chart-{chart}').layout.xaxis.range[1]")
+            > 900
+        )
+    report.set("Minimum recall", 0.9)
+    assert "lower the recall floor to 0.0476" in report.text(".controls")
+    assert report.page.locator("#figure-cost_ratio").is_hidden()

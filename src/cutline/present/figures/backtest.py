@@ -1,7 +1,5 @@
 """A backtest's charts."""
 
-import numpy as np
-
 from cutline.assessment.periods import YOUNG
 from cutline.present.figures.chart import (
     BLUE,
@@ -14,11 +12,9 @@ from cutline.present.figures.chart import (
     reference,
     share_axis,
 )
-from cutline.present.figures.periods import time_axis
+from cutline.present.figures.periods import Timeline, completeness_charts
 from cutline.present.wording.labels import left_out
 from cutline.results.backtest import Backtest
-
-_MOST_MARKERS = 60
 
 
 def charts(backtest: Backtest) -> dict[str, Chart]:
@@ -28,14 +24,15 @@ def charts(backtest: Backtest) -> dict[str, Chart]:
         found["saving"] = _saving(backtest)
     if backtest.periods["threshold"].is_finite().any():
         found["thresholds"] = _thresholds(backtest)
-    return found
+    return found | completeness_charts(backtest.periods, backtest.plan.every)
 
 
 def _periods(backtest: Backtest) -> Chart:
     every, measure = backtest.plan.every, backtest.saving_in
     table = backtest.periods.filter(backtest.periods["complete"] >= YOUNG)
     table = table if table.height else backtest.periods
-    starts, mode = table["period"].to_list(), _mode(backtest)
+    timeline = Timeline.of(table, every)
+    drawn = timeline.periods
     scale = (
         amount_axis("Cost", rangemode="tozero")
         if measure == "cost"
@@ -45,57 +42,41 @@ def _periods(backtest: Backtest) -> Chart:
         f"{measure.title()}, {every} by {every}",
         f"The retuned rule knows only what came before each {every}. Hindsight knows the {every} "
         "itself, so no real rule can match it."
+        + timeline.trend_remark
         + left_out(backtest.periods.height - table.height, every),
         [
-            line(
-                "With hindsight",
-                starts,
-                table[f"hindsight_{measure}"].to_numpy(),
-                GREY,
-                dash="dot",
-                mode=mode,
-            ),
-            line(
-                "Frozen",
-                starts,
-                table[f"frozen_{measure}"].to_numpy(),
-                ORANGE,
-                dash="dash",
-                mode=mode,
-            ),
-            line("Retuned", starts, table[measure].to_numpy(), BLUE, mode=mode),
+            *timeline.trend("With hindsight", drawn[f"hindsight_{measure}"], GREY, dash="dot"),
+            *timeline.trend("Frozen", drawn[f"frozen_{measure}"], ORANGE, dash="dash"),
+            *timeline.trend("Retuned", drawn[measure], BLUE),
         ],
-        {"xaxis": time_axis(starts, every), "yaxis": scale},
+        timeline.layout(scale),
         wide=True,
     )
 
 
 def _saving(backtest: Backtest) -> Chart:
-    table, every = backtest.periods, backtest.plan.every
-    starts, saved = table["period"].to_list(), (table["frozen_cost"] - table["cost"]).cum_sum()
+    table = backtest.periods
+    timeline = Timeline.of(table, backtest.plan.every)
+    starts = timeline.periods["period"].to_list()
+    saved = (table["frozen_cost"] - table["cost"]).cum_sum().tail(len(starts))
     return Chart(
         "What retuning has saved so far",
-        "The frozen rule's cost less the retuned rule's, added up. It climbs while the world moves "
-        "away from the first rule.",
+        "The frozen rule’s cost less the retuned rule’s, added up. It climbs while the world moves "
+        "away from the first rule." + timeline.remark,
         [
             reference("No saving", [starts[0], starts[-1]], [0, 0]),
-            line("Saved", starts, saved.to_numpy(), BLUE, mode=_mode(backtest)),
+            line("Saved", starts, saved.to_numpy(), BLUE, mode=timeline.mode),
         ],
-        {"xaxis": time_axis(starts, every), "yaxis": amount_axis("Saved"), "showlegend": False},
+        timeline.layout(amount_axis("Saved"), showlegend=False),
     )
 
 
 def _thresholds(backtest: Backtest) -> Chart:
-    table, every = backtest.periods, backtest.plan.every
-    starts, thresholds = table["period"].to_list(), table["threshold"].to_numpy()
+    timeline = Timeline.of(backtest.periods, backtest.plan.every)
     return Chart(
         "The retuned threshold",
         "A steady trend is a world that moves. Jumps back and forth are noise, which a longer "
-        "window calms. A gap means flag nothing.",
-        [line("Threshold", starts, np.asarray(thresholds), BLUE, mode=_mode(backtest))],
-        {"xaxis": time_axis(starts, every), "yaxis": axis("Threshold"), "showlegend": False},
+        "window calms. A gap means flag nothing." + timeline.trend_remark,
+        timeline.trend("Threshold", timeline.periods["threshold"], BLUE),
+        timeline.layout(axis("Threshold"), showlegend=False),
     )
-
-
-def _mode(backtest: Backtest) -> str:
-    return "lines+markers" if backtest.periods.height < _MOST_MARKERS else "lines"

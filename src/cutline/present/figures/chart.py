@@ -1,10 +1,11 @@
 """A figure as plain data, and the look that all of them share."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from cutline.core.names import apart
 from cutline.core.result import plain
 from cutline.metrics.estimate import Estimate
 
@@ -18,9 +19,14 @@ BLUE, ORANGE, GREEN, PURPLE, GOLD = "#2b7bd6", "#d9620f", "#0a9a78", "#b565a7", 
 GREY = "#808a99"
 SERIES = (BLUE, ORANGE, GREEN, PURPLE, GOLD)
 DASHES = ("solid", "dash", "dashdot", "longdash")
+#: The settings of an axis on which a difference is judged against zero.
+ZERO = {"zeroline": True, "zerolinecolor": GREY, "zerolinewidth": 1.5, "rangemode": "tozero"}
 
 _FONT = '-apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif'
-_LONGEST_LABEL = 32
+LONGEST_LABEL = 32
+_ROW_HEIGHT = 38
+#: More named rows than this make a chart too tall to stand beside another.
+FEW_ROWS = 6
 
 
 @dataclass(frozen=True)
@@ -45,11 +51,15 @@ class Chart:
                 "y": 1.02,
                 "yanchor": "bottom",
                 "traceorder": "normal",
+                "maxheight": 2000,
             },
             "hovermode": "closest",
             "hoverlabel": {"bgcolor": "#1b2433", "font": {"color": "#ffffff"}},
         }
-        return {"data": plain(self.traces), "layout": plain(look | self.layout)}
+        # Plotly would put a trace's name beside its label, cut short and on a clear ground.
+        hover = {"hovertemplate": "%{fullData.name}<br>%{x}: <b>%{y}</b><extra></extra>"}
+        traces = [trace if "hoverinfo" in trace else hover | trace for trace in self.traces]
+        return {"data": plain(traces), "layout": plain(look | self.layout)}
 
     def figure(self) -> "Figure":
         """Return the figure with its title, to stand on its own."""
@@ -70,9 +80,21 @@ def literal(text: str) -> str:
     return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
 
 
-def label(name: str) -> str:
-    """Return a user's name for something as a label: literal, and short enough for a legend."""
-    return literal(name if len(name) <= _LONGEST_LABEL else name[: _LONGEST_LABEL - 1] + "…")
+def labels(names: Iterable[str], width: int = LONGEST_LABEL) -> dict[str, str]:
+    """Return users' names as labels: literal, short enough for a legend, and still distinct."""
+    return {name: literal(short) for name, short in apart(names, width).items()}
+
+
+def named_rows(names: Sequence[str], among: Iterable[str] = ()) -> Spec:
+    """Return the layout of one row for each name, from 0 downwards, with the name above its row."""
+    short = labels([*among, *names])
+    ticks = {"tickvals": list(range(len(names))), "ticktext": [short[name] for name in names]}
+    inside = {"ticklabelposition": "inside top", "ticklabelshift": 6, "ticklabeloverflow": "allow"}
+    return {
+        "yaxis": axis("", range=[len(names) - 0.6, -0.9], **ticks, **inside),
+        "height": max(100 + _ROW_HEIGHT * len(names), 170),
+        "margin": {"l": 14, "r": 14, "t": 34, "b": 46},
+    }
 
 
 def tint(colour: str, opacity: float) -> str:

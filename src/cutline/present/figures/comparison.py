@@ -4,36 +4,48 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from cutline.metrics.estimate import Estimate
+from cutline.core.errors import quote
+from cutline.core.names import apart
+from cutline.core.numbers import amount
 from cutline.present.figures.chart import (
     BLUE,
-    GREY,
+    FEW_ROWS,
+    LONGEST_LABEL,
+    ZERO,
     Chart,
     amount_axis,
     axis,
     dots,
-    label,
+    labels,
+    named_rows,
     whiskers,
 )
 from cutline.present.figures.curves import overlaid, ranking_charts
 from cutline.present.figures.drawing import Drawing, Mark
 from cutline.present.figures.scale import cost_range
+from cutline.present.wording.names import NAMES, turned
 from cutline.results.comparison import Comparison, Model
 
 
 def charts(comparison: Comparison) -> dict[str, Chart]:
     """Return the overlaid curves, and the differences with their intervals."""
-    models = {name: _drawing(name, model) for name, model in comparison.models.items()}
-    cost = {"cost": _cost(models)} if comparison.context.prices else {}
-    return cost | ranking_charts(models) | {"differences": _differences(comparison)}
+    short = labels(comparison.models)
+    models = {name: _drawing(short[name], model) for name, model in comparison.models.items()}
+    cost = {"cost": _cost(models, comparison)} if comparison.context.prices else {}
+    return {"differences": _differences(comparison)} | cost | ranking_charts(models)
 
 
 def _drawing(name: str, model: Model) -> Drawing:
-    point = model.point or model.at_equal_alerts
-    return Drawing.of(model.context, Mark(label(name), [point]))
+    point = model.point if _has_threshold(model) else None
+    return Drawing.of(model.context, Mark(name, [point or model.at_equal_alerts]))
 
 
-def _cost(models: Mapping[str, Drawing]) -> Chart:
+def _has_threshold(model: Model) -> bool:
+    """Whether a model's rule is a threshold on its scores, and so a point on their curve."""
+    return model.rule is not None and not (model.rule.capacity or model.rule.needs.costs)
+
+
+def _cost(models: Mapping[str, Drawing], comparison: Comparison) -> Chart:
     drawings = models.values()
     marked = [point for drawing in drawings for point in drawing.points]
     span = cost_range(
@@ -41,38 +53,40 @@ def _cost(models: Mapping[str, Drawing]) -> Chart:
     )
     reach = max(drawing.counts.alerts[drawing.counts.cost <= span[1]].max() for drawing in drawings)
     reach = reach or marked[0].fn + marked[0].tn
+    dot = "the threshold that would be chosen for that model"
+    if not all(map(_has_threshold, comparison.models.values())):
+        dot = f"its top {amount(comparison.alerts)}"
     return Chart(
         "Cost against the number of alerts",
-        "Each model flags its riskiest scores first. Lower is better, and a dot marks the "
-        "threshold that would be chosen for that model.",
+        f"Each model flags its riskiest scores first. Lower is better, and a dot marks {dot}.",
         overlaid(models, lambda at: (at.alerts, at.cost)),
         {
             "xaxis": amount_axis("Alerts", range=[-0.02 * reach, 1.02 * reach]),
             "yaxis": amount_axis("Total cost", range=span),
         },
-        wide=True,
     )
 
 
 def _differences(comparison: Comparison) -> Chart:
-    """Set each rival against the first model, in cost if there is one and otherwise in ROC-AUC."""
-    first = next(iter(comparison.models))
-    pairs = [pair for pair in comparison.differences if pair.a == first]
-    gaps: list[Estimate] = [pair.cost or pair.roc_auc for pair in pairs]
-    measure = "cost on new data" if pairs[0].cost else "area under the ROC curve"
-    rows = list(range(len(pairs)))
-    zero = {"zeroline": True, "zerolinecolor": GREY, "zerolinewidth": 1.5, "rangemode": "tozero"}
-    names = {"tickvals": rows, "ticktext": [label(pair.b) for pair in pairs]}
+    """Set each rival against the best model, in the measure that decides."""
+    models, measure = comparison.models, comparison.measure
+    best, *rivals = (*comparison.leaders, *comparison.behind)
+    pairs = {
+        (pair.a, pair.b): pair.maximized or getattr(pair, measure)
+        for pair in comparison.differences
+    }
+    pairs |= {(b, a): turned(gap) for (a, b), gap in pairs.items()}
+    gaps = [pairs[rival, best] for rival in rivals]
+    trace = dots("Difference", [gap.value for gap in gaps], list(range(len(gaps))), BLUE)
+    name = quote(apart(models, LONGEST_LABEL)[best])
+    across = amount_axis("Extra cost") if measure == "cost" else axis("Difference")
     return Chart(
         "Is the difference real?",
-        f"The first model’s {measure} minus each rival’s, with the range that chance "
-        "allows. A range that crosses zero cannot tell the two apart.",
-        [dots("Difference", [gap.value for gap in gaps], rows, BLUE) | {"error_x": whiskers(gaps)}],
-        {
-            "xaxis": axis(f"{label(first)} minus rival", **zero),
-            "yaxis": axis(
-                "", range=[len(rows) - 0.4, -0.6], showgrid=False, automargin=True, **names
-            ),
-            "showlegend": False,
-        },
+        f"Each model’s {NAMES[measure]} less that of {name}, with the "
+        "range that chance allows. A range that crosses zero cannot tell the two apart."
+        + " The verdict is stricter, since there are several pairs."
+        * (len(rivals) > 1),
+        [trace | {"error_x": whiskers(gaps), "hoverinfo": "x"}],
+        {"xaxis": across | ZERO, **named_rows(rivals, models), "showlegend": False},
+        wide=bool(comparison.context.prices) or len(rivals) > FEW_ROWS,
     )

@@ -10,7 +10,7 @@ from cutline.present.figures.chart import (
     Chart,
     Spec,
     amount_axis,
-    label,
+    labels,
     line,
     reference,
     share_axis,
@@ -33,14 +33,15 @@ def overlaid(
     models: Models, place: Callable[[Any], tuple[Any, Any]], shape: str = "linear"
 ) -> list[Spec]:
     """Return each model's line and marks. Where there are several, marks take the line's colour."""
-    lines, marks = [], []
+    lines, marks, short = [], [], labels(models)
     for (name, drawing), colour, dash in zip(models.items(), cycle(SERIES), cycle(DASHES)):
         x, y = place(drawing.counts)
-        lines.append(line(label(name), x, y, colour, dash=dash, shape=shape))
+        lines.append(line(short[name], x, y, colour, dash=dash, shape=shape))
         markers = drawing.markers(place)
         if len(models) == 1:
             lines[-1] |= {"uid": "curve", "showlegend": False}
         else:
+            markers = markers[-1:]
             markers[-1]["marker"]["color"] = colour
             markers[-1] |= {"uid": f"chosen-{len(lines)}", "showlegend": False}
         marks += markers

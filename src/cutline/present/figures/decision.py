@@ -3,6 +3,7 @@
 from cutline.present.figures.calibration import reliability_charts
 from cutline.present.figures.chart import Chart
 from cutline.present.figures.drawing import Drawing, Mark
+from cutline.present.figures.fields import field_charts, saving_charts
 from cutline.present.figures.thresholds import drawable, threshold_charts
 from cutline.results.decision import Decision
 
@@ -16,8 +17,10 @@ def charts(decision: Decision) -> dict[str, Chart]:
 def drawing(decision: Decision) -> Drawing:
     """Return the curve with the decision, and beside it these rows' own optimum if that differs."""
     point, optimum = decision.point, decision.file_optimum
-    others = [Mark("Best on this data", [optimum])] if optimum.alerts != point.alerts else []
-    return Drawing.of(decision.context, Mark("Decision", [point]), others)
+    best = [optimum] if optimum.alerts != point.alerts else []
+    today = decision.current if decision.rank_by == "score" else None
+    others = [Mark("Today", [today])] if today else []
+    return Drawing.of(decision.context, Mark("Decision", [point]), others, best)
 
 
 def every_chart(decision: Decision, drawn: Drawing) -> dict[str, Chart]:
@@ -26,4 +29,5 @@ def every_chart(decision: Decision, drawn: Drawing) -> dict[str, Chart]:
     found = threshold_charts(drawn, goal.allowed(counts) if goal.limits else None)
     if decision.rule.ranking.costs_used:  # Other costs would put the rows in another order.
         del found["cost_ratio"]
-    return found | reliability_charts(decision.calibration)
+    asked = saving_charts(decision) | field_charts(decision)
+    return asked | found | reliability_charts(decision.calibration)

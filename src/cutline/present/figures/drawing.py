@@ -1,7 +1,8 @@
 """The part of a curve that is drawn, and the points that are marked on it."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import cycle
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 
 from cutline.core.arrays import Floats, Integers
 from cutline.metrics.counts import Counts
-from cutline.metrics.curve import Curve, spread
+from cutline.metrics.curve import MOST_POINTS, Curve, spread
 from cutline.present.figures.chart import GOLD, GREEN, GREY, PURPLE, Spec, dots
 from cutline.results.context import Context
 from cutline.results.points import OperatingPoint
@@ -20,7 +21,6 @@ MOST_DRAWN = 800
 MOST_HELD = 30_000
 
 _OUTLINES = (
-    (GREEN, "diamond-open"),
     (PURPLE, "square-open"),
     (GOLD, "triangle-up-open"),
     (GREY, "circle-open"),
@@ -43,23 +43,32 @@ class Drawing:
     curve: Curve
     chosen: Mark
     others: Sequence[Mark] = ()
+    #: The best threshold on these rows, where that is not the chosen one. A page moves this mark.
+    best: Sequence[OperatingPoint] = ()
 
     @classmethod
-    def of(cls, context: Context, chosen: Mark, others: Sequence[Mark] = ()) -> "Drawing":
+    def of(
+        cls,
+        context: Context,
+        chosen: Mark,
+        others: Sequence[Mark] = (),
+        best: Sequence[OperatingPoint] = (),
+    ) -> "Drawing":
         """Return the curve of some rows, through every marked point."""
         marked = [point.threshold for mark in (chosen, *others) for point in mark.points]
-        curve = context.curve(marked)
+        marked += [point.threshold for point in best]
+        curve = _with_round_thresholds(context, marked)
         if len(curve.thresholds) > MOST_HELD:
             kept = _thinned(curve, MOST_HELD, marked)
             curve = Curve(
                 curve.cuts[kept], curve.counts[kept], curve.direction, thinned=True, decisive=False
             )
-        return cls(curve, chosen, others)
+        return cls(curve, chosen, others, best)
 
     @property
     def points(self) -> list[OperatingPoint]:
         """Every marked point."""
-        return [point for mark in (self.chosen, *self.others) for point in mark.points]
+        return [*(p for mark in (self.chosen, *self.others) for p in mark.points), *self.best]
 
     @property
     def named(self) -> dict[str, Mark]:
@@ -71,6 +80,10 @@ class Drawing:
         return (
             int(np.count_nonzero(self.curve.cuts >= self.curve.direction.turn(point.threshold))) - 1
         )
+
+    def holds(self, point: OperatingPoint) -> bool:
+        """Whether a threshold gives a marked point, which none does for a top k across a tie."""
+        return math.isclose(self.curve.counts.alerts[self.position(point)], point.alerts)
 
     @cached_property
     def positions(self) -> Integers:
@@ -96,7 +109,23 @@ class Drawing:
 
         looks = zip(self.named.items(), cycle(_OUTLINES))
         others = [trace(mark, *look) | {"uid": uid} for (uid, mark), look in looks]
-        return [*others, trace(self.chosen) | {"uid": "chosen"}]
+        best = trace(Mark("Best on these rows", self.best), GREEN, "diamond-open")
+        return [*others, best | {"uid": "best"}, trace(self.chosen) | {"uid": "chosen"}]
+
+
+def _with_round_thresholds(context: Context, marked: Sequence[float]) -> Curve:
+    """Return the curve. If it is thinned, it still holds the thresholds that people would type."""
+    if context.observations <= MOST_POINTS:
+        return context.curve(marked)
+    sizes = [float(f"{digits}e{power}") for digits in range(10, 100) for power in range(-6, 5)]
+    sizes += [digits / scale for digits in range(100, 1000) for scale in (1, 1000)]
+    typed = [0.0, *sizes, *(-size for size in sizes)]
+    curve = context.curve([*marked, *typed])
+    alerts = curve.counts.alerts
+    before = np.append(np.nan, alerts[:-1])
+    idle = (alerts == before) & ((alerts == 0) | (alerts == alerts[-1]) | (not curve.thinned))
+    kept = ~(idle & np.isin(curve.thresholds, typed)) | np.isin(curve.thresholds, marked)
+    return replace(curve, cuts=curve.cuts[kept], counts=curve.counts[kept])
 
 
 def _thinned(curve: Curve, most: int, marked: Sequence[float]) -> Integers:

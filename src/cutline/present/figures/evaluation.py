@@ -3,6 +3,7 @@
 from cutline.core.numbers import amount, typed
 from cutline.present.figures.chart import Chart
 from cutline.present.figures.drawing import Drawing, Mark
+from cutline.present.figures.fields import field_charts
 from cutline.present.figures.thresholds import drawable, threshold_charts
 from cutline.results.evaluation import Evaluation
 
@@ -10,7 +11,7 @@ from cutline.results.evaluation import Evaluation
 def charts(evaluation: Evaluation) -> dict[str, Chart]:
     """Return the curves, and the cost and the confusion matrix where there are any."""
     drawn = drawing(evaluation)
-    return drawable(threshold_charts(drawn), drawn)
+    return field_charts(evaluation) | drawable(threshold_charts(drawn), drawn)
 
 
 def drawing(evaluation: Evaluation) -> Drawing:

@@ -1,7 +1,7 @@
 """The confusion matrix as a chart."""
 
-from cutline.core.numbers import amount
 from cutline.present.figures.chart import BLUE, GREY, ORANGE, Chart, Spec, tint
+from cutline.present.wording.names import count
 from cutline.results.points import OperatingPoint
 
 #: Each outcome's name, column, row and colour.
@@ -15,7 +15,7 @@ _CELLS = {
 
 def matrix(point: OperatingPoint | None) -> Chart:
     """Return the four outcomes at a point, or their empty boxes."""
-    figures = [amount(getattr(point, cell)) if point else "–" for cell in _CELLS]
+    figures = [count(getattr(point, cell)) if point else "–" for cell in _CELLS]
     names = [f"{name} ({cell.upper()})" for cell, (name, *_) in _CELLS.items()]
     boxes = [
         {"type": "rect", "x0": x - 0.48, "x1": x + 0.48, "y0": y - 0.475, "y1": y + 0.475}

@@ -1,8 +1,5 @@
 """A queue's charts: each period against its capacity, and what other capacities would do."""
 
-import datetime
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from cutline.metrics.curve import spread
@@ -20,67 +17,66 @@ from cutline.present.figures.chart import (
     line,
     share_axis,
 )
-from cutline.present.figures.periods import MOST_PERIODS, latest_only, stack, time_axis
+from cutline.present.figures.periods import Timeline, cost_by_period
 from cutline.results.queue import Queue
-
-if TYPE_CHECKING:
-    import polars as pl
 
 _MOST_CAPACITIES = 600
 
 
 def charts(queue: Queue) -> dict[str, Chart]:
     """Return the charts, with the present capacity marked."""
-    periods = queue.periods.tail(MOST_PERIODS)
-    cost = {"capacity_cost": _cost(queue)} if queue.total.cost is not None else {}
+    timeline, priced = Timeline.of(queue.periods, queue.rule.per), queue.total.cost is not None
+    costs = (
+        {"period_cost": cost_by_period(timeline), "capacity_cost": _cost(queue)} if priced else {}
+    )
     return {
-        "periods": _cases(queue, periods),
-        **cost,
-        "capacity_recall": _recall(queue, wide=not cost),
-        "workload": _workload(queue, periods),
+        "periods": _cases(timeline),
+        **costs,
+        "capacity_recall": _recall(queue, wide=not priced),
+        "workload": _workload(timeline, wide=queue.calibration is None),
         **reliability_charts(queue.calibration),
     }
 
 
-def _cases(queue: Queue, periods: "pl.DataFrame") -> Chart:
-    starts, per = periods["period"].to_list(), queue.rule.per
+def _cases(timeline: Timeline) -> Chart:
+    periods, per = timeline.periods, timeline.per
     overflow = periods["missed_for_capacity"]
     layers = [
-        stack("Caught", starts, periods["tp"].to_numpy(), BLUE, uid="caught"),
-        stack("Missed for want of capacity", starts, overflow.to_numpy(), ORANGE, uid="overflow"),
+        timeline.stack("Caught", periods["tp"], BLUE, uid="caught"),
+        timeline.stack("Missed for want of capacity", overflow, ORANGE, uid="overflow"),
     ]
     if (unqueued := (periods["fn"] - overflow).round(9)).sum():
-        layers.append(stack("Missed, never queued", starts, unqueued.to_numpy(), GREY))
+        layers.append(timeline.stack("Missed, never queued", unqueued, GREY))
     return Chart(
         f"Real cases, {per} by {per}",
         f"How many the team reaches within each {per}’s capacity, and how many lie beyond it."
-        + latest_only(queue.periods.height),
+        + timeline.remark,
         layers,
-        _stacked(starts, per, "Real cases"),
+        _stacked(timeline, "Real cases"),
         wide=True,
     )
 
 
-def _workload(queue: Queue, periods: "pl.DataFrame") -> Chart:
-    starts, per = periods["period"].to_list(), queue.rule.per
-    capacity = line("Capacity", starts, periods["capacity"].to_numpy(), ORANGE, shape="hvh")
+def _workload(timeline: Timeline, *, wide: bool) -> Chart:
+    periods = timeline.periods
+    sizes = timeline.spaced(periods["capacity"])
+    capacity = line("Capacity", timeline.starts, sizes, ORANGE, shape="hvh")
     return Chart(
         "Checks against capacity",
-        f"The cases checked each {per}. A gap under the line is capacity that goes unused."
-        + latest_only(queue.periods.height),
+        f"The cases checked each {timeline.per}. A gap under the line is capacity that goes unused."
+        + timeline.remark,
         [
-            stack("Real", starts, periods["tp"].to_numpy(), BLUE, uid="caught"),
-            stack("False alarms", starts, periods["fp"].to_numpy(), GREY, uid="alarms"),
-            capacity | {"uid": "capacity"} | ({"mode": "markers"} if len(starts) == 1 else {}),
+            timeline.stack("Real", periods["tp"], BLUE, uid="caught"),
+            timeline.stack("False alarms", periods["fp"], GREY, uid="alarms"),
+            capacity | {"uid": "capacity", "mode": timeline.mode},
         ],
-        _stacked(starts, per, "Cases checked"),
-        wide=queue.calibration is None,
+        _stacked(timeline, "Cases checked"),
+        wide=wide,
     )
 
 
-def _stacked(starts: list[datetime.date], per: str, title: str) -> Spec:
-    axes = {"xaxis": time_axis(starts, per), "yaxis": amount_axis(title, rangemode="tozero")}
-    return axes | {"barmode": "stack", "bargap": 0.3}
+def _stacked(timeline: Timeline, title: str) -> Spec:
+    return timeline.layout(amount_axis(title, rangemode="tozero"), barmode="stack", bargap=0.3)
 
 
 def _cost(queue: Queue) -> Chart:
@@ -116,7 +112,8 @@ def _line(queue: Queue, measure: str, colour: str, dash: str = "solid") -> Spec:
     table = queue.capacity_table
     drawn = table[spread(np.arange(table.height, dtype=float), _MOST_CAPACITIES).astype(int)]
     x, y = drawn["capacity"].to_numpy(), drawn[measure].to_numpy()
-    return line(measure.title(), x, y, colour, dash=dash)
+    mode = "lines+markers" if queue.rule.skip_caught else "lines"
+    return line(measure.title(), x, y, colour, dash=dash, mode=mode)
 
 
 def _now(queue: Queue, measure: str) -> Spec:

@@ -1,12 +1,10 @@
 """A review's charts: promised against delivered, and why the cost changed."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from cutline.assessment.change import CAUSES, Change
 from cutline.assessment.periods import YOUNG
 from cutline.core.costs import CELLS
-from cutline.core.numbers import rough
 from cutline.present.figures.chart import (
     BLUE,
     GREEN,
@@ -18,16 +16,15 @@ from cutline.present.figures.chart import (
     axis,
     dots,
     line,
+    literal,
     share_axis,
     whiskers,
 )
 from cutline.present.figures.matrix import matrix
-from cutline.present.figures.periods import MOST_PERIODS, latest_only, stack, time_axis
+from cutline.present.figures.periods import Timeline, completeness_charts, cost_by_period
 from cutline.present.wording.labels import left_out
+from cutline.present.wording.review import signed
 from cutline.results.review import Review
-
-if TYPE_CHECKING:
-    import polars as pl
 
 
 def charts(review: Review) -> dict[str, Chart]:
@@ -45,16 +42,20 @@ def charts(review: Review) -> dict[str, Chart]:
     judged = review.periods.filter(review.periods["complete"] >= YOUNG)
     if judged.height >= min(2, review.periods.height):
         young = left_out(review.periods.height - judged.height, per)
-        found["periods"] = _rates(judged, per, young, wide=not priced)
-        found |= {"period_cost": _costs(judged, per, young)} if priced else {}
-    return found
+        timeline = Timeline.of(judged, per)
+        found["periods"] = _rates(timeline, young)
+        found |= {"period_cost": cost_by_period(timeline, young)} if priced else {}
+    return found | completeness_charts(review.periods, per)
 
 
 def _change(review: Review, change: Change) -> Chart:
     promised, parts = review.promised["cost"].value, [getattr(change, c) for c in CAUSES]
-    signed = ["+" * (part > 0) + rough(round(part, 6)) for part in parts]
+    money = review.context.money
     names = ["Promised", *(cause.title() for cause in CAUSES), "Delivered"]
-    amounts = [rough(promised), *signed, rough(review.delivered.cost or 0)]
+    changes = [signed(money, part) for part in parts]
+    amounts = map(
+        literal, [money.rough(promised), *changes, money.rough(review.delivered.cost or 0)]
+    )
     steps = {
         "type": "waterfall",
         "name": "Cost",
@@ -90,6 +91,7 @@ def _promised(review: Review) -> Chart:
         dots("Delivered", [0.12, 1.12], [getattr(review.delivered, m) for m in measures]),
     ]
     floors = [review.limits.get(f"min_{measure}") for measure in measures]
+    traces = [trace | {"hoverinfo": "y"} for trace in traces]
     if any(floors):
         x = [end for place in range(2) for end in (place - 0.2, place + 0.32, None)]
         y = [floor and floor.limit for floor in floors for _ in range(3)]
@@ -108,31 +110,18 @@ def _promised(review: Review) -> Chart:
     )
 
 
-def _rates(periods: "pl.DataFrame", per: str, young: str, *, wide: bool) -> Chart:
-    drawn = periods.tail(MOST_PERIODS)
-    starts, mode = drawn["period"].to_list(), "lines+markers" if drawn.height < 60 else "lines"
+def _rates(timeline: Timeline, young: str) -> Chart:
+    periods, per = timeline.periods, timeline.per
+    alerts, cases = (periods["tp"] + periods[cell] for cell in ("fp", "fn"))
     return Chart(
         f"Precision and recall, {per} by {per}",
         "A steady slide means drift. A gap means no alerts, or no real cases."
-        + latest_only(periods.height)
+        + timeline.trend_remark
         + young,
         [
-            line("Precision", starts, drawn["precision"].to_numpy(), BLUE, mode=mode),
-            line("Recall", starts, drawn["recall"].to_numpy(), PURPLE, dash="dash", mode=mode),
+            *timeline.trend("Precision", periods["precision"], BLUE, alerts),
+            *timeline.trend("Recall", periods["recall"], PURPLE, cases, dash="dash"),
         ],
-        {"xaxis": time_axis(starts, per), "yaxis": share_axis("Share")},
-        wide=wide,
-    )
-
-
-def _costs(periods: "pl.DataFrame", per: str, young: str) -> Chart:
-    drawn = periods.tail(MOST_PERIODS)
-    starts = drawn["period"].to_list()
-    return Chart(
-        f"Cost, {per} by {per}",
-        f"What the policy’s misses and false alarms cost each {per}."
-        + latest_only(periods.height)
-        + young,
-        [stack("Cost", starts, drawn["cost"].to_numpy(), BLUE)],
-        {"xaxis": time_axis(starts, per), "yaxis": amount_axis("Cost"), "showlegend": False},
+        timeline.layout(share_axis("Share")),
+        wide=True,
     )

@@ -1,8 +1,10 @@
 """The charts of thresholds by segment."""
 
 import math
+from dataclasses import replace
 
-from cutline.present.figures.chart import BLUE, Chart, axis, dots, label, reference
+from cutline.present.figures.chart import BLUE, FEW_ROWS, Chart, axis, dots, named_rows, reference
+from cutline.present.figures.fields import field_charts, saving_charts
 from cutline.present.figures.matrix import matrix
 from cutline.results.segmented import SegmentedDecision
 
@@ -13,18 +15,20 @@ def charts(answer: SegmentedDecision) -> dict[str, Chart]:
     """Return each segment's threshold beside the common one, and the confusion matrix."""
     drawn = [each for each in answer.by_segment if math.isfinite(each.threshold)][:_MOST_DRAWN]
     rows = list(range(len(drawn)))
-    names = {"tickvals": rows, "ticktext": [label(each.segment or "(blank)") for each in drawn]}
     thresholds = Chart(
         "Each segment’s threshold",
         f"The largest segments, up to {_MOST_DRAWN}, that flag anything. A segment leaves the "
         "common threshold as far as its own rows give reason to.",
         [
-            reference("Common", [answer.threshold] * 2, [-0.6, len(rows) - 0.4]),
-            dots("Its own", [each.threshold for each in drawn], rows, BLUE),
+            reference("Common", [answer.threshold] * 2, [-0.9, len(rows) - 0.6]),
+            dots("Its own", [each.threshold for each in drawn], rows, BLUE) | {"hoverinfo": "x"},
         ],
         {
             "xaxis": axis("Threshold", hoverformat=".4~g"),
-            "yaxis": axis("", range=[len(rows) - 0.4, -0.6], automargin=True, **names),
+            **named_rows([each.segment or "(blank)" for each in drawn]),
         },
+        wide=len(drawn) > FEW_ROWS,
     )
-    return {"thresholds": thresholds, "confusion": matrix(answer.point)}
+    confusion = replace(matrix(answer.point), wide=thresholds.wide)
+    own = {"thresholds": thresholds, "confusion": confusion}
+    return saving_charts(answer) | own | field_charts(answer)

@@ -4,7 +4,6 @@ from itertools import cycle
 
 import numpy as np
 
-from cutline.core.numbers import amount, rough
 from cutline.present.figures.calibration import reliability_charts
 from cutline.present.figures.chart import (
     BLUE,
@@ -19,10 +18,11 @@ from cutline.present.figures.chart import (
     amount_axis,
     axis,
     dots,
-    label,
+    labels,
     line,
     tint,
 )
+from cutline.present.wording.names import writers
 from cutline.results.triage import Triage
 
 _BINS = 50
@@ -59,10 +59,11 @@ def _bands(triage: Triage) -> Chart:
             )
         )
     span = sorted(curve.direction.turn(edges[[0, -1]]).tolist())
+    short = labels(triage.actions)
     shapes: list[Spec] = [
         {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "layer": "below", "line": {"width": 0}}
         | {"x0": max(band.low, span[0]), "x1": min(band.high, span[1])}
-        | {"fillcolor": tint(colour, 0.2), "name": label(band.action), "showlegend": True}
+        | {"fillcolor": tint(colour, 0.2), "name": short[band.action], "showlegend": True}
         for band, colour in zip(triage.bands, cycle((GREEN, GOLD, PURPLE, BLUE)))
     ]
     return Chart(
@@ -80,7 +81,7 @@ def _bands(triage: Triage) -> Chart:
 
 
 def _matrix(triage: Triage) -> Chart:
-    classes, write = triage.rule.needs.classes, rough if triage.context.is_estimated else amount
+    classes, write = triage.rule.needs.classes, writers(triage.context)[0]
     counts = np.array([[own.counts[name] for name in classes] for own in triage.actions.values()])
     shares = counts / np.maximum(counts.sum(axis=0), 1e-300)
     places = [(x, y) for y in range(len(counts)) for x in range(len(classes))]
@@ -115,15 +116,15 @@ def _matrix(triage: Triage) -> Chart:
 
 
 def _sides(title: str, names: tuple[str, ...], span: list[float]) -> Spec:
-    ticks = {"tickvals": list(range(len(names))), "ticktext": list(map(label, names))}
+    ticks = {"tickvals": list(range(len(names))), "ticktext": list(labels(names, 16).values())}
     bare = {"showgrid": False, "zeroline": False, "fixedrange": True, "automargin": True}
     return {"title": {"text": title}, "range": span, **ticks, **bare}
 
 
 def _capacity(triage: Triage) -> Chart:
-    curves, per = triage.capacity_worth, triage.rule.per
+    curves, per, short = triage.capacity_worth, triage.rule.per, labels(triage.actions)
     lines = [
-        line(label(action), curve.capacities, curve.costs, colour, mode="lines+markers")
+        line(short[action], curve.capacities, curve.costs, colour, mode="lines+markers")
         for (action, curve), colour in zip(curves.items(), cycle(SERIES))
     ]
     now = [triage.actions[action].capacity for action in curves]

@@ -1,11 +1,11 @@
 """A backtest's page."""
 
 from cutline.core.errors import counted
-from cutline.core.numbers import percent, rough
+from cutline.core.numbers import percent
 from cutline.present.figures.backtest import charts
 from cutline.present.report.page import Card, Page, source
 from cutline.present.wording import labels
-from cutline.present.wording.backtest import finding, headline, sections
+from cutline.present.wording.backtest import finding, headline, rules, sections
 from cutline.results.backtest import Backtest
 
 
@@ -21,7 +21,7 @@ def page(backtest: Backtest) -> Page:
         "Backtest",
         source(backtest.context.origin),
         headline(backtest),
-        [finding(backtest), *labels.sentences(backtest.labels)],
+        [finding(backtest), *rules(backtest), *labels.sentences(backtest.labels)],
         [_card(backtest, way, *words) for way, words in ways.items()],
         charts(backtest),
         sections(backtest),
@@ -36,7 +36,7 @@ def _card(backtest: Backtest, way: str, title: str, meaning: str) -> Card:
         way,
         title,
         "total cost" if measure == "cost" else measure,
-        (rough if measure == "cost" else percent)(getattr(point, measure)),
+        (backtest.context.money.rough if measure == "cost" else percent)(getattr(point, measure)),
         f"{counted(round(point.alerts), 'alert')} catch {percent(point.recall)} of real cases",
         verdict=meaning,
         status="met" if way == better else "none",

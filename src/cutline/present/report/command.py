@@ -1,55 +1,59 @@
 """The part of a command line that reads the same rows again."""
 
 import datetime
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from cutline.core.as_of import DAY, duration
+from cutline.core.costs import AMOUNT, Cell
+from cutline.core.expressions import CostExpression, Term
 from cutline.core.origin import Origin
 
-_COLUMNS = {
-    "label": "--label",
-    "score": "--score",
-    "weight": "--weight",
-    "segment": "--by",
-    "time": "--time",
-    "label_time": "--label-time",
-    "blocked": "--blocked",
-}
+#: The flag of each role whose flag is not its name.
+_FLAGS = {"segment": "--by"}
 
 
-def reading_words(origin: Origin) -> list[str]:
-    """Return the file and the input flags, unquoted, with capitals for what came as values.
+def command(verb: str, origin: Origin, flags: Sequence[str]) -> dict[str, Any]:
+    """Return the start of a command, unquoted, and whether it has capitals to be filled in.
 
-    >>> reading_words(Origin({"label": "is fraud", "score": None}, None, {"drop_missing": True}))
+    >>> origin = Origin({"label": "is fraud", "score": None}, None, {"drop_missing": True})
+    >>> command("decide", origin, [])["words"][2:]
     ['FILE', '--label', 'is fraud', '--score', 'SCORE_COLUMN', '--drop-missing']
     """
     file = origin.file or "FILE"
-    words = [f"./{file}" if file.startswith("-") and file != "-" else file]
-    for role, flag in _COLUMNS.items():
-        if role in origin.columns:
-            words += [flag, _column(origin, role)]
+    words = ["cutline", verb, f"./{file}" if file.startswith("-") and file != "-" else file]
+    for role, column in origin.columns.items():
+        if not role.startswith(AMOUNT):
+            words += [_FLAGS.get(role, flag(role)), column or f"{role.upper()}_COLUMN"]
     for name, value in origin.options.items():
-        words += _option("--" + name.replace("_", "-"), value)
-    return words
+        words += _option(flag(name), value)
+    placeholders = origin.file is None or None in origin.columns.values()
+    return {"words": [*words, *flags], "placeholders": placeholders}
 
 
-def _column(origin: Origin, role: str) -> str:
-    """Return the name of a role's column, or a placeholder if it came as values."""
-    return origin.columns.get(role) or f"{role.upper()}_COLUMN"
+def flag(name: str) -> str:
+    """Return the flag of an argument."""
+    return "--" + name.replace("_", "-")
 
 
-def has_placeholders(origin: Origin) -> bool:
-    """Whether the reader must fill in a file or a column."""
-    return origin.file is None or None in origin.columns.values()
+def named_costs(origin: Origin) -> dict[Cell, CostExpression]:
+    """Return the costs, with capitals for the column of any that came as values."""
+
+    def named(cell: Cell, cost: CostExpression) -> CostExpression:
+        terms = (Term(term.column or f"{cell.upper()}_COLUMN", term.times) for term in cost.terms)
+        return CostExpression(cost.constant, tuple(terms))
+
+    cells = origin.costs.cells if origin.costs else {}
+    return {cell: named(cell, cost) for cell, cost in sorted(cells.items())}
 
 
 def _option(flag: str, value: Any) -> list[str]:
     if flag in ("--drop-missing", "--lower-is-positive"):
         return [flag] if value else []
     if isinstance(value, datetime.timedelta | np.timedelta64):
-        return [flag, f"{duration(flag, value) / DAY:g}d"]
+        return [flag, f"{duration(flag, value) / DAY:.15g}d"]
     values = (
         sorted(value, key=str) if isinstance(value, list | tuple | set | frozenset) else [value]
     )

@@ -1,66 +1,52 @@
 """An evaluation's page."""
 
-from collections.abc import Sequence
+from functools import partial
 
-from cutline.core.errors import listing
-from cutline.core.numbers import amount
-from cutline.present.figures.evaluation import drawing
+from cutline.present.figures.evaluation import charts, drawing
+from cutline.present.figures.fields import field_charts
 from cutline.present.figures.thresholds import threshold_charts
 from cutline.present.report import threshold
-from cutline.present.report.page import Page, party_cards, source
+from cutline.present.report.page import Page, counted_cards, opening, party_cards, source
 from cutline.present.wording import points
 from cutline.present.wording.evaluation import sections
+from cutline.present.wording.fields import field_sections
+from cutline.present.wording.names import why_fractions
+from cutline.present.wording.what_if import SENTENCES
 from cutline.results.evaluation import Evaluation
-from cutline.results.points import OperatingPoint
+from cutline.results.points import TopK
 from cutline.rules.rankings import ByScore
 
 
 def page(evaluation: Evaluation) -> Page:
     """Open on the cheapest threshold, or on the question about costs."""
     context, best, drawn = evaluation.context, evaluation.findings.min_cost, drawing(evaluation)
-    headline, lead = (
-        _cheapest(evaluation, best) if best else _unpriced(drawn.chosen.name, drawn.chosen.points)
-    )
+    said, shown = sections(evaluation), next(iter(drawn.chosen.points), None)
+    headline, lead = opening(said[0])
+    if best:
+        lead.append("These figures describe these rows. Expect new data to cost somewhat more.")
+    else:
+        headline, lead = SENTENCES["ask"], [said[0].opening[0], SENTENCES["no_goal"]]
+    if shown and not best:
+        lead.append(f"Shown below: {drawn.chosen.name.lower()}, where {points.catch(shown)}.")
+        lead += points.top_k_remarks(shown) if isinstance(shown, TopK) else []
     intervals = {
-        measure: evaluation.interval(measure, threshold=point.threshold)
-        for point in drawn.chosen.points
+        measure: evaluation.interval(measure, threshold=best.threshold)
         for measure in ("precision", "recall", "cost")
-        if point is best and point.alerts
+        if best and best.alerts
     }
+    cards, live = party_cards(intervals, "Allowing for chance", context), None
+    if 0 < context.positives < context.rows:  # `decide` refuses rows of one class.
+        original = threshold.Original(ByScore.for_rows(context.origin), shown=evaluation.shown)
+        live = partial(threshold.live, context, drawn, original)
     return Page(
         "Evaluation",
         source(context.origin),
         headline,
         lead,
-        party_cards(intervals, "Allowing for chance"),
-        threshold_charts(drawn),
-        sections(evaluation),
-        evaluation.notes,
-        threshold.live(context, drawn, threshold.Original(ByScore.for_rows(context.origin))),
+        counted_cards(cards, shown, context) if shown else cards,
+        field_charts(evaluation) | threshold_charts(drawn) if live else charts(evaluation),
+        said,
+        [*evaluation.notes, *why_fractions(context, shown)],
+        live,
+        featured=[section.title for section in field_sections(evaluation, None)],
     )
-
-
-def _cheapest(evaluation: Evaluation, best: OperatingPoint) -> tuple[str, list[str]]:
-    text = points.thresholds_of(evaluation.context, [best.threshold])
-    baselines = evaluation.findings.baselines
-    rivals = [
-        f"{amount(baselines[name].cost)} for flagging {name}"
-        for name in ("nothing", "everything")
-        if baselines[name].alerts != best.alerts
-    ]
-    return points.by_score(best.threshold, evaluation.context, text), [
-        f"{points.catch(best)}. That costs {amount(best.cost)}, against {listing(rivals)}.",
-        "No threshold is cheaper on this data. Expect new data to cost somewhat more, since the "
-        "threshold was picked to suit these very rows.",
-    ]
-
-
-def _unpriced(name: str, asked: Sequence[OperatingPoint]) -> tuple[str, list[str]]:
-    shown = (
-        [f"The figures below are for the first question asked: {name.lower()}."] if asked else []
-    )
-    return "What does a miss cost, and a false alarm?", [
-        "No threshold is recommended, because the best one depends on your costs.",
-        "Enter both costs to find the cheapest, or drag the threshold to see what it does.",
-        *shown,
-    ]

@@ -1,16 +1,23 @@
 """What a page holds, before it is HTML."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Any, Literal
 
-from cutline.core.numbers import percent, rough
+from cutline.core.errors import capitalised, counted
+from cutline.core.numbers import percent
 from cutline.core.origin import Origin
+from cutline.fitting.limits import LIMITS
 from cutline.metrics.estimate import Estimate, ranged
 from cutline.present.document import Section
 from cutline.present.figures.chart import Chart
+from cutline.present.wording.names import writers
+from cutline.present.wording.what_if import SENTENCES
+from cutline.results.context import Context
+from cutline.results.points import OperatingPoint
 
 Status = Literal["met", "missed", "none"]
 
@@ -20,6 +27,10 @@ PARTIES = {
     "recall": ("Risk", "of real cases are caught"),
     "cost": ("Executives", "total cost"),
 }
+#: A user's names are in quotes, and may hold stops and colons of their own.
+_FIRST_CLAUSE = re.compile(r'((?:[^"]|"(?:[^"\\]|\\.)*")+?)[:.] (.+)')
+#: The measures whose limits serve Risk. Any other limit serves the investigators.
+_OF_RISK = ("recall", "npv", "value_recall")
 
 
 @dataclass(frozen=True)
@@ -39,15 +50,23 @@ class Card:
 
 @dataclass(frozen=True)
 class Control:
-    """A labelled number input, named as the setting that it changes."""
+    """A labelled text field, named as the setting that it changes."""
 
     name: str
     label: str
     hint: str
+    #: How its text is read. A share may be a percentage, and a count has no decimal comma.
+    kind: Literal["share", "count", "whole", "money", "threshold"]
+    #: What it holds at first, and what it says of a text that it cannot take.
+    text: str
+    refusal: str
     least: float | None = None
     most: float | None = None
-    step: float = 1
-    blank: str = "no limit"
+    step: float = 0
+    #: What an empty field means. It may not be empty if that means nothing.
+    blank: str = ""
+    #: What the number multiplies, such as "× amount".
+    unit: str = ""
     locked: bool = False
 
 
@@ -59,6 +78,10 @@ class Live:
     kind: Literal["threshold", "capacity"]
     controls: Sequence[Control]
     data: Mapping[str, Any]
+    #: The charts that follow the controls. The command comes after the first of them.
+    moving: Sequence[str]
+    #: The sentences that are the page's own, beside those of wording/what_if.py.
+    sentences: Mapping[str, str]
     #: What to know about the answers that the controls give.
     remark: str = ""
 
@@ -75,19 +98,68 @@ class Page:
     charts: Mapping[str, Chart]
     sections: Sequence[Section]
     notes: Sequence[str] = ()
-    live: Live | None = None
+    #: Gives the controls, whose data a notebook's summary has no need of.
+    live: Callable[[], Live] | None = None
     alarms: Sequence[str] = ()
+    #: Rules to be read side by side, above the cards.
+    rules: Sequence[Card] = ()
+    #: The titles of the sections that were asked for, which come before the charts.
+    featured: Sequence[str | None] = ()
 
 
-def party_cards(intervals: Mapping[str, Estimate], where: str) -> list[Card]:
+def opening(section: Section) -> tuple[str, list[str]]:
+    """Split what the terminal opens with into a headline, and the sentences under it.
+
+    >>> opening(Section(None, ['Use "a. b: c" from 0.5: it wins.', "More."]))
+    ('Use "a. b: c" from 0.5', ['It wins.', 'More.'])
+    """
+    first, *rest = section.opening
+    match = _FIRST_CLAUSE.fullmatch(first)
+    if match is None:
+        return first.removesuffix("."), rest
+    return match[1], [capitalised(match[2]), *rest]
+
+
+def party_of(limit: str) -> str:
+    """Return the key of the card on which a limit is judged."""
+    return "recall" if LIMITS[limit].metric.name in _OF_RISK else "precision"
+
+
+def party_cards(intervals: Mapping[str, Estimate], where: str, context: Context) -> list[Card]:
     """Return each party's card, with its interval. The page fills in the rest."""
 
     def interval(key: str) -> str:
         if key not in intervals or math.isnan(intervals[key].low):
             return ""
-        return f"{where}: {ranged(intervals[key], rough if key == 'cost' else percent)}"
+        write = context.money.rough if key == "cost" else percent
+        return f"{where}: {ranged(intervals[key], write)}"
 
     return [Card(key, *words, interval=interval(key)) for key, words in PARTIES.items()]
+
+
+def counted_cards(cards: Sequence[Card], point: OperatingPoint, context: Context) -> list[Card]:
+    """Fill each party's card with its figures at a point."""
+    cases, money = writers(context)
+    alerts = counted(point.alerts, "alert")
+    figures = {
+        "precision": (
+            rate(point.precision),
+            SENTENCES["workload"].format(alerts=alerts, fp=cases(point.fp)),
+        ),
+        "recall": (
+            rate(point.recall),
+            SENTENCES["risk"].format(tp=cases(point.tp), fn=cases(point.fn)),
+        ),
+        "cost": ("–", SENTENCES["needs_costs"]) if point.cost is None else (money(point.cost), ""),
+    }
+    return [
+        replace(card, value=figures[card.key][0], detail=figures[card.key][1]) for card in cards
+    ]
+
+
+def rate(value: float) -> str:
+    """Write a share for a card, or a dash where it is undefined."""
+    return "–" if math.isnan(value) else percent(value)
 
 
 def source(origin: Origin) -> str:

@@ -1,89 +1,154 @@
 """A queue's page."""
 
-import math
-from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Floats
-from cutline.core.errors import counted
-from cutline.core.numbers import amount, rough
+from cutline.core.errors import listing, quote
+from cutline.core.numbers import typed
+from cutline.fitting.limits import LIMITS
 from cutline.metrics.curve import spread
-from cutline.metrics.estimate import ranged
-from cutline.present.figures.periods import MOST_PERIODS
+from cutline.present.figures.periods import Timeline
 from cutline.present.figures.queue import charts
-from cutline.present.report.page import Control, Live, Page, party_cards, source
+from cutline.present.report.command import command, flag, named_costs
+from cutline.present.report.page import (
+    Card,
+    Control,
+    Live,
+    Page,
+    counted_cards,
+    party_cards,
+    party_of,
+    source,
+)
 from cutline.present.report.render import floats
-from cutline.present.wording import labels, points
-from cutline.present.wording.queue import sections
-from cutline.results.queue import Queue
-from cutline.rules.queue_run import Period
+from cutline.present.wording import labels
+from cutline.present.wording import queue as wording
+from cutline.present.wording.names import count, why_fractions
+from cutline.results.queue import Alternative, Queue
 
 #: The page holds each period's figures at as many capacities as fit in this many numbers.
 MOST_CELLS = 120_000
-
-_TOTALS = ("capacity", "alerts", "tp", "fp", "fn", "precision", "recall", "cost", "next_saving")
+_MOST_NAMED = 4
+_MOVING = ("periods", "period_cost", "workload", "capacity_cost", "capacity_recall")
 
 
 def page(queue: Queue) -> Page:
-    """Open on the rule, what it catches, and what more capacity is worth."""
-    origin = queue.context.origin
+    """Open on the rule, what it catches, its worst periods, and what more capacity is worth."""
+    context, priced = queue.context, queue.total.cost is not None
+    lead = [
+        wording.outcome(queue, queue.total),
+        *wording.worst_periods(queue),
+        " ".join(wording.worth(queue)) if priced else "",
+        " ".join(wording.outlook(queue)),
+        " ".join(labels.sentences(queue.labels)),
+    ]
     return Page(
         "Queue",
-        source(origin),
-        queue.rule.describe(origin.columns),
-        [*_lead(queue), *labels.sentences(queue.labels)],
-        party_cards(queue.intervals, "Allowing for chance"),
+        source(context.origin),
+        queue.rule.describe(context.origin.columns),
+        [sentence for sentence in lead if sentence],
+        _cards(queue, queue.alternatives[max(queue.rule.capacities)]),
         charts(queue),
-        sections(queue),
-        queue.notes,
-        _live(queue),
+        wording.sections(queue),
+        [*queue.notes, *why_fractions(context, queue.total)],
+        lambda: _live(queue),
     )
 
 
-def _lead(queue: Queue) -> list[str]:
-    total, per = queue.total, queue.rule.per
-    caught = points.catch(total, queue.context.is_estimated)
-    outcome = f"Over {counted(len(queue.sweeps), per)}, {caught}."
-    if total.cost is None:
-        return [outcome, "With the cost of a miss and of a false alarm, this page would price it."]
-    cost = queue.intervals["cost"]
-    likely = "" if math.isnan(cost.low) else f", or {ranged(cost, rough)} allowing for chance"
-    best = queue.best_capacity
-    return [
-        f"{outcome} That costs {amount(total.cost)}{likely}.",
-        "More capacity still pays at the most that was looked at."
-        if best is None
-        else f"On this data, more capacity stops paying past {best:,} per {per}.",
-    ]
+def _cards(queue: Queue, at: Alternative) -> list[Card]:
+    blank = party_cards(queue.intervals, "Allowing for chance", queue.context)
+    workload, risk, cost = counted_cards(blank, at.total, queue.context)
+    unused = f"{count(at.unused_capacity)} unused" if at.unused_capacity else "all of it used"
+    workload = replace(workload, verdict=f"Within capacity, {unused}")
+    if at.next_saving is not None:
+        cost = replace(cost, detail=f"Over {wording.span(queue)}")
+    return [_against_floors(queue, at, workload), _against_floors(queue, at, risk), cost]
+
+
+def _against_floors(queue: Queue, at: Alternative, card: Card) -> Card:
+    """Name the segments that miss this party's floor."""
+    name = next((name for name in queue.floors if party_of(name) == card.key), None)
+    if name is None:
+        return card
+    asks = LIMITS[name].asks(queue.floors[name])
+    if at.rule.capacities != queue.rule.capacities:
+        return replace(card, verdict=f"The command below says which segments have {asks}")
+    missing = [each for each in queue.segments if name in each.missed_floors]
+    if not missing:
+        return replace(card, verdict=f"Met in every segment: {asks}", status="met")
+    named = [quote(each.segment) + " (too small to judge)" * each.too_small for each in missing]
+    if len(named) > _MOST_NAMED + 1:
+        named[_MOST_NAMED:] = [f"{len(named) - _MOST_NAMED:,} more"]
+    return replace(card, verdict=f"Not met in {listing(named)}: {asks}", status="missed")
 
 
 def _live(queue: Queue) -> Live:
-    rule, table = queue.rule, queue.capacity_table
-    now, sizes = max(rule.capacities), table["capacity"].to_numpy().astype(float)
-    hint = f"Cases checked per {rule.per}" + " on the busiest weekday" * (rule.capacity != now)
-    data = {
-        "settings": {"capacity": now},
-        "per": rule.per,
-        "byWeekday": rule.capacity != now,
-        "totals": {name: floats(table[name].cast(float).to_numpy()) for name in _TOTALS},
-        "offered": floats(queue.capacities.offered),
-        "periods": _periods(queue.sweeps[-MOST_PERIODS:], sizes, now),
+    rule, now = queue.rule, max(queue.rule.capacities)
+    hint = f"Cases checked per {rule.per}"
+    if rule.capacity != now:
+        hint += " on the busiest weekday. Other working days gain or lose as many."
+    data: dict[str, Any] = {
+        "sizes": list(queue.alternatives),
+        "views": [_view(queue, at) for at in queue.alternatives.values()],
+        "weekdays": [now - own if own else None for own in rule.capacities],
+        "periods": _periods(queue),
+        "command": command("queue", queue.context.origin, _flags(queue)),
     }
-    control = Control("capacity", "Capacity", hint, 0, int(sizes[-1]), blank=str(now))
-    return Live("capacity", [control], data)
+    refusal = "Enter a whole number, 1 or more."
+    control = Control("capacity", "Capacity", hint, "whole", str(now), refusal, 1, 1e15, 1)
+    held, drawn = len(queue.alternatives), len(data["periods"]["sizes"])
+    remark = f"This page holds {held:,} capacities, and the charts by {rule.per} for {drawn:,}."
+    return Live("capacity", [control], data, _MOVING, {}, remark * (drawn < held))
 
 
-def _periods(periods: Sequence[Period], sizes: Floats, now: int) -> dict[str, Any]:
-    """Return each period's figures, one row for each capacity that is kept."""
-    kept = np.union1d(spread(sizes, MOST_CELLS // len(periods)), [now])
+def _view(queue: Queue, at: Alternative) -> dict[str, Any]:
+    lead = [wording.outcome(queue, at.total), wording.against(queue, at)]
+    lead += [] if at.next_saving is None else [wording.next_check(queue, at.next_saving)]
+    parts = ("value", "detail", "verdict", "status")
+    return {
+        "headline": at.rule.describe(queue.context.origin.columns),
+        "lead": lead,
+        "cards": {c.key: {part: getattr(c, part) for part in parts} for c in _cards(queue, at)},
+        "cost": at.total.cost,
+        "recall": at.total.recall,
+    }
+
+
+def _flags(queue: Queue) -> list[str]:
+    rule = queue.rule
+    given = {
+        **{f"{c}_cost": str(cost) for c, cost in named_costs(queue.context.origin).items()},
+        "per": rule.per,
+        "timezone": rule.timezone,
+        "threshold": typed(rule.eligible.boundary) if rule.eligible else None,
+        "rank_by": queue.rank_by,
+        **{name: typed(floor) for name, floor in queue.floors.items()},
+        "seed": str(queue.seed),
+    }
+    usual = {"tp_cost": "0", "tn_cost": "0", "per": "day", "rank_by": "score", "seed": "0"}
+    pairs = [(flag(name), text) for name, text in given.items() if text and text != usual.get(name)]
+    return [word for pair in pairs for word in pair] + ["--skip-caught"] * rule.skip_caught
+
+
+def _periods(queue: Queue) -> dict[str, Any]:
+    """Return each layer of the charts over time, with one row for each capacity that is kept."""
+    now, timeline = max(queue.rule.capacities), Timeline.of(queue.periods, queue.rule.per)
+    periods = queue.sweeps[-timeline.periods.height :]
+    # The sweeps of a queue that leaves out what it has caught hold for its own capacity only.
+    sizes = np.array([now] if queue.rule.skip_caught else list(queue.alternatives), dtype=float)
+    kept = spread(sizes, MOST_CELLS // len(timeline.starts))
     own = [period.moved(kept, now) for period in periods]
     counts = [period.at(capacities) for period, capacities in zip(periods, own, strict=True)]
+    layers = {
+        "capacity": own,
+        "caught": [each.tp for each in counts],
+        "alarms": [each.fp for each in counts],
+        "overflow": [p.queued.tp - each.tp for p, each in zip(periods, counts, strict=True)],
+        **({"cost": [each.cost for each in counts]} if queue.context.prices else {}),
+    }
     return {
         "sizes": kept,
-        "queued": [float(period.queued.tp) for period in periods],
-        "capacity": floats(np.array(own).T),
-        "tp": floats(np.array([each.tp for each in counts]).T),
-        "fp": floats(np.array([each.fp for each in counts]).T),
+        "layers": {uid: floats(timeline.spaced(rows).T) for uid, rows in layers.items()},
     }

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+from dataclasses import asdict
 from functools import cache
 from importlib import resources
 from typing import Any
@@ -11,13 +12,19 @@ import jinja2
 import numpy as np
 
 from cutline.core.arrays import Floats
+from cutline.core.names import columns
 from cutline.core.result import plain
 from cutline.present.document import Table
 from cutline.present.report.page import Page
+from cutline.present.wording.what_if import SENTENCES
 from cutline.version import __version__
 
 #: A table can have a row for each segment or period, and a page must stay small.
-MOST_TABLE_ROWS = 400
+MOST_TABLE_ROWS = 10_000
+#: A table of more figures than fit across a sheet of paper, in letters, goes on below itself.
+_ACROSS = 84
+#: A heading wraps at this many letters.
+_HEADING = 14
 
 _FILES = resources.files(__package__)
 _STYLES = ("base", "summary", "controls", "content", "print")
@@ -25,12 +32,18 @@ _STYLES = ("base", "summary", "controls", "content", "print")
 
 def render(page: Page) -> str:
     """Return the page as HTML."""
-    data = {
-        "charts": {name: chart.spec() for name, chart in page.charts.items()},
-        "kind": page.live and page.live.kind,
-        "live": page.live and plain(page.live.data),
-    }
-    return _template().render(page=page, data=_packed(json.dumps(data, allow_nan=False).encode()))
+    data: dict[str, Any] = {"charts": {name: chart.spec() for name, chart in page.charts.items()}}
+    if live := page.live and page.live():
+        data |= {
+            "kind": live.kind,
+            "controls": list(map(asdict, live.controls)),
+            "sentences": {**SENTENCES, **live.sentences},
+            "live": plain(live.data),
+        }
+    packed = _packed(json.dumps(data, allow_nan=False).encode())
+    return (
+        templates().get_template("page.html").render(page=page, live=live, data=packed, **_assets())
+    )
 
 
 def floats(values: Floats) -> str:
@@ -38,8 +51,27 @@ def floats(values: Floats) -> str:
     return _base64(np.asarray(values, dtype="<f8").tobytes())
 
 
+def _bands(table: Table) -> list[Table]:
+    """Split a wide table into several, each of which starts with the names of the rows."""
+    rows = table.rows[:MOST_TABLE_ROWS]
+    bands: list[list[int]] = [[0]]
+    used = 0
+    for column, heading in enumerate(table.header[1:], 1):
+        width = 3 + max(min(columns(heading), _HEADING), *(len(row[column]) for row in rows), 0)
+        if used and used + width > _ACROSS:
+            bands.append([0])
+            used = 0
+        bands[-1].append(column)
+        used += width
+    return [
+        Table([table.header[i] for i in band], [[row[i] for i in band] for row in rows])
+        for band in bands
+    ]
+
+
 @cache
-def _template() -> jinja2.Template:
+def templates() -> jinja2.Environment:
+    """Return the templates, which escape all text."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -48,9 +80,12 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.tests["table"] = lambda block: isinstance(block, Table)
-    return environment.get_template("page.html", globals=_assets())
+    environment.filters["bands"] = _bands
+    environment.globals["most_rows"] = MOST_TABLE_ROWS
+    return environment
 
 
+@cache
 def _assets() -> dict[str, Any]:
     plotly = resources.files("plotly") / "package_data" / "plotly.min.js"
     modules = {
@@ -63,7 +98,6 @@ def _assets() -> dict[str, Any]:
         "import_map": {"imports": modules},
         "plotly": _packed(plotly.read_bytes()),
         "version": __version__,
-        "most_rows": MOST_TABLE_ROWS,
     }
 
 

@@ -1,39 +1,29 @@
 """The page of thresholds by segment."""
 
-from dataclasses import replace
-
-from cutline.core.numbers import percent, rough
 from cutline.present.figures.segmented import charts
-from cutline.present.report.page import Page, party_cards, source
-from cutline.present.wording import labels, points
-from cutline.present.wording.segmented import sections, thresholds_of, worth
+from cutline.present.report.decision import cards
+from cutline.present.report.page import Page, opening, source
+from cutline.present.wording import labels
+from cutline.present.wording.decision import further_sections, limits
+from cutline.present.wording.names import why_fractions
+from cutline.present.wording.segmented import WORTH_IT, sections, thresholds_of, worth
 from cutline.results.segmented import SegmentedDecision
 
 
 def page(answer: SegmentedDecision) -> Page:
     """Open on the rule, and on whether it beats one threshold."""
-    text, point, origin = thresholds_of(answer), answer.point, answer.context.origin
-    expected = {
-        name: estimate
-        for name in ("precision", "recall", "cost")
-        if (estimate := getattr(answer, f"expected_{name}"))
-    }
-    values = {
-        "precision": percent(point.precision),
-        "recall": percent(point.recall),
-        "cost": "–" if point.cost is None else rough(point.cost),
-    }
+    said = sections(answer)
+    headline, lead = opening(said[0])
+    lead.insert(0, f"{WORTH_IT} {worth(answer, thresholds_of(answer))}")
+    lead += [" ".join(limits(answer).opening), " ".join(labels.sentences(answer.labels))]
     return Page(
         "Decision",
-        source(origin),
-        answer.rule.describe(origin.columns, text.__getitem__),
-        [
-            f"On this data, {points.catch(point, answer.context.is_estimated)}.",
-            f"Is that worth it? {worth(answer, text)}",
-            *labels.sentences(answer.labels),
-        ],
-        [replace(card, value=values[card.key]) for card in party_cards(expected, "On new data")],
+        source(answer.context.origin),
+        headline,
+        [sentence for sentence in lead if sentence],
+        cards(answer),
         charts(answer),
-        sections(answer),
-        answer.notes,
+        said,
+        [*answer.notes, *why_fractions(answer.context, answer.point)],
+        featured=[section.title for section in further_sections(answer)],
     )

@@ -1,5 +1,6 @@
 """The controls and the data of a page on which a threshold is chosen."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -7,72 +8,203 @@ from typing import Any
 import numpy as np
 
 from cutline.core.costs import CELLS, Cell
-from cutline.core.errors import quote
+from cutline.core.expressions import LARGEST
+from cutline.core.numbers import typed
+from cutline.fitting.limits import LIMITS
 from cutline.metrics.curve import Curve
 from cutline.metrics.sweep import ROUNDING
 from cutline.present.figures.drawing import Drawing
 from cutline.present.figures.thresholds import MULTIPLES
-from cutline.present.report import command
-from cutline.present.report.page import Control, Live
+from cutline.present.report.command import command, named_costs
+from cutline.present.report.page import PARTIES, Control, Live, party_of
 from cutline.present.report.render import floats
 from cutline.results.context import Context
-from cutline.rules.rankings import Ranking
+from cutline.results.points import OperatingPoint
+from cutline.rules.rankings import AnyRanking
+from cutline.rules.threshold import Threshold
 
-_LIMITS = (
-    Control(
-        "min_precision", "Minimum precision", "Share of alerts that are real (0–1)", 0, 1, 0.05
-    ),
-    Control("min_recall", "Minimum recall", "Share of real cases caught (0–1)", 0, 1, 0.05),
-    Control("max_alerts", "Maximum alerts", "Over all of these rows", 0, None, 10),
-    Control("max_fpr", "Maximum false positive rate", "Share of harmless rows flagged", 0, 1, 0.01),
-)
+#: Every page has these limits. Any other gets a control where the answer was made with it.
+_USUAL = ("min_precision", "min_recall", "max_alerts")
+_HINTS = {
+    "min_precision": "Share of alerts that are real, as 0.5 or 50%",
+    "min_recall": "Share of real cases caught",
+    "max_alerts": "Over all of these rows",
+}
+_COSTS: dict[Cell, tuple[str, str]] = {
+    "fn": ("Cost of a miss", "A real case that is not flagged"),
+    "fp": ("Cost of a false alarm", "A harmless row that is flagged"),
+    "tp": ("Cost of a hit", "A real case that is flagged"),
+    "tn": ("Cost of a correct pass", "A harmless row that is not flagged"),
+}
+_MEASURES = (*CELLS, "alerts", "precision", "recall", "fpr")
+_MOVING = ("cost", "tradeoff", "confusion", "precision_recall", "roc", "gains", "cost_ratio")
 
 
 @dataclass(frozen=True)
 class Original:
     """How the answer on the first screen was reached."""
 
-    ranking: Ranking
+    ranking: AnyRanking
     limits: Mapping[str, float] = field(default_factory=dict)
     maximize: str | None = None
-    #: The flags that hold whatever the settings, and those that make just this answer again.
+    #: The flags that hold whatever the settings, and any that make just this answer again.
     flags: Sequence[str] = ()
-    own_flags: Sequence[str] = ("--exact",)
-    #: Whether smoothing alone keeps the threshold from being the cheapest on these rows.
-    steadied: bool = False
+    own_flags: Sequence[str] | None = None
+    is_smoothed: bool = False
+    #: The fields whose tables it shows.
+    shown: Sequence[str] = ()
+    #: The limits for which a guarantee was asked, and those that an agreed threshold fails.
+    guaranteed: Sequence[str] = ()
+    broken: Sequence[str] = ()
+    #: The threshold if that was agreed, and what the one in use today does.
+    threshold: float | None = None
+    today: OperatingPoint | None = None
 
 
 def live(context: Context, drawing: Drawing, original: Original) -> Live:
     """Return the controls, and the summed counts from which the page answers them."""
-    prices = context.prices
-    limits = [c for c in _LIMITS if c.name != "max_fpr" or c.name in original.limits]
-    costs = [
-        _cost(context, "fn", "Cost of a miss"),
-        _cost(context, "fp", "Cost of a false alarm"),
+    curve, ranking = drawing.curve, original.ranking
+    limits = [name for name in LIMITS if name in _USUAL or name in original.limits]
+    controls = [
+        *_costs(context, curve, original),
+        *(_limit(name, original.limits.get(name)) for name in limits),
+        _threshold(original.threshold),
     ]
-    settings: dict[str, Any] = {"fn": None, "fp": None, "tp": 0, "tn": 0, "threshold": None}
-    settings |= {cell: 1 if price is None else price for cell, price in prices.items()}
-    settings |= {control.name: original.limits.get(control.name) for control in _LIMITS}
-    if original.ranking.costs_used:
-        why = ". Fixed, since it sets the order of the rows"
-        costs = [replace(control, hint=control.hint + why, locked=True) for control in costs]
+    measures = {*_MEASURES, *(LIMITS[name].metric.name for name in limits)}
+    flags = [*["--coarse"] * context.is_coarse, *original.flags]
+    flags += [word for name in original.shown for word in ("--show", name)]
     data = {
-        "curve": _curve(context, drawing.curve),
+        "curve": _curve(context, curve, sorted(measures | {original.maximize or "recall"})),
         "drawn": drawing.positions,
         "multiples": MULTIPLES,
-        "marks": {uid: [*map(drawing.position, m.points)] for uid, m in drawing.named.items()},
-        "chosen": next(map(drawing.position, drawing.chosen.points), -1),
-        "settings": settings,
+        "marks": {
+            uid: [drawing.position(point) for point in mark.points if drawing.holds(point)]
+            for uid, mark in drawing.named.items()
+        },
+        "limits": {name: _meaning(name) for name in limits},
         "rules": {
             "rounding": ROUNDING,
             "maximize": original.maximize,
-            "breakEven": original.ranking.break_even,
+            "breakEven": ranking.break_even,
+            "isExact": curve.decisive and not context.is_coarse,
+            "isEstimated": context.is_estimated,
         },
-        "words": {"values": f"{original.ranking.noun}s", "onwards": context.direction.onwards},
-        "steadied": original.steadied,
-        "command": _command(context, original),
+        "original": _original(context, drawing, original),
+        "command": command("decide", context.origin, flags) | {"columns": _columns(context)},
+        "basis": _basis(context, original, controls),
+        "parties": [party for party, _ in PARTIES.values()],
     }
-    return Live("threshold", [*costs, *limits], data, _thinning(drawing.curve))
+    sentences = {
+        "rule": Threshold(ranking, 0).describe({}, lambda _: "{threshold}"),
+        "nothing": Threshold(ranking).describe({}),
+        "money": context.money.amount(1e6).replace("1,000,000", "{amount}"),
+    }
+    return Live("threshold", controls, data, _MOVING, sentences, _thinning(curve))
+
+
+def _original(context: Context, drawing: Drawing, original: Original) -> dict[str, Any]:
+    def placed(point: OperatingPoint) -> dict[str, Any]:
+        figures = {name: getattr(point, name) for name in (*_MEASURES, "cost")}
+        threshold, is_mean = point.threshold, not drawing.holds(point)
+        if original.threshold is None:
+            threshold = context.shortened([threshold]).get(threshold, threshold)
+        place = {"position": drawing.position(point), "threshold": threshold, "isMean": is_mean}
+        return figures | place
+
+    today = None
+    if point := original.today:
+        # On a ranking by cost it has no position, but then the costs cannot change either.
+        position = None if original.ranking.costs_used else drawing.position(point)
+        today = {"threshold": typed(point.threshold), "position": position, "cost": point.cost}
+    return {
+        "point": next(map(placed, drawing.chosen.points), None),
+        "today": today,
+        "flags": original.own_flags,
+        "isSmoothed": original.is_smoothed,
+        "guaranteed": original.guaranteed,
+        "broken": original.broken,
+    }
+
+
+def _basis(context: Context, original: Original, controls: Sequence[Control]) -> str:
+    """Say what the settings are settings of, so that an address means the same on a new page."""
+    column = context.origin.columns["score"] or "values"
+    parts = [f"{original.ranking.noun} {context.direction.onwards} ({column})"]
+    for control in controls:
+        if control.locked or control.unit:
+            parts.append(f"{control.name} {control.text * control.locked}{control.unit}")
+    return "; ".join(parts)
+
+
+def _costs(context: Context, curve: Curve, original: Original) -> list[Control]:
+    costs, controls = named_costs(context.origin), []
+    by_money = "min_value_recall" in original.limits
+    # Without its costs, a command would read other columns, and so might leave out other rows.
+    needed = by_money or any(cost.terms for cost in costs.values())
+    for cell, (label, hint) in _COSTS.items():
+        cost = costs.get(cell)
+        if cell in ("tp", "tn") and (cost is None or cost.price == 0):
+            continue
+        text, unit, most = "", "", LARGEST
+        if cost and cost.price is not None:
+            text = typed(cost.price)
+        elif cost:
+            is_column = str(cost) == cost.terms[0].column
+            text, unit = "1", f"× {cost}" if is_column else f"× ({cost})"
+            most = float(f"{LARGEST / max(np.abs(curve.counts.money[cell]).max(), 1):.0e}") / 10
+        control = Control(
+            cell,
+            label,
+            hint,
+            "money",
+            text,
+            f"Enter a number, no larger than {most:g}.",
+            -most,
+            most,
+            step=0.1 if unit else 1,
+            blank="" if needed or cell in ("tp", "tn") else "not set",
+            unit=unit,
+        )
+        if original.ranking.costs_used:
+            control = replace(control, hint="Fixed: it sets the order of the rows", locked=True)
+        elif cell == "fn" and by_money:
+            refusal = f"Enter a number above 0, and no larger than {most:g}."
+            control = replace(control, least=1 / LARGEST, refusal=refusal)
+        controls.append(control)
+    return controls
+
+
+def _limit(name: str, value: float | None) -> Control:
+    limit = LIMITS[name]
+    label = f"{'Minimum' if limit.is_floor else 'Maximum'} {limit.metric.label}"
+    hint = _HINTS.get(name, f"Share {limit.metric.plainly}")
+    text = "" if value is None else typed(value)
+    if limit.metric.is_amount:
+        refusal = "Enter a number, 0 or more."
+        return Control(name, label, hint, "count", text, refusal, 0, step=10, blank="no limit")
+    refusal = "Enter a share from 0 to 1, or from 0% to 100%."
+    return Control(name, label, hint, "share", text, refusal, 0, 1, 0.01, "no limit")
+
+
+def _threshold(given: float | None) -> Control:
+    text = "" if given is None else typed(given) if np.isfinite(given) else "none"
+    hint = "Or drag. A new cost or limit clears it."
+    refusal = "Enter a number, or “none” to flag nothing."
+    return Control(
+        "threshold", "Agreed threshold", hint, "threshold", text, refusal, blank="not set"
+    )
+
+
+def _meaning(name: str) -> dict[str, Any]:
+    limit = LIMITS[name]
+    return {
+        "measure": limit.metric.name,
+        "isFloor": limit.is_floor,
+        "isAmount": limit.metric.is_amount,
+        "label": limit.label,
+        "asks": re.sub(r"1(00%)?", "{value}", limit.asks(1), count=1),
+        "party": party_of(name),
+    }
 
 
 def _thinning(curve: Curve) -> str:
@@ -80,7 +212,7 @@ def _thinning(curve: Curve) -> str:
     if not curve.thinned:
         return ""
     effect = (
-        "They include all that can be best."
+        "They include round ones, and all that can be best."
         if curve.decisive
         else "They include the reported answers, but for other settings the command may find a "
         "slightly better one in between."
@@ -88,43 +220,24 @@ def _thinning(curve: Curve) -> str:
     return f"This page is thinned to {len(curve.thresholds) - 1:,} of the thresholds. {effect}"
 
 
-def _cost(context: Context, cell: Cell, label: str) -> Control:
-    if context.origin.costs and context.prices[cell] is None:
-        cost = context.origin.costs.cells[cell]
-        hint = f"Multiplies each row’s {quote(str(cost)) if cost.is_named else 'own cost'}"
-        return Control(cell, label, hint, step=0.1, blank="not set")
-    hint = "A real case that is not flagged" if cell == "fn" else "A harmless row that is flagged"
-    return Control(cell, label, hint, blank="not set")
-
-
-def _command(context: Context, original: Original) -> dict[str, Any]:
-    origin = context.origin
-    cells = origin.costs.cells if origin.costs else {}
-    coarse = ["--coarse"] if context.is_coarse else []
+def _columns(context: Context) -> dict[Cell, Any]:
     return {
-        "words": [*command.reading_words(origin), *coarse, *original.flags],
-        "own": original.own_flags,
-        "columns": {
-            cell: {
-                "terms": [[t.column or f"{cell.upper()}_COLUMN", t.times] for t in cost.terms],
-                "constant": cost.constant,
-            }
-            for cell, cost in cells.items()
-            if cost.price is None
-        },
-        "placeholders": command.has_placeholders(origin),
+        cell: {
+            "terms": [[term.column, term.times] for term in cost.terms],
+            "constant": cost.constant,
+        }
+        for cell, cost in named_costs(context.origin).items()
+        if cost.terms
     }
 
 
-def _curve(context: Context, curve: Curve) -> dict[str, Any]:
-    scores = curve.thresholds[1:].tolist()
-    short = context.shortened(scores)
+def _curve(context: Context, curve: Curve, measures: Sequence[str]) -> dict[str, Any]:
+    short, money = context.shortened(curve.thresholds[1:].tolist()), curve.counts.money
     return {
         "sign": curve.direction.turn(1),
         "thresholds": floats(curve.thresholds),
-        "short": floats(
-            np.array([curve.thresholds[0], *(short.get(score, score) for score in scores)])
-        ),
-        "counts": {cell: floats(getattr(curve.counts, cell)) for cell in CELLS},
-        "money": {cell: floats(sums) for cell, sums in curve.counts.money.items()},
+        "short": floats(np.array([short.get(each, each) for each in curve.thresholds.tolist()])),
+        "measures": {name: floats(getattr(curve.counts, name)) for name in measures},
+        "money": {cell: floats(money[cell]) for cell in CELLS if cell in money},
+        "thinned": curve.thinned,
     }

@@ -4,30 +4,29 @@ from cutline.core.errors import counted, quote
 from cutline.core.numbers import percent, rough
 from cutline.metrics.estimate import ranged
 from cutline.present.figures.triage import charts
-from cutline.present.report.page import PARTIES, Card, Page, source
+from cutline.present.report.page import PARTIES, Card, Page, opening, source
 from cutline.present.wording import labels
 from cutline.present.wording import triage as wording
+from cutline.present.wording.names import why_fractions, writers
 from cutline.results.triage import Triage
 
 
 def page(triage: Triage) -> Page:
     """Open on the rule, what it saves, and what any capacity is worth."""
-    lead = [
-        wording.outlook(triage),
-        *wording.savings(triage),
-        *wording.unused(triage),
-        *(wording.worth(triage, action) for action in triage.capacity_worth),
-        *labels.sentences(triage.labels),
-    ]
+    said = wording.sections(triage)
+    headline, lead = opening(said[0])
+    lead.sort(key=lambda sentence: sentence != wording.outlook(triage))
+    lead += [wording.worth(triage, action) for action in triage.capacity_worth]
+    lead += labels.sentences(triage.labels)
     return Page(
         "Triage",
         source(triage.context.origin),
-        wording.headline(triage),
+        headline,
         lead,
         _cards(triage),
         charts(triage),
-        wording.sections(triage),
-        triage.notes,
+        said,
+        [*triage.notes, *why_fractions(triage.context, triage.outcome)],
     )
 
 
@@ -60,7 +59,7 @@ def _cards(triage: Triage) -> list[Card]:
         Card(
             "cost",
             *PARTIES["cost"],
-            rough(triage.cost),
-            interval=f"On new data: {ranged(triage.expected_cost, rough)}",
+            writers(triage.context)[1](triage.cost),
+            interval=f"In the long run: {ranged(triage.expected_cost, triage.context.money.rough)}",
         ),
     ]

@@ -3,14 +3,13 @@
 import math
 
 from cutline.core.errors import counted, option
-from cutline.core.numbers import amount
-from cutline.metrics.estimate import Estimate, ranged
+from cutline.metrics.estimate import ranged
 from cutline.metrics.registry import METRICS
 from cutline.present.document import Section, Table
 from cutline.present.wording import points
 from cutline.present.wording.labels import labels_section
-from cutline.present.wording.names import writer
-from cutline.present.wording.queue import abridged, period_keys, period_marks, period_name
+from cutline.present.wording.names import count, turned, writer, writers
+from cutline.present.wording.periods import period_keys, period_marks, period_name, periods_section
 from cutline.results.backtest import Backtest
 
 WAYS = {"frozen": "frozen", "retuned": "retuned", "hindsight": "with hindsight"}
@@ -20,7 +19,7 @@ def sections(backtest: Backtest) -> list[Section]:
     """Return whether retuning pays, the three totals, and each period."""
     lines = [f"{headline(backtest)}.", finding(backtest)]
     return [
-        Section(None, [*lines, _totals(backtest), *basis(backtest)]),
+        Section(None, [*lines, _totals(backtest), *_basis(backtest)]),
         labels_section(backtest.labels),
         _periods(backtest),
     ]
@@ -39,10 +38,11 @@ def headline(backtest: Backtest) -> str:
 
 def finding(backtest: Backtest) -> str:
     """Say by how much, with the interval."""
-    saving, measure, write = backtest.saving, backtest.saving_in, writer(backtest.saving_in)
+    saving, measure = backtest.saving, backtest.saving_in
+    write = writer(measure, backtest.context.money)
     verbs = ("saved", "cost an extra") if measure == "cost" else ("gained", "lost")
     if saving.value < 0:
-        saving = Estimate(-saving.value, -saving.high, -saving.low)
+        saving = turned(saving)
     size = (
         write(saving.value) if measure == "cost" else f"a mean {write(saving.value)} of {measure}"
     )
@@ -52,24 +52,23 @@ def finding(backtest: Backtest) -> str:
     return f"Over {span} it would have {verb} {size}{interval}, against keeping the first rule."
 
 
-def basis(backtest: Backtest) -> list[str]:
-    """Say what the three ways are."""
-    plan, context = backtest.plan, backtest.context
+def rules(backtest: Backtest) -> list[str]:
+    """Say the first rule and the last."""
+    plan = backtest.plan
     past = "all the past" if plan.window is None else f"the last {counted(plan.window, plan.every)}"
-
-    def write(threshold: float) -> str:
-        return f"{threshold:.4g}"
-
     first, last = (
-        rule.describe(context.origin.columns, write)
+        rule.describe(backtest.context.origin.columns, _threshold)
         for rule in (backtest.first_rule, backtest.last_rule)
     )
+    return [f"The frozen rule: {first}.", f"The last rule, retuned on {past}: {last}."]
+
+
+def _basis(backtest: Backtest) -> list[str]:
     return [
-        f"The frozen rule: {first}.",
-        f"The last rule, retuned on {past}: {last}.",
-        f"Hindsight is each {plan.every}'s own best rule, which nobody could have known. To try "
-        f"another pace or memory, change {option('every')} or {option('window')}.",
-        points.data_sentence(context),
+        *rules(backtest),
+        f"Hindsight is each {backtest.plan.every}'s own best rule, which nobody could have known. "
+        f"To try another pace or memory, change {option('every')} or {option('window')}.",
+        points.data_sentence(backtest.context),
     ]
 
 
@@ -90,32 +89,32 @@ def _has(backtest: Backtest, measure: str) -> bool:
 
 
 def _figure(backtest: Backtest, measure: str, value: float) -> str:
+    if measure == "cost":
+        return writers(backtest.context)[1](value)
     return (writer(measure) if backtest.context.is_estimated else METRICS[measure].write)(value)
 
 
 def _periods(backtest: Backtest) -> Section:
     every, measure = backtest.plan.every, backtest.saving_in
     cuts = backtest.periods["threshold"].is_not_nan().any()
-    rows, remarks = abridged(
+    rows = [
         [
-            [
-                period_name(row["period"], every),
-                *([_threshold(row["threshold"])] if cuts else []),
-                amount(row["alerts"]),
-                *(
-                    writer(measure)(row[column])
-                    for column in (f"frozen_{measure}", measure, f"hindsight_{measure}")
-                ),
-                period_marks(row) + ("" if row["refitted"] else "k"),
-            ]
-            for row in backtest.periods.iter_rows(named=True)
+            period_name(row["period"], every),
+            *([_threshold(row["threshold"])] if cuts else []),
+            count(row["alerts"]),
+            *(
+                writer(measure, backtest.context.money)(row[column])
+                for column in (f"frozen_{measure}", measure, f"hindsight_{measure}")
+            ),
+            period_marks(row) + ("" if row["refitted"] else "k"),
         ]
-    )
+        for row in backtest.periods.iter_rows(named=True)
+    ]
     keys = period_keys(rows, every)
     if any("k" in row[-1] for row in rows):
         keys.append("k: no rule could be fitted, so the last one was kept.")
     header = ["", *(["threshold"] if cuts else []), "alerts", *WAYS, ""]
-    return Section(f"{measure.title()}, {every} by {every}", [Table(header, rows), *keys, *remarks])
+    return periods_section(f"{measure.title()}, {every} by {every}", Table(header, rows), keys)
 
 
 def _threshold(threshold: float) -> str:

@@ -1,23 +1,22 @@
 """What a queue says."""
 
-import datetime
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from cutline.core.costs import how_to_give_costs
-from cutline.core.errors import counted, speaks_flags
-from cutline.core.numbers import amount, rough, share
+from cutline.core.errors import counted, listing
+from cutline.core.numbers import rough, share
 from cutline.metrics.estimate import ranged
 from cutline.present.document import Section, Table
 from cutline.present.wording import points
 from cutline.present.wording.calibration import calibration_section
+from cutline.present.wording.fields import yearly_sentences
 from cutline.present.wording.labels import labels_section
-from cutline.present.wording.names import writer
-from cutline.results.queue import Queue
-
-_MOST_PERIODS = 31
-_YOUNG = 0.5
+from cutline.present.wording.names import count, writer, writers
+from cutline.present.wording.periods import period_name, periods_section, worst
+from cutline.results.points import OperatingPoint
+from cutline.results.queue import Alternative, Queue
 
 
 def sections(queue: Queue) -> list[Section]:
@@ -28,53 +27,88 @@ def sections(queue: Queue) -> list[Section]:
         _periods(queue),
         _capacity(queue),
         calibration_section(queue.calibration),
-        points.segments_section(queue.segments, "in this queue"),
+        points.segments_section(queue.segments, "in this queue", queue.context.money),
     ]
 
 
-def period_name(start: datetime.date, per: str) -> str:
-    """Write the start of a period."""
-    if per == "quarter":
-        return f"{start.year} Q{(start.month + 2) // 3}"
-    styles = {"hour": "%Y-%m-%d %H:00", "month": "%Y-%m", "year": "%Y"}
-    return start.strftime(styles.get(per, "%Y-%m-%d"))
+def outcome(queue: Queue, total: OperatingPoint) -> str:
+    """Say what the queue catches and costs, at its own capacity or another."""
+    context = queue.context
+    cost = "" if total.cost is None else f", at a cost of {writers(context)[1](total.cost)}"
+    return f"Over {span(queue)}, {points.catch(total, context.is_estimated)}{cost}."
 
 
-def period_marks(row: Mapping[str, Any]) -> str:
-    """Mark a period that is partial, or that has too few of its labels to be judged alone."""
-    return ("*" if row["partial"] else "") + ("?" if row["complete"] < _YOUNG else "")
+def span(queue: Queue) -> str:
+    """Say how many periods the totals are of."""
+    return counted(len(queue.sweeps), queue.rule.per)
 
 
-def period_keys(rows: Sequence[Sequence[str]], per: str) -> list[str]:
-    """Explain the marks at the ends of a table's rows."""
-    keys = {
-        "*": f"*: the rows cover only part of this {per}.",
-        "?": f"?: under {_YOUNG:.0%} of this {per}'s labels are in, too few to judge it alone.",
-    }
-    return [meaning for mark, meaning in keys.items() if any(mark in row[-1] for row in rows)]
+def next_check(queue: Queue, saving: float) -> str:
+    """Say what one more case in each period is worth."""
+    write, per, periods = writers(queue.context)[1], queue.rule.per, len(queue.sweeps)
+    effect = f"save {write(saving)}" if saving >= 0 else f"add {write(-saving)} to the cost"
+    each = f": {write(abs(saving) / periods)} each {per}" if periods > 1 and saving else ""
+    return f"One more check each {per} would {effect} over {span(queue)}{each}."
 
 
-def abridged(rows: list[list[str]]) -> tuple[list[list[str]], list[str]]:
-    """Keep the ends of a long table of periods, and say where the rest is."""
-    if len(rows) <= _MOST_PERIODS:
-        return rows, []
-    where = "--json" if speaks_flags.get() else ".periods"
-    gap = ["..."] + [""] * (len(rows[0]) - 1)
-    return [*rows[:10], gap, *rows[-10:]], [f"All {len(rows):,} periods are in {where}."]
+def against(queue: Queue, other: Alternative) -> str:
+    """Set another capacity beside the present one."""
+    (cases, money), now = writers(queue.context), queue.total
+    more = other.total.tp - now.tp
+    text = f"catches {cases(abs(more))} {'more' if more >= 0 else 'fewer'}"
+    if now.cost is not None and other.total.cost is not None:
+        saved = now.cost - other.total.cost
+        text += f" and costs {money(abs(saved))} {'less' if saved >= 0 else 'more'}"
+    return f"Against a capacity of {max(queue.rule.capacities):,}, that {text}."
+
+
+def worst_periods(queue: Queue) -> list[str]:
+    """Name the dearest periods, or without costs those with the most misses."""
+    cases, money = writers(queue.context)
+    by, write = ("fn", cases) if queue.total.cost is None else ("cost", money)
+    return worst(queue.periods, queue.rule.per, by, write)
+
+
+def outlook(queue: Queue) -> list[str]:
+    """Say what as many new periods will cost, and a year of them."""
+    cost, money = queue.forecast_cost, queue.context.money
+    if cost is None or math.isnan(cost.low):
+        return []
+    return [points.forecast_sentence(cost, money), *yearly_sentences(queue.yearly, money)]
+
+
+def worth(queue: Queue) -> list[str]:
+    """Say what one more check is worth, and where more stop paying."""
+    others, best = queue.alternatives, queue.best_capacity
+    saving = others[max(queue.rule.capacities)].next_saving
+    if saving is None:
+        return [f"To see where more capacity stops paying, add {how_to_give_costs()}."]
+    if best is None:
+        end = f"More capacity still pays at {rough(queue.capacities.reach)}, the most looked at."
+    else:
+        cost = writers(queue.context)[1](queue.capacity_table.filter(capacity=best)["cost"].item())
+        end = f"Capacity stops paying past {best:,}, where the cost is {cost}."
+        if queue.rule.skip_caught:
+            tried = listing(f"{size:,}" for size in others)
+            end = f"Of {tried}, the cheapest capacity is {best:,}, where the cost is {cost}."
+    return [next_check(queue, saving), end]
 
 
 def _headline(queue: Queue) -> Section:
-    total, rule, context = queue.total, queue.rule, queue.context
+    rule, context = queue.rule, queue.context
+    cases, _ = writers(context)
     lines = [
         f"{rule.describe(context.origin.columns)}.",
-        f"Over {counted(len(queue.sweeps), rule.per)}, {points.catch(total, context.is_estimated)}"
-        + ("." if total.cost is None else f", at a cost of {amount(total.cost)}."),
-        f"Missed for want of capacity: {amount(queue.missed_for_capacity)}. "
-        f"Unused capacity: {amount(queue.unused_capacity)}.",
-        *points.ranking_hint(queue.expected_loss_saving),
+        outcome(queue, queue.total),
+        f"Missed for want of capacity: {cases(queue.missed_for_capacity)}. "
+        f"Unused capacity: {cases(queue.unused_capacity)}.",
+        *worst_periods(queue),
+        *outlook(queue),
+        *points.ranking_hint(queue.expected_loss_saving, context.money),
     ]
+    write = {name: writer(name, context.money) for name in queue.intervals}
     rows = [
-        [name, writer(name)(estimate.value), ranged(estimate, writer(name))]
+        [name, write[name](estimate.value), ranged(estimate, write[name])]
         for name, estimate in queue.intervals.items()
         if name != "alerts"
     ]
@@ -86,58 +120,52 @@ def _headline(queue: Queue) -> Section:
 
 
 def _periods(queue: Queue) -> Section:
-    priced, per = queue.total.cost is not None, queue.rule.per
-    rows, remarks = abridged(
+    per, (cases, _) = queue.rule.per, writers(queue.context)
+    rows = [
         [
-            [
-                period_name(row["period"], per),
-                *_figures(row, priced),
-                amount(row["unused_capacity"]),
-                amount(row["missed_for_capacity"]),
-            ]
-            for row in queue.periods.iter_rows(named=True)
+            period_name(row["period"], per),
+            *_figures(queue, row),
+            cases(row["unused_capacity"]),
+            cases(row["missed_for_capacity"]),
         ]
-    )
-    header = ["", "alerts", "hits", "precision", "recall", *["cost"] * priced, "unused", "overflow"]
-    remarks.append("Overflow is the positives missed for want of capacity.")
-    if any("undefined" in row for row in rows):
-        remarks.append("Precision is undefined with no alerts, and recall with no positives.")
-    return Section(f"{per.title()} by {per}", [Table(header, rows), *remarks])
+        for row in queue.periods.iter_rows(named=True)
+    ]
+    table = Table(["", *_headings(queue), "unused", "overflow"], rows)
+    key = "Overflow is the positives missed for want of capacity."
+    return periods_section(f"{per.title()} by {per}", table, [key])
 
 
-def _figures(row: dict[str, Any], priced: bool) -> list[str]:
-    ratios = [share(row["precision"]), share(row["recall"])]
-    return [amount(row["alerts"]), amount(row["tp"]), *ratios, *[amount(row["cost"])] * priced]
+def _headings(queue: Queue) -> list[str]:
+    return ["alerts", "hits", "precision", "recall", *["cost"] * (queue.total.cost is not None)]
+
+
+def _figures(queue: Queue, row: Mapping[str, Any]) -> list[str]:
+    cases, money = writers(queue.context)
+    figures = [
+        count(row["alerts"]),
+        cases(row["tp"]),
+        share(row["precision"]),
+        share(row["recall"]),
+    ]
+    return figures if row["cost"] is None else [*figures, money(row["cost"])]
 
 
 def _capacity(queue: Queue) -> Section:
-    rule, priced, cheapest = queue.rule, queue.total.cost is not None, queue.best_capacity
-    now = max(rule.capacities)
+    now, priced = max(queue.rule.capacities), queue.total.cost is not None
     table = {row["capacity"]: row for row in queue.capacity_table.iter_rows(named=True)}
-    wanted = [now * factor for factor in (0.25, 0.5, 0.75, 1, 1.25, 1.5, 2)] + [cheapest or now]
+    wanted = [now * factor for factor in (0.25, 0.5, 0.75, 1, 1.25, 1.5, 2)]
+    wanted.append(queue.best_capacity or now)
     sizes = sorted({min(table, key=lambda size: abs(size - want)) for want in wanted} - {0})
     rows = [
         [
             f"{size:,}{' (now)' * (size == now)}",
-            *_figures(table[size], priced),
-            *[amount(table[size]["next_saving"])] * priced,
+            *_figures(queue, table[size]),
+            *([writers(queue.context)[1](table[size]["next_saving"])] if priced else []),
         ]
         for size in sizes
     ]
-    header = ["capacity", "alerts", "hits", "precision", "recall", *["cost", "next saves"] * priced]
-    if not priced:
-        lines = [f"To see where more capacity stops paying, add {how_to_give_costs()}."]
-    else:
-        saving = table[now]["next_saving"]
-        effect = f"save {amount(saving)}" if saving >= 0 else f"add {amount(-saving)} to the cost"
-        lines = [f"One more case each {rule.per} would {effect}, over all these {rule.per}s."]
-        if cheapest is None:
-            lines.append(
-                f"More capacity still pays at {rough(queue.capacities.reach)}, the most looked at."
-            )
-        else:
-            cost = amount(table[cheapest]["cost"])
-            lines.append(f"Capacity stops paying past {cheapest:,}, where the cost is {cost}.")
-    if not isinstance(rule.capacity, int):
+    lines = worth(queue)
+    if not isinstance(queue.rule.capacity, int):
         lines.append("Capacity here is the busiest weekday's; other working days move with it.")
+    header = ["capacity", *_headings(queue), *["next saves"] * priced]
     return Section("What is more capacity worth?", [*lines, Table(header, rows)])

@@ -2,20 +2,31 @@
 
 import math
 from dataclasses import astuple
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from cutline.assessment.change import CAUSES
+from cutline.assessment.periods import YOUNG
 from cutline.assessment.verdict import LimitCheck
-from cutline.core.numbers import amount, percent, rough, share, typed
+from cutline.core.money import Money
+from cutline.core.numbers import percent, rough, share, typed
 from cutline.fitting.limits import LIMITS
 from cutline.metrics.estimate import Estimate, ranged
 from cutline.present.document import Section, Table
 from cutline.present.wording import points
 from cutline.present.wording.labels import is_young, labels_section
-from cutline.present.wording.names import NAMES, writer
-from cutline.present.wording.queue import abridged, period_keys, period_marks, period_name
-from cutline.results.fitted import FittedAnswer
+from cutline.present.wording.names import NAMES, count, turned, writer, writers
+from cutline.present.wording.periods import (
+    period_keys,
+    period_marks,
+    period_name,
+    periods_section,
+    worst,
+)
+from cutline.results.context import Context
+from cutline.results.points import OperatingPoint
 from cutline.results.review import Review
+from cutline.rules.rule import Columns, Rule
 
 _UNKNOWN = "not known"
 CAUSE_NAMES = {
@@ -26,18 +37,27 @@ CAUSE_NAMES = {
 }
 
 
+class NamedRule(NamedTuple):
+    """A rule under a name that says what part it plays, and what it does on the new rows."""
+
+    name: str
+    rule: str
+    outcome: str
+
+
 def sections(review: Review) -> list[Section]:
     """Return any alarms, the verdict, promised against delivered, and why the cost changed."""
     checks = [_limit(name, check) for name, check in review.limits.items()]
     return [
         Section(None, [f"Alarm: {alarm}" for alarm in review.alarms]),
         Section(None, [f"{headline(review)}.", *grounds(review)]),
+        Section(None, [f"{name}: {rule}. {outcome}" for name, rule, outcome in rules(review)]),
         labels_section(review.labels),
         _promised(review),
         Section("Do the limits still hold?", checks),
         _fresh(review),
         _change(review),
-        points.segments_section(review.segments, "under this policy"),
+        points.segments_section(review.segments, "under this policy", review.context.money),
         _periods(review),
     ]
 
@@ -55,20 +75,81 @@ def grounds(review: Review) -> list[str]:
     """Say why."""
     if review.reasons:
         return list(review.reasons)
-    saving, least, write = review.saving, review.material_saving, writer(review.saving_in)
-    if saving is None:
-        return ["No limit is clearly broken, and there is no fresh decision to compare it with."]
-    if least and saving.low > 0 and saving.value < least:
-        why = (
-            f"a fresh decision gains {write(saving.value)}, under the {write(least)} that would be "
-            "worth a change"
-        )
-    else:
-        why = "no clear and material saving is in reach"
-    lines = [f"No limit is clearly broken, and {why}."]
-    if review.alarms:
+    lines = [f"No limit is clearly broken, and {_why_keep(review)}."]
+    if review.alarms and review.saving:
         lines.append("No other threshold mends what the alarms say.")
     return lines
+
+
+def _why_keep(review: Review) -> str:
+    saving, least = review.saving, review.material_saving or 0
+    write = writer(review.saving_in, review.context.money)
+    if saving is None:
+        return "there is no fresh decision to compare it with"
+    if saving.value <= 0:
+        return "a fresh decision would do no better"
+    gain = f"a fresh decision would {_gain(review, saving.value)}"
+    if saving.value < least:
+        return f"{gain}, under the {write(least)} that would be worth a change"
+    if saving.low > 0:
+        return f"though {gain}, that was so when the policy was made"
+    return f"though {gain}, that may be chance"
+
+
+def _gain(review: Review, saving: float) -> str:
+    size = writer(review.saving_in, review.context.money)(abs(saving))
+    if review.saving_in == "cost":
+        return f"save about {size}" if saving >= 0 else f"cost about {size} more"
+    return f"{'raise' if saving >= 0 else 'lower'} {review.saving_in} by about {size}"
+
+
+def fresh_verdict(review: Review) -> str:
+    """Say in a few words what deciding anew would gain, if that is known."""
+    if review.saving is None:
+        return ""
+    if review.verdict == "keep" and review.saving.value <= 0:
+        return "Deciding anew would do no better"
+    doubt = ", but that may be chance" * (review.saving.value > 0 and not review.saving.low > 0)
+    return f"Deciding anew would {_gain(review, review.saving.value)}{doubt}"
+
+
+def rules(review: Review) -> list[NamedRule]:
+    """Return the policy's rule, and beside it the one that these rows would give."""
+
+    def outcome(point: OperatingPoint) -> str:
+        caught = points.catch(point, review.context.is_estimated)
+        if point.cost is not None and not math.isnan(point.cost):
+            caught += f", at a cost of {writers(review.context)[1](point.cost)}"
+        return f"On these rows, {caught}."
+
+    old, revise = review.reviewed, review.verdict == "revise"
+    name = "The old rule" if revise else "The rule in use"
+    own = None if old.rule.needs.costs else review.context  # Its rows go by their scores.
+    found = [NamedRule(name, _brief(old.rule, old.columns, own), outcome(review.delivered))]
+    if fresh := review.fresh:
+        name = "The new rule" if revise else "A fresh rule, not adopted"
+        rule = _brief(fresh.rule, fresh.context.origin.columns, fresh.context)
+        found.append(NamedRule(name, rule, outcome(fresh.outcome)))
+    return found
+
+
+def worst_periods(review: Review) -> list[str]:
+    """Name the dearest periods with enough of their labels in, or those with the most misses."""
+    if review.periods is None:
+        return []
+    cases, money = writers(review.context)
+    by, write = ("fn", cases) if review.delivered.cost is None else ("cost", money)
+    judged = review.periods.filter(review.periods["complete"] >= YOUNG)
+    return worst(judged, review.per or "day", by, write)
+
+
+def main_cause(review: Review) -> str:
+    """Say what moved the cost most, the number of rows aside, if anything clearly did."""
+    causes = [cause for cause in review.clear_causes if cause != "volume"]
+    if not causes:
+        return ""
+    start = "The number of rows aside, what" if review.clear_causes[0] == "volume" else "What"
+    return f"{start} moved the cost most is {CAUSE_NAMES[causes[0]]}."
 
 
 def cause_sentence(review: Review) -> str:
@@ -105,7 +186,7 @@ def _promised(review: Review) -> Section:
         ],
     ]
     for name, promise in review.promised.items():
-        write, delivered = writer(name), getattr(review.delivered, name)
+        write, delivered = writer(name, review.context.money), getattr(review.delivered, name)
         if name != "alerts" and not review.is_estimable:
             rows.append([name, write(promise.value), ranged(promise, write), _UNKNOWN])
             continue
@@ -114,13 +195,11 @@ def _promised(review: Review) -> Section:
             each = Estimate(*(1000 * end / then.rows for end in astuple(promise)))
             delivered *= 1000 / now.rows
             rows.append(
-                ["cost for 1,000", rough(each.value), ranged(each, rough), rough(delivered)]
+                ["cost for 1,000", write(each.value), ranged(each, write), write(delivered)]
             )
-    rule = review.reviewed.rule.describe(review.reviewed.columns)
     return Section(
         "Promised against delivered",
         [
-            f"{rule}: {points.catch(review.delivered, review.context.is_estimated)}.",
             Table(["", "promised", "95% interval", "delivered"], rows),
             *points.why_undefined([review.delivered] if math.isnan(review.delivered.lift) else []),
             points.data_sentence(review.context),
@@ -139,27 +218,28 @@ def _limit(name: str, check: LimitCheck) -> str:
     return f"{subject} is missed, at {value}, but by too little to tell from noise or to matter."
 
 
-def fresh_rule(fresh: FittedAnswer) -> str:
-    """Say the fresh rule, with as few digits as flag the same rows."""
+def _brief(rule: Rule, columns: Columns, context: Context | None) -> str:
+    """Say a rule with as few digits as flag the same rows, if there are rows in its order."""
 
     def write(threshold: float) -> str:
-        return typed(fresh.context.shortened([threshold]).get(threshold, threshold))
+        short = context.shortened([threshold]) if context else {}
+        return typed(short.get(threshold, threshold))
 
-    return fresh.rule.describe(fresh.context.origin.columns, write)
+    return rule.describe(columns, write)
 
 
 def _fresh(review: Review) -> Section:
     fresh, saving = review.fresh, review.saving
     if fresh is None or saving is None:
         return Section(None, [])
-    lines = [f"{fresh_rule(fresh)}."]
+    size = saving if saving.value >= 0 else turned(saving)
+    write = writer(review.saving_in, review.context.money)
+    interval = "" if math.isnan(size.low) else f" (98% interval: {ranged(size, write)})"
+    lines = [f"Judged out of sample, it would {_gain(review, saving.value)}{interval}."]
+    if saving.value < 0 and review.verdict == "revise":
+        lines.append("That is the price of keeping within the limits and capacity of today.")
     if fresh.rule.needs.costs:
         lines.append("It goes by today's costs, and by a new check of the calibration.")
-    measure = review.saving_in
-    write = writer(measure)
-    gain = "The saving" if measure == "cost" else f"The gain in {measure}"
-    interval = "" if math.isnan(saving.low) else f" (98% interval: {ranged(saving, write)})"
-    lines.append(f"{gain}, judged out of sample, is {write(saving.value)}{interval}.")
     return Section("What would a fresh decision do?", [*lines, *fresh.remarks])
 
 
@@ -167,11 +247,12 @@ def _change(review: Review) -> Section:
     parts = review.change_intervals
     if not parts:
         return Section(None, [])
+    write = partial(signed, review.context.money)
     rows = [
         [
             cause,
-            _signed(parts[cause].value),
-            "" if cause == "volume" else ranged(parts[cause], _signed),
+            write(parts[cause].value),
+            "" if cause == "volume" else ranged(parts[cause], write),
         ]
         for cause in (*CAUSES, "total")
     ]
@@ -179,28 +260,26 @@ def _change(review: Review) -> Section:
     return Section("Why did the cost change?", [cause_sentence(review), table])
 
 
-def _signed(value: float) -> str:
+def signed(money: Money, value: float) -> str:
+    """Write a change in cost."""
     value = round(value, 6)
-    return f"+{rough(value)}" if value > 0 else rough(value)
+    return "+" * (value > 0) + money.rough(value)
 
 
 def _periods(review: Review) -> Section:
     if review.periods is None:
         return Section(None, [])
     priced, per = review.delivered.cost is not None, review.per or "day"
-    money = rough if review.context.is_estimated else amount
+    _, money = writers(review.context)
 
     def cells(row: dict[str, Any]) -> list[str]:
         figures = [share(row["precision"]), share(row["recall"])]
         figures += [money(row["cost"])] if priced else []
         if is_young(row):
             figures = [""] * len(figures)
-        return [period_name(row["period"], per), amount(row["alerts"]), *figures, period_marks(row)]
+        return [period_name(row["period"], per), count(row["alerts"]), *figures, period_marks(row)]
 
-    rows, remarks = abridged([cells(row) for row in review.periods.iter_rows(named=True)])
-    if any("undefined" in row for row in rows):
-        remarks.append("Precision is undefined with no alerts, and recall with no positives.")
-    header = ["", "alerts", "precision", "recall", *["cost"] * priced, ""]
-    return Section(
-        f"{per.title()} by {per}", [Table(header, rows), *period_keys(rows, per), *remarks]
-    )
+    rows = [cells(row) for row in review.periods.iter_rows(named=True)]
+    table = Table(["", "alerts", "precision", "recall", *["cost"] * priced, ""], rows)
+    remarks = [*worst_periods(review), *period_keys(rows, per)]
+    return periods_section(f"{per.title()} by {per}", table, remarks)

@@ -1,13 +1,15 @@
 """What thresholds by segment say."""
 
-from cutline.core.numbers import amount, rough, share
+from cutline.core.numbers import rough, share
 from cutline.metrics.estimate import ranged
 from cutline.present.document import Section, Table
 from cutline.present.wording import decision, points
 from cutline.present.wording.calibration import calibration_section
 from cutline.present.wording.labels import labels_section
-from cutline.present.wording.names import writer
+from cutline.present.wording.names import count, turned, writer
 from cutline.results.segmented import SegmentedDecision
+
+WORTH_IT = "Is a threshold for each segment worth it?"
 
 
 def sections(answer: SegmentedDecision) -> list[Section]:
@@ -16,12 +18,13 @@ def sections(answer: SegmentedDecision) -> list[Section]:
     shown = () if answer.segments is answer.by_segment else answer.segments
     return [
         decision.headline(answer, text),
-        Section("Is a threshold for each segment worth it?", [worth(answer, text)]),
+        Section(WORTH_IT, [worth(answer, text)]),
         _each(answer, text),
         labels_section(answer.labels),
         decision.limits(answer),
         calibration_section(answer.calibration),
-        points.segments_section(shown, "under this rule"),
+        points.segments_section(shown, "under this rule", answer.context.money),
+        *decision.further_sections(answer),
     ]
 
 
@@ -35,13 +38,11 @@ def worth(answer: SegmentedDecision, text: points.Thresholds) -> str:
     saving, measure = answer.segment_saving, answer.goal.objective
     if saving is None:
         return "Yes: no single threshold meets the limits."
-    write = writer(measure)
-    gain = (
-        f"save {write(saving.value)}"
-        if measure == "cost"
-        else f"add {write(saving.value)} to {measure}"
-    )
-    figure = f"On new data, separate thresholds {gain} ({ranged(saving, write)})"
+    write = writer(measure, answer.context.money)
+    size = saving if saving.value >= 0 else turned(saving)
+    gains = ("save {}", "cost {} more") if measure == "cost" else ("add {} to ", "take {} off ")
+    gain = gains[saving.value < 0].format(write(size.value)) + measure * (measure != "cost")
+    figure = f"On new data, separate thresholds {gain} ({ranged(size, write)})"
     if saving.low > 0:
         return f"Yes. {figure} against one threshold of {text[answer.threshold]}."
     return (
@@ -58,9 +59,9 @@ def _each(answer: SegmentedDecision, text: points.Thresholds) -> Section:
             text[segment.threshold],
             rough(segment.rows),
             rough(segment.positives),
-            amount(segment.alerts),
+            count(segment.alerts),
             share(segment.recall),
-            *([rough(segment.cost or 0)] if priced else []),
+            *([answer.context.money.rough(segment.cost or 0)] if priced else []),
         ]
         for segment in answer.by_segment
     ]

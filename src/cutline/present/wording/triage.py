@@ -1,18 +1,20 @@
 """What a rule with several actions says."""
 
 from cutline.core.errors import listing, option, quote
-from cutline.core.numbers import amount, rough
 from cutline.metrics.estimate import ranged
 from cutline.present.document import Section, Table
 from cutline.present.wording import points
 from cutline.present.wording.calibration import calibration_section
+from cutline.present.wording.fields import yearly_sentences
 from cutline.present.wording.labels import labels_section
+from cutline.present.wording.names import writers
 from cutline.results.triage import Triage
 
 
 def sections(triage: Triage) -> list[Section]:
     """Return the rule and its future, then what fewer actions or more places would do."""
     opening = [f"{headline(triage)}.", outlook(triage), *savings(triage), *unused(triage)]
+    opening += yearly_sentences(triage.yearly, triage.context.money)
     return [
         Section(None, [*opening, _actions(triage), *_remarks(triage)]),
         labels_section(triage.labels),
@@ -20,7 +22,9 @@ def sections(triage: Triage) -> list[Section]:
         *(_capacity(triage, action) for action in triage.capacity_worth),
         calibration_section(triage.calibration),
         points.segments_section(
-            triage.segments, f"where all but {quote(triage.rule.default)} is an alert"
+            triage.segments,
+            f"where all but {quote(triage.rule.default)} is an alert",
+            triage.context.money,
         ),
     ]
 
@@ -33,21 +37,21 @@ def headline(triage: Triage) -> str:
 
 def outlook(triage: Triage) -> str:
     """Say what it costs, and will cost."""
-    expected = triage.expected_cost
+    forecast, write = triage.forecast_cost or triage.expected_cost, triage.context.money.rough
     return (
         f"That costs {_figure(triage, triage.cost)} here. On as many new rows, expect "
-        f"{rough(expected.value)} ({ranged(expected, rough)})."
+        f"{write(forecast.value)} ({ranged(forecast, write)})."
     )
 
 
 def savings(triage: Triage) -> list[str]:
     """Say what it saves against simpler rules."""
-    lines = []
+    lines, write = [], triage.context.money.rough
     if saving := triage.saving:
         pair = f"the best rule with two actions, {listing(map(quote, triage.pairs[0].actions))}"
         if saving.low > 0:
             lines.append(
-                f"It saves {rough(saving.value)} ({ranged(saving, rough)}) against {pair}."
+                f"It saves {write(saving.value)} ({ranged(saving, write)}) against {pair}."
             )
         else:
             lines.append(f"It is not clearly cheaper than {pair}.")
@@ -58,8 +62,9 @@ def savings(triage: Triage) -> list[str]:
 
 def unused(triage: Triage) -> list[str]:
     """Say which actions are never worth taking."""
+    write = triage.context.money.rough
     return [
-        f"{quote(action)} is never worth taking: its cost must fall by {rough(fall)} a row."
+        f"{quote(action)} is never worth taking: its cost must fall by {write(fall)} a row."
         if fall
         else f"{quote(action)} is never taken: no band that it has room for does better with it."
         for action, fall in triage.unused.items()
@@ -73,18 +78,18 @@ def worth(triage: Triage, action: str) -> str:
     span = f"over all these {per}s" if per else "on these rows"
     if saving <= 0:
         return f"{place} would save nothing {span}."
-    return f"{place} would save about {rough(saving)} {span}."
+    return f"{place} would save about {triage.context.money.rough(saving)} {span}."
 
 
 def _figure(triage: Triage, value: float) -> str:
-    return f"about {rough(value)}" if triage.context.is_estimated else amount(value)
+    return "about " * triage.context.is_estimated + writers(triage.context)[1](value)
 
 
 def _actions(triage: Triage) -> Table:
-    write = rough if triage.context.is_estimated else amount
+    write, money = writers(triage.context)
     classes = list(triage.rule.needs.classes)
     rows = [
-        [name, write(own.rows), *(write(own.counts[label]) for label in classes), write(own.cost)]
+        [name, write(own.rows), *(write(own.counts[label]) for label in classes), money(own.cost)]
         for name, own in triage.actions.items()
     ]
     return Table(["", "rows", *classes, "cost"], rows)
@@ -99,11 +104,12 @@ def _remarks(triage: Triage) -> list[str]:
 
 
 def _pairs(triage: Triage) -> Section:
+    money = triage.context.money
     rows = [
-        [" and ".join(pair.actions), amount(pair.cost), rough(pair.expected_cost)]
+        [" and ".join(pair.actions), money.amount(pair.cost), money.rough(pair.expected_cost)]
         for pair in triage.pairs
     ]
-    every = ["all the actions", amount(triage.cost), rough(triage.expected_cost.value)]
+    every = ["all the actions", money.amount(triage.cost), money.rough(triage.expected_cost.value)]
     table = Table(["", "on these rows", "on new data"], [every, *rows])
     return Section("What would two actions cost?", [table] if rows else [])
 
@@ -111,7 +117,7 @@ def _pairs(triage: Triage) -> Section:
 def _capacity(triage: Triage, action: str) -> Section:
     curve, now = triage.capacity_worth[action], triage.actions[action].capacity
     rows = [
-        [f"{size:,} (now)" if size == now else f"{size:,}", amount(cost)]
+        [f"{size:,} (now)" if size == now else f"{size:,}", triage.context.money.amount(cost)]
         for size, cost in zip(curve.capacities, curve.costs, strict=True)
     ]
     title = f"What is more capacity for {quote(action)} worth?"

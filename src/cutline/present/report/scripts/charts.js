@@ -3,12 +3,18 @@
 import { byId } from "cutline/dom.js";
 
 const CLEAR = "rgba(0,0,0,0)";
+const LOOK = { paper_bgcolor: CLEAR, plot_bgcolor: CLEAR, dragmode: false };
 const CONFIG = { displayModeBar: false, doubleClick: false };
 /** Paper is not laid out yet when printing starts, so charts take sizes that fit A4 and Letter. */
-const PAPER = { wide: 655, half: 308, height: 225 };
+const PAPER = { wide: 655, half: 308, height: 225, font: 10 };
+const SCREEN = { height: 330, font: 12 };
+const ONE_LINE = 30;
 
 export class Charts {
   #specs;
+  #changes = {};
+  /** The height of each legend that has been drawn, by its chart and width. */
+  #legends = new Map();
   #stale = new Set();
   #near = new Set();
   #started = false;
@@ -38,30 +44,37 @@ export class Charts {
     this.#redraw(names);
   }
 
-  /** Change the traces with these uids, and the settings of these axes. */
-  update(name, traces, axes = {}) {
-    const spec = this.#specs[name];
-    spec.data = spec.data.map((trace) => ({ ...trace, ...traces[trace.uid] }));
-    for (const [axis, settings] of Object.entries(axes)) Object.assign(spec.layout[axis], settings);
-    this.#redraw([name]);
+  /**
+   * Show the charts as Python made them, but for `changes`. Each has new parts of `traces` by uid,
+   * and `ranges` by axis; or is `null` for a chart with nothing to show.
+   */
+  show(changes) {
+    const names = Object.keys(this.#specs);
+    const changed = names.filter((name) => changes[name] || this.#changes[name]);
+    for (const name of names) byId(`figure-${name}`).hidden = changes[name] === null;
+    this.#changes = changes;
+    this.#redraw(changed);
   }
 
-  trace(name, uid) {
-    return this.#specs[name].data.find((trace) => trace.uid === uid);
+  /** An axis's range as Python made it. */
+  range(name, axis) {
+    return this.#specs[name].layout[axis].range;
   }
 
   /** Report the place on a chart's x axis that is clicked or dragged over. */
   onDrag(name, report) {
     const chart = byId(`chart-${name}`);
+    // The axis may grow to keep the answer in view, which must not move what is under the pointer.
+    let [low, high] = [0, 1];
     const follow = (event) => {
       const area = chart.querySelector(".nsewdrag").getBoundingClientRect();
-      const [low, high] = this.#specs[name].layout.xaxis.range;
       report(low + ((event.clientX - area.left) / area.width) * (high - low));
     };
     chart.classList.add("draggable");
     chart.addEventListener("pointerdown", (event) => {
       if (event.button !== 0 || !event.target.matches(".nsewdrag")) return;
       chart.setPointerCapture(event.pointerId);
+      [low, high] = chart.layout.xaxis.range;
       // A finger that lands on a chart may only mean to scroll.
       if (event.pointerType !== "touch") follow(event);
     });
@@ -108,20 +121,23 @@ export class Charts {
     this.#stale.delete(name);
     const chart = byId(`chart-${name}`);
     if (!chart.clientWidth) return;
-    const { data, layout } = this.#specs[name];
-    const look = {
-      paper_bgcolor: CLEAR,
-      plot_bgcolor: CLEAR,
-      dragmode: false,
-      ...this.#size(chart),
+    const { traces = {}, ranges = {} } = this.#changes[name] ?? {};
+    const spec = this.#specs[name];
+    const data = spec.data.map((trace) => ({ ...trace, ...traces[trace.uid] }));
+    const size = this.#printing ? PAPER : SCREEN;
+    const width = size[chart.closest(".wide") ? "wide" : "half"] ?? chart.clientWidth;
+    const draw = (legend) => {
+      const layout = { ...structuredClone(spec.layout), ...LOOK, width };
+      layout.height = (layout.height ?? size.height) + Math.max(legend - ONE_LINE, 0);
+      layout.font.size = size.font;
+      for (const [axis, range] of Object.entries(ranges)) layout[axis].range = range;
+      Plotly.react(chart, data, layout, CONFIG);
     };
-    const sized = { ...structuredClone(layout), ...look };
-    if (this.#printing) sized.font.size = 10;
-    Plotly.react(chart, data, sized, CONFIG);
-  }
-
-  #size(chart) {
-    if (!this.#printing) return { width: chart.clientWidth, height: chart.clientHeight };
-    return { width: chart.closest(".wide") ? PAPER.wide : PAPER.half, height: PAPER.height };
+    // A chart grows by its legend's lines, so that many or long names never squeeze the plot.
+    const key = `${name} ${width}`;
+    draw(this.#legends.get(key) ?? 0);
+    if (this.#legends.has(key)) return;
+    this.#legends.set(key, Number(chart.querySelector(".legend .bg")?.getAttribute("height") ?? 0));
+    if (this.#legends.get(key) > ONE_LINE) draw(this.#legends.get(key));
   }
 }

@@ -1,9 +1,8 @@
-/** The counts at each threshold, and the formulas of metrics/registry.py that the page needs. */
+/** What Python counted at each threshold, and what that costs at other prices. */
 
 import { columns, floats } from "cutline/packed.js";
 
-const CELLS = ["fn", "fp", "tp", "tn"];
-const ratio = (top, bottom) => (bottom === 0 ? Number.NaN : top / bottom);
+export const CELLS = ["fn", "fp", "tp", "tn"];
 
 export const isPriced = (settings) => settings.fn !== null && settings.fp !== null;
 
@@ -11,22 +10,16 @@ export class Curve {
   /** What each outcome's price multiplies: its count, or its rows' own costs. */
   #units;
 
-  constructor({ sign, thresholds, short, counts, money }) {
-    const cells = columns(counts);
-    const { tp, fp, fn, tn } = cells;
-    this.#units = { ...cells, ...columns(money) };
+  constructor({ sign, thresholds, short, measures, money, thinned }) {
+    this.measures = columns(measures);
+    this.#units = { ...this.measures, ...columns(money) };
     /** -1 where low scores are the ones flagged. */
     this.sign = sign;
     this.thresholds = floats(thresholds);
+    /** The thresholds with as few digits as flag the same rows. */
     this.short = floats(short);
-    this.length = tp.length;
-    this.measures = {
-      ...cells,
-      alerts: tp.map((hits, i) => hits + fp[i]),
-      precision: tp.map((hits, i) => ratio(hits, hits + fp[i])),
-      recall: tp.map((hits, i) => ratio(hits, hits + fn[i])),
-      fpr: fp.map((alarms, i) => ratio(alarms, alarms + tn[i])),
-    };
+    this.length = this.thresholds.length;
+    this.thinned = thinned;
   }
 
   /** The cost at one position. */
@@ -48,7 +41,7 @@ export class Curve {
       isPriced(prices) && prices.fp * (fp[i] - fp[i - 1]) < prices.tn * (tn[i - 1] - tn[i]);
     const found = [0];
     for (let i = 1; i < this.length; i++)
-      if (tp[i] > tp[i - 1] || pays(i) || i === this.length - 1) found.push(i);
+      if (tp[i] > tp[i - 1] || pays(i) || i === 1 || i === this.length - 1) found.push(i);
     return found;
   }
 
@@ -60,15 +53,21 @@ export class Curve {
     );
   }
 
-  point(prices, i) {
+  /** The shortest threshold that leads back to a position. */
+  typed(i) {
+    return this.position(this.short[i]) === i ? this.short[i] : this.thresholds[i];
+  }
+
+  /** Whether a threshold is known to flag the same rows as its position. */
+  holds(threshold) {
+    const i = this.position(threshold);
+    const isEnd = i === 0 || i === this.length - 1;
+    return !this.thinned || isEnd || this.sign * threshold >= this.sign * this.short[i];
+  }
+
+  point(prices, i, threshold = this.short[i]) {
     const measured = Object.entries(this.measures).map(([name, values]) => [name, values[i]]);
     const cost = isPriced(prices) ? this.cost(prices, i) : null;
-    return {
-      ...Object.fromEntries(measured),
-      position: i,
-      threshold: this.thresholds[i],
-      short: this.short[i],
-      cost,
-    };
+    return { ...Object.fromEntries(measured), position: i, threshold, cost };
   }
 }

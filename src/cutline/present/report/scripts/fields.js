@@ -1,47 +1,91 @@
-/** The number inputs. Each has the id of the setting that it changes. */
+/** The text fields. A state holds their text, and a setting is whatever all of its text says. */
 
 import { byId } from "cutline/dom.js";
+import { DATA } from "cutline/packed.js";
+import { count, exactPercent, say } from "cutline/words.js";
 
-const inputs = () => document.querySelectorAll(".controls input[type=number]");
+const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
+const THOUSANDS = /^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/;
+const COUNTS = ["count", "whole"];
 
-function bounds(input) {
-  return [
-    input.min === "" ? -Infinity : Number(input.min),
-    input.max === "" ? Infinity : Number(input.max),
-  ];
+const perAll = (entry) =>
+  Object.fromEntries(DATA.controls.map((control) => [control.name, entry(control)]));
+
+/** Return `{value}`, which is null for a blank, with a `remark` if it could surprise; or `{refusal}`. */
+function read(text, { kind, least, most, blank, refusal }) {
+  const typed = text.normalize("NFKC").trim().replace("−", "-");
+  if (typed === "") return blank ? { value: null } : { refusal };
+  if (kind === "threshold" && typed.toLowerCase() === "none")
+    return { value: DATA.live.curve.sign * Infinity };
+  const isPercent = kind === "share" && typed.endsWith("%");
+  const digits = (isPercent ? typed.slice(0, -1).trim() : typed).replace(/(\d) (?=\d{3}\b)/g, "$1");
+  const [joined, pointed] = [digits.replaceAll(",", ""), digits.replace(",", ".")];
+  const isGrouped = THOUSANDS.test(digits);
+  if (isGrouped && NUMBER.test(pointed) && !COUNTS.includes(kind))
+    return { refusal: say("comma", { joined, pointed: Number(pointed) }) };
+  const plain = isGrouped ? joined : pointed;
+  let value = NUMBER.test(plain) ? Number(plain) + 0 : Number.NaN;
+  if (isPercent || (kind === "share" && value > 1)) value = Number((value / 100).toPrecision(15));
+  const fits = Number.isFinite(value) && value >= (least ?? value) && value <= (most ?? value);
+  if (!fits || (kind === "whole" && !Number.isInteger(value))) return { refusal };
+  if (kind === "share") {
+    const isPlain = isPercent || (value === Number(typed) && value < 1);
+    return { value, remark: isPlain ? "" : say("read_as", { value: exactPercent(value) }) };
+  }
+  const written = COUNTS.includes(kind) ? count(value) : value;
+  return { value, remark: plain === typed ? "" : say("read_as", { value: written }) };
 }
 
-/** Whether a setting has an input that would take this value. `null` is a blank. */
-export function accepts(name, value) {
-  const input = [...inputs()].find((each) => each.id === name);
-  if (!input || input.disabled) return false;
-  const [least, most] = bounds(input);
-  return value === null || (Number.isFinite(value) && value >= least && value <= most);
+/** A setting as its field would show it. */
+export function textOf(value) {
+  if (value === null) return "";
+  return Number.isFinite(value) ? String(value) : "none";
 }
 
-function complain(input, wrong) {
-  const [least, most] = bounds(input);
-  const from = least > -Infinity ? ` of ${least} or more` : "";
-  const range = most < Infinity ? ` from ${least} to ${most}` : from;
-  input.setAttribute("aria-invalid", wrong);
-  byId(`${input.id}-error`).textContent = wrong ? `Not applied. Enter a number${range}.` : "";
+export const ORIGINAL = perAll((control) => control.text);
+
+/** What some texts say: each field's `entries`, the `values`, and the controls that are `refused`. */
+export function readAll(texts) {
+  const entries = perAll((control) => read(texts[control.name], control));
+  const values = perAll(({ name }) => entries[name].value);
+  const refused = DATA.controls.filter(({ name }) => entries[name].refusal);
+  const isOriginal = DATA.controls.every(
+    (control) => values[control.name] === read(control.text, control).value,
+  );
+  return { texts, entries, values, refused, isOriginal };
 }
 
-export function fill(settings) {
-  for (const input of inputs()) {
-    input.value = settings[input.id] ?? "";
-    complain(input, false);
+/** The texts that an address gives, and the original ones for the rest. */
+export const textsIn = (parameters) =>
+  perAll(({ name, text, locked }) => (locked ? text : (parameters.get(name) ?? text)));
+
+/** What a page says in place of an answer while a field is refused. */
+export function refusalOf({ refused, entries }) {
+  const lead = refused.map(({ name, label }) => `${label}: ${entries[name].refusal}`);
+  return { headline: say("refused"), lead };
+}
+
+export function showFields({ texts, entries }) {
+  for (const [name, { refusal, remark }] of Object.entries(entries)) {
+    const input = byId(name);
+    if (input.value !== texts[name]) input.value = texts[name];
+    input.setAttribute("aria-invalid", Boolean(refusal));
+    byId(`${name}-remark`).textContent = refusal ?? remark ?? "";
+    byId(`${name}-printed`).textContent = remark || texts[name] || input.placeholder;
   }
 }
 
-/** Report each acceptable entry as `{name: value}`. */
+/** Report each field's name and its new text. The up and down keys step a number. */
 export function onEntry(report) {
-  for (const input of inputs()) {
-    input.addEventListener("input", () => {
-      const value = input.value === "" ? null : input.valueAsNumber;
-      const wrong = input.validity.badInput || !accepts(input.id, value);
-      complain(input, wrong);
-      if (!wrong) report({ [input.id]: value });
+  for (const control of DATA.controls) {
+    const input = byId(control.name);
+    input.addEventListener("input", () => report(control.name, input.value));
+    input.addEventListener("keydown", (event) => {
+      const step = control.step * ({ ArrowUp: 1, ArrowDown: -1 }[event.key] ?? 0);
+      const next = Number(((read(input.value, control).value ?? 0) + step).toPrecision(12));
+      if (!step || read(String(next), control).value !== next) return;
+      event.preventDefault();
+      report(control.name, String(next));
     });
   }
 }

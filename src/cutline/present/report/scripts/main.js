@@ -1,8 +1,8 @@
-/** Starts the page: the theme, then the charts, then the controls if it has any. */
+/** Starts the page: the theme, then the controls if it has any, then the charts. */
 
 import { Charts } from "cutline/charts.js";
 import { byId, element } from "cutline/dom.js";
-import { unpacked } from "cutline/packed.js";
+import { DATA, unpacked } from "cutline/packed.js";
 
 const root = document.documentElement;
 
@@ -11,14 +11,9 @@ function switchTheme() {
   root.dataset.theme = (root.dataset.theme ?? preferred) === "dark" ? "light" : "dark";
 }
 
-async function start() {
-  root.dataset.scripted = "";
-  byId("theme").addEventListener("click", switchTheme);
-  const data = JSON.parse(await unpacked("packed-data"));
-  const charts = new Charts(data.charts);
-  if (data.kind) (await import(`cutline/${data.kind}.js`)).run(data.live, charts);
-  document.head.append(element("script", { text: await unpacked("packed-plotly") }));
-  charts.start();
-}
-
-start();
+root.dataset.scripted = "";
+byId("theme").addEventListener("click", switchTheme);
+const charts = new Charts(DATA.charts);
+if (DATA.kind) (await import(`cutline/${DATA.kind}.js`)).run(charts);
+document.head.append(element("script", { text: await unpacked("packed-plotly") }));
+charts.start();

@@ -20,3 +20,6 @@ export function floats(base64) {
 export function columns(packed) {
   return Object.fromEntries(Object.entries(packed).map(([name, text]) => [name, floats(text)]));
 }
+
+/** The charts, and on a page with controls their `kind`, `controls`, `sentences` and `live` data. */
+export const DATA = JSON.parse(await unpacked("packed-data"));

@@ -1,70 +1,65 @@
 /** Each party's card: its number at the threshold in view, and whether its limits are met. */
 
 import { isPriced } from "cutline/curve.js";
-import { amount, counted, listing, rate } from "cutline/numbers.js";
-import { showCard } from "cutline/summary.js";
-import { limitValue } from "cutline/wording.js";
+import { DATA } from "cutline/packed.js";
+import { curve } from "cutline/view.js";
+import { cases, money } from "cutline/wording.js";
+import { count, counted, exactPercent, filled, listing, percent, say } from "cutline/words.js";
 
-const ASKS = {
-  min_precision: (value) => `at least ${value} real`,
-  min_recall: (value) => `at least ${value} caught`,
-  max_fpr: (value) => `at most ${value} of harmless rows flagged`,
-  max_alerts: (value) => `at most ${value} alerts`,
-};
+const { limits: LIMITS, original } = DATA.live;
 
-/** Say which of some limits hold at a position, in the words of whoever set them. */
-export function judge(search, position, among = search.limits) {
-  const limits = search.limits.filter((limit) => among.includes(limit));
-  if (!limits.length) return { verdict: "No limit set", status: "none" };
-  const missed = limits.filter((limit) => position < 0 || !search.meets(limit, position));
-  const asks = (missed.length ? missed : limits).map((limit) =>
-    ASKS[limit](limitValue(limit, search.settings[limit])),
-  );
-  if (position < 0) return { verdict: `Asks for ${listing(asks)}`, status: "none" };
-  const status = missed.length ? "missed" : "met";
-  return { verdict: `${missed.length ? "Not met" : "Met"}: ${listing(asks)}`, status };
-}
-
-function investigators(point) {
-  const detail = point.alerts
-    ? `${counted(point.alerts, "alert")} to check, ${amount(point.fp)} false`
-    : "No alerts to check";
-  return { value: rate(point.precision), detail };
-}
-
-function risk(point) {
-  const detail =
-    point.tp + point.fn
-      ? `${amount(point.tp)} caught, ${amount(point.fn)} missed`
-      : "There are no real cases";
-  return { value: rate(point.recall), detail };
-}
-
-function executives({ search, point, settings }, steadied) {
-  if (!isPriced(settings)) return { verdict: "Needs both costs" };
-  if (!point) return { verdict: "No threshold to cost" };
-  const { curve } = search;
-  const figures = {
-    value: amount(point.cost),
-    detail: `Flagging nothing costs ${amount(curve.cost(settings, 0))}`,
-  };
-  const least = search.cheapest();
-  if (search.cheapest([point.position, least]) === point.position) {
-    return { ...figures, verdict: "The lowest on this data", status: "met" };
-  }
-  const extra = `${amount(point.cost - curve.cost(settings, least))} above this data’s lowest`;
-  return { ...figures, verdict: steadied ? `${extra}, for a steadier threshold` : extra };
-}
-
-/** `steadied` says that the threshold in view was chosen on a smoothed curve, with no limit binding. */
-export function showParties(view, steadied) {
-  const { search, point } = view;
-  const position = point?.position ?? -1;
-  const workload = ["min_precision", "max_alerts", "max_fpr"];
-  showCard("precision", {
-    ...(point && investigators(point)),
-    ...judge(search, position, workload),
+/** Say which of some limits hold at a point, in the words of whoever set them. */
+export function judge(search, point, limits = search.limits, met = "met") {
+  if (!limits.length) return { verdict: say("no_limit"), status: "none" };
+  const missed = limits.filter((name) => !point || !search.meets(name, point.position));
+  const asked = (missed.length ? missed : limits).map((name) => {
+    const write = LIMITS[name].isAmount ? count : exactPercent;
+    return filled(LIMITS[name].asks, { value: write(search.settings[name]) });
   });
-  showCard("recall", { ...(point && risk(point)), ...judge(search, position, ["min_recall"]) });
-  showCard("cost", executives(view, steadied));
+  const asks = listing(asked);
+  if (!point) return { verdict: say("asks", { asks }), status: "none" };
+  if (missed.length) return { verdict: say("missed", { asks }), status: "missed" };
+  return { verdict: say(met, { asks }), status: met === "met_unguaranteed" ? "none" : "met" };
+}
+
+function verdictOf(party, { search, point, isOriginal }) {
+  const limits = search.limits.filter((name) => LIMITS[name].party === party);
+  const lapsed = isOriginal ? original.broken : original.guaranteed;
+  const hasLapsed = limits.some((name) => lapsed.includes(name));
+  return judge(search, point, limits, hasLapsed ? "met_unguaranteed" : "met");
+}
+
+function executives({ search, point, settings }) {
+  if (!isPriced(settings)) return { verdict: say("needs_costs") };
+  if (!point) return {};
+  const figures = {
+    value: money(point.cost),
+    detail: say("nothing_costs", { cost: money(curve.cost(settings, 0)) }),
+  };
+  if (search.objective !== "cost" || search.best < 0) return figures;
+  // The one "lowest" is the search's own, which the charts mark too.
+  const extra = point.cost - curve.cost(settings, search.best);
+  const within = search.limits.length ? say("within") : "";
+  if (Math.abs(extra) <= DATA.live.rules.rounding * curve.gross(settings, search.best))
+    return { ...figures, verdict: say("lowest", { within }), status: "met" };
+  const gap = money(Math.abs(extra));
+  return { ...figures, verdict: say(extra > 0 ? "over_best" : "under_best", { gap, within }) };
+}
+
+export function cardsOf(view) {
+  const { point } = view;
+  if (view.refused.length || view.isUnknown) return {};
+  const workload = point && {
+    value: percent(point.precision),
+    detail: say("workload", { alerts: counted(point.alerts, "alert"), fp: cases(point.fp) }),
+  };
+  const risk = point && {
+    value: percent(point.recall),
+    detail: say("risk", { tp: cases(point.tp), fn: cases(point.fn) }),
+  };
+  return {
+    precision: { ...workload, ...verdictOf("precision", view) },
+    recall: { ...risk, ...verdictOf("recall", view) },
+    cost: executives(view),
+  };
 }

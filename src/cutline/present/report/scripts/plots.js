@@ -1,9 +1,12 @@
 /** The parts of the charts in figures/thresholds.py that move with the controls. */
 
 import { isPriced } from "cutline/curve.js";
-import { byId } from "cutline/dom.js";
-import { amount } from "cutline/numbers.js";
+import { DATA } from "cutline/packed.js";
+import { curve } from "cutline/view.js";
+import { cases } from "cutline/wording.js";
+import { say } from "cutline/words.js";
 
+const { drawn, marks, multiples } = DATA.live;
 const PLACES = {
   precision_recall: ["recall", "precision"],
   roc: ["fpr", "recall"],
@@ -19,9 +22,17 @@ function costRange(costs, marked) {
   return [low - margin, high + margin];
 }
 
+/** A range, widened to show some thresholds. */
+function reaching([low, high], thresholds) {
+  const shown = thresholds.filter(Number.isFinite);
+  const margin = (Math.max(high, ...shown) - Math.min(low, ...shown)) / 50;
+  const [least, most] = [Math.min(...shown), Math.max(...shown)];
+  return [least < low ? least - margin : low, most > high ? most + margin : high];
+}
+
 /** The outline of each run of allowed thresholds, down to the next score. */
 function band(search, [low, high]) {
-  const { thresholds, length } = search.curve;
+  const { thresholds, length } = curve;
   const [x, y] = [[], []];
   let inside = false;
   for (let i = 1; i <= length && search.limits.length; i++) {
@@ -34,65 +45,70 @@ function band(search, [low, high]) {
   return { x, y };
 }
 
-export class Plots {
-  #charts;
-  #data;
-  #chosenName;
+/** The points that each mark stands for. A mean over a tie has no place at other prices. */
+function marked({ search, settings, point }) {
+  const at = (positions) => positions.map((i) => curve.point(settings, i));
+  const best = search.best < 0 || search.best === point?.position ? [] : [search.best];
+  const others = Object.entries(marks).map(([uid, positions]) => [uid, at(positions)]);
+  return { ...Object.fromEntries(others), best: at(best), chosen: point ? [point] : [] };
+}
 
-  constructor(charts, data) {
-    this.#charts = charts;
-    this.#data = data;
-    this.#chosenName = charts.trace("cost", "chosen").name;
-  }
+function costChart({ search, settings }, points, traces) {
+  const all = Object.values(points).flat();
+  const positions = [...new Set([...drawn, ...all.map((point) => point.position)])];
+  positions.sort((a, b) => a - b);
+  const y = positions.map((i) => curve.cost(settings, i));
+  const line = { x: positions.map((i) => finite(curve.thresholds[i])), y };
+  const yaxis = costRange(
+    y,
+    all.map((point) => point.cost),
+  );
+  return { traces: { ...traces, curve: line, allowed: band(search, yaxis) }, yaxis };
+}
 
-  show(view) {
-    const { point, settings, original } = view;
-    const name = original
-      ? this.#chosenName
-      : settings.threshold === null
-        ? "Best for these settings"
-        : "Set by hand";
-    const mark = (x, y) => ({ name, x: point ? x.map(finite) : [], y: point ? y.map(finite) : [] });
-    const at = point ?? {};
-    for (const [chart, [x, y]] of Object.entries(PLACES))
-      this.#charts.update(chart, { chosen: mark([at[x]], [at[y]]) });
-    this.#charts.update("tradeoff", {
-      chosen: mark([at.threshold, at.threshold], [at.precision, at.recall]),
-    });
-    const text = ["tp", "fn", "fp", "tn"].map((cell) => (point ? amount(point[cell]) : "–"));
-    this.#charts.update("confusion", { cells: { text } });
-    byId("figure-confusion").hidden = !point && !view.search.objective;
-    for (const figure of ["cost", "cost_ratio"].map((chart) => byId(`figure-${chart}`))) {
-      if (figure) figure.hidden = !isPriced(settings);
-    }
-    if (!isPriced(settings)) return;
-    this.#cost(view, mark([at.threshold], [at.cost]));
-    if (byId("figure-cost_ratio")) this.#costRatio(view, mark([1], [at.threshold]));
-  }
+function cheapestByRatio({ search, settings }) {
+  const best = (multiple) =>
+    search.cheapest(search.allowed, { ...settings, fn: settings.fn * multiple });
+  return multiples.map((multiple) => finite(curve.thresholds[best(multiple)]));
+}
 
-  #cost({ search, point, settings }, chosen) {
-    const { curve } = search;
-    const drawn = [...new Set([...this.#data.drawn, point?.position ?? 0])].sort((a, b) => a - b);
-    const y = drawn.map((i) => curve.cost(settings, i));
-    const traces = {
-      curve: { x: drawn.map((i) => finite(curve.thresholds[i])), y },
-      chosen,
-    };
-    const marked = point ? [point.cost] : [];
-    for (const [uid, positions] of Object.entries(this.#data.marks)) {
-      traces[uid] = { y: positions.map((i) => curve.cost(settings, i)) };
-      marked.push(...traces[uid].y);
-    }
-    const range = costRange(y, marked);
-    this.#charts.update("cost", { ...traces, allowed: band(search, range) }, { yaxis: { range } });
+/** The changes that a view makes to the charts, whose thresholds Python drew across `span`. */
+export function plotsOf(view, span) {
+  const { point, search, settings } = view;
+  const empty = {
+    ...(!point && { confusion: null }),
+    ...(!isPriced(settings) && { cost: null }),
+    ...(!(isPriced(settings) && search.allowed.length) && { cost_ratio: null }),
+  };
+  if (view.isOriginal) return empty;
+  const points = marked(view);
+  const name = say(settings.threshold === null ? "mark_best" : "mark_by_hand");
+  const chosen = (x, y) => ({ name, x: point ? x.map(finite) : [], y: point ? y.map(finite) : [] });
+  const placed = (x, y) => {
+    const along = (each, measure) => each.map((one) => finite(one[measure]));
+    const trace = ([uid, each]) => [uid, { x: along(each, x), y: along(each, y) }];
+    const traces = Object.fromEntries(Object.entries(points).map(trace));
+    return { ...traces, chosen: { ...traces.chosen, name } };
+  };
+  const at = point ?? {};
+  const xaxis = reaching(span, [at.threshold, points.best[0]?.threshold]);
+  const changes = {
+    tradeoff: {
+      traces: { chosen: chosen([at.threshold, at.threshold], [at.precision, at.recall]) },
+      ranges: { xaxis },
+    },
+  };
+  for (const [chart, place] of Object.entries(PLACES))
+    changes[chart] = { traces: placed(...place) };
+  if (point) {
+    const text = ["tp", "fn", "fp", "tn"].map((cell) => cases(point[cell]));
+    changes.confusion = { traces: { cells: { text } } };
   }
-
-  #costRatio({ search, settings }, chosen) {
-    const best = (multiple) =>
-      search.cheapest(search.allowed, { ...settings, fn: settings.fn * multiple });
-    const y = this.#data.multiples.map((multiple) =>
-      finite(search.curve.thresholds[best(multiple)]),
-    );
-    this.#charts.update("cost_ratio", { curve: { y }, chosen });
+  if (isPriced(settings)) {
+    const { traces, yaxis } = costChart(view, points, placed("threshold", "cost"));
+    changes.cost = { traces, ranges: { xaxis, yaxis } };
+    const ratio = { curve: { y: cheapestByRatio(view) }, chosen: chosen([1], [at.threshold]) };
+    changes.cost_ratio = { traces: ratio };
   }
+  return { ...changes, ...empty };
 }

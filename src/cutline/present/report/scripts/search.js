@@ -1,23 +1,19 @@
 /** The best threshold under some settings, by the rules of `decide` with `exact`. */
 
 import { isPriced } from "cutline/curve.js";
+import { DATA } from "cutline/packed.js";
 
-export const LIMITS = ["min_precision", "min_recall", "max_fpr", "max_alerts"];
-export const measureOf = (limit) => limit.slice(4);
-export const isFloor = (limit) => limit.startsWith("min_");
+const { limits: LIMITS, rules: RULES } = DATA.live;
 
 export class Search {
-  #rules;
   #candidates;
 
-  /** `rules` holds what no control changes: `rounding`, `maximize` and `breakEven`. */
-  constructor(curve, settings, rules) {
+  constructor(curve, settings) {
     this.curve = curve;
     this.settings = settings;
-    this.#rules = rules;
     this.#candidates = curve.candidates(settings);
-    this.limits = LIMITS.filter((limit) => settings[limit] !== null);
-    this.objective = rules.maximize ?? this.#impliedObjective();
+    this.limits = Object.keys(LIMITS).filter((limit) => settings[limit] !== null);
+    this.objective = this.#objective();
     this.allowed = this.#within(this.limits);
     /** The best position, or -1 with no goal or with limits that conflict. */
     this.best = this.objective && this.allowed.length ? this.#choose(this.allowed) : -1;
@@ -25,9 +21,10 @@ export class Search {
 
   /** Whether a limit holds at a position. An undefined measure meets no limit. */
   meets(limit, i) {
-    const measured = this.curve.measures[measureOf(limit)][i];
-    const value = this.settings[limit] * (limit === "max_alerts" ? 1 + this.#rules.rounding : 1);
-    return isFloor(limit) ? measured >= value : measured <= value;
+    const { measure, isFloor, isAmount } = LIMITS[limit];
+    const measured = this.curve.measures[measure][i];
+    const value = this.settings[limit] * (isAmount ? 1 + RULES.rounding : 1);
+    return isFloor ? measured >= value : measured <= value;
   }
 
   meetsAll(i, limits = this.limits) {
@@ -35,14 +32,14 @@ export class Search {
   }
 
   /** The cheapest of some positions. Of equal costs, the one with the fewest alerts wins. */
-  cheapest(positions = this.#candidates, prices = this.settings) {
+  cheapest(positions, prices = this.settings) {
     let [first, least] = [-1, Infinity];
     for (const i of positions) {
       const cost = this.curve.cost(prices, i);
       if (cost < least) [first, least] = [i, cost];
     }
     if (first < 0) return -1;
-    const equal = least + this.#rules.rounding * this.curve.gross(prices, first);
+    const equal = least + RULES.rounding * this.curve.gross(prices, first);
     return positions.find((i) => this.curve.cost(prices, i) <= equal);
   }
 
@@ -63,18 +60,20 @@ export class Search {
 
   /** The best value of a limit's measure that the other limits allow, or `null`. */
   nearest(limit) {
-    const measured = this.curve.measures[measureOf(limit)];
+    const measured = this.curve.measures[LIMITS[limit].measure];
     const values = this.#without(limit)
       .map((i) => measured[i])
       .filter((value) => !Number.isNaN(value));
-    const better = isFloor(limit) ? Math.max : Math.min;
+    const better = LIMITS[limit].isFloor ? Math.max : Math.min;
     return values.length ? values.reduce((a, b) => better(a, b)) : null;
   }
 
-  #impliedObjective() {
-    if (isPriced(this.settings)) return "cost";
-    if (!this.limits.length) return null;
-    return this.limits.includes("min_recall") ? "precision" : "recall";
+  /** Only a limit makes the most of a measure worth having. */
+  #objective() {
+    const cost = isPriced(this.settings) ? "cost" : null;
+    if (!this.limits.length) return cost;
+    const forRisk = this.limits.some((limit) => LIMITS[limit].party === "recall");
+    return RULES.maximize ?? cost ?? (forRisk ? "precision" : "recall");
   }
 
   #within(limits) {
@@ -96,7 +95,7 @@ export class Search {
   #choose(positions) {
     if (this.objective !== "cost") return this.#most(positions);
     // Only a floor can ask for an alert that is expected to lose money.
-    const { breakEven } = this.#rules;
+    const { breakEven } = RULES;
     const paying =
       breakEven === null ? [] : positions.filter((i) => this.curve.thresholds[i] >= breakEven);
     return this.cheapest(paying.length ? paying : positions);
@@ -107,8 +106,8 @@ export class Search {
     const { tp, [this.objective]: values } = this.curve.measures;
     const defined = positions.filter((i) => !Number.isNaN(values[i]));
     const most = defined.reduce((top, i) => Math.max(top, values[i]), -Infinity);
-    const equal = this.objective === "recall" ? most : most * (1 - this.#rules.rounding);
+    const equal = this.objective === "recall" ? most : most * (1 - RULES.rounding);
     const tied = positions.filter((i) => values[i] >= equal);
-    return tied.find((i) => this.objective === "recall" || tp[i] === tp[tied.at(-1)]) ?? 0;
+    return tied.find((i) => this.objective !== "precision" || tp[i] === tp[tied.at(-1)]) ?? 0;
   }
 }

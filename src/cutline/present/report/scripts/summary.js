@@ -1,23 +1,31 @@
-/** The first screen: the original answer, or a "what if" in its place, and the parties' cards. */
+/** The first screen: the original answer or a "what if" in its place, and the parties' cards. */
 
 import { byId, element } from "cutline/dom.js";
 
-/** Show a headline and its sentences, or the original ones if given `null`. */
-export function showHero(words) {
+const ORIGINAL = {
+  headline: byId("headline").textContent,
+  lead: [...byId("lead").children].map((paragraph) => paragraph.textContent),
+};
+
+/** Show `words`, or the original ones for `null`. `isBlank` hides what the charts last showed. */
+export function showSummary(words, cards, isBlank) {
+  const { headline, lead } = words ?? ORIGINAL;
   document.documentElement.toggleAttribute("data-changed", words !== null);
-  byId("reset").classList.toggle("primary", words !== null);
-  byId("original").hidden = words !== null;
-  byId("what-if").hidden = words === null;
-  byId("outcome").textContent = words ? `${words.headline}. ${words.lead[0]}` : "";
-  if (words === null) return;
-  byId("headline").textContent = words.headline;
-  byId("lead").replaceChildren(...words.lead.map((text) => element("p", {}, text)));
+  document.documentElement.toggleAttribute("data-blank", isBlank);
+  document.title = `${headline} · cutline`;
+  byId("headline").textContent = headline;
+  byId("lead").replaceChildren(...lead.map((text) => element("p", {}, text)));
+  byId("outcome").textContent = words ? `${headline}. ${lead[0]}` : "";
+  for (const card of document.querySelectorAll(".card")) {
+    const shown = { value: "–", detail: "", verdict: "", ...cards[card.dataset.key] };
+    card.dataset.status = shown.status ?? "none";
+    for (const part of ["value", "detail", "verdict"])
+      card.querySelector(`.${part}`).textContent = shown[part];
+  }
 }
 
-export function showCard(key, { value = "–", detail = "", verdict = "", status = "none" }) {
-  const card = byId(`card-${key}`);
-  card.dataset.status = status;
-  for (const [part, text] of Object.entries({ value, detail, verdict })) {
-    card.querySelector(`.${part}`).textContent = text;
-  }
+/** Put the slider on one of its steps. */
+export function showSlider(step, text) {
+  byId("slider").value = step;
+  byId("slider").ariaValueText = byId("shown").textContent = text;
 }

@@ -1,144 +1,114 @@
-/** Runs a page on which a threshold is chosen: holds the settings, and shows what follows. */
+/**
+ * Runs a page on which a threshold is chosen. Its state is the fields' `texts`, the `pins`, the
+ * `name` for the next one, whether that name `isSpent`, and the pins that an `undo` brings back.
+ */
 
 import { copyCommand, showCommand } from "cutline/command.js";
-import { Curve } from "cutline/curve.js";
 import { byId } from "cutline/dom.js";
-import * as fields from "cutline/fields.js";
-import { decode, encode, readFragment, writeFragment } from "cutline/fragment.js";
-import { showParties } from "cutline/parties.js";
-import { Plots } from "cutline/plots.js";
-import { nextName, showScenarios } from "cutline/scenarios.js";
-import { Search } from "cutline/search.js";
-import { showHero } from "cutline/summary.js";
-import { describe, thresholdText } from "cutline/wording.js";
+import { ORIGINAL, onEntry, readAll, showFields, textOf } from "cutline/fields.js";
+import { cardsOf } from "cutline/parties.js";
+import * as pinning from "cutline/pins.js";
+import { plotsOf } from "cutline/plots.js";
+import { keep } from "cutline/state.js";
+import { showSlider, showSummary } from "cutline/summary.js";
+import { curve, flagsOf, loosened, viewOf } from "cutline/view.js";
+import { commandNotes, describe, thresholdText } from "cutline/wording.js";
 
-const accepts = (name, value) =>
-  name === "threshold" ? !Number.isNaN(value) : fields.accepts(name, value);
-
-class Meeting {
-  #data;
-  #curve;
-  #plots;
-  #settings;
-  /** Each pinned proposal's settings, by name. */
-  #pins;
-
-  constructor(data, charts) {
-    this.#data = data;
-    this.#curve = new Curve(data.curve);
-    this.#plots = new Plots(charts, data);
-    byId("slider").max = this.#curve.length - 1;
-  }
-
-  /** Take the settings and the pins from the address. */
-  open() {
-    const parameters = readFragment();
-    const read = (given) => decode(given, this.#data.settings, accepts);
-    const pinned = parameters.getAll("pin").map((text) => new URLSearchParams(text));
-    this.#pins = new Map(pinned.map((pin) => [pin.get("name") ?? "Proposal", read(pin)]));
-    this.load(read(parameters));
-    this.#showPins();
-  }
-
-  load(settings) {
-    fields.fill(settings);
-    this.#show(settings);
-  }
-
-  change(changes) {
-    this.#show({ ...this.#settings, ...changes });
-  }
-
-  /** The slider runs from flagging everything to flagging nothing. */
-  slide(step) {
-    this.change({ threshold: this.#curve.thresholds[this.#curve.length - 1 - step] });
-  }
-
-  pin(name) {
-    this.#pins.set(name || nextName(this.#pins), this.#settings);
-    this.#showPins();
-  }
-
-  /** What some settings lead to. The original ones lead to the answer that the page was made for. */
-  #view(settings) {
-    const search = new Search(this.#curve, settings, this.#data.rules);
-    const original = encode(settings, this.#data.settings).size === 0;
-    const found = original ? this.#data.chosen : search.best;
-    const position = settings.threshold === null ? found : this.#curve.position(settings.threshold);
-    return {
-      settings,
-      search,
-      original,
-      point: position < 0 ? null : this.#curve.point(settings, position),
-    };
-  }
-
-  #show(settings) {
-    this.#settings = settings;
-    const view = this.#view(settings);
-    const words = view.original ? null : describe(view, this.#data.words);
-    showHero(words);
-    showParties(view, view.original && this.#data.steadied);
-    showCommand(view, this.#data.command);
-    this.#showControls(view);
-    this.#plots.show(view);
-    this.#remember();
-  }
-
-  #showControls({ point, search, settings }) {
-    const text = point ? thresholdText(point) : "none";
-    byId("slider").value = this.#curve.length - 1 - (point?.position ?? 0);
-    byId("slider").ariaValueText = byId("shown").textContent = text;
-    byId("release").hidden = settings.threshold === null;
-    byId("pin").disabled = !point;
-    byId("scenarios").hidden = !point && !search.objective && !this.#pins.size;
-  }
-
-  #showPins() {
-    const views = new Map([...this.#pins].map(([name, settings]) => [name, this.#view(settings)]));
-    showScenarios(views, this.#data.command.columns, {
-      Load: (name) => this.load(this.#pins.get(name)),
-      Remove: (name) => {
-        this.#pins.delete(name);
-        this.#showPins();
-        byId("pin-name").focus();
-      },
-    });
-    byId("pin-name").value = nextName(this.#pins);
-    this.#remember();
-  }
-
-  #remember() {
-    const parameters = encode(this.#settings, this.#data.settings);
-    for (const [name, settings] of this.#pins) {
-      parameters.append(
-        "pin",
-        new URLSearchParams([["name", name], ...encode(settings, this.#data.settings)]),
-      );
-    }
-    writeFragment(parameters);
-  }
+function open(parameters) {
+  const pins = pinning.pinsIn(parameters);
+  const isForeign = pinning.isForeign(parameters);
+  const texts = isForeign ? ORIGINAL : pinning.textsOf(parameters);
+  return { texts, pins, name: pinning.nextName(pins), isSpent: false, undo: null, isForeign };
 }
 
-export function run(data, charts) {
-  const meeting = new Meeting(data, charts);
-  const pin = () => meeting.pin(byId("pin-name").value.trim());
-  meeting.open();
-  addEventListener("hashchange", () => meeting.open());
-  // A new cost or limit asks for the best threshold again.
-  fields.onEntry((entry) => meeting.change({ ...entry, threshold: null }));
-  for (const chart of ["cost", "tradeoff"])
-    charts.onDrag(chart, (threshold) => meeting.change({ threshold }));
-  byId("slider").addEventListener("input", (event) => meeting.slide(event.target.valueAsNumber));
-  byId("release").addEventListener("click", () => {
-    meeting.change({ threshold: null });
-    byId("slider").focus();
+function address({ texts, pins }) {
+  const settings = readAll(texts).isOriginal ? [] : pinning.parametersOf(texts);
+  return new URLSearchParams([...settings, ...pins.map((pin) => ["pin", pin.address])]);
+}
+
+function show(state, charts) {
+  const view = viewOf(state.texts);
+  const { point, refused, isUnknown } = view;
+  const [flags, isBlank] = [flagsOf(view), refused.length > 0 || isUnknown];
+  showFields(view);
+  showSummary(describe(view), cardsOf(view), isBlank);
+  // The slider runs from flagging everything to flagging nothing.
+  const position = isUnknown ? curve.position(view.settings.threshold) : (point?.position ?? 0);
+  showSlider(curve.length - 1 - position, point ? thresholdText(point) : "–");
+  showCommand(flags, commandNotes(view, flags));
+  pinning.showPins(state, view);
+  byId("release").hidden = state.texts.threshold === "";
+  byId("foreign").hidden = !state.isForeign;
+  if (!isBlank) charts.show(plotsOf(view, charts.range("tradeoff", "xaxis")));
+}
+
+/** New settings are a new proposal, so they do not take the name that was last pinned. */
+const entered =
+  (changes) =>
+  ({ texts, pins, name, isSpent }) => ({
+    texts: { ...texts, ...changes },
+    name: isSpent ? pinning.nextName(pins) : name,
+    isSpent: false,
+    isForeign: false,
   });
-  byId("reset").addEventListener("click", () => meeting.load(data.settings));
-  byId("pin").addEventListener("click", pin);
-  byId("pin-name").addEventListener(
-    "keydown",
-    (event) => event.key === "Enter" && !byId("pin").disabled && pin(),
+
+const pinned =
+  (mayReplace) =>
+  ({ texts, pins, name }) => {
+    const view = viewOf(texts);
+    const place = pins.findIndex((pin) => pin.name === name.trim());
+    if (!view.point || view.point.isMean || !name.trim() || (place >= 0 && !mayReplace)) return {};
+    const pin = pinning.pinOf(name.trim(), view);
+    if (place < 0) return { pins: [...pins, pin], isSpent: true, undo: null };
+    return { pins: pins.with(place, pin), isSpent: true, undo: pins };
+  };
+
+const PIN_ACTIONS = {
+  load:
+    (name) =>
+    ({ pins }) => {
+      const { texts } = pins.find((pin) => pin.name === name).view;
+      return { texts: loosened(texts), name, isSpent: false };
+    },
+  remove:
+    (name) =>
+    ({ pins }) => ({ pins: pins.filter((pin) => pin.name !== name), undo: pins }),
+};
+
+export function run(charts) {
+  byId("slider").max = curve.length - 1;
+  const change = keep({ open, address, show: (state) => show(state, charts) });
+  const moveTo = (position) => change(entered({ threshold: textOf(curve.typed(position)) }));
+  /** `next` takes the keyboard's place from a button that goes away. */
+  const onClick = (id, transition, next = id) =>
+    byId(id).addEventListener("click", () => {
+      change(transition);
+      byId(next).focus();
+    });
+
+  // A new cost or limit asks for the best threshold again.
+  onEntry((name, text) => change(entered({ threshold: "", [name]: text })));
+  for (const chart of ["cost", "tradeoff"])
+    charts.onDrag(chart, (threshold) => moveTo(curve.position(threshold)));
+  byId("slider").addEventListener("input", ({ target }) =>
+    moveTo(curve.length - 1 - target.valueAsNumber),
   );
+  onClick("release", entered({ threshold: "" }), "slider");
+  onClick("reset", entered(ORIGINAL));
+  onClick("pin", pinned(false));
+  onClick("replace", pinned(true), "pin");
+  onClick("undo", ({ undo }) => ({ pins: undo, undo: null }), "pin");
+  byId("pin-name").addEventListener("input", ({ target }) =>
+    change(() => ({ name: target.value, isSpent: false })),
+  );
+  byId("pin-name").addEventListener("keydown", ({ key, isComposing }) => {
+    if (key === "Enter" && !isComposing) change(pinned(false));
+  });
+  byId("pins").addEventListener("click", ({ target, detail }) => {
+    // The second half of a double click would land on the pin that has just moved up.
+    if (!target.matches("button") || detail > 1) return;
+    change(PIN_ACTIONS[target.name](target.value));
+    if (target.name === "remove") byId("undo").focus();
+  });
   byId("copy").addEventListener("click", copyCommand);
 }

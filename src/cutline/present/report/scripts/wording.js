@@ -1,91 +1,126 @@
-/** What the page says about a "what if". */
+/** Which sentences a view of a threshold calls for, and the figures that fill them. */
 
-import { amount, exactPercent, listing, outcome, percent, sentence } from "cutline/numbers.js";
-import { isFloor } from "cutline/search.js";
+import { isPriced } from "cutline/curve.js";
+import { refusalOf } from "cutline/fields.js";
+import { DATA } from "cutline/packed.js";
+import { curve } from "cutline/view.js";
+import { amount, count, counted, listing, percent, rough, say, share } from "cutline/words.js";
 
-export const NAMES = {
-  min_precision: "minimum precision",
-  min_recall: "minimum recall",
-  max_fpr: "maximum false positive rate",
-  max_alerts: "maximum alerts",
-};
-const GOALS = {
-  cost: "the cheapest threshold",
-  recall: "the threshold that catches the most cases",
-  precision: "the threshold whose alerts are most often real",
-};
+const { limits: LIMITS, original, rules } = DATA.live;
 
-export const limitValue = (limit, value) =>
-  limit === "max_alerts" ? amount(value) : exactPercent(value);
-export const thresholdText = (point) => (point.position ? String(point.short) : "flag nothing");
+/** Counts and money are rough where they rest on labels that are not all in. */
+export const cases = rules.isEstimated ? rough : count;
+export const money = (value) =>
+  (value < 0 ? "-" : "") + say("money", { amount: amount(Math.abs(value)) });
 
-function rule(point, { values, onwards }) {
-  return point.position ? `Flag ${values} of ${point.short} ${onwards}` : "Flag nothing";
+export const thresholdText = ({ threshold }) =>
+  Number.isFinite(threshold) ? String(threshold) : say("no_threshold");
+
+function outcome(point) {
+  const all = point.tp + point.fn;
+  const caught = say(point.alerts === 1 ? "catches" : "catch", {
+    alerts: counted(point.alerts, "alert"),
+    caught: (rules.isEstimated ? "about " : "") + cases(point.tp),
+    cases: counted(rules.isEstimated ? Math.round(all) : all, "case"),
+  });
+  return point.cost === null
+    ? `${caught}.`
+    : `${caught}. ${say("costs", { cost: money(point.cost) })}`;
+}
+
+function againstToday({ point, settings }) {
+  const { today } = original;
+  if (!today || point.cost === null) return "";
+  const saved =
+    (today.position === null ? today.cost : curve.cost(settings, today.position)) - point.cost;
+  const slots = { threshold: today.threshold, gap: money(Math.abs(saved)) };
+  return say(saved >= 0 ? "under_today" : "over_today", slots);
 }
 
 function binding(search) {
-  const prices = search.prices().map(([limit, price]) => {
-    const effect =
-      search.objective === "cost"
-        ? `adds ${amount(price)} to the cost`
-        : `takes ${amount(100 * price)} points off ${search.objective}`;
-    return `${sentence(NAMES[limit])} binds, and ${effect}.`;
+  const prices = new Map(search.prices());
+  return search.limits.map((name) => {
+    const slots = { limit: LIMITS[name].label, value: search.settings[name] };
+    if (!prices.has(name)) return say("slack", slots);
+    if (!rules.isExact) return say("binds", slots);
+    const { objective } = search;
+    if (objective === "cost")
+      return say("binds_cost", { ...slots, price: money(prices.get(name)) });
+    return say("binds_measure", { ...slots, price: share(prices.get(name)), objective });
   });
-  return prices.length || !search.limits.length ? prices.join(" ") : "No limit moves it.";
 }
 
 /** How far a limit must give, rounded so that typing it in ends the conflict. */
-function concession(limit, value) {
-  const scale =
-    limit === "max_alerts" ? 100 : 10 ** Math.max(4, 2 - Math.floor(Math.log10(value || 1)));
+function concession(name, value) {
+  const { isFloor, isAmount, label } = LIMITS[name];
+  const scale = isAmount ? 100 : 10 ** Math.max(4, 2 - Math.floor(Math.log10(value || 1)));
   const nearest = Math.round(value * scale);
-  const overshot = isFloor(limit) ? nearest / scale > value : nearest / scale < value;
-  const eased = (overshot ? nearest + (isFloor(limit) ? -1 : 1) : nearest) / scale;
-  return `${isFloor(limit) ? "lower" : "raise"} ${NAMES[limit]} to ${eased}`;
+  const overshot = isFloor ? nearest / scale > value : nearest / scale < value;
+  const eased = (overshot ? nearest + (isFloor ? -1 : 1) : nearest) / scale;
+  return say(isFloor ? "lower" : "raise", { limit: label, value: eased });
 }
 
 function conflict(search) {
   const ways = search.limits
-    .map((limit) => [limit, search.nearest(limit)])
+    .map((name) => [name, search.nearest(name)])
     .filter(([, value]) => value !== null);
-  const involved = (ways.length > 1 ? ways.map(([limit]) => limit) : search.limits).map(
-    (limit) => NAMES[limit],
+  const involved = ways.length > 1 ? ways.map(([name]) => name) : search.limits;
+  const limits = listing(involved.map((name) => `the ${LIMITS[name].label}`));
+  const cure = listing(
+    ways.map((way) => concession(...way)),
+    "or",
   );
-  const cure = ways.map(([limit, value]) => concession(limit, value)).join(", or ");
-  return {
-    headline: involved.length > 1 ? "These limits conflict" : "That limit is out of reach",
-    lead: [
-      `No threshold on this data meets ${listing(involved)}${involved.length > 1 ? " together" : ""}.`,
-      cure ? `${sentence(cure)}.` : "Easing any one of them alone is not enough.",
-    ],
-  };
+  const [headline, unmet] =
+    involved.length > 1 ? ["conflict", "not_together"] : ["beyond", "unmet"];
+  const how = cure ? say("cure", { cure }) : say("no_cure");
+  return { headline: say(headline), lead: [`${say(unmet, { limits })} ${how}`] };
 }
 
 function byHand({ search, point }) {
-  if (!search.allowed.length)
-    return `This threshold was set by hand. ${conflict(search).lead.join(" ")}`;
-  if (search.best < 0) return "This threshold was set by hand.";
-  if (search.best === point.position)
-    return "This threshold was set by hand, and is the best for these settings.";
-  const best = search.curve.point(search.settings, search.best);
-  const figure = search.objective === "cost" ? amount(best.cost) : percent(best[search.objective]);
-  return `This threshold was set by hand. The best for these settings is ${thresholdText(best)}, where ${search.objective} is ${figure}.`;
+  if (!search.allowed.length) return `${say("by_hand")} ${conflict(search).lead[0]}`;
+  if (search.best < 0) return say("by_hand");
+  if (search.best === point.position) return say("by_hand_best");
+  const { objective } = search;
+  const best = curve.point(search.settings, search.best);
+  const figure = objective === "cost" ? money(best.cost) : percent(best[objective]);
+  return `${say("by_hand")} ${say("best_is", { threshold: thresholdText(best), objective, figure })}`;
 }
 
-/** The headline and sentences of a view. */
-export function describe(view, words) {
+function found({ search, point }) {
+  const within = search.limits.length ? say("within") : "";
+  const jumped = original.isSmoothed && search.objective === "cost";
+  const why = jumped && point.position !== original.point.position ? say("unsmoothed") : "";
+  return [`${say(`best_${search.objective}`, { within })} ${why}`, binding(search).join(" ")];
+}
+
+/** The headline and sentences of a view, or `null` for the original ones. */
+export function describe(view) {
   const { search, point, settings } = view;
-  if (!point && !search.allowed.length) return conflict(search);
-  if (!point) {
-    const lead = [
-      "Enter both costs or a limit to find the best threshold, or drag it to see what it does.",
-    ];
-    return { headline: "What does a miss cost, and a false alarm?", lead };
+  if (view.refused.length) return refusalOf(view);
+  if (view.isOriginal) return null;
+  if (view.isUnknown) {
+    const headline = say("no_figure", { setting: settings.threshold });
+    return { headline, lead: [say("threshold_not_held")] };
   }
-  const within = search.limits.length ? " within the limits" : "";
-  const why =
-    settings.threshold === null
-      ? `On this data, this is ${GOALS[search.objective]}${within}. ${binding(search)}`
-      : byHand(view);
-  return { headline: rule(point, words), lead: [outcome(point), why.trim()] };
+  const lone = !isPriced(settings) && (settings.fn ?? settings.fp) !== null && say("one_cost");
+  if (!point && !search.allowed.length) return conflict(search);
+  if (!point) return { headline: say("ask"), lead: [lone || say("no_goal")] };
+  const lead = [
+    `${outcome(point)} ${againstToday(view)}`,
+    ...(settings.threshold === null ? found(view) : [byHand(view)]),
+    original.guaranteed.length && say("lapsed"),
+    lone,
+  ];
+  return {
+    headline: Number.isFinite(point.threshold) ? say("rule", point) : say("nothing"),
+    lead: lead.filter(Boolean).map((sentence) => sentence.trim()),
+  };
+}
+
+/** What to know about a view's command, or why it has no `flags`. */
+export function commandNotes(view, flags) {
+  if (view.refused.length) return [say("mend_for_command")];
+  if (!flags) return [say(view.search.allowed.length ? "goal_for_command" : "ease_for_command")];
+  const isExact = flags.includes("--exact") && view.search.objective === "cost";
+  return [say("saves_threshold"), isExact && say("try_smoothing")];
 }

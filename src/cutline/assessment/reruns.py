@@ -1,0 +1,45 @@
+"""Other capacities of a queue that leaves out what it has caught, each by a run of its own.
+
+Whom such a queue has caught depends on its capacity, so no period's sweep holds for another one.
+"""
+
+import numpy as np
+
+from cutline.assessment.capacities import Capacities
+from cutline.assessment.queue import QueueAssessment
+from cutline.metrics.counts import stacked
+from cutline.metrics.sweep import best
+
+#: Each costs two runs over the rows: at that multiple of the capacity, and at one case more.
+_MULTIPLES = (0.5, 1, 1.5, 2)
+
+
+def rerun_capacities(own: QueueAssessment) -> Capacities:
+    """Return the totals at a few capacities around the present one."""
+    now = max(own.rule.capacities)
+    sizes = sorted({max(round(now * multiple), 1) for multiple in _MULTIPLES})
+    runs = {
+        size: QueueAssessment(own.rule.with_capacity(moved(own.rule.capacities, size)), own.data)
+        for size in {*sizes, *(size + 1 for size in sizes)} - {now}
+    }
+    totals = {size: run.counts for size, run in (runs | {now: own}).items()}
+    counts, after = (stacked([totals[size + step] for size in sizes]) for step in (0, 1))
+    cheapest = sizes[int(best(counts, "cost"))] if counts.prices else None
+    tried = np.array(sizes, dtype=float)
+    return Capacities(
+        tried,
+        counts,
+        np.sum([period.moved(tried, now) for period in own.run.periods], axis=0),
+        counts.cost - after.cost if counts.prices else None,
+        None if cheapest == sizes[-1] else cheapest,
+        sizes[-1],
+    )
+
+
+def moved(capacities: tuple[int, ...], size: int) -> tuple[int, ...]:
+    """Return a week's capacities if the busiest day's were `size`.
+
+    >>> moved((30, 30, 30, 30, 30, 10, 0), 25)
+    (25, 25, 25, 25, 25, 5, 0)
+    """
+    return tuple(max(size + own - max(capacities), 0) if own else 0 for own in capacities)

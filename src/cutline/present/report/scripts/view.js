@@ -1,0 +1,77 @@
+/** What the fields' texts lead to on a page where a threshold is chosen. Nothing here is drawn. */
+
+import { CELLS, Curve, isPriced } from "cutline/curve.js";
+import { readAll, textOf } from "cutline/fields.js";
+import { DATA } from "cutline/packed.js";
+import { Search } from "cutline/search.js";
+
+const { original, command, rules } = DATA.live;
+export const curve = new Curve(DATA.live.curve);
+
+/** The answer that the page was made for. Only a top k across a tie lies between two positions. */
+const ORIGINAL_POINT = original.point && {
+  ...original.point,
+  threshold: original.point.threshold ?? curve.thresholds[0],
+};
+
+/**
+ * The form, and unless a field is refused its `settings`, their `search` and the `point` in view.
+ * There is no point without a goal, where limits conflict, or where the threshold `isUnknown`.
+ */
+export function viewOf(texts) {
+  const form = readAll(texts);
+  if (form.refused.length) return { ...form, point: null };
+  const settings = { tp: 0, tn: 0, ...form.values };
+  const search = new Search(curve, settings);
+  const { threshold } = settings;
+  const isUnknown = !form.isOriginal && threshold !== null && !curve.holds(threshold);
+  let point = null;
+  if (form.isOriginal) point = ORIGINAL_POINT;
+  else if (threshold === null) point = search.best < 0 ? null : curve.point(settings, search.best);
+  else if (!isUnknown) point = curve.point(settings, curve.position(threshold), threshold);
+  return { ...form, settings, search, point, isUnknown };
+}
+
+/** The texts that give a view's own point whatever would be best: what a pin holds. */
+export function fixedTexts({ values, point }) {
+  const entries = Object.entries({ ...values, threshold: point.threshold });
+  return Object.fromEntries(entries.map(([name, value]) => [name, textOf(value)]));
+}
+
+/** The reverse: leave the threshold to the search wherever that finds the same one. */
+export function loosened(texts) {
+  const free = { ...texts, threshold: "" };
+  const threshold = viewOf(texts).point?.threshold;
+  return viewOf(free).point?.threshold === threshold ? free : texts;
+}
+
+/** A cost that varies by row, with the page's multiplier on every part of it. */
+function scaled({ terms, constant }, multiplier) {
+  const times = (number) => Number((number * multiplier).toPrecision(15));
+  const parts = terms.map(([name, factor]) =>
+    times(factor) === 1 && Number.isNaN(Number(name)) ? name : `${name}*${times(factor)}`,
+  );
+  return [...parts, ...(constant ? [times(constant)] : [])].join(" + ");
+}
+
+function costFlags(settings) {
+  const given = CELLS.filter((cell) => cell[0] === "f" || settings[cell] !== 0);
+  return given.flatMap((cell) => {
+    const column = command.columns[cell];
+    return [`--${cell}-cost`, column ? scaled(column, settings[cell]) : String(settings[cell])];
+  });
+}
+
+/** The flags of `decide` that give exactly a view's point, or `null` if it has none to give. */
+export function flagsOf({ search, settings, point, isOriginal, isUnknown }) {
+  if (!(isUnknown || point) || point?.isMean) return null;
+  const threshold = String(settings.threshold ?? point.threshold).replace("Infinity", "inf");
+  const isFound = settings.threshold === null && search.objective && rules.isExact;
+  const choice = isFound ? ["--exact"] : ["--threshold", threshold];
+  return [
+    ...(isPriced(settings) ? costFlags(settings) : []),
+    ...search.limits.flatMap((name) => [`--${name.replaceAll("_", "-")}`, String(settings[name])]),
+    ...((search.objective ?? "cost") === "cost" ? [] : ["--maximize", search.objective]),
+    ...((isOriginal && original.flags) || choice),
+  ];
+}

@@ -1,0 +1,67 @@
+"""What the answers that go period by period say of their periods."""
+
+import datetime
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from cutline.assessment.periods import YOUNG
+from cutline.core.errors import listing, speaks_flags
+from cutline.present.document import Section, Table
+from cutline.present.wording.labels import is_young
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_MOST_PERIODS = 31
+_MOST_NAMED = 3
+
+
+def period_name(start: datetime.date, per: str) -> str:
+    """Write the start of a period."""
+    if per == "quarter":
+        return f"{start.year} Q{(start.month + 2) // 3}"
+    styles = {"hour": "%Y-%m-%d %H:00", "month": "%Y-%m", "year": "%Y"}
+    return start.strftime(styles.get(per, "%Y-%m-%d"))
+
+
+def period_marks(row: Mapping[str, Any]) -> str:
+    """Mark a period that is partial, or that has too few of its labels to be judged alone."""
+    return ("*" if row["partial"] else "") + ("?" if is_young(row) else "")
+
+
+def period_keys(rows: Sequence[Sequence[str]], per: str) -> list[str]:
+    """Explain the marks at the ends of a table's rows."""
+    keys = {
+        "*": f"*: the rows cover only part of this {per}.",
+        "?": f"?: under {YOUNG:.0%} of this {per}'s labels are in, too few to judge it alone.",
+    }
+    return [meaning for mark, meaning in keys.items() if any(mark in row[-1] for row in rows)]
+
+
+def worst(periods: "pl.DataFrame", per: str, by: str, write: Callable[[float], str]) -> list[str]:
+    """Name the periods with the most cost or misses, if there are enough for any to stand out."""
+    top = periods.filter(periods[by] > 0).sort(by, descending=True, maintain_order=True)
+    if periods.height <= _MOST_NAMED or not top.height:
+        return []
+    named = [
+        f"{period_name(start, per)} ({write(value)})"
+        for start, value in top.head(_MOST_NAMED).select("period", by).rows()
+    ]
+    subject = f"{per}s were" if len(named) > 1 else f"{per} was"
+    return [
+        f"By {'cost' if by == 'cost' else 'cases missed'}, the worst {subject} {listing(named)}."
+    ]
+
+
+def periods_section(title: str, table: Table, remarks: Sequence[str]) -> Section:
+    """Return a table of periods: whole on a page, and in a terminal just the ends of a long one."""
+    rows = table.rows
+    if any("undefined" in row for row in rows):
+        remarks = [*remarks, "Precision is undefined with no alerts, and recall with no positives."]
+    if len(rows) <= _MOST_PERIODS:
+        return Section(title, [table, *remarks])
+    ends = Table(table.header, [*rows[:10], ["...", *[""] * (len(rows[0]) - 1)], *rows[-10:]])
+    where = "--json and --report" if speaks_flags.get() else ".periods and .report()"
+    return Section(
+        title, [ends, f"All {len(rows):,} periods are in {where}.", *remarks], [table, *remarks]
+    )

@@ -1,0 +1,151 @@
+"""After any change to the controls, a page shows what its own command gives."""
+
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from simulated import export, month_end
+from simulated import payments as simulated
+
+import cutline
+
+#: How many changes to each kind of page are held against their command.
+COMPARED = 4
+ROWS = "rows.csv --label fraud --score score"
+COSTS = "--fn-cost 40 --fp-cost 5"
+LATE = "late.csv --label fraud --score score --time time --label-time reported"
+
+THRESHOLDS = {
+    "no costs": f"evaluate {ROWS} --top-k 30 --prevalence 0.01",
+    "row costs": f"evaluate {ROWS} --fn-cost 'amount*0.8 + 20' --fp-cost 5 --tp-cost 2 "
+    "--weight weight",
+    "guarantee": f"decide rows.csv --label fraud --score weak {COSTS} --min-recall 0.6 "
+    "--confidence 0.9",
+    "measure": f"decide {ROWS} --maximize recall --max-fpr 0.3 --by country",
+    "expected loss": f"decide {ROWS} --fn-cost amount --fp-cost 5 --rank-by expected-loss",
+    "low scores": f"decide rows.csv --label fraud --score credit --lower-is-positive {COSTS} "
+    "--threshold 700",
+    "late labels": f"decide {LATE} {COSTS}",
+    "today": f"decide {ROWS} --fn-cost amount --fp-cost 5 --current 0.5 --currency $ "
+    "--cluster card --min-value-recall 0.6 --max-alert-rate 0.6",
+    "clinic": f"decide {ROWS} --maximize specificity --min-npv 0.93 --count lines --show clinic",
+}
+QUEUES = {
+    "weekdays": f"{ROWS} --time day --capacity mon-fri=30,sat=20,sun=0 {COSTS} --threshold 0.2",
+    "entities": f"{ROWS} --time day --capacity 10 --entity card --skip-caught {COSTS} "
+    "--currency EUR",
+    "loss": f"{ROWS} --time day --per week --capacity 90 --fn-cost amount --fp-cost 5 "
+    "--rank-by expected-loss --weight weight --by country --min-recall 0.2",
+    "no costs": f"{LATE} --capacity 8",
+}
+
+
+@pytest.fixture
+def run(cli, payments, tmp_path):
+    """Return a function that runs a command line beside the files, and gives its text unwrapped."""
+    more = {"credit": 800 - 400 * pl.col("score"), "lines": 1 + pl.col("card") % 3}
+    payments.with_columns(**more).write_csv(tmp_path / "rows.csv")
+    export(simulated(0, months=6, rows=1_500), month_end(5)).write_csv(tmp_path / "late.csv")
+
+    def run_line(line, code=0):
+        words = shlex.split(line.removeprefix("cutline "))
+        return " ".join(cli(*map(Word, words), code=code).stdout.split())
+
+    return run_line
+
+
+class Word:
+    """One argument, which the `cli` fixture must not split at its spaces."""
+
+    def __init__(self, text):
+        self.text = text
+
+    def __str__(self):
+        return self.text
+
+
+def opened(show, run, line):
+    run(f"{line} --report page.html")
+    report = show(Path("page.html").read_text(encoding="utf-8"))
+    report.drawn()
+    return report
+
+
+def random_change(random, report):
+    """Type into a field or clear it, move the slider, or agree on a threshold."""
+    fields = [
+        each.get_attribute("id") for each in report.page.locator(".entry input:enabled").all()
+    ]
+    name = random.choice([*fields, "slider"])
+    if name == "slider":
+        steps = int(report.page.locator("#slider").get_attribute("max"))
+        return {name: int(random.choice([0, steps, *random.integers(0, steps, 4)]))}
+    if name == "threshold":
+        shown = re.findall(r"-?[\d.]+", report.text("#shown")) or [0.3]
+        return {name: f"{float(shown[0]) * random.uniform(0.9, 1.1):.3g}"}
+    if name in ("fn", "fp", "tp"):
+        return {name: random.choice(["0.1", "2,5", "7", "60", "0", "-1", ""])}
+    if name == "max_alerts":
+        return {name: random.choice(["", "0", "150", "700", "2,000"])}
+    return {name: random.choice(["", "", "0.05", "15", "30%", "0,45", "0.9"])}
+
+
+def assert_command_gives_page(report, run):
+    said, lead = run(report.command), report.page.locator("#lead p").all_inner_texts()
+    caught = lead[0].partition(". ")[0].removesuffix(".")
+    if "today's" in report.headline:
+        assert said.startswith(f"{report.headline}. {caught}.")
+    else:
+        assert f"{report.headline}: {caught}." in said
+    if cost := re.search(r"That costs (\S+( [A-Z]+)?)\.", lead[0]):
+        assert f" cost {cost[1]} " in said
+    if "What if" in report.hero:
+        for sentence in re.findall(
+            r"The [^.]+ of [\d.]+ (?:binds|is met).*?\.(?= |$)", " ".join(lead)
+        ):
+            assert sentence in said
+    threshold, shown = cutline.Policy.load("policy.json").threshold, report.text("#shown")
+    if "--threshold" in report.command and shown != "flag nothing":
+        assert threshold == float(shown)
+
+
+@pytest.mark.parametrize("kind", THRESHOLDS)
+def test_random_changes_to_a_threshold(show, run, kind):
+    report = opened(show, run, THRESHOLDS[kind])
+    random, compared = np.random.default_rng(len(kind)), 0
+    if not kind.startswith("no costs"):
+        assert_command_gives_page(report, run)
+    for _ in range(10 * COMPARED):
+        report.enter(**random_change(random, report))
+        if report.command:
+            assert_command_gives_page(report, run)
+            if (compared := compared + 1) == COMPARED:
+                return
+        elif "What if" in report.hero:
+            assert not re.search(r"\d", "".join(report.page.locator(".value").all_inner_texts()))
+            report.click("Reset")
+    pytest.fail("Too few of the changes gave a command.")
+
+
+@pytest.mark.parametrize("kind", QUEUES)
+def test_random_changes_to_a_capacity(show, run, kind):
+    report = opened(show, run, f"queue {QUEUES[kind]}")
+    random, steps = (
+        np.random.default_rng(0),
+        int(report.page.locator("#slider").get_attribute("max")),
+    )
+    for step in [None, 0, *random.integers(0, steps + 1, 2).tolist()]:
+        if step is not None:
+            report.enter(slider=step)
+        said = run(report.command)
+        assert said.startswith(f"{report.headline}. ")
+        for sentence in report.page.locator("#lead p").all_inner_texts():
+            assert sentence in said or sentence.startswith("Against a capacity of")
+
+    report.type("Capacity", "2000")
+    assert report.headline == "This page holds no figures for 2,000"
+    assert not re.search(r"\d", report.text(".cards"))
+    assert run(report.command).startswith("Check up to 2,000 ")
