@@ -6,6 +6,7 @@ from typing import Any
 
 from cutline.assessment.drift import drift
 from cutline.core.errors import InputError, quote
+from cutline.policy.live import live_notes, partial_periods
 from cutline.policy.reading import unlabelled
 from cutline.results.applied import Applied
 from cutline.results.policy import Policy
@@ -35,7 +36,8 @@ def apply_to_file(
     check_writable(output)
     record = policy.record
     rule, loaded = unlabelled(record, columns, costs, file, reading)
-    assigned = rule.assign(loaded.source.collect("apply"))
+    rows = loaded.source.collect("apply")
+    assigned = rule.assign(rows)
     assert loaded.table is not None
     table, added = loaded.table.whole(), assigned.columns
     for name in table.column_names:
@@ -56,6 +58,7 @@ def apply_to_file(
     signs = drift(rule, record.promise, alerts, cases, loaded.source)
     if signs:
         signs[-1] += " Review the policy soon."
+    signs += [*partial_periods(record, rows), *live_notes(record)]
     return Applied(
         os.fspath(output),
         len(table),

@@ -8,7 +8,18 @@ from typing import Annotated
 import typer
 
 import cutline
-from cutline.cli import apply, backtest, compare, decide, demo, evaluate, queue, review, triage
+from cutline.cli import (
+    apply,
+    backtest,
+    compare,
+    decide,
+    demo,
+    evaluate,
+    export,
+    queue,
+    review,
+    triage,
+)
 from cutline.cli.flags import expanded
 from cutline.cli.help import GroupedFlags
 from cutline.cli.output import BAD_INPUT, guarded, tell
@@ -28,6 +39,7 @@ for command in (
     queue.queue,
     triage.triage,
     apply.apply,
+    export.export,
     review.review,
     backtest.backtest,
     demo.demo,

@@ -23,6 +23,7 @@ def apply(
     segment: flags.Segment = None,
     costs: CostFlags,
     actions: flags.Actions = None,
+    live: Annotated[bool, flag(None, "Use a fixed cut-off in place of a queue.", "--live")] = False,
     keep_formulas: Annotated[
         bool,
         flag(None, "Leave CSV text that a spreadsheet would run unchanged.", "--keep-formulas"),
@@ -46,6 +47,8 @@ def apply(
     """
     check_targets([file, policy], output)
     rule = cutline.Policy.load(policy)
+    if live:
+        rule = rule.live()
     if (actions or costs != CostFlags()) and rule.record.rule.needs.costs is None:
         raise InputError("This policy does not rank by costs. To try new ones, use cutline review.")
     applied = apply_to_file(

@@ -17,7 +17,7 @@ from cutline.core.costs import CostMatrix, Costs
 from cutline.core.errors import InputError, listing, quote
 from cutline.core.times import Per
 from cutline.fitting.goal import Maximize
-from cutline.results.policy import checked_date
+from cutline.results.policy import Policy, checked_date
 from cutline.rules import rankings
 from cutline.sources.inputs import Inputs, Reading
 
@@ -294,10 +294,10 @@ class SaveFlags:
         if self.review_by is not None:
             checked_date(self.review_by)
 
-    def write(self, answer: Any) -> None:
-        """Save the answer's policy, if that was asked for."""
+    def write(self, answer: Any, policy: Policy | None = None) -> None:
+        """Save the answer's policy, or another in its place, if that was asked for."""
         if self.save:
-            answer.policy.save(self.save, note=self.note, review_by=self.review_by)
+            (policy or answer.policy).save(self.save, note=self.note, review_by=self.review_by)
 
 
 class OneColumnEach(typer.core.TyperCommand):

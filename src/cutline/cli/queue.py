@@ -5,7 +5,7 @@ from typing import Annotated
 import cutline
 from cutline.cli import flags
 from cutline.cli.flags import CostFlags, InputFlags, LabelFlags, OutputFlags, SaveFlags, flag, share
-from cutline.cli.output import check_targets, show
+from cutline.cli.output import check_targets, show, tell
 
 
 def queue(
@@ -25,6 +25,9 @@ def queue(
     by: flags.By = None,
     min_precision: Annotated[float | None, share("Mark segments under this precision.")] = None,
     min_recall: Annotated[float | None, share("Mark segments under this recall.")] = None,
+    live: Annotated[
+        bool, flag(None, "Give, and save, a fixed cut-off in place of the queue.", "--live")
+    ] = False,
     labels: LabelFlags,
     saving: SaveFlags,
     output: OutputFlags,
@@ -58,5 +61,8 @@ def queue(
         **vars(labels),
         **reading.inputs(file),
     )
-    saving.write(answer)
+    fixed = answer.policy.live() if live else None
+    saving.write(answer, fixed)
     show(answer, output, [saving.save])
+    if fixed:
+        tell(["", f"For live use: {fixed}"])
