@@ -13,7 +13,7 @@ from cutline.sources.fields import Field, ReadOptions, Wanted
 from cutline.sources.validation import Validator, kind_of
 
 if TYPE_CHECKING:
-    import polars as pl
+    pass
 
 
 def fields(origin: Origin, is_column: Callable[[str], bool]) -> dict[str, Field]:
@@ -98,13 +98,3 @@ def converted(
             columns[role] = from_polars(parser.convert(cells)[role])
             notes += parser.notes
     return columns, notes
-
-
-def parsed(role: str, column: Column, origin: Origin) -> "pl.Series":
-    """Convert a column that is not plain numbers to what its role needs."""
-    import polars as pl
-
-    from cutline.sources.files import parse_column
-
-    series = pl.Series(origin.columns[role] or role, column)
-    return parse_column(series, kind_of(role), ReadOptions.among(origin.options))

@@ -15,14 +15,18 @@ from cutline.core.errors import (
     InputError,
     listing,
     missing_extra,
+    quote,
     speaks_flags,
     uncapitalised,
 )
 from cutline.core.origin import Origin
 from cutline.core.sample import Sample
 from cutline.core.source import Merge
-from cutline.sources.batched import BATCH_ROWS, Batched, columns_of
-from cutline.sources.frames import check_names, parsed
+from cutline.sources.batched import Batched, columns_of, joined
+from cutline.sources.columns import from_arrow
+from cutline.sources.fields import ReadOptions
+from cutline.sources.files.columns import Columns, Parser, add_facts
+from cutline.sources.frames import check_names, fields
 from cutline.sources.validation import ValidationReport, Validator
 
 try:
@@ -40,6 +44,11 @@ T = TypeVar("T")
 _RUN = 64
 #: The most rows that are brought to the driver, for the questions that need them all at once.
 MOST_ROWS_COLLECTED = 50_000_000
+_CURES = {
+    "maxResultSize": "Raise spark.driver.maxResultSize, or round the scores to fewer digits.",
+    "MALFORMED_CSV": "That row is ragged, or a cell of it spans lines. Mend it, or use Parquet.",
+    "No module named|PYTHON_VERSION": "Check that PYSPARK_PYTHON has cutline on every executor.",
+}
 _SUMS = "part long, sums binary"
 
 
@@ -49,7 +58,8 @@ class Spark(Batched):
     def __init__(self, frame: Any, origin: Origin, validator: Validator) -> None:
         super().__init__(validator, _places)
         frame = plain_frame(frame)
-        named = {role: name for role, name in origin.columns.items() if name is not None}
+        wanted = fields(origin, frame.columns.__contains__)
+        named = {role: field.name for role, field in wanted.items()}
         if unnamed := [
             uncapitalised(validator.names[role]) for role in origin.columns if role not in named
         ]:
@@ -57,16 +67,28 @@ class Spark(Batched):
         check_names(named, frame.columns)
         columns = (frame[f"`{name.replace('`', '``')}`"] for name in named.values())
         self._frame = frame.select(*columns).toDF(*(f"c{i}" for i in range(len(named))))
-        self._origin = origin
+        self._roles = list(named)
         #: How many partitions had rows in the first pass, whose sums are small.
         self._partitions = 0
+        parser = Parser.of(wanted, ReadOptions.among(origin.options))
+        types = self._gathered(self._frame.limit(0))
+        if parser.needs_values(types):
+            self._parser = parser.knowing(self._pass(parser.survey, add_facts))
+        else:
+            self._parser = parser.surveyed([types])
+        self.notes = self._parser.notes
 
     def reduce(self, step: Callable[[pl.DataFrame], T], merge: Merge[T]) -> T:
-        job = cloudpickle.dumps((step, merge, self._origin, speaks_flags.get()))
+        parser = self._parser  # The step is sent to other machines, and `self` may not be.
+        return self._pass(lambda columns: step(parser.convert(columns, _value)), merge)
+
+    def _pass(self, step: Callable[[Columns], T], merge: Merge[T]) -> T:
+        job = cloudpickle.dumps((step, merge, self._roles, speaks_flags.get()))
         sums = self._frame.mapInArrow(partial(_task, job), _SUMS)
         if self._partitions > _RUN:
             runs = sums.repartition(self._partitions // _RUN + 1, (sums.part / _RUN).cast("long"))
-            sums = runs.sortWithinPartitions("part").mapInArrow(partial(_merge_runs, job), _SUMS)
+            merging = partial(_merge_runs, job, _RUN)
+            sums = runs.sortWithinPartitions("part").mapInArrow(merging, _SUMS)
         with _naming_causes():
             rows = sorted(sums.collect(), key=lambda row: row.part)
         self._partitions = self._partitions or len(rows)
@@ -85,14 +107,20 @@ class Spark(Batched):
                     f"to {MOST_ROWS_COLLECTED:,} rows. These are {size:,}.\n"
                     "Give fewer periods, or a sample that keeps each entity whole."
                 )
-            frame = pl.DataFrame(self._frame.toArrow())
-        # Spark gives these times in UTC, and those on its executors in the session's zone.
-        zone = self._frame.sparkSession.conf.get("spark.sql.session.timeZone")
-        zoned = pl.selectors.datetime(time_zone="*")
-        frame = _parse(frame.with_columns(zoned.dt.convert_time_zone(zone)), self._origin)
+        frame = self._parser.convert(self._gathered(self._frame))
         sample, self.report = self.validator.prepare(columns_of(frame))
         self.validator.accept(self.report, _places)
         return sample
+
+    def _gathered(self, frame: DataFrame) -> Columns:
+        import pyarrow as pa
+
+        with _naming_causes():
+            rows = frame.toArrow()
+        # Spark gives these times in UTC, and those on its executors in the session's zone.
+        local = pa.timestamp("us", frame.sparkSession.conf.get("spark.sql.session.timeZone"))
+        kinds = [f.with_type(local) if getattr(f.type, "tz", None) else f for f in rows.schema]
+        return _by_role(rows.cast(pa.schema(kinds)), self._roles).to_dict()
 
 
 def plain_frame(data: Any) -> DataFrame:
@@ -126,17 +154,16 @@ def _naming_causes() -> Iterator[None]:
         yield
     except (PySparkException, Py4JJavaError) as error:
         causes = re.findall(r"(?m)^(?:Caused by: )?[\w.]+(?:Error|Exception): (.*)", str(error))
-        raise InputError(
-            f"Spark could not count the rows: {causes[-1] if causes else error}\n"
-            "Check the file, and that PYSPARK_PYTHON has cutline on every executor."
-        ) from error
+        cause = causes[-1] if causes else str(error).strip().partition("\n")[0]
+        cures = (cure for sign, cure in _CURES.items() if re.search(sign, str(error)))
+        raise InputError("\n".join([f"Spark could not count the rows: {cause}", *cures])) from error
 
 
 def _task(job: bytes, batches: Iterable[Any]) -> Iterator[Any]:
     """Run on an executor: merge the step's results over one partition, if it has any rows."""
-    step, merge, origin, flags = pickle.loads(job)
+    step, merge, roles, flags = pickle.loads(job)
     speaks_flags.set(flags)
-    results = (step(_parse(frame, origin)) for frame in _joined(batches))
+    results = (step(frame.to_dict()) for frame in joined(_by_role(b, roles) for b in batches))
     try:
         if (first := next(results, None)) is None:
             return
@@ -146,12 +173,12 @@ def _task(job: bytes, batches: Iterable[Any]) -> Iterator[Any]:
     yield _sums(TaskContext.get().partitionId(), result)  # type: ignore[union-attr]
 
 
-def _merge_runs(job: bytes, batches: Iterable[Any]) -> Iterator[Any]:
+def _merge_runs(job: bytes, length: int, batches: Iterable[Any]) -> Iterator[Any]:
     """Run on an executor: merge the sums of neighbouring partitions, which come in order."""
     _, merge, _, flags = pickle.loads(job)
     speaks_flags.set(flags)
     rows = (row for batch in batches for row in batch.to_pylist())
-    for run, members in groupby(rows, lambda row: row["part"] // _RUN):
+    for run, members in groupby(rows, lambda row: row["part"] // length):
         yield _sums(run, _merged(merge, (row["sums"] for row in members)))
 
 
@@ -171,23 +198,12 @@ def _sums(part: int, result: Any) -> Any:
     return pa.RecordBatch.from_pydict({"part": [part], "sums": [pickle.dumps(result)]})
 
 
-def _joined(batches: Iterable[Any]) -> Iterator[pl.DataFrame]:
-    """Join Spark's small Arrow batches into ones that are worth the kernel."""
-    held: list[pl.DataFrame] = []
-    rows = 0
-    for batch in batches:
-        held.append(pl.DataFrame(batch))
-        rows += batch.num_rows
-        if rows >= BATCH_ROWS:
-            yield pl.concat(held)
-            held, rows = [], 0
-    if rows:
-        yield pl.concat(held)
+def _by_role(rows: Any, roles: list[str]) -> pl.DataFrame:
+    return pl.DataFrame(dict(zip(roles, map(from_arrow, rows.columns), strict=True)))
 
 
-def _parse(frame: pl.DataFrame, origin: Origin) -> pl.DataFrame:
-    pairs = zip(origin.columns, frame, strict=True)
-    return pl.DataFrame({role: parsed(role, column, origin) for role, column in pairs})
+def _value(row: int, value: object) -> str:
+    return quote(value)
 
 
 def _places(role: str, rows: Sequence[int]) -> list[str]:
