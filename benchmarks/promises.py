@@ -152,30 +152,21 @@ def on_floors(runs, seed):
         with suppress(cutline.InfeasibleError, cutline.InputError):
             decision = cutline.decide(labels, scores, costs=COSTS, **{f"min_{measure}": floor})
             missed = population.truth(decision.threshold)[measure] < floor
-            found.append(
-                [
-                    decision.miss_chances[f"min_{measure}"],
-                    missed,
-                    measure == "recall",
-                    labels.sum(),
-                    decision.point.alerts,
-                    bool(decision.binding),
-                ]
-            )
+            found.append([decision.miss_chances[f"min_{measure}"], missed])
     return np.array(found)
 
 
 def floors(runs):
     jobs = (delayed(on_floors)(runs // 2, FIRST_SEED + seed) for seed in range(24))
     table = np.concatenate(Parallel(int(os.environ.get("JOBS", -1)))(jobs))
-    np.save("/tmp/floors.npy", table)
-    said, missed = table.T[:2]
-    stated = ~np.isnan(said)
-    tenths = np.minimum(said[stated] * 10, 9).astype(int)
+    said, missed = table.T
+    tenths = np.minimum(said * 10, 9).astype(int)
     sizes = np.bincount(tenths)
-    gaps = np.abs(np.bincount(tenths, (said - missed)[stated]))[sizes >= 50] / sizes[sizes >= 50]
+    gaps = np.abs(np.bincount(tenths, said - missed))[sizes >= 50] / sizes[sizes >= 50]
     show("the chance of missing a floor is off, in the worst tenth, by", "10% at most", max(gaps))
-    show("  and is stated in", "", stated.mean())
+    show(
+        "  the share of runs in tenths too small to judge", "", sizes[sizes < 50].sum() / len(said)
+    )
 
 
 def chosen(labels, scores, costs):

@@ -133,3 +133,17 @@ def test_the_default_threshold_has_less_regret_than_the_files_optimum(positives,
         cuts.append([decision.threshold, decision.file_optimum.threshold])
     own, exact = cost(np.array(cuts)).mean(axis=0) - cost(np.linspace(0, 3, 3001)).min()
     assert own < most * exact
+
+
+@pytest.mark.parametrize(
+    ("positives", "floor", "needed"), [(9, 0.85, 8), (12, 0.95, 12), (60, 0.9, 54)]
+)
+def test_the_chance_of_missing_a_recall_floor_is_that_of_an_order_statistic(
+    positives, floor, needed
+):
+    labels = np.arange(400) < positives
+    scores = np.random.default_rng(0).normal(size=400) + labels
+    decision = cutline.decide(labels, scores, costs=Costs(1, 5), min_recall=floor)
+    assert decision.point.tp == needed
+    exact = stats.beta(needed, positives - needed + 1).cdf(floor)
+    assert decision.miss_chances["min_recall"] == pytest.approx(exact, abs=0.08)

@@ -92,6 +92,10 @@ class Expectation:
             return None
         return self.posterior.forecast("cost", self._counted("cost"), self.optimism("cost"))
 
+    def optimism_under(self, limit: str) -> float:
+        """Return what new data adds to the metric of one of the goal's limits."""
+        return self.optimism(LIMITS[limit].metric.name)
+
     @property
     def remarks(self) -> list[str]:
         """Say so if a few rows carry most of the cost."""
@@ -108,7 +112,7 @@ class Expectation:
         chances = {}
         for name, value in self.fit.goal.rates.items():
             metric = LIMITS[name].metric
-            draws = self.posterior.draws(metric.name) + self.optimism(metric.name)
+            draws = self.posterior.draws(metric.name) + self.optimism_under(name)
             short = metric.sign * (np.clip(draws, *metric.range) - value) < 0
             chances[name] = math.nan if np.isnan(draws).all() else float(np.mean(short))
         return chances

@@ -61,6 +61,21 @@ class ThresholdExpectation(Expectation):
             return self._replayed_gap(measure) + self._ranking_optimism(measure)
         return self._choice_optimism(measure) + self._ranking_optimism(measure)
 
+    def optimism_under(self, limit: str) -> float:
+        metric = LIMITS[limit].metric
+        if limit not in self.choice.limit_prices or not metric.is_monotone:
+            return super().optimism_under(limit)
+        # The threshold is then an order statistic, and nothing was searched for. The recall at the
+        # k-th of n positives is Beta(k, n - k + 1): half a row under Jeffreys' k + 1/2.
+        positives = self.choice.data.observed[0]
+        untied = metric.name == "recall" and self._is_at_one_positive
+        return self._ranking_optimism(metric.name) - (0.5 / (positives + 1) if untied else 0)
+
+    @property
+    def _is_at_one_positive(self) -> bool:
+        ties, at = self.choice.tally.ties, self.choice.position - 1
+        return bool(at >= 0 and ties.positive["rows"][at] == ties.rows[at] == 1)
+
     def selection_variance(self, alerts: float, measure: str) -> float:
         copies, positions = self._replays
         values = getattr(copies, measure)

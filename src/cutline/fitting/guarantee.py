@@ -76,7 +76,7 @@ class BinomialCounts:
         if np.isnan(effects).any():
             return np.zeros(len(effects), dtype=bool)
         own, test = self.times(1 / effects), _Test(limit, value, self.negative_weight)
-        if metric.name not in _SCANNED:
+        if metric.is_monotone:
             return test.passes(own.counts, error)
         if value in (0, 1):
             return (np.add(*metric.parts(own.counts)) > 0) & (value == 0)

@@ -43,6 +43,12 @@ class Metric:
         """1 if more is better, and otherwise -1."""
         return 1 if self.better == "higher" else -1
 
+    @property
+    def is_monotone(self) -> bool:
+        """Whether it is a proportion of rows that the threshold does not choose."""
+        cells = {cell for part in self.proportion or () for cell in part}
+        return bool(cells) and cells not in ({"tp", "fp"}, {"tn", "fn"})
+
     def parts(self, counts: Any) -> tuple[Floats, Floats]:
         """Return the rows that a proportion counts, and the rest of those that it is out of."""
         if self.proportion is None:

@@ -19,6 +19,7 @@ from cutline.core.result import INTERNAL, Result, plain
 from cutline.fitting import sensitivity
 from cutline.fitting.adoption import AdoptedFit
 from cutline.fitting.choice import Choice
+from cutline.fitting.limits import LIMITS
 from cutline.metrics.estimate import Estimate
 from cutline.metrics.scored import ScoredData
 from cutline.results.context import Context
@@ -146,6 +147,13 @@ class Decision(FittedAnswer, FieldTables):
         return self.expected_cost and self._expectation.estimate("value_recall")
 
     @cached_property
+    def expected_in_goal(self) -> Mapping[str, Estimate]:
+        """The other metrics that the goal limits or makes the most of, on new data."""
+        names = [*(LIMITS[name].metric.name for name in self.goal.limits), self.goal.objective]
+        own = self._expectation
+        return {n: own.estimate(n) for n in names if n not in own.expected and n != "cost"}
+
+    @cached_property
     def groups(self) -> tuple[Group, ...]:
         own = self._expectation.assessment
         return parity(own.segments, own.data, own.shares, self.seed)
@@ -168,7 +176,15 @@ class Decision(FittedAnswer, FieldTables):
             "goal": self.goal.fields(),
             "expected_loss_saving": self.expected_loss_saving,
         }
-        later = ("forecast_cost", "expected_value_recall", "current", "saving", "swaps", "yearly")
+        later = (
+            "forecast_cost",
+            "expected_value_recall",
+            "expected_in_goal",
+            "current",
+            "saving",
+            "swaps",
+            "yearly",
+        )
         more |= {**self.context.summary(), **{name: getattr(self, name) for name in later}}
         return {**super().to_dict(), **plain(more), **self._tables()}
 

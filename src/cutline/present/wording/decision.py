@@ -62,10 +62,11 @@ def headline(decision: Decision, text: Thresholds) -> Section:
         "precision": decision.expected_precision,
         "recall": decision.expected_recall,
         "alerts": decision.expected_alerts,
+        **decision.expected_in_goal,
     }
     rows = [
         [
-            name,
+            NAMES[name],
             money.amount(point.cost)
             if name == "cost"
             else METRICS[name].write(getattr(point, name)),

@@ -94,7 +94,7 @@ def _net_benefit(answer: Shown) -> Section:
     own = [threshold for threshold in answer.marked if 0 < threshold < 1]
     text = {risk: typed(risk) for risk in _RISKS} | dict(_thresholds(answer, own))
     rows = [
-        [text[at.threshold], *map(share, (at.net_benefit, at.treat_all, at.treat_none))]
+        [text[at.threshold], *(share(n, 5) for n in (at.net_benefit, at.treat_all, at.treat_none))]
         for at in answer.decision_curve([*_RISKS, *own])
     ]
     meaning = (
@@ -129,8 +129,9 @@ def _cutoffs(answer: Shown) -> Section:
     ]
     cost = ["cost"] if context.prices else []
     header = ["cut-off", "approved", "bad rate", *cost, "band's rows", "band's bad rate"]
+    side = "lower" if context.direction.lower_is_positive else "higher"
     legend = (
-        f"Scores of the cut-off {context.direction.onwards} are declined, and the bad rate is "
+        f"The cut-off and {side} scores are declined, and the bad rate is "
         "among the approved. A band runs from one cut-off to the one before."
     )
     blocks: list[str | Table] = [Table(header, rows), legend]
