@@ -8,7 +8,7 @@ BIOME := npx --yes @biomejs/biome@2.6.11
 demo: $(VENV)/has-base
 	@$(BIN)/cutline demo
 
-test: $(VENV)/has-dev
+test: $(VENV)/has-dev $(VENV)/node_modules/axe-core
 	wanted="$$(scripts/install_programs.sh)" && \
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile -k "$$wanted"
 
@@ -32,6 +32,10 @@ oldest:
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
+
+# The pages' tests check them for accessibility with it.
+$(VENV)/node_modules/axe-core: | $(BIN)/python
+	npm install --silent --no-save --prefix $(VENV) axe-core@4.14.1
 
 $(VENV)/has-base: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
