@@ -1,4 +1,4 @@
-"""Time cutline's reader beside a bare `polars.read_csv` of the same columns, interleaved."""
+"""Time cutline's reader interleaved with a bare `polars.read_csv` of the same columns, in CPU time."""
 
 import argparse
 import statistics
@@ -27,9 +27,9 @@ def write_sample(path: Path, rows: int, *, quoted: bool) -> None:
 
 
 def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
+    start = time.process_time()
     work()
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def compare(path: Path, repeats: int) -> None:

@@ -16,22 +16,20 @@ if TYPE_CHECKING:
 MOST_SEGMENTS = 1_000
 
 
-def check_segments(count: int) -> None:
+def check_segments(count: int, argument: str = "by") -> None:
     """Refuse more segments than an answer can show."""
     if count > MOST_SEGMENTS:
         raise InputError(
-            f"The column for {option('by')} has more than {MOST_SEGMENTS:,} values. "
+            f"The column for {option(argument)} has more than {MOST_SEGMENTS:,} values. "
             "Use one with fewer, such as a region or a product."
         )
 
 
-def named_groups(texts: "pl.Series", role: str) -> Groups:
+def named_groups(texts: "pl.Series") -> Groups:
     """Group rows by their text, in order of name: as numbers if all the names are whole numbers."""
     import polars as pl
 
     texts = texts.fill_null("")
-    if role == "segment":
-        check_segments(texts.head(100_000).n_unique())
     names = texts.unique().sort()
     numbers = names.cast(pl.Int128, strict=False)
     if not numbers.has_nulls():

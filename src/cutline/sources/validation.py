@@ -19,7 +19,7 @@ from cutline.core.times import Durations
 from cutline.sources.clocks import label_delays, read_times
 from cutline.sources.columns import Column
 from cutline.sources.fields import Kind
-from cutline.sources.groups import hashed, named_groups, near_twins
+from cutline.sources.groups import check_segments, hashed, named_groups, near_twins
 from cutline.sources.labels import Labels, read_known_labels, read_labels
 
 #: Starts the role of each further column of scores.
@@ -36,6 +36,7 @@ _KINDS: dict[str, Kind] = {
     "label_time": "time or none",
     "blocked": "label",
 }
+_SEGMENTS = {"segment": "by", "per_segment": "per_segment"}
 _GROUPS = ("entity", "segment", "per_segment", "cv_fold")
 #: Past this, a float64 no longer holds every count.
 _MOST_OBSERVATIONS = 1e12
@@ -123,6 +124,9 @@ class Validator:
 
         A row of weight 0 is no row. Without a label column every row counts as negative.
         """
+        for role, argument in _SEGMENTS.items():
+            if role in columns and "label" in columns:  # Refuse before any work.
+                check_segments(columns[role].head(100_000).n_unique(), argument)
         numbers = {
             role: self._numbers(role, column)
             for role, column in columns.items()
@@ -143,7 +147,7 @@ class Validator:
             numbers.get("weight"),
             self.costs,
             amounts={role: each for role, each in numbers.items() if role.startswith(AMOUNT)},
-            groups={r: named_groups(columns[r], r) for r in columns if r in _GROUPS},
+            groups={r: named_groups(columns[r]) for r in columns if r in _GROUPS},
             times=times,
             other_scores={
                 role.removeprefix(OTHER_SCORE): each
@@ -166,7 +170,7 @@ class Validator:
             remarks = (
                 f"The times have no zone, so they are taken to be in {self.timezone} already.",
             )
-        for role in sorted({"segment", "per_segment"}.intersection(sample.groups)):
+        for role in sorted(_SEGMENTS.keys() & sample.groups):
             remarks += tuple(near_twins(sample.groups[role].names))
         weightless = [
             each == 0

@@ -1,6 +1,5 @@
 """Rows and cells that a reader could take for something else."""
 
-import random
 from datetime import date
 from pathlib import Path
 
@@ -174,11 +173,12 @@ def test_scores_that_may_be_confidences_get_a_note():
     assert cutline.evaluate(labels, [0.9, 0.8, 0.7, 0.4]).notes == ()
 
 
-def test_too_many_segments_are_refused_before_any_row_is_counted(monkeypatch):
+@pytest.mark.parametrize("argument", ["by", "per_segment"])
+def test_too_many_segments_are_refused_before_any_row_is_counted(monkeypatch, argument):
     monkeypatch.setattr("cutline.core.tallied.TalliedSource.__init__", None)
     ids = list(range(2000))
     with pytest.raises(InputError, match="more than 1,000 values"):
-        cutline.evaluate([1, 0] * 1000, ids, by=random.Random(0).sample(ids, 2000), thresholds=1)
+        cutline.decide([1, 0] * 1000, ids, costs=Costs(2, 1), **{argument: ids})
 
 
 def by_xlsxwriter(rows):

@@ -100,21 +100,21 @@ class DelimitedPart(Part):
         ending = foot(records)
         for at, (line, row) in enumerate(rows.items()):
             if len(row) != columns and (len(row) > columns or at < len(rows) - len(ending)):
-                self._check_width(row, line, is_first=line == self.dialect.skipped + 1)
+                self._check_width(row, line, all_alike=len(set(map(len, records))) == 1)
         cells = {
             self.names[at]: [row[at] or None if at < len(row) else None for row in records]
             for at in positions
         }
         return Chunk(pl.DataFrame(cells, dict.fromkeys(cells, pl.String)), list(rows), ending)
 
-    def _check_width(self, row: list[str], line: int, *, is_first: bool) -> None:
+    def _check_width(self, row: list[str], line: int, *, all_alike: bool) -> None:
         columns, separator = len(self.names), self.dialect.separator
         if len(row) == self.dialect.width and not filled(row[columns:]):
             return
         cure = f"Put quotes around any cell that holds {quote(separator)}."
         if len(row) < columns:
             cure = "Complete the row or remove it. If it is the last, the file may be cut off."
-        elif is_first and len(row) == columns + 1:
+        elif all_alike and len(row) == columns + 1:
             cure = (
                 "If each row begins with its name, as R's write.table writes it, put a name for "
                 f"that column first in the header. If not, {uncapitalised(cure)}"

@@ -11,13 +11,13 @@ from pathlib import Path
 import polars as pl
 
 from cutline.sources.files.dialect import Dialect
+from cutline.sources.files.lines import lines_hold
 from cutline.sources.files.numbers import shows_point
 from cutline.sources.files.parts import BLOCK, Hint
 from cutline.sources.files.totals import names_totals
 
 _TYPES: Mapping[Hint, pl.DataType] = {".": pl.Float64(), "label": pl.Int8()}
-_SLICE = 1 << 19
-_ORDINARY = bytes(set(range(256)) - set(b"\r\n"))
+_FITS_IN_CACHE = 1 << 18
 
 
 class RegularReader:
@@ -28,19 +28,14 @@ class RegularReader:
         self._columns = [str(at) for at in hints]
         self._types = {str(at): _TYPES[hint] for at, hint in hints.items() if hint in _TYPES}
         self._able = not dialect.padded and max(hints, default=0) < dialect.width
-        sign = rf"\x{ord(dialect.separator):02x}"
-        cell = rf'(?:[^"\r\n{sign}]*|"(?:[^"\r\n]|"")*")'
-        self._rows = rf"\A(?:(?:{cell}{sign}){{{dialect.width - 1}}}{cell}(?:\r?\n|\z))+\z"
-        self._empty = rf'(?m)^[\s"{sign}]*$'
+        self._empty = rf'(?m)^[\s"\x{ord(dialect.separator):02x}]*$'
 
     def block(self, text: str) -> pl.DataFrame | None:
         """Parse some whole lines."""
         data = text.encode(errors="replace")
         # A line of its own comes first, so that no cell is taken for a mark of compression.
         cells = self._parse(b"\n" + data, skipped=1) if self._is_regular(data) else None
-        if cells is None or (
-            _may_be_empty(cells) and _holds(data.removesuffix(b"\n"), self._empty)
-        ):
+        if cells is None or (_may_be_empty(cells) and self._has_empty_row(text)):
             return None
         return cells
 
@@ -48,7 +43,7 @@ class RegularReader:
         """Parse a whole UTF-8 file, while another thread checks its rows."""
         with path.open("rb") as stream, ThreadPoolExecutor(1) as pool:
             head = b"".join(stream.readline(BLOCK) for _ in range(self._dialect.skipped))
-            slices = iter(lambda: stream.read(_SLICE) + stream.readline(BLOCK), b"")
+            slices = iter(lambda: stream.read(_FITS_IN_CACHE) + stream.readline(BLOCK), b"")
             checks = (len(data) < BLOCK and self._is_regular(data) for data in slices)
             if head.count(b"\r") != head.count(b"\r\n") or not next(checks, False):
                 return None
@@ -60,14 +55,12 @@ class RegularReader:
         """Say whether every line is one full row, and the last is no row of totals."""
         last = data[data.rfind(b"\n", 0, -1) + 1 :].decode(errors="replace").replace('"', "")
         separator = self._dialect.separator
-        if not self._able or names_totals(last.split(separator)):
+        if not (data and self._able) or names_totals(last.split(separator)):
             return False
-        # Without quotes, it is enough and far quicker to see the separators and the line ends.
-        row = (separator * (self._dialect.width - 1) + "\n").encode()
-        lines = data.replace(b"\r\n", b"\n") if b"\r" in data else data
-        signs = b"?" if b'"' in data else lines.translate(None, _ORDINARY.replace(row[:1], b""))
-        is_plain = data.endswith(b"\n") and signs == row * (len(signs) // len(row))
-        return is_plain or _holds(data, self._rows)
+        return lines_hold(data, separator, self._dialect.width)
+
+    def _has_empty_row(self, text: str) -> bool:
+        return bool(pl.Series([text.removesuffix("\n")]).str.contains(self._empty).item())
 
     def _parse(self, source: bytes | Path, skipped: int) -> pl.DataFrame | None:
         """Parse straight into numbers where that works. A column that fails once stays text."""
@@ -113,10 +106,3 @@ def _may_be_empty(cells: pl.DataFrame) -> bool:
         column.has_nulls() or (column.dtype == pl.String and (column.str.strip_chars() == "").any())
         for column in columns
     )
-
-
-def _holds(data: bytes, pattern: str) -> bool:
-    try:
-        return bool(pl.Series([data]).cast(pl.String).str.contains(pattern).item())
-    except pl.exceptions.PolarsError:  # The text is not UTF-8, or the table is too wide.
-        return False
