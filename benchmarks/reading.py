@@ -1,4 +1,4 @@
-"""Time cutline's reader interleaved with a bare `polars.read_csv` of the same columns, in CPU time."""
+"""Measure the CPU time of cutline's reader, interleaved with a bare `polars.read_csv`."""
 
 import argparse
 import statistics
