@@ -236,7 +236,7 @@ def test_a_top_k_across_a_tie_shows_the_terminals_mean(show):
     assert "10 alerts catch 2.5 of 10 cases" in report.hero
     assert "the mean over the tie" in report.hero
     assert report.trace("gains", "chosen")["x"] == [10]
-    assert report.command == ""
+    assert (report.command, report.text("#shown")) == ("", "–")
 
 
 def test_the_answer_stays_on_the_axis_and_a_conflict_leaves_no_empty_chart(show):

@@ -77,6 +77,7 @@ def _change(review: Review, change: Change) -> Chart:
             "xaxis": amount_axis("Total cost", automargin=True),
             "yaxis": axis("", automargin=True, showgrid=False, autorange="reversed"),
             "waterfallgap": 0.35,
+            "height": 310,
         },
         wide=True,
     )

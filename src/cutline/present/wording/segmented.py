@@ -45,6 +45,8 @@ def worth(answer: SegmentedDecision, text: points.Thresholds) -> str:
     figure = f"On new data, separate thresholds {gain} ({ranged(size, write)})"
     if saving.low > 0:
         return f"Yes. {figure} against one threshold of {text[answer.threshold]}."
+    if saving.high < 0:
+        return f"No: one threshold of {text[answer.threshold]} does better. {figure}."
     return (
         f"No: one threshold of {text[answer.threshold]} does as well, as far as these rows can "
         f"tell, and is simpler. {figure}."

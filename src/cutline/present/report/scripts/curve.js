@@ -47,10 +47,13 @@ export class Curve {
 
   /** The last position that flags no more than this threshold does. */
   position(threshold) {
-    return Math.max(
-      this.thresholds.findLastIndex((value) => this.sign * value >= this.sign * threshold),
-      0,
-    );
+    let [low, high] = [0, this.length - 1];
+    while (low < high) {
+      const middle = Math.ceil((low + high) / 2);
+      if (this.sign * this.thresholds[middle] >= this.sign * threshold) low = middle;
+      else high = middle - 1;
+    }
+    return low;
   }
 
   /** The shortest threshold that leads back to a position. */

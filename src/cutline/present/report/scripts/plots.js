@@ -66,10 +66,13 @@ function costChart({ search, settings }, points, traces) {
   return { traces: { ...traces, curve: line, allowed: band(search, yaxis) }, yaxis };
 }
 
+const ratios = new WeakMap();
+
 function cheapestByRatio({ search, settings }) {
   const best = (multiple) =>
     search.cheapest(search.allowed, { ...settings, fn: settings.fn * multiple });
-  return multiples.map((multiple) => finite(curve.thresholds[best(multiple)]));
+  if (!ratios.has(search)) ratios.set(search, multiples.map(best));
+  return ratios.get(search).map((i) => finite(curve.thresholds[i]));
 }
 
 /** The changes that a view makes to the charts, whose thresholds Python drew across `span`. */

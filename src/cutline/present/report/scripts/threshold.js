@@ -34,7 +34,7 @@ function show(state, charts) {
   showSummary(describe(view), cardsOf(view), isBlank);
   // The slider runs from flagging everything to flagging nothing.
   const position = isUnknown ? curve.position(view.settings.threshold) : (point?.position ?? 0);
-  showSlider(curve.length - 1 - position, point ? thresholdText(point) : "–");
+  showSlider(curve.length - 1 - position, point && !point.isMean ? thresholdText(point) : "–");
   showCommand(flags, commandNotes(view, flags));
   pinning.showPins(state, view);
   byId("release").hidden = state.texts.threshold === "";

@@ -14,6 +14,15 @@ const ORIGINAL_POINT = original.point && {
   threshold: original.point.threshold ?? curve.thresholds[0],
 };
 
+let last = {};
+
+/** The search is the same for as long as only the threshold moves. */
+function searchOf(goal) {
+  const key = JSON.stringify(goal);
+  if (key !== last.key) last = { key, search: new Search(curve, goal) };
+  return last.search;
+}
+
 /**
  * The form, and unless a field is refused its `settings`, their `search` and the `point` in view.
  * There is no point without a goal, where limits conflict, or where the threshold `isUnknown`.
@@ -22,8 +31,8 @@ export function viewOf(texts) {
   const form = readAll(texts);
   if (form.refused.length) return { ...form, point: null };
   const settings = { tp: 0, tn: 0, ...form.values };
-  const search = new Search(curve, settings);
-  const { threshold } = settings;
+  const { threshold, ...goal } = settings;
+  const search = searchOf(goal);
   const isUnknown = !form.isOriginal && threshold !== null && !curve.holds(threshold);
   let point = null;
   if (form.isOriginal) point = ORIGINAL_POINT;
