@@ -46,7 +46,7 @@ def worth(answer: SegmentedDecision, text: points.Thresholds) -> str:
     if saving.low > 0:
         return f"Yes. {figure} against one threshold of {text[answer.threshold]}."
     if saving.high < 0:
-        return f"No: one threshold of {text[answer.threshold]} does better. {figure}."
+        return f"No: one threshold of {text[answer.threshold]} does as well or better. {figure}."
     return (
         f"No: one threshold of {text[answer.threshold]} does as well, as far as these rows can "
         f"tell, and is simpler. {figure}."
