@@ -89,6 +89,17 @@ def test_format_1_gives_the_same_cut_off_and_estimates_the_rest_for_steady_traff
     assert "suppose steady traffic" in " ".join(str(loaded.live()).split())
 
 
+@pytest.mark.parametrize("capacity", [7, 11, 20, 33])
+def test_on_tied_float32_scores_it_takes_the_nearer_side_and_reaches_their_decimals(capacity):
+    decimals = UNEVEN.with_columns(pl.col("score").round(2))
+    narrow = decimals.cast({"score": pl.Float32})
+    live = queue(narrow, capacity=capacity).policy.live()
+    flagged = live.apply(data=narrow)
+    assert (flagged == live.apply(data=decimals)).all()
+    totals = decimals.group_by("score").len().sort("score", descending=True)["len"].cum_sum()
+    assert abs(flagged.sum() - 42 * capacity) == (totals.cast(int) - 42 * capacity).abs().min()
+
+
 def test_format_2_keeps_what_was_measured(tmp_path):
     policy = queue(UNEVEN, costs=Costs("amount + 5", 2), entity="card").policy
     live = saved(policy, tmp_path).live()

@@ -28,7 +28,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.estimator_checks import estimator_checks_generator
 
 import cutline
 from cutline import Costs, InputError
@@ -73,8 +74,8 @@ def test_scorers_read_the_evaluation_whatever_the_labels(model, labels, positive
 def test_a_floor_that_a_fold_cannot_meet_scores_worst_and_the_search_goes_on():
     scoring = scorer("recall_at_precision", floor=0.5, positive="fraud")
     search = GridSearchCV(
-        LogisticRegression(l1_ratio=1, solver="liblinear"),
-        {"C": [1e-9, 1]},
+        DecisionTreeClassifier(max_depth=3, random_state=0),
+        {"ccp_alpha": [1.0, 0.0]},
         scoring=scoring,
         n_jobs=2,
     )
@@ -455,6 +456,10 @@ def test_unnamed_text_labels_take_the_rarer_class_with_a_warning():
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@parametrize_with_checks([DecisionClassifier(LogisticRegression(), costs=Costs(1, 1))])
+@pytest.mark.parametrize(
+    ("estimator", "check"),
+    list(estimator_checks_generator(DecisionClassifier(LogisticRegression(), costs=Costs(1, 1)))),
+    ids=lambda each: getattr(each, "func", type(each)).__name__,
+)
 def test_estimator_checks(estimator, check):
     check(estimator)

@@ -71,7 +71,7 @@ def measure(expectation: Expectation) -> Live | None:
     if spare < -_NEAR or (spare > _NEAR and cut > rule.least_queued):
         (top,) = data.over(cases, rule.ranking.direction).top_k(float(room.sum()))
         # Of a tie across the capacity, all or none is flagged: whichever is nearer.
-        cut = top.cut if top.share >= 0.5 else math.nextafter(top.cut, math.inf)
+        cut = top.cut if top.share >= 0.5 else cases.fold(partial(_next_above, top.cut), min)
         cut = max(cut, rule.least_queued)
         unflagged, flagged = _by_period(cases, rule.per, cut)
     reached = np.fmin(ratio(room, flagged.alerts), 1)
@@ -179,6 +179,10 @@ def _by_period(cases: Source, per: Per, cut: float) -> tuple[Counts, Counts]:
     groups = by_group(cases, partial(Sample.periods, per=per), partial(_reach, cut)).values()
     sweeps = [sweep(group.split) for group in groups]
     return stacked([each[0] for each in sweeps]), stacked([each[1] for each in sweeps])
+
+
+def _next_above(cut: float, cases: Sample) -> float:
+    return float(cases.between(cut, math.inf).scores.min(initial=math.inf))
 
 
 def _reach(cut: float, cases: Sample) -> Bools:

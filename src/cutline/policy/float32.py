@@ -41,6 +41,12 @@ _MOVED: dict[type, Callable[[Any, Move], dict[str, Any]]] = {
 
 def reaching_decimals(rule: AnyRule, rows: Source) -> AnyRule:
     """Return the rule to store, given the rows that it was fitted to."""
+    moved = at_decimals(rule)
+    return moved if moved == rule or rows.fold(_are_float32, operator.and_) else rule
+
+
+def at_decimals(rule: AnyRule) -> AnyRule:
+    """Return the rule with each threshold moved that is a float32."""
     if type(rule) not in _MOVED or rule.ranking.kind != "score":
         return rule
     further = max if rule.ranking.lower_is_positive else min
@@ -50,8 +56,7 @@ def reaching_decimals(rule: AnyRule, rows: Source) -> AnyRule:
             return threshold
         return further(threshold, float(str(narrow)))
 
-    moved = replace(rule, **_MOVED[type(rule)](rule, move))
-    return moved if moved == rule or rows.fold(_are_float32, operator.and_) else rule
+    return replace(rule, **_MOVED[type(rule)](rule, move))
 
 
 def _narrowed(values: Any) -> Any:

@@ -11,6 +11,7 @@ from cutline.core.numbers import percent, rough
 from cutline.core.sample import Sample
 from cutline.core.times import period_ends
 from cutline.fitting.goal import Goal
+from cutline.policy.float32 import at_decimals
 from cutline.policy.record import PolicyRecord
 from cutline.rules.capacity import Capacity
 from cutline.rules.threshold import Threshold
@@ -46,7 +47,7 @@ def live_record(policy: PolicyRecord) -> PolicyRecord:
     unused = {"entity"} if "label_time" in policy.columns else {"entity", "time"}
     return replace(
         policy,
-        rule=Threshold(rule.ranking, found.threshold),
+        rule=at_decimals(Threshold(rule.ranking, found.threshold)),
         goal=Goal({"max_alerts": most}, None if policy.costs else "recall"),
         columns={role: name for role, name in policy.columns.items() if role not in unused},
         expected=found.expected,

@@ -45,11 +45,12 @@ def _laid_out(tree: Sql, dialect: Dialect) -> str:
     def on_one_line(node: Sql) -> Sql:
         if not isinstance(node, exp.Paren | exp.Trim) or node.find(exp.Select):
             return node
-        text = node.sql(dialect.name, unsupported_level=ErrorLevel.RAISE)
-        return node if "\n" in text else exp.Var(this=text)  # A name must not be indented.
+        return exp.Var(this=node.sql(dialect.name, unsupported_level=ErrorLevel.RAISE))
 
-    compact = tree.transform(on_one_line)
-    return compact.sql(dialect.name, pretty=True, unsupported_level=ErrorLevel.RAISE)
+    plain = tree.sql(dialect.name, unsupported_level=ErrorLevel.RAISE)
+    if "\n" in plain:  # A name holds a line break, and indenting would change it.
+        return plain
+    return tree.transform(on_one_line).sql(dialect.name, pretty=True)
 
 
 def _comment(remarks: Sequence[str]) -> list[str]:
