@@ -16,7 +16,8 @@ def test_the_command_writes_the_query_and_the_test_rows(cli, tmp_path):
         assert words in query
     assert decisions(databases.in_duckdb(query, ROWS), ROWS) == policy.apply(data=ROWS).tolist()
     cli(
-        "export p.json --dialect duckdb --table rows --tie-break id --output q.sql --test-rows t.csv"
+        "export p.json --dialect duckdb --table rows --tie-break id",
+        "--output q.sql --test-rows t.csv",
     )
     assert (tmp_path / "q.sql").read_text() == query
     assert pl.read_csv("t.csv", try_parse_dates=True).equals(policy.test_rows())
@@ -39,7 +40,7 @@ def test_live_is_one_cut_off_in_every_command(cli):
 
 def test_apply_notes_a_part_of_a_period(cli):
     exported.queue().save("queue.json")
-    ROWS.select("p", "at").write_csv("all.csv")
+    ROWS.filter(pl.col("day") < pl.max("day")).select("p", "at").write_csv("all.csv")
     ROWS.select("p", "at").sort("at").head(9).write_csv("hour.csv")
     assert "only part" not in cli("apply queue.json all.csv --output a.csv").stderr
     assert "only part of the day" in cli("apply queue.json hour.csv --output b.csv").stderr

@@ -18,7 +18,7 @@ from cutline.rules.row import Row
 from cutline.rules.segments import ROLE
 from cutline.sources.validation import CLASS_ROUNDING, OTHER_SCORE
 
-_NUMBERS = (float, int, np.float64, np.float32, np.int64, np.int32)
+_FLOATS, _WHOLE = (float, np.float64, np.float32), (int, np.int64, np.int32)
 #: Past this, a float64 no longer tells whole numbers apart.
 _LARGEST_WHOLE = 2**53
 
@@ -95,9 +95,8 @@ def _only(values: Any) -> Any:
 def _numbers(values: list[Any], largest: float) -> list[float] | None:
     numbers = []
     for value in values:
-        if type(value) not in _NUMBERS:
-            return None
-        if isinstance(value, int | np.integer) and abs(int(value)) > _LARGEST_WHOLE:
+        kind = type(value)
+        if kind not in _FLOATS and not (kind in _WHOLE and abs(int(value)) <= _LARGEST_WHOLE):
             return None
         numbers.append(number := float(value))
         if not abs(number) <= largest:

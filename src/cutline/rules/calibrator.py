@@ -83,6 +83,14 @@ class ClassCalibrator:
         odds = np.exp(logits - logits.max(axis=0))
         return np.asarray(odds / sum(odds))
 
+    def of_one(self, scores: Sequence[float]) -> list[float]:
+        """Return one row's probabilities. With NumPy's logarithm, they have the same digits."""
+        logits = self.logits(np.log([max(score, LEAST_SCORE) for score in scores]).tolist())
+        top = max(logits)
+        odds = np.exp([logit - top for logit in logits]).tolist()
+        total = reduce(add, odds)
+        return [each / total for each in odds]
+
 
 def chance_of_positive(
     rows: Sample, calibration: Calibrator | None, direction: Direction

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -65,18 +66,25 @@ class LeastCost(ActionRule):
 
     def loss(self, action: str, chances: Iterable[Any], amounts: Mapping[str, Any]) -> Any:
         """Return an action's expected cost, from values that are arrays, floats or SQL."""
-        total, costs = 0.0, self.costs
-        for chance, label in zip(chances, costs.classes, strict=True):
-            total = total + chance * costs.evaluate(action, label, amounts)
+        total = 0.0
+        for chance, (label, price) in zip(chances, self._prices[action], strict=True):
+            cost = self.costs.evaluate(action, label, amounts) if price is None else price
+            total = total + chance * cost
         return total
+
+    @cached_property
+    def _prices(self) -> dict[str, list[tuple[str, float | None]]]:
+        """For each action, each class with its cost if that is fixed."""
+        classes, rows = self.costs.classes, self.costs.actions.items()
+        return {action: [(c, row[c].price) for c in classes] for action, row in rows}
 
     def assign_one(self, row: Row) -> str:
         chances = row.scores
-        if self.costs.classes == TWO_CLASSES:
+        if len(row.scores) == 1:
             chance = chance_of_one(row.scores[0], self.calibration)
             chances = [1 - chance, chance]
         elif self.class_calibration:
-            chances = self.class_calibration(np.array(row.scores)).tolist()
+            chances = self.class_calibration.of_one(row.scores)
         return min(self.actions, key=lambda action: self.loss(action, chances, row.amounts))
 
     def options(self, rows: Sample) -> Options:

@@ -138,7 +138,11 @@ class ByExpectedSaving(Ranking):
 
     def saving(self, chance: Any, amounts: Mapping[str, Any], entities: Any = None) -> Any:
         """Return the expected saving, from values that are arrays, floats or SQL."""
-        tp, fp, fn, tn = (self.costs.evaluate(*OUTCOMES[cell], amounts) for cell in CELLS)
+        costs, prices = self.costs, self.costs.prices
+        tp, fp, fn, tn = (
+            costs.evaluate(*OUTCOMES[cell], amounts) if (price := prices[cell]) is None else price
+            for cell in CELLS
+        )
         if entities is None:
             return chance * (fn - tp) - (1 - chance) * (fp - tn)
         # An entity's expected misses add up. Any other cost is paid once, at its highest.
