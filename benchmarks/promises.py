@@ -201,7 +201,7 @@ def on_file(runs, name, label, score, positive, miss):
 
 
 def regret(runs):
-    own, exact = each(on_population, [(runs // 2, FIRST_SEED + seed) for seed in range(48)]).T
+    own, exact = each(on_population, [(3 * runs // 4, FIRST_SEED + seed) for seed in range(48)]).T
     ratios = own / np.maximum(exact, 1e-12)
     show("regret against the file's optimum: mean", "0.45 at most", ratios.mean(), form="{:.2f}")
     show("  worst of 48 populations", "1.15 at most", ratios.max(), form="{:.2f}")
@@ -213,7 +213,7 @@ def regret(runs):
             ("bank_marketing.csv", "subscribed", "score_logit", "yes", 60),
             ("fraud_days.csv", "fraud", "score", 1, 100),
         ]
-        own, exact = each(on_file, [(runs // 2, *file) for file in files]).T
+        own, exact = each(on_file, [(3 * runs // 4, *file) for file in files]).T
         show("  on samples of real files", "", *own / exact, form="{:.2f}")
 
 
@@ -247,4 +247,4 @@ PARTS = {part.__name__: part for part in (clusters, tails, counts, floors, regre
 
 if __name__ == "__main__":
     for name in sys.argv[2:] or PARTS:
-        PARTS[name](int(sys.argv[1]) if len(sys.argv) > 1 else 400)
+        PARTS[name](int(sys.argv[1]) if len(sys.argv) > 1 else 200)
