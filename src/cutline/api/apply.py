@@ -1,17 +1,26 @@
-"""Writing a file back with a policy's flags."""
+"""Writing a file back with a policy's flags, a batch at a time."""
 
 import os
-from collections.abc import Mapping
-from typing import Any
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from cutline.assessment.drift import drift
 from cutline.core.errors import InputError, quote
+from cutline.core.sample import Sample
+from cutline.core.source import InMemory, changed_rows
 from cutline.policy.live import live_notes, partial_periods
 from cutline.policy.reading import unlabelled
 from cutline.results.applied import Applied
 from cutline.results.policy import Policy
+from cutline.rules.rule import Assignment, Rule
 from cutline.sources.costs import GivenCosts
+from cutline.sources.groups import named_groups
 from cutline.sources.inputs import Reading
+
+if TYPE_CHECKING:
+    from cutline.sources.files.writing import Writer
 
 
 def apply_to_file(
@@ -26,51 +35,101 @@ def apply_to_file(
     keep_numbers: bool = False,
     keep_separator: bool = False,
 ) -> Applied:
-    """Write every row and cell of a file to `output`, with the columns that the rule adds."""
-    import polars as pl
+    """Write every row and cell of a file to `output`, with the columns that the rule adds.
 
-    from cutline.sources.files import check_writable, write_table
-    from cutline.sources.files.delimited import DelimitedPart
+    Under a capacity, rows compete, so the columns that the rule reads are held in memory.
+    """
     from cutline.sources.files.keeping import with_numbers
+    from cutline.sources.files.writing import check_writable, writing
 
     check_writable(output)
     record = policy.record
     rule, loaded = unlabelled(record, columns, costs, file, reading)
-    rows = loaded.source.collect("apply")
-    assigned = rule.assign(rows)
-    assert loaded.table is not None
-    table, added = loaded.table.whole(), assigned.columns
-    for name in table.column_names:
-        if name.strip().casefold() in added:
+    source, table, partial = loaded.source, loaded.table, []
+    assert table is not None
+    if rule.capacity is not None:
+        source = InMemory(source.collect("apply"))
+        partial = partial_periods(record, source.sample)
+    cells, remarks = with_numbers(table) if keep_numbers else (table.cells(), [])
+    separator = table.parts[0].separator if keep_separator else ","
+    with writing(output, escape_formulas=escape_formulas, separator=separator) as writer:
+        run = _Run(rule, cells, writer)
+        rows = source.total(run.write)
+        run.check_end(rows)
+        signs = drift(rule, record.promise, run.alerts, run.cases, source)
+    if signs:
+        signs[-1] += " Review the policy soon."
+    signs += [*partial, *live_notes(record)]
+    return Applied(
+        os.fspath(output),
+        rows,
+        run.flagged,
+        run.alerts,
+        run.alerts / run.cases,
+        record.promise.alert_rate,
+        dict(run.actions),
+        record.overdue,
+        (*loaded.notes, *record.reminders, *signs, *run.notes, *remarks, *writer.notes),
+    )
+
+
+class _Run:
+    """Writes each batch's decisions beside the file's next rows, so batches must come in order."""
+
+    def __init__(self, rule: Rule, cells: Iterator[Any], writer: "Writer") -> None:
+        from cutline.sources.files.stacking import Dealer
+
+        self._rule, self._cells, self._writer = rule, Dealer(cells), writer
+        self._segments: set[str] = set()
+        self._written = self.flagged = self.alerts = self.cases = 0
+        self.actions: Counter[str] = Counter()
+        self.notes: tuple[str, ...] = ()
+
+    def write(self, rows: Sample) -> int:
+        """Decide and write some rows, and return how many they are."""
+        import polars as pl
+
+        assigned, start = self._rule.assign(rows), 0
+        for cells in self._cells.take(len(rows)):
+            _refuse_overwriting(cells.column_names, assigned)
+            for name, values in assigned.columns.items():
+                added = pl.Series(values[start : start + len(cells)])
+                cells = cells.append_column(name, added.to_arrow())
+            self._writer.write(cells)
+            start += len(cells)
+        self._written += start
+        self._count(assigned)
+        self._take_notes(rows, assigned)
+        return len(rows)
+
+    def check_end(self, rows: int) -> None:
+        """Refuse a file whose cells were not those of the rows that were decided."""
+        if any(self._cells.take(1)) or self._written != rows:
+            raise changed_rows()
+
+    def _count(self, assigned: Assignment) -> None:
+        self.flagged += int(assigned.flagged.sum())
+        self.alerts += int(assigned.flagged_cases.sum())
+        self.cases += len(assigned.flagged_cases)
+        if (given := assigned.columns.get("action")) is not None:
+            for action in self._rule.needs.actions:
+                self.actions[action] += int((given == action).sum())
+
+    def _take_notes(self, rows: Sample, assigned: Assignment) -> None:
+        """A rule's notes speak of the segments that it is shown, so show it all of them so far."""
+        import polars as pl
+
+        if "per_segment" in rows.groups:
+            self._segments.update(rows.groups["per_segment"].names)
+            segments = named_groups(pl.Series(list(self._segments), dtype=pl.String))
+            assigned = self._rule.assign(replace(rows[:0], groups={"per_segment": segments[:0]}))
+        self.notes = assigned.notes
+
+
+def _refuse_overwriting(names: list[str], assigned: Assignment) -> None:
+    for name in names:
+        if name.strip().casefold() in assigned.columns:
             raise InputError(
                 f"The input already has a column {quote(name)}, which would be overwritten. "
                 "Rename or remove it."
             )
-    table, remarks = with_numbers(table, loaded.table) if keep_numbers else (table, [])
-    for name, values in added.items():
-        table = table.append_column(name, pl.Series(values).to_arrow())
-    first = loaded.table.parts[0]
-    separator = (
-        first.dialect.separator if keep_separator and isinstance(first, DelimitedPart) else ","
-    )
-    remarks += write_table(table, output, escape_formulas=escape_formulas, separator=separator)
-    alerts, cases = int(assigned.flagged_cases.sum()), len(assigned.flagged_cases)
-    signs = drift(rule, record.promise, alerts, cases, loaded.source)
-    if signs:
-        signs[-1] += " Review the policy soon."
-    signs += [*partial_periods(record, rows), *live_notes(record)]
-    return Applied(
-        os.fspath(output),
-        len(table),
-        int(assigned.flagged.sum()),
-        alerts,
-        alerts / cases,
-        record.promise.alert_rate,
-        _counts(added.get("action"), rule.needs.actions),
-        record.overdue,
-        (*loaded.notes, *record.reminders, *signs, *assigned.notes, *remarks),
-    )
-
-
-def _counts(given: Any, actions: tuple[str, ...]) -> dict[str, int]:
-    return {} if given is None else {action: int((given == action).sum()) for action in actions}

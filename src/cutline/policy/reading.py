@@ -1,7 +1,6 @@
 """Reading new rows as a policy needs them."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import product
 from typing import Any, cast
 
@@ -14,7 +13,6 @@ from cutline.core.costs import (
     how_to_give_costs,
 )
 from cutline.core.errors import InputError, listing, option, quote
-from cutline.core.source import InMemory
 from cutline.policy.record import PolicyRecord
 from cutline.rules.rule import Rule
 from cutline.sources.actions import read_actions, score_roles
@@ -38,7 +36,7 @@ def unlabelled(
     inputs = {"data": data, "lower_is_positive": needs.lower_is_positive, **reading}
     loaded = load(roles, used, cast(Inputs, inputs), needs.timezone)
     rule = policy.rule.with_costs(loaded.origin.costs) if loaded.origin.costs else policy.rule
-    return rule, replace(loaded, source=InMemory(loaded.source.collect("apply")))
+    return rule, loaded
 
 
 def rule_columns(policy: PolicyRecord, given: Mapping[str, Any], data: Any) -> dict[str, Any]:

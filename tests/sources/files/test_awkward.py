@@ -7,6 +7,7 @@ import openpyxl
 import polars as pl
 import pytest
 import xlsxwriter
+from cells import whole
 
 import cutline
 from cutline import Costs, InputError
@@ -55,7 +56,7 @@ def as_sheet(text):
 def test_a_totals_row_is_known_by_its_sums_or_its_empty_cells(save, last, is_case):
     path = save(f"shop,amount,s\nNorth,10,0.01\nSouth,20,0.02\n{last}\n")
     table = open_table(path, SCORE, ReadOptions())
-    assert len(table.read()) == len(table.whole()) == 2 + is_case
+    assert len(table.read()) == len(whole(table)) == 2 + is_case
     (note,) = table.notes
     assert note.startswith("Kept" if is_case else "Left out")
 
@@ -202,7 +203,10 @@ def test_formulas_that_were_never_calculated_stop_only_what_needs_them(save):
     rows = [["id", "s", "loss"], ["a", 0.9, "=B2*9"], ["b", 0.1, "=B3*9"], ["Total", "=SUM(B2:B3)"]]
     table = open_table(save(rows), SCORE, ReadOptions())
     assert table.read()["score"].to_list() == [0.9, 0.1]
-    for use in (table.whole, open_table("a.xlsx", {"x": ("loss", "number")}, ReadOptions()).read):
+    for use in (
+        lambda: whole(table),
+        open_table("a.xlsx", {"x": ("loss", "number")}, ReadOptions()).read,
+    ):
         with pytest.raises(InputError, match=r'"loss" .* never calculated, as in row 2.\nOpen'):
             use()
 
@@ -226,7 +230,7 @@ def test_merged_cells_and_padded_ids_read_as_they_are_shown():
             sheet.write_number(row, 3, 0.5)
     table = open_table("a.xlsx", {"g": ("g", "text"), "id": ("id", "text")}, ReadOptions())
     shown = [("North", "00123"), ("North", "001-23"), ("North", "123")]
-    assert table.read().rows() == pl.DataFrame(table.whole()).drop("s").rows() == shown
+    assert table.read().rows() == pl.DataFrame(whole(table)).drop("s").rows() == shown
     assert "merged" in table.notes[0]
 
 

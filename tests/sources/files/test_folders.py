@@ -9,6 +9,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from cells import whole
 
 import cutline
 from cutline import InputError
@@ -109,7 +110,7 @@ def test_unfinished_parts_are_left_out_by_name(path):
 def test_a_glob_takes_nothing_from_the_folder_that_it_is_run_in(monkeypatch):
     put("run=5/.x/[a]/t/0.csv")
     monkeypatch.chdir("run=5/.x/[a]")
-    assert open_table("t/*.csv", {"s": ("s", "number")}, ReadOptions()).whole().num_columns == 2
+    assert whole(open_table("t/*.csv", {"s": ("s", "number")}, ReadOptions())).num_columns == 2
 
 
 def test_a_file_that_is_not_named_as_a_table_is_noted():

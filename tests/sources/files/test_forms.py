@@ -11,6 +11,7 @@ from datetime import datetime
 import openpyxl
 import polars as pl
 import pytest
+from cells import whole
 from polars.testing import assert_frame_equal
 
 from cutline.sources.files import ReadOptions, open_table
@@ -55,7 +56,7 @@ def assert_clean(path, **options):
     for _ in range(2):
         assert_frame_equal(pl.concat(streamed.batches()), frame, check_exact=True)
     assert streamed.notes == table.notes
-    assert len(streamed.whole()) == len(frame)
+    assert len(whole(streamed)) == len(frame)
     return table
 
 
@@ -200,7 +201,7 @@ def test_a_sheet_with_a_title_and_totals(tmp_path, monkeypatch, options):
     table = assert_clean(path, **options)
     assert table.notes == ["Left out row 10 of a.xlsx: it is a totals row."]
     assert table.locate("id", [2]) == ['row 8 ("000125")']
-    assert_frame_equal(pl.DataFrame(table.whole()), TYPED, check_exact=True)
+    assert_frame_equal(pl.DataFrame(whole(table)), TYPED, check_exact=True)
 
 
 def test_a_sheet_mixes_numbers_text_and_errors(tmp_path):
@@ -209,7 +210,7 @@ def test_a_sheet_mixes_numbers_text_and_errors(tmp_path):
     table = open_table(workbook(tmp_path / "a.xlsx", S=rows), wanted, ReadOptions())
     assert table.read().rows() == [(1.234, "123"), (1.5, "007"), (None, "NA"), (2, "#DIV/0!")]
     assert table.locate("x", [2]) == ['row 4 ("#N/A")']
-    assert pl.DataFrame(table.whole())["x"].to_list() == ["1.234", "1,5", "#N/A", "2"]
+    assert pl.DataFrame(whole(table))["x"].to_list() == ["1.234", "1,5", "#N/A", "2"]
 
 
 def test_two_sheets_with_the_columns_need_the_option(tmp_path):
@@ -223,5 +224,5 @@ def test_two_sheets_with_the_columns_need_the_option(tmp_path):
 def test_an_empty_column_of_a_sheet_is_kept_quietly(tmp_path, caplog):
     path = workbook(tmp_path / "a.xlsx", S=[["x", "note", "n"], [0.5, None, 2]])
     table = open_table(path, {"x": ("x", "number")}, ReadOptions())
-    assert pl.DataFrame(table.whole()).rows() == [(0.5, None, 2)]
+    assert pl.DataFrame(whole(table)).rows() == [(0.5, None, 2)]
     assert not caplog.records

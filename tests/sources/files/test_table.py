@@ -9,6 +9,7 @@ from datetime import datetime
 import polars as pl
 import pytest
 import xlsxwriter
+from cells import whole
 
 from cutline.core.errors import InputError
 from cutline.sources.files import ReadOptions, open_table
@@ -133,7 +134,7 @@ def test_line_numbers_hold_across_blocks(table):
 
 def test_whole_keeps_every_cell_and_says_what_it_changed(table):
     opened = table("Title\n,y,s,n,n\n000123,1,0.50, NA,\nTotal,1,0.5,,\n")
-    assert opened.whole().to_pylist() == [
+    assert whole(opened).to_pylist() == [
         {"": "000123", "y": "1", "s": "0.50", "n": " NA", "n_5": None}
     ]
     assert [note.split(" of a.csv")[0] for note in opened.notes] == [
@@ -145,7 +146,7 @@ def test_whole_keeps_every_cell_and_says_what_it_changed(table):
 
 def test_whole_keeps_json_types_and_late_keys(table):
     content = '{"y":1,"s":0.5,"k":1}\n{"y":0,"s":1,"k":"007","late":{"a":[1]}}\n'
-    assert pl.DataFrame(table(content).whole()).rows() == [
+    assert pl.DataFrame(whole(table(content))).rows() == [
         (1, 0.5, "1", None),
         (0, 1.0, "007", '{"a": [1]}'),
     ]
@@ -194,5 +195,5 @@ def test_a_damaged_file_gives_one_answer_or_an_input_error(table, form, seed):
             opened = table(content, wanted, f"a.{form}")
             answers.append(pl.concat(opened.batches()).rows())
             assert len(opened.locate("score", [0])) == 1
-            assert len(opened.whole()) == len(answers[0])
+            assert len(whole(opened)) == len(answers[0])
         assert answers == answers[:1] * 2, content

@@ -4,6 +4,7 @@ from decimal import Decimal
 import openpyxl
 import polars as pl
 import pytest
+from cells import whole
 
 from cutline.core.errors import InputError
 from cutline.sources.files import ReadOptions, open_table, write_table
@@ -21,7 +22,7 @@ def test_what_is_written_reads_back(tmp_path, suffix):
     assert write_table(pl.DataFrame({"id": ids, "s": scores}), path) == []
     table = open_table(path, {"id": ("id", "text"), "s": ("s", "number")}, ReadOptions())
     assert table.read()["s"].to_list() == [*scores[:4], None, None]
-    assert table.whole()["id"].to_pylist() == ids
+    assert whole(table)["id"].to_pylist() == ids
     assert list(tmp_path.iterdir()) == [path]
 
 
@@ -97,4 +98,4 @@ def test_unusual_headers_survive(tmp_path, suffix):
     write_table(pl.DataFrame([row]), tmp_path / f"a{suffix}")
     table = open_table(tmp_path / f"a{suffix}", {"x": ("^a$", "text")}, ReadOptions())
     assert table.read().item() == "c"
-    assert table.whole().to_pylist() == [row]
+    assert whole(table).to_pylist() == [row]

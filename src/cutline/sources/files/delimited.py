@@ -27,7 +27,7 @@ class DelimitedPart(Part):
         csv.field_size_limit(max(csv.field_size_limit(), 2 * BLOCK))
         self.dialect = dialect = find_dialect(head, wanted)
         super().__init__(file, dialect.header, file.estimate_rows(head), dialect.titles)
-        self.point_is_usual = dialect.separator == ","
+        self.separator, self.point_is_usual = dialect.separator, dialect.separator == ","
 
     def at_once(self, request: Request) -> Iterator[Chunk]:
         if self.file.options.encoding is None and not self.file.is_gzip:
@@ -50,9 +50,8 @@ class DelimitedPart(Part):
                     rows, done = self._split(text, stream, done)
                     yield self._irregular(rows, hints)
 
-    def whole(self, rows: int) -> Any:
-        chunks = self.chunks(dict.fromkeys(self.names))
-        return pl.concat(chunk.cells for chunk in chunks).head(rows).to_arrow()
+    def cells(self, rows: int) -> Iterator[Any]:
+        return (chunk.cells.to_arrow() for chunk in self.chunks(dict.fromkeys(self.names)))
 
     def _by_position(self, request: Request) -> Mapping[int, Hint]:
         return {at: request[name] for at, name in enumerate(self.names) if name in request}

@@ -35,5 +35,5 @@ class DeltaPart(Part):
             yield Chunk(cells, range(first, first + cells.height))
             first += cells.height
 
-    def whole(self, rows: int) -> Any:
-        return self._scan.collect().to_arrow()
+    def cells(self, rows: int) -> Iterator[Any]:
+        return (cells.to_arrow() for cells in self._scan.collect_batches())

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import polars as pl
@@ -37,10 +38,26 @@ class JsonLinesPart(Part):
                 frame = pl.DataFrame(cells, dict.fromkeys(request, pl.String))
             yield Chunk(frame, list(lines))
 
-    def whole(self, rows: int) -> Any:
-        records = [record for lines in self._blocks() for record in self._records(lines, None)]
-        cells = {key: typed([record.get(key) for record in records]) for key in _keys(records)}
-        return pl.DataFrame(cells).to_arrow()
+    def cells(self, rows: int) -> Iterator[Any]:
+        for lines in self._blocks():
+            records = self._records(lines, None)
+            columns = {
+                key: typed([*examples, *(record.get(key) for record in records)])[len(examples) :]
+                for key, examples in self._examples.items()
+            }
+            yield pl.DataFrame(columns).to_arrow()
+
+    @cached_property
+    def _examples(self) -> dict[str, list[Any]]:
+        """For each key, a few values that need the same type as all of its values do."""
+        found: dict[str, list[Any]] = {}
+        for lines in self._blocks():
+            records = self._records(lines, None)
+            for key in _keys(records):
+                values = [*found.get(key, ()), *(record.get(key) for record in records)]
+                largest = sorted((value for value in values if type(value) is int), key=abs)[-1:]
+                found[key] = [*{type(value): value for value in values}.values(), *largest]
+        return found
 
     def _blocks(self) -> Iterator[dict[int, str]]:
         """Give the lines that hold something, by their numbers."""

@@ -1,6 +1,7 @@
 """Giving back as numbers the cells that a text file holds as digits."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -16,18 +17,48 @@ from cutline.sources.files.table import FileTable
 _PLAIN = r"^-?(?:0|[1-9][0-9]{0,14})(?:[.,][0-9]+)?(?:[eE][-+][0-9]+)?$"
 
 
-def with_numbers(whole: Any, table: FileTable) -> tuple[Any, list[str]]:
+def with_numbers(table: FileTable) -> tuple[Iterator[Any], list[str]]:
     """Turn to numbers the text that was read as numbers, or is plain ones. Return a note too."""
+    converters = _surveyed(table)
+    whole = set(converters)
+    for name, text in _texts(table):
+        if name in converters:
+            if not text.str.contains(r"^-?\d{1,15}$").all():
+                whole.discard(name)
+            try:
+                converters[name].convert(text, at_position)
+            except InputError:
+                del converters[name]
+
+    def turned(cells: Any) -> Any:
+        for name, converter in converters.items():
+            numbers = converter.convert(pl.Series(cells[name]), at_position)
+            numbers = numbers.cast(pl.Int64) if name in whole else numbers
+            cells = cells.set_column(cells.column_names.index(name), name, numbers.to_arrow())
+        return cells
+
+    note = f"Wrote {listing(map(quote, converters))} as numbers."
+    return map(turned, table.cells()), [note] if converters else []
+
+
+def _surveyed(table: FileTable) -> dict[str, Converter]:
+    """Return a converter for each column that holds something, and may be numbers."""
     read = {folded(field.name) for field in table.wanted.values() if field.kind == "number"}
-    usual, turned = all(part.point_is_usual for part in table.parts), []
-    for at, name in enumerate(whole.column_names):
-        text = pl.Series(whole[at]) if pa.types.is_large_string(whole[at].type) else pl.Series()
-        if text.count() and (folded(name) in read or text.str.contains(_PLAIN).all()):
-            with suppress(InputError):
-                converter = Converter(Field(name, "number"), name, table.options, usual)
-                numbers = converter.convert_alone(text, at_position)
-                is_whole = text.str.contains(r"^-?\d{1,15}$").all()
-                numbers = numbers.cast(pl.Int64) if is_whole else numbers
-                whole = whole.set_column(at, name, numbers.to_arrow())
-                turned.append(quote(name))
-    return whole, [f"Wrote {listing(turned)} as numbers."] if turned else []
+    found: dict[str, Converter | None] = {}
+    filled = set()
+    for name, text in _texts(table):
+        fresh = Converter(Field(name, "number"), name, table.options, table.point_is_usual)
+        each = found.get(name, fresh)
+        found[name] = None
+        if each and (folded(name) in read or text.str.contains(_PLAIN).all()):
+            found[name] = replace(each, facts=each.facts + each.survey(text))
+        if text.count():
+            filled.add(name)
+    return {name: each for name, each in found.items() if each and name in filled}
+
+
+def _texts(table: FileTable) -> Iterator[tuple[str, pl.Series]]:
+    for cells in table.cells():
+        for field in cells.schema:
+            if pa.types.is_large_string(field.type):
+                yield field.name, pl.Series(cells[field.name])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 import polars as pl
@@ -11,8 +12,10 @@ import pyarrow.parquet as pq
 from cutline.core.errors import InputError, quote
 from cutline.sources.columns import INT96, from_arrow
 from cutline.sources.files.parts import Chunk, File, Part, Request
+from cutline.sources.files.stacking import Dealer
 
-_CHUNK_ROWS = 1_000_000
+#: How many rows are read at a time: of a few columns, and of all of them.
+_CHUNK_ROWS, _WHOLE_ROWS = 1_000_000, 131_072
 
 
 class ParquetPart(Part):
@@ -42,15 +45,39 @@ class ParquetPart(Part):
                 yield Chunk(self._frame(batch, request), range(first, first + len(batch)))
                 first += len(batch)
 
-    def whole(self, rows: int) -> Any:
-        with self._opened() as parquet, self._opened("ns") as finer:
-            table = parquet.read()
+    def cells(self, rows: int) -> Iterator[Any]:
+        finer = {name: Dealer(self._batches([name], "ns")) for name in self._needing_nanoseconds}
+        for table in self._batches(None):
             table.validate(full=True)
             for name in self._int96.intersection(table.column_names):
-                at, nanos = table.column_names.index(name), finer.read([name])[name]
-                column = _finest(table[name], nanos, f"{quote(name)} in {self.file.name}")
+                rest = finer[name].take(len(table)) if name in finer else [table]
+                at, column = table.column_names.index(name), pa.concat_tables(rest)[name]
                 table = table.set_column(at, pa.field(name, column.type, metadata=INT96), column)
-        return table.rename_columns(self.names).replace_schema_metadata()
+            yield table.rename_columns(self.names).replace_schema_metadata()
+
+    @cached_property
+    def _needing_nanoseconds(self) -> list[str]:
+        """The INT96 columns that microseconds would round. Nanoseconds wrap round past 2262."""
+        found = []
+        for name in self._int96.intersection(self._schema.names):
+            is_coarse = is_near = True
+            for pair in zip(self._batches([name]), self._batches([name], "ns"), strict=True):
+                micros, nanos = (pl.Series(times[name]).to_physical() for times in pair)
+                is_coarse &= (micros * 1000 == nanos).all()
+                is_near &= (micros == nanos // 1000).all()
+            if not (is_coarse or is_near):
+                raise InputError(
+                    f"Column {quote(name)} in {self.file.name} holds nanoseconds and far dates, "
+                    "which no one type can keep."
+                )
+            if not is_coarse:
+                found.append(name)
+        return found
+
+    def _batches(self, columns: list[str] | None, unit: str = "us") -> Iterator[Any]:
+        with self._opened(unit) as parquet:
+            for batch in parquet.iter_batches(_WHOLE_ROWS, columns=columns):
+                yield pa.Table.from_batches([batch])
 
     def _frame(self, rows: Any, request: Request) -> pl.DataFrame:
         rows.validate(full=True)
@@ -64,13 +91,3 @@ class ParquetPart(Part):
                 yield parquet
         except (pa.ArrowInvalid, OSError, UnicodeError) as error:
             raise self.file.damaged("Parquet") from error
-
-
-def _finest(micros: Any, nanos: Any, title: str) -> Any:
-    """Return INT96 times in the unit that holds them all. Nanoseconds wrap round past 2262."""
-    coarse, fine = (pl.Series(times).to_physical() for times in (micros, nanos))
-    if (coarse * 1000 == fine).all():
-        return micros
-    if (coarse == fine // 1000).all():
-        return nanos
-    raise InputError(f"Column {title} holds nanoseconds and far dates, which no one type can keep.")

@@ -53,6 +53,11 @@ class File:
         with self.path.open("rb") as stream:
             return stream.read(2) == b"\x1f\x8b"
 
+    def stamp(self) -> tuple[int, ...]:
+        """Return what changes when the file does. A Delta table is read at one version anyway."""
+        status = self.path.stat()
+        return () if self.path.is_dir() else (status.st_ino, status.st_size, status.st_mtime_ns)
+
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
         """Open the file as text, with its line ends as they are."""
@@ -104,11 +109,12 @@ class Part(ABC):
     #: What the user's editor calls a record, and whether 1.200 may be taken as it stands.
     unit = "line"
     point_is_usual = True
+    separator = ","
 
     def __init__(self, file: File, header: Row, size: int, titles: int = 0) -> None:
         #: `size` is a rough count of the rows.
         self.file, self.header, self.size = file, header, size
-        #: A distinct name for each column, and what `whole` leaves out or renames.
+        #: A distinct name for each column, and what `cells` leaves out or renames.
         self.names, self.remarks = distinct_names(header, file.name)
         if titles:
             above = counted(titles, self.unit)
@@ -122,8 +128,8 @@ class Part(ABC):
         """Give the requested columns, in bounded memory and without empty rows."""
 
     @abstractmethod
-    def whole(self, rows: int) -> Any:
-        """Return every column of the first `rows` rows, as an Arrow table."""
+    def cells(self, rows: int) -> Iterator[Any]:
+        """Give every column in Arrow tables of one schema. The first `rows` rows are the cases."""
 
     def at_once(self, request: Request) -> Iterator[Chunk]:
         """Give the same rows as `chunks`, as fast as may be, whatever the memory."""

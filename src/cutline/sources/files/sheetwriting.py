@@ -27,7 +27,6 @@ class _AllDigits(float):
 
 def write_sheet(frame: pl.DataFrame, path: Path) -> list[str]:
     """Write one sheet, and return a note if a column had to become text."""
-    _check_limits(frame)
     as_text = [column.name for column in frame if not _fits(column.alias("cells"))]
     book = xlsxwriter.Workbook(path, {"in_memory": True})
     sheet = book.add_worksheet()
@@ -78,12 +77,13 @@ def _fits(column: pl.Series) -> bool:
     return dtype not in (pl.Date, pl.Datetime) or column.dt.year().is_between(1901, 9999).all()
 
 
-def _check_limits(frame: pl.DataFrame) -> None:
+def check_limits(frame: pl.DataFrame, rows: int) -> None:
+    """Refuse what a sheet cannot hold, given the latest of so many `rows`."""
     cure = "Write a .csv or .parquet file instead."
-    if frame.height > _MOST_ROWS or frame.width > _MOST_COLUMNS:
+    if rows > _MOST_ROWS or frame.width > _MOST_COLUMNS:
         raise InputError(
             f"A sheet holds {_MOST_ROWS:,} rows of {_MOST_COLUMNS:,} columns, and this table has "
-            f"{frame.height:,} of {frame.width:,}. {cure}"
+            f"at least {rows:,} of {frame.width:,}. {cure}"
         )
     for column in frame:
         text = column.alias("cells") if column.dtype == pl.String else pl.Series(dtype=pl.String)

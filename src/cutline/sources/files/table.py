@@ -11,6 +11,7 @@ from typing import Any
 import polars as pl
 
 from cutline.core.errors import InputError, listing, quote
+from cutline.core.source import changed_rows
 from cutline.sources.batched import joined
 from cutline.sources.fields import Field, Kind, ReadOptions, Wanted
 from cutline.sources.files.columns import Columns, Parser
@@ -49,10 +50,10 @@ class FileTable:
         self._found = {part: {r: _find(part, f.name) for r, f in wanted.items()} for part in parts}
         #: For each part that has been read to its end, the rows that are cases.
         self._cases: dict[Part, int] = {}
-        self._parser = Parser.of(
-            wanted, options, f" in {name}", all(p.point_is_usual for p in parts)
-        )
+        self.point_is_usual = all(part.point_is_usual for part in parts)
+        self._parser = Parser.of(wanted, options, f" in {name}", self.point_is_usual)
         self._is_surveyed = False
+        self._stamps = [part.file.stamp() for part in parts]
 
     def read(self) -> pl.DataFrame:
         """Return the wanted columns, named by role."""
@@ -70,10 +71,7 @@ class FileTable:
 
         Text is read once more before the first run, to settle each column's form as a whole.
         """
-        if not self._is_surveyed:
-            types = {p: t for p in self.parts if (t := p.types(self._request(p))) is not None}
-            declared = [self._columns(part, Chunk(cells, [])) for part, cells in types.items()]
-            self._survey(self._pieces(), declared if len(types) == len(self.parts) else ())
+        self._settle()
         return joined(self._convert(*piece) for piece in self._pieces())
 
     def locate(self, role: str, rows: Sequence[int]) -> list[str]:
@@ -88,16 +86,23 @@ class FileTable:
                 break
         return [found.get(row, f"row {row + 1} of the data") for row in rows]
 
-    def whole(self) -> Any:
-        """Return every column under its own header, row for row with `read`, as an Arrow table."""
+    def cells(self) -> Iterator[Any]:
+        """Give every column under its own header, row for row with `read`, in Arrow tables."""
         from cutline.sources.files.stacking import stacked
 
-        if len(self._cases) < len(self.parts):
-            self.read()
-        parts = [part for part in self.parts if self._cases[part]]
-        self._note(*(remark for part in parts for remark in part.remarks))
+        self._settle()  # This counts the cases of any part that does not declare its rows.
+        rows = {part: n for part in self.parts if (n := self._cases.get(part, part.size))}
+        self._note(*(remark for part in rows for remark in part.remarks))
         with reading(self.name):
-            return stacked([(p.whole(self._cases[p]), p.partitions) for p in parts], self.name)
+            yield from stacked(rows, self.name)
+            if self._stamps != [part.file.stamp() for part in self.parts]:
+                raise changed_rows()
+
+    def _settle(self) -> None:
+        if not self._is_surveyed:
+            types = {p: t for p in self.parts if (t := p.types(self._request(p))) is not None}
+            declared = [self._columns(part, Chunk(cells, [])) for part, cells in types.items()]
+            self._survey(self._pieces(), declared if len(types) == len(self.parts) else ())
 
     def _pieces(self, *, at_once: bool = False, as_written: bool = False) -> Iterator[Piece]:
         for part in self.parts:

@@ -61,11 +61,9 @@ class SheetPart(Part):
                 cells[name] = pl.Series([as_text(value, hint) for value in values], dtype=pl.String)
         yield Chunk(pl.DataFrame(cells), [row + 1 for row in self._rows], self._foot)
 
-    def whole(self, rows: int) -> Any:
+    def cells(self, rows: int) -> Iterator[Any]:
         columns = {name: map(_narrowest, self._column(name, rows)[:rows]) for name in self.names}
-        return pl.DataFrame(
-            {name: typed(list(cells)) for name, cells in columns.items()}
-        ).to_arrow()
+        yield pl.DataFrame({name: typed(list(cells)) for name, cells in columns.items()}).to_arrow()
 
     def _column(self, name: str, cases: int) -> list[Any]:
         """Return a column's values. Only after its first `cases` may a formula lack one."""

@@ -2,8 +2,11 @@
 
 import json
 import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import polars as pl
 
@@ -26,38 +29,133 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         raise InputError(f"Cannot write {path}: end its name in {listing(_SUFFIXES, 'or')}.")
 
 
-def write_table(
-    table: Any, path: str | os.PathLike[str], *, escape_formulas: bool = True, separator: str = ","
-) -> list[str]:
-    """Write an Arrow or Polars table as the suffix says, and return notes on what was altered."""
+class Writer(ABC):
+    """Takes the rows of one file, in Arrow tables of one schema."""
+
+    def __init__(self) -> None:
+        #: What was altered. These are complete once the file is.
+        self.notes: list[str] = []
+
+    @abstractmethod
+    def write(self, table: Any) -> None:
+        """Add some rows."""
+
+    @abstractmethod
+    def finish(self) -> None:
+        """Complete the file."""
+
+
+@contextmanager
+def writing(
+    path: str | os.PathLike[str], *, escape_formulas: bool = True, separator: str = ","
+) -> Iterator[Writer]:
+    """Yield a writer of the format that the suffix says. If the block fails, no file changes."""
     check_writable(path)
-    table = table.to_arrow() if isinstance(table, pl.DataFrame) else table
     suffix = Path(path).suffix.lower()
-    with replacing(path) as scratch:
+    with replacing(path) as scratch, ExitStack() as opened:
+        writer: Writer
         if suffix == ".parquet":
-            _write_parquet(table, scratch)
-            return []
-        frame = pl.DataFrame(
-            {f.name: _flat(table[f.name], f.metadata == INT96) for f in table.schema}
-        )
-        if suffix == ".xlsx":
-            from cutline.sources.files.sheetwriting import write_sheet
-
-            return write_sheet(frame, scratch)
-        return _write_text(frame, scratch, "\t" if suffix == ".tsv" else separator, escape_formulas)
+            writer = _Parquet(scratch, opened)
+        elif suffix == ".xlsx":
+            writer = _Sheet(scratch)
+        else:
+            stream = opened.enter_context(scratch.open("wb"))
+            writer = _Text(stream, "\t" if suffix == ".tsv" else separator, escape_formulas)
+        yield writer
+        writer.finish()
 
 
-def _write_parquet(table: Any, path: Path) -> None:
-    """Write INT96 times as they came or, beside times of another type, as the instants they are."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
+def write_table(
+    table: pl.DataFrame, path: str | os.PathLike[str], *, escape_formulas: bool = True
+) -> list[str]:
+    """Write a whole table, and return notes on what was altered."""
+    with writing(path, escape_formulas=escape_formulas) as writer:
+        writer.write(table.to_arrow())
+    return writer.notes
 
-    int96 = {field.metadata == INT96 for field in table.schema if "timestamp" in str(field.type)}
-    for at, field in enumerate(table.schema):
-        if field.metadata == INT96 and False in int96:
-            instants = table[at].cast(pa.timestamp(field.type.unit, "UTC"))
-            table = table.set_column(at, field.name, instants)
-    pq.write_table(table, path, compression="zstd", use_deprecated_int96_timestamps=int96 == {True})
+
+class _Parquet(Writer):
+    """Writes INT96 times as they came or, beside times of another type, as instants."""
+
+    def __init__(self, path: Path, opened: ExitStack) -> None:
+        super().__init__()
+        self._path, self._opened = path, opened
+        self._file: Any = None
+
+    def write(self, table: Any) -> None:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        int96 = {f.metadata == INT96 for f in table.schema if "timestamp" in str(f.type)}
+        for at, field in enumerate(table.schema):
+            if field.metadata == INT96 and False in int96:
+                instants = table[at].cast(pa.timestamp(field.type.unit, "UTC"))
+                table = table.set_column(at, field.name, instants)
+        if self._file is None:
+            options = {"compression": "zstd", "use_deprecated_int96_timestamps": int96 == {True}}
+            file = pq.ParquetWriter(self._path, table.schema, **options)
+            self._file = self._opened.enter_context(file)
+        self._file.write_table(table)
+
+    def finish(self) -> None:
+        self._file.close()
+
+
+class _Sheet(Writer):
+    """Holds its rows, since a column's last cell may turn all of it to text."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._path = path
+        self._frames: list[pl.DataFrame] = []
+
+    def write(self, table: Any) -> None:
+        from cutline.sources.files.sheetwriting import check_limits
+
+        self._frames.append(_flattened(table))
+        check_limits(self._frames[-1], sum(map(len, self._frames)))
+
+    def finish(self) -> None:
+        from cutline.sources.files.sheetwriting import write_sheet
+
+        self.notes = write_sheet(pl.concat(self._frames), self._path)
+
+
+class _Text(Writer):
+    def __init__(self, stream: IO[bytes], separator: str, escape: bool) -> None:
+        super().__init__()
+        self._stream, self._separator, self._escape = stream, separator, escape
+        self._has_header, self._altered = False, 0
+
+    def write(self, table: Any) -> None:
+        if not self._has_header:  # It is written as a row, since escaping may make two names equal.
+            self._write_rows(pl.Series([name]) for name in table.column_names)
+            self._has_header = True
+        self._write_rows(_flattened(table))
+
+    def finish(self) -> None:
+        if self._altered:
+            self.notes.append(
+                f"Put an apostrophe before {counted(self._altered, 'cell')} that a spreadsheet "
+                "would run as a formula. To leave such cells as they are, use "
+                f"{option('keep_formulas', True)}."
+            )
+
+    def _write_rows(self, columns: Iterable[pl.Series]) -> None:
+        # Polars takes a name such as "^a$" for a pattern.
+        rows = pl.DataFrame([self._escaped(c.alias(str(at))) for at, c in enumerate(columns)])
+        rows.write_csv(self._stream, include_header=False, separator=self._separator)
+
+    def _escaped(self, column: pl.Series) -> pl.Series:
+        if not (self._escape and column.dtype == pl.String and column.str.contains(_FORMULA).any()):
+            return column
+        risky = column.str.contains(_FORMULA) & ~column.str.contains(_JUST_A_NUMBER)
+        self._altered += int(risky.sum())
+        return column.zip_with(~risky.fill_null(False), "'" + column)
+
+
+def _flattened(table: Any) -> pl.DataFrame:
+    return pl.DataFrame({f.name: _flat(table[f.name], f.metadata == INT96) for f in table.schema})
 
 
 def _flat(cells: Any, is_instant: bool) -> pl.Series:
@@ -76,28 +174,3 @@ def _flat(cells: Any, is_instant: bool) -> pl.Series:
         return column.cast(pl.String)
     # The shortest digits of a 32-bit score would read back as another 64-bit one.
     return column.cast(pl.Float64) if column.dtype.is_float() else column
-
-
-def _write_text(frame: pl.DataFrame, path: Path, separator: str, escape: bool) -> list[str]:
-    header, altered = pl.Series(frame.columns, dtype=pl.String), 0
-    # Polars takes a name such as "^a$" for a pattern.
-    columns = [column.alias(str(at)) for at, column in enumerate(frame)]
-    if escape:
-        (header, *columns), counts = zip(*map(_escaped, [header, *columns]), strict=True)
-        altered = sum(counts)
-    with path.open("wb") as stream:
-        # The header is written as a row, since escaping may make two of its names equal.
-        for rows in (pl.DataFrame([list(header)], orient="row"), pl.DataFrame(columns)):
-            rows.write_csv(stream, include_header=False, separator=separator)
-    note = (
-        f"Put an apostrophe before {counted(altered, 'cell')} that a spreadsheet would run as a "
-        f"formula. To leave such cells as they are, use {option('keep_formulas', True)}."
-    )
-    return [note] if altered else []
-
-
-def _escaped(column: pl.Series) -> tuple[pl.Series, int]:
-    if column.dtype != pl.String:
-        return column, 0
-    risky = (column.str.contains(_FORMULA) & ~column.str.contains(_JUST_A_NUMBER)).fill_null(False)
-    return column.zip_with(~risky, "'" + column), int(risky.sum())
