@@ -21,6 +21,7 @@ lint: $(VENV)/has-dev
 
 bench: $(VENV)/has-bench
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/rules.py
 
 installs: $(VENV)/has-dev
 	scripts/check_installs.sh

@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from importlib import resources
 from pathlib import Path
 
@@ -17,7 +18,7 @@ import polars_ds
 import rapidstats
 import scors
 from sklearn.metrics import roc_auc_score
-from timing import COSTS, all_answers, extra_memory, race, rows
+from timing import COSTS, all_answers, extra_memory, race, rival_scores, rows
 
 import cutline
 
@@ -80,7 +81,47 @@ def main_job():
     against_peers("logits", labels, np.log(scores / (1 - scores)) + 4)
     against_peers("weights", labels, scores, weights=amounts)
     against_peers("row costs", labels, scores, costs=cutline.Costs(fn=60 * amounts, fp=5))
-    against_peers("1,500 rows", *rows(1_500, 0.05), rounds=300)
+
+
+def fastest_peer(contenders, labels, scores, rounds):
+    """Return each contender's seconds, and those of the faster of the two fastest peers."""
+    rivals = {name: peers(labels, scores)[name] for name in ("scors", "rapidstats")}
+    seconds, _ = race(contenders | rivals, rounds)
+    return seconds, min(seconds.pop(name) for name in rivals)
+
+
+def deciding():
+    print("Speed-up over the fastest peer's ROC-AUC alone, on 10M rows")
+    for prevalence in (0.01, 0.5):
+        y, s = rows(SIZE, prevalence)
+        models = {"old": s, "new": rival_scores(y, s)}
+        contenders = {
+            "all answers": partial(all_answers, y, s),
+            "decide": partial(cutline.decide, y, s, costs=COSTS),
+            "compare": partial(cutline.compare, y, models, costs=COSTS),
+        }
+        seconds, peer = fastest_peer(contenders, y, s, 5)
+        print(f"{prevalence:.0%} positive, the peer{peer * 1e3:9.0f} ms")
+        for name, taken in seconds.items():
+            print(f"  {name:19}{taken * 1e3:9.0f} ms {peer / taken:6.2f}x", flush=True)
+
+
+def small():
+    y, s = rows(1_500, 0.05)
+    ours = {"ROC-AUC, 1,500 rows": lambda: cutline.evaluate(y, s).roc_auc}
+    many, scores = rows(300_000, 0.05)
+    costs = cutline.Costs(fn=60 * np.random.default_rng(1).lognormal(size=len(many)), fp=5)
+    priced = {
+        "least cost, 300,000 rows with row costs": lambda: cutline.evaluate(
+            many, scores, costs=costs
+        ).min_cost()
+    }
+    for contender, given, rounds in ((ours, (y, s), 500), (priced, (many, scores), 15)):
+        seconds, peer = fastest_peer(contender, *given, rounds)
+        for name, taken in seconds.items():
+            print(
+                f"{name}: {taken * 1e3:.2f} ms, and the fastest peer's ROC-AUC {peer * 1e3:.2f} ms"
+            )
 
 
 def memory():
@@ -107,12 +148,10 @@ def growth():
         "100M, rarer": lambda: all_answers(*rare),
         "10M": lambda: all_answers(*small),
         "100M": lambda: all_answers(*large),
-        "decide": lambda: cutline.decide(*small, costs=COSTS),
     }
     seconds, _ = race(contenders, 7)
     print(f"100M rows take {seconds['100M'] / seconds['10M']:.1f}x as long as 10M")
     print(f"  with no more positives: {seconds['100M, rarer'] / seconds['10M']:.1f}x")
-    print(f"decide takes {seconds['decide'] / seconds['10M']:.1f}x as long as all answers")
 
 
 def bootstrap():
@@ -176,7 +215,10 @@ def start_up():
             print(f"First call on 10M rows, {state}:", process("-c", FIRST_CALL, **place), end="")
 
 
-PARTS = {part.__name__: part for part in (main_job, memory, growth, bootstrap, queue, start_up)}
+PARTS = {
+    part.__name__: part
+    for part in (deciding, main_job, small, memory, growth, bootstrap, queue, start_up)
+}
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--memory-of"]:

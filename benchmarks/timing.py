@@ -17,6 +17,12 @@ def rows(size, prevalence=0.01, seed=0):
     return labels, 1 / (1 + np.exp(4 - rng.normal(size=size) - 1.5 * labels))
 
 
+def rival_scores(labels, scores):
+    """Return the probabilities of a second model, which is like the first and a little better."""
+    noise = np.random.default_rng(2).normal(size=len(scores))
+    return 1 / (1 + (1 / scores - 1) * np.exp(-0.5 * noise - 0.3 * labels))
+
+
 def all_answers(labels, scores, costs=COSTS, **more):
     """Validate, and answer every main question. ROC-AUC comes first."""
     ev = cutline.evaluate(labels, scores, costs=costs, **more)

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import strategies as st
 
 import cutline
-from cutline.core import counting, threads
+from cutline.core import counting, tally, threads
 from cutline.sources import inputs
 
 CELLS = ("tp", "fp", "fn", "tn")
@@ -114,6 +114,7 @@ def engine(name):
             patch.setattr(threads, "LARGE", 0)
             patch.setattr(counting, "CROWDED", math.inf if name == "lookup" else -1)
             patch.setattr(threads, "BLOCK", 4)
+            patch.setattr(tally, "LONG", 2)
         if name == "stream":
             patch.setattr(inputs, "MOST_ROWS_HELD", 0)
             patch.setattr(inputs, "BATCH_ROWS", 4)

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -5,8 +7,8 @@ from oracles import assert_alike, draw
 
 import cutline
 from cutline import Costs, InputError
-from cutline.core import cuts
-from cutline.sources import batched, inputs
+from cutline.core import cuts, tally
+from cutline.sources import batched, inputs, stream
 
 COSTS = Costs(fn="amount", fp=5)
 ACTIONS = {
@@ -106,3 +108,32 @@ def test_too_many_cuts_are_refused_until_the_coarse_mode_is_asked_for(
     )
     with pytest.raises(InputError, match="step="):
         ev.table()
+
+
+@pytest.mark.parametrize(
+    ("terms", "long", "most"),
+    [
+        ({"costs": Costs(100, 5)}, 10**9, 3),
+        ({"costs": Costs(100, 5), "min_precision": 0.3}, 10**9, 3),
+        ({"costs": Costs(100, 5), "min_recall": 0.9, "confidence": 0.95}, 10**9, 3),
+        ({"maximize": "precision", "min_recall": 0.7}, 10**9, 3),
+        ({"costs": Costs(100, 5), "exact": True}, 10**9, 2),
+        ({"costs": Costs(100, 5)}, 64, 3),
+        ({"costs": COSTS}, 10**9, 4),
+    ],
+)
+def test_a_printed_decision_reads_the_file_few_times(
+    frame, streaming, tmp_path, monkeypatch, terms, long, most
+):
+    monkeypatch.setattr(tally, "LONG", long)
+    frame = frame.with_columns(s=draw(0, 3000)[1])
+    wanted = str(cutline.decide("y", "s", data=frame, **terms))
+    streaming()
+    passes = []
+    token = stream.watcher.set(lambda frames, number, _: passes.append(number) or frames)
+    found = str(cutline.decide("y", "s", data=in_parts(frame, tmp_path, "parquet"), **terms))
+    stream.watcher.reset(token)
+    assert 2 <= len(passes) <= most
+    assert re.sub("Costs vary.*?\n\n", "", found, flags=re.S) == re.sub(
+        "Costs vary.*?\n\n", "", wanted, flags=re.S
+    )

@@ -1,5 +1,6 @@
 """Notes on what a question's answer would be but for dropped rows or for rounding."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -19,7 +20,11 @@ def cautioned(
     data: ScoredData, loaded: LoadedRows, thresholds: Sequence[float], top_k: Sequence[float]
 ) -> ScoredData:
     """Return the rows with the notes that these thresholds and these top k need."""
-    notes = [*_unlabelled_places(data, loaded, top_k), *_rounded_away(data, thresholds)]
+    notes = [
+        *_unlabelled_places(data, loaded, top_k),
+        *_rounded_away(data, thresholds),
+        *_off_the_scale(data, thresholds),
+    ]
     return replace(data, reading_notes=[*data.reading_notes, *notes]) if notes else data
 
 
@@ -49,6 +54,17 @@ def _held(places: Any, where: str) -> str:
         f"Rows with no label held {amount(places)} of the places in {where}. They were dropped, "
         "so rows that score lower are counted in their place."
     )
+
+
+def _off_the_scale(data: ScoredData, thresholds: Sequence[float]) -> list[str]:
+    """Name the thresholds that seem to be in other units than the scores."""
+    low, high = (0, 1) if data.is_unit_scale else data.span
+    return [
+        f"The scores lie from {typed(low)} to {typed(high)}, and {typed(threshold)} is outside "
+        "that. Give a threshold in the scores' own units."
+        for threshold in thresholds
+        if math.isfinite(threshold) and not low <= threshold <= high
+    ]
 
 
 def _rounded_away(data: ScoredData, thresholds: Sequence[float]) -> list[str]:

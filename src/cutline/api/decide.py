@@ -1,6 +1,7 @@
 """`cutline.decide`."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, Unpack, cast
 
 from cutline.api.cautions import cautioned
@@ -10,6 +11,7 @@ from cutline.api.loading import tally
 from cutline.assessment.assess import expect
 from cutline.core import checks
 from cutline.core.costs import Costs
+from cutline.core.errors import option
 from cutline.fitting.adoption import adopt_threshold
 from cutline.fitting.fit import fit
 from cutline.fitting.goal import Maximize
@@ -95,6 +97,9 @@ def decide(
     if threshold is None:
         decision = cast(Decision, answer_of(expect(fit(form, goal, data), seed)))
     else:
+        if form.ranking.costs_used and 0 < threshold < 1:
+            note = f"With {option('rank_by', rank_by)}, the threshold is money, not a score."
+            data = replace(data, reading_notes=[*data.reading_notes, note])
         agreed = adopt_threshold(Threshold(form.ranking), threshold, goal, data)
         decision = Decision.adopting(agreed, seed)
     return decision.beside(today, shown)

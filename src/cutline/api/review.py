@@ -97,6 +97,8 @@ def review(
     charged = reading.given_costs(record, costs, actions, inputs) or reading.own_costs(
         record.costs, data
     )
+    if costs is None and actions is None:
+        _check_currency(record, inputs.get("currency"))
     usual = _label_columns(record, inputs, labels_complete)
     inputs = _with_defaults(record, inputs)
     units = {role: record.columns[role] for role in ("count", "cluster") if role in record.columns}
@@ -110,6 +112,11 @@ def review(
         for role, name in units.items()
         if role not in rows.origin.columns
     ]
+    if record.baseline.restated and not rows.restated:
+        notes.append(
+            "The policy was made at a given prevalence, and these rows are taken as they are, so "
+            f"no rate is compared and no alarm can be raised. Give {option('prevalence')}."
+        )
     if not labels_complete:
         notes += _label_notes(rows, usual)
     if "per_segment" in needs.roles:
@@ -196,6 +203,14 @@ def _check_periods(record: PolicyRecord, time: Any, capacity: Any, calendar: Any
             f"For a threshold, {option('capacity')} is the most alerts in all these rows, and "
             f"beside {option('time')} it reads as a capacity a period.\n"
             f"Leave out {option('time')}, or use queue for a capacity a period."
+        )
+
+
+def _check_currency(record: PolicyRecord, currency: str | None) -> None:
+    if currency and record.currency and currency != record.currency:
+        raise InputError(
+            f"The policy's costs are in {record.currency}, and {option('currency', currency)} "
+            "converts nothing. Leave it out, or give the costs in that currency."
         )
 
 

@@ -110,7 +110,7 @@ class ActionAssessment(Assessment):
         if not isinstance(other, ActionAssessment):
             raise TypeError("Both rules must have several actions.")
         sides = [(each.rule, each.run.cutoffs) for each in (self, other)]
-        return self.data.source.total(partial(_disputed, sides=sides)).spread(self.data)
+        return self.data.source.by_blocks(partial(_disputed, sides=sides)).spread(self.data)
 
     @cached_property
     def _table(self) -> Slots:

@@ -16,9 +16,10 @@ import numpy as np
 from cutline.assessment.baseline import Promise, Totals
 from cutline.assessment.outcome import Assessment
 from cutline.core import counting
-from cutline.core.arrays import Floats, above, ratio, union
+from cutline.core.arrays import Floats, ratio, union
 from cutline.core.errors import capitalised, quote
 from cutline.core.numbers import rough
+from cutline.core.places import bins_of
 from cutline.core.sample import Sample
 from cutline.core.source import by_key
 from cutline.core.tally import weight, weight_squares
@@ -181,7 +182,7 @@ def _by_score(data: ScoredData) -> dict[Any, Floats]:
 
 def _sums(rows: Sample, cuts: Floats) -> dict[Any, Floats]:
     segments, size = rows.groups["segment"], len(cuts) + 1
-    places = segments.codes * size + above(cuts, rows.scores)
+    places = segments.codes * size + bins_of(cuts, rows.scores)
     slots = counting.grouped(rows, places, len(segments.names) * size)
     sums = np.stack([slots.weight, weight(slots.positive), weight_squares(slots.positive)])
     return dict(zip(segments.names, sums.reshape(3, -1, size).swapaxes(0, 1), strict=True))

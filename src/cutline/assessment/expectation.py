@@ -7,7 +7,7 @@ is taken off.
 import math
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
 
 import numpy as np
@@ -84,6 +84,20 @@ class Expectation:
     def estimate(self, measure: str) -> Estimate:
         """Return that mean with its 95% interval."""
         return self.posterior.estimate(measure, self._counted(measure), self.optimism(measure))
+
+    def implied(self, measure: str) -> Estimate:
+        """Return a ratio's mean as it follows from the mean recall and specificity."""
+        counts = self.counts
+        positives, negatives = counts.positives, counts.fp + counts.tn
+        tp = positives * np.clip(self.mean("recall"), 0, 1)
+        tn = negatives * np.clip(self.mean("specificity"), 0, 1)
+        later = getattr(
+            replace(counts, tp=tp, fn=positives - tp, tn=tn, fp=negatives - tn), measure
+        )
+        shift = float(np.nan_to_num(later - self._counted(measure)))
+        return self.posterior.estimate(
+            measure, self._counted(measure), shift * (abs(shift) > 1e-12)
+        )
 
     @cached_property
     def forecast_cost(self) -> Estimate | None:

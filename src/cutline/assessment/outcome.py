@@ -170,12 +170,12 @@ class Assessment:
             )
             return Gaps.of(rows, differs * negative, differs * positive)
 
-        return self.cases.total(disputed).spread(self.data)
+        return self.cases.by_blocks(disputed).spread(self.data)
 
     @cached_property
     def split(self) -> Slots:
         """The sums of the flagged rows, and of the passed rows."""
-        return self.cases.total(partial(_flagged_and_passed, self.rule))
+        return self.cases.by_blocks(partial(_flagged_and_passed, self.rule))
 
 
 def _flagged(rule: Rule, rows: Sample) -> Bools:

@@ -29,13 +29,15 @@ class ScoreReliability(Reliability):
     intercept: float
 
 
-def score_reliability(data: ScoredData) -> ScoreReliability:
-    """Check scores that lie from 0 to 1, in one pass."""
-    bands, bins = data.source.fold(
+def score_reliability(data: ScoredData) -> ScoreReliability | None:
+    """Check scores that lie from 0 to 1, in one pass. Those that are all 0 or 1 are no chances."""
+    bands, bins = data.source.by_blocks(
         lambda rows: (score_sums(rows), _binned(rows)), lambda a, b: (a[0] + b[0], a[1] + b[1])
     )
     used = np.flatnonzero(bins[0])
     weights, logits, labels = bins[0][used], bins[1][used] / bins[0][used], used // _BINS
+    if np.allclose(np.abs(logits), _FURTHEST):
+        return None
     slope = intercept = math.nan
     if data.has_both_classes:
         (intercept,) = _logistic(np.ones((len(used), 1)), logits, labels, weights)

@@ -41,8 +41,8 @@ class Swaps(Result):
 class Switch(Assessment):
     """Going over to `rule` from an old one, itself taken as a rule.
 
-    It "flags" the rows that change sides, and "costs" what moving them saves. So the saving gets
-    its interval as any rule's cost does, and is paired: the other rows add nothing to it.
+    It "flags" the newly flagged rows, and each row "costs" what moving it saves. So the saving gets
+    its interval as any rule's cost does, and is paired: rows that stay add nothing to it.
     """
 
     old: Rule
@@ -54,7 +54,7 @@ class Switch(Assessment):
 
     @property
     def shares(self) -> Shares:
-        return lambda cases: cases.scores != 0
+        return lambda cases: cases.scores > 0
 
     @property
     def threshold(self) -> float:
@@ -66,7 +66,7 @@ class Switch(Assessment):
 
     @cached_property
     def split(self) -> Slots:
-        return self._by_way.gathered(np.array([0, 1, 0]), 2)
+        return self._by_way.gathered(np.array([1, 1, 0]), 2)
 
     @property
     def swaps(self) -> Swaps:
@@ -84,7 +84,7 @@ class Switch(Assessment):
 
     def saving(self, optimism: float, seed: int) -> Estimate:
         """Return the saving on new data, less the `optimism` of the new rule's cost."""
-        if not self.split.rows[0]:
+        if not self._by_way.rows[::2].any():
             return Estimate(0.0, 0.0, 0.0)
         posterior = self.posterior(self.data.resampling(seed, replicates=DRAWS))
         return posterior.estimate("cost", float(self.counts.cost), -optimism)
@@ -103,5 +103,5 @@ def _moved(rows: Sample, old: Rule, new: Rule) -> Sample:
             way * (rows.cost("fn") - rows.cost("tp")),
             way * (rows.cost("tn") - rows.cost("fp")),
         )
-        rows = rows.priced({"tp": hit, "fp": alarm, "fn": 0.0, "tn": 0.0})
+        rows = rows.priced({"tp": hit, "fp": alarm, "fn": hit, "tn": alarm})
     return replace(rows, scores=way)

@@ -60,7 +60,7 @@ class Variation:
 
 def variation(cases: Source, shares: Shares, units: Mapping[str, Keys]) -> Variation:
     """Sum up all the rows, in one pass."""
-    return cases.total(partial(Variation.of, shares=shares, units=units))
+    return cases.by_blocks(partial(Variation.of, shares=shares, units=units))
 
 
 def own_clusters(rows: Sample) -> Any:

@@ -1,13 +1,16 @@
 """Counting a batch of rows into a tally: with NumPy if it is small, in kernels if it is large."""
 
+import operator
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from cutline.core import threads
-from cutline.core.arrays import Floats, Integers, above, distinct
+from cutline.core.arrays import Floats, Integers, distinct
+from cutline.core.places import slots_of
 from cutline.core.sample import Sample
 from cutline.core.tally import HIDDEN, Slots, Tally, squares
 from cutline.core.threads import in_threads, shares
@@ -28,18 +31,26 @@ def count(sample: Sample, cuts: Floats) -> Tally:
         known, twins, _ = _with_hidden_positives(sample, sample.label_weights)
         own, others = count(known, cuts), count(twins, cuts)
         return Tally(cuts, _completed(own.gaps, others.gaps), _completed(own.ties, others.ties))
+    if not _negatives_are_alike(sample):
+        return _tally(sample, cuts, _with_every_channel(sample, cuts))
     if sorts(sample, len(cuts)):
-        return _by_sorting(sample, cuts)
-    if len(sample) >= threads.LARGE and sample.counts is None:
-        return _tally(sample, cuts, _by_lookup(sample, cuts))
-    return _tally(sample, cuts, _summed(sample, _places(sample, cuts), (2, 2, len(cuts) + 1)))
+        rows = _by_sorting(sample, cuts)
+    else:
+        rows = _tally(sample, cuts, _by_lookup(sample.bare(), cuts))
+    if None not in sample.prices.values():
+        return rows
+    own = _tally(sample, cuts, _with_every_channel(sample.positives, cuts))
+    return Tally(
+        cuts,
+        replace(own.gaps, negative=rows.gaps.negative),
+        replace(own.ties, negative=rows.ties.negative),
+    )
 
 
 def sorts(sample: Sample, cuts: float) -> bool:
     """Whether the rows are best counted on so many cuts by sorting each class."""
-    unweighted = not sample.is_weighted and sample.label_weights is None
-    plain = unweighted and None not in sample.prices.values()
-    return plain and (len(sample) < threads.LARGE or cuts > CROWDED * len(sample))
+    alike = _negatives_are_alike(sample) and sample.label_weights is None
+    return alike and (len(sample) < threads.LARGE or cuts > CROWDED * len(sample))
 
 
 def complete(sample: Sample) -> Tally:
@@ -65,8 +76,28 @@ def grouped(sample: Sample, groups: Integers, size: int) -> Slots:
     if sample.label_weights is not None:
         known, twins, positives = _with_hidden_positives(sample, sample.label_weights)
         return _completed(grouped(known, groups, size), grouped(twins, groups[positives], size))
-    counted = _summed(sample, groups + size * sample.labels.astype(np.int64), (2, 1, size))
-    return _slots(sample, counted, tied=False)
+
+    def work(block: slice) -> Slots:
+        rows = sample[block] if len(sample) > threads.BLOCK else sample
+        counted = _summed(rows, groups[block] + size * rows.labels.astype(np.intp), (2, 1, size))
+        return _slots(rows, counted, tied=False)
+
+    if size > threads.BLOCK // 4:  # Each block's sums would be as large as the block.
+        return work(slice(None))
+    return reduce(operator.add, threads.over_blocks(work, len(sample)))
+
+
+def _negatives_are_alike(sample: Sample) -> bool:
+    """Whether a negative adds nothing to a tally but one to its count of rows."""
+    prices = sample.prices
+    return not sample.is_weighted and None not in (prices.get("fp", 0), prices.get("tn", 0))
+
+
+def _with_every_channel(sample: Sample, cuts: Floats) -> Counted:
+    if len(sample) >= threads.LARGE and sample.counts is None:
+        return _by_lookup(sample, cuts)
+    slots, size = slots_of(cuts, sample.scores), len(cuts) + 1
+    return _summed(sample, (slots >> 1) + size * ((slots & 1) + 2 * sample.labels), (2, 2, size))
 
 
 def _with_hidden_positives(sample: Sample, boost: Floats) -> tuple[Sample, Sample, Integers]:
@@ -103,13 +134,6 @@ def _values(sample: Sample) -> Iterator[tuple[str, Floats]]:
         yield cell, costs if sample.weights is None else costs * sample.weights
 
 
-def _places(sample: Sample, cuts: Floats) -> Integers:
-    slot = above(cuts, sample.scores)
-    tied = np.append(cuts, np.nan)[slot] == sample.scores
-    places: Integers = slot + (len(cuts) + 1) * (tied + 2 * sample.labels)
-    return places
-
-
 def _summed(sample: Sample, places: Integers, shape: tuple[int, int, int]) -> Counted:
     def add(values: Floats | None) -> Floats:
         size = shape[0] * shape[1] * shape[2]
@@ -135,7 +159,7 @@ def _by_lookup(sample: Sample, cuts: Floats) -> Counted:
         sums = {channel: np.zeros(size) for channel in (*names, *map(squares, names))}
         for block in blocks:
             rows = sample[block]
-            places = kernels.locate(table, rows.scores, rows.labels)
+            places = kernels.locate(table, rows.scores, rows.labels, (1, size // 4, size // 2))
             kernels.add_rows(counts, places)
             for name, values in _values(rows):
                 kernels.add_values(sums[name], sums[squares(name)], places, values)

@@ -23,7 +23,7 @@ def decisive_scores(sample: Sample) -> Floats:
     labels = sample.labels
     if counting.sorts(sample, int(np.count_nonzero(labels))) and len(sample) >= threads.LARGE:
         return sample.sorted_classes[0]  # Counting is likely to need this too.
-    return sample.scores[sample.where(labels.__getitem__)]
+    return sample.positives.scores
 
 
 def rounded_down(scores: Floats, bits: int) -> Floats:

@@ -102,10 +102,13 @@ def _fill(table: Index) -> None:
 
 
 @_compiled
-def locate(table: Index, scores: Floats, labels: Bools) -> NDArray[np.uint32]:
-    """Return each row's place: its class, whether it ties with a cut, and the cuts above it."""
+def locate(
+    table: Index, scores: Floats, labels: Bools, strides: tuple[int, int, int]
+) -> NDArray[np.uint32]:
+    """Return each row's place: so much for each cut above it, for a tie, and for being positive."""
     keys, bases, shifts, firsts = table
-    size, rows = np.uint64(len(keys)), len(scores)
+    per_cut, tied, positive = np.uint64(strides[0]), np.uint64(strides[1]), np.uint64(strides[2])
+    rows = len(scores)
     places = np.empty(rows, np.uint32)
     own = np.empty(_STRIP, np.uint64)
     # Short loops over a strip of rows keep more memory reads in flight than one long loop does.
@@ -127,7 +130,9 @@ def locate(table: Index, scores: Floats, labels: Bools) -> NDArray[np.uint32]:
                 i = _bisect(
                     keys, key, i, np.uint64(firsts[_cell(key, bases, shifts) + np.uint64(1)])
                 )
-            found[row] = i + size * (np.uint64(keys[i] == key) + np.uint64(2 * classes[row]))
+            found[row] = (
+                per_cut * i + tied * np.uint64(keys[i] == key) + positive * np.uint64(classes[row])
+            )
     return places
 
 

@@ -182,6 +182,11 @@ class Sample:
 
         return in_threads(work, [True, False], len(self))
 
+    @cached_property
+    def positives(self) -> "Sample":
+        """The positive rows."""
+        return self[self.where(self.labels.__getitem__)]
+
     def where(self, test: Callable[[slice], Bools]) -> Integers:
         """Return the positions of the rows that pass `test`, which is given a block at a time."""
         found = over_blocks(lambda block: np.flatnonzero(test(block)) + block.start, len(self))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from typing import TypeVar
 
+from cutline.core import threads
 from cutline.core.errors import InputError
 from cutline.core.sample import Sample
 
@@ -22,6 +23,8 @@ class Source(ABC):
 
     #: How many cuts an answer may gather, where the rows are too many to hold.
     most_cuts: float = float("inf")
+    #: Whether the rows are in memory, so that one more pass costs little.
+    is_held: bool = False
 
     @abstractmethod
     def fold(self, step: Step[T], merge: Merge[T]) -> T:
@@ -36,6 +39,10 @@ class Source(ABC):
         add: Merge[T] = operator.add
         return self.fold(step, add)
 
+    def by_blocks(self, step: Step[T], merge: Merge[T] = operator.add) -> T:
+        """Fold a step whose results are small over blocks that stay in cache, on every core."""
+        return self.fold(partial(_by_blocks, step, merge), merge)
+
     def map(self, change: Step[Sample]) -> "Source":
         """Return the source with each batch changed."""
         return _Mapped(self, change)
@@ -46,6 +53,7 @@ class InMemory(Source):
     """Rows that are all at hand: a single batch."""
 
     sample: Sample
+    is_held = True
 
     def fold(self, step: Step[T], merge: Merge[T]) -> T:
         return step(self.sample)
@@ -80,6 +88,12 @@ class Joined(Source):
 
     def collect(self, purpose: str) -> Sample:
         raise NotImplementedError(purpose)
+
+
+def _by_blocks(step: Step[T], merge: Merge[T], rows: Sample) -> T:
+    if len(rows) <= threads.BLOCK:
+        return step(rows)
+    return reduce(merge, threads.over_blocks(lambda block: step(rows[block]), len(rows)))
 
 
 def by_key(merge: Merge[T]) -> Merge[dict[K, T]]:

@@ -1,22 +1,31 @@
 """A source with its main tally, which goes back to the rows for any cut that the tally lacks."""
 
+import math
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cutline.core import counting
-from cutline.core.arrays import Floats, union
+from cutline.core.arrays import Bools, Floats, above, union
 from cutline.core.cuts import Survey, rounded_down
 from cutline.core.errors import InputError, option
+from cutline.core.places import bins_of, next_below
 from cutline.core.sample import Sample
 from cutline.core.source import Source, changed_rows
 from cutline.core.tally import Tally
 
+#: A gap with no more rows than this is opened whole, which answers any later question about it.
+_SMALL_GAP = 4096
+
 
 class TalliedSource:
-    """Gathers the cuts in one pass over a source and counts on them in a second."""
+    """Gathers the cuts in one pass over a source and counts on them in a second.
+
+    What later passes find is kept, since on a stream each of them reads the whole file again.
+    """
 
     def __init__(self, source: Source, *, coarse: bool = False) -> None:
         self.source = source
@@ -24,17 +33,28 @@ class TalliedSource:
             partial(Survey.of, coarse=coarse),
             partial(Survey.merged, coarse=coarse, most_cuts=source.most_cuts),
         )
-        bits = self.survey.lost_bits
-        counted = source.map(partial(_coarsened, bits=bits)) if bits else source
+        step = partial(_counted, self.survey, looks_below=not source.is_held)
         #: The tally on the decisive scores, so with no positive in any gap.
-        self.tally = _count(counted, self.survey.cuts)
+        self.tally: Tally
+        self.tally, self._below = source.fold(step, _added)
+        self._opened: dict[int, Tally] = {}
 
     def count(self, *cuts: ArrayLike) -> Tally:
-        """Tally the rows on other cuts, in one more pass."""
-        tally = _count(self.source, union(*cuts))
+        """Tally the rows on other cuts, in one more pass unless all of those are known."""
+        wanted = union(*cuts)
+        if known := self._with_cuts(wanted):
+            return known.thinned(above(known.cuts, wanted))
+        tally = self.source.total(partial(counting.count, cuts=wanted))
         if not self.survey.lost_bits and not _consistent(self.tally, tally):
             raise changed_rows()
         return tally
+
+    def next_below(self, cuts: Floats) -> Floats:
+        """Return the highest score under each descending cut, in one more pass unless known."""
+        known = [self._known_below(cut) for cut in cuts]
+        if None not in known:
+            return np.array(known)
+        return self.source.by_blocks(lambda rows: next_below(cuts, rows.scores), np.maximum)
 
     def complete(self) -> Tally:
         """Tally the rows with a cut at every score."""
@@ -52,35 +72,82 @@ class TalliedSource:
 
     def open(self, depths: dict[int, float]) -> dict[int, Tally]:
         """Tally the top of some gaps, each to its depth, with a cut at every score, in one pass."""
-        windows = {gap: (*self.tally.bounds(gap), depth) for gap, depth in depths.items()}
-
-        def step(sample: Sample) -> dict[int, Tally]:
-            return {
-                gap: counting.head(sample.between(low, high), depth)
-                for gap, (low, high, depth) in windows.items()
-            }
+        sizes = {gap: float(self.tally.gaps[gap : gap + 1].rows[0]) for gap in depths}
+        windows = {
+            gap: (*self.tally.bounds(gap), math.inf if sizes[gap] <= _SMALL_GAP else depth)
+            for gap, depth in depths.items()
+            if gap not in self._opened or not _reaches(self._opened[gap], depth)
+        }
 
         def merge(left: dict[int, Tally], right: dict[int, Tally]) -> dict[int, Tally]:
-            return {gap: left[gap].joined(right[gap]).head(depths[gap]) for gap in left}
+            return {gap: left[gap].joined(right[gap]).head(windows[gap][2]) for gap in left}
 
-        if not windows:
-            return {}
-        bits = self.survey.lost_bits
-        source = self.source.map(partial(_coarsened, bits=bits)) if bits else self.source
-        opened = source.fold(step, merge)
-        gaps = self.tally.gaps
-        for gap, inner in opened.items():
-            if inner.slots.rows.sum() != gaps.positive["rows"][gap] + gaps.negative["rows"][gap]:
+        if windows:
+            opened = self.source.fold(partial(_tops, windows, self.survey.lost_bits), merge)
+            if any(inner.slots.rows.sum() != sizes[gap] for gap, inner in opened.items()):
                 raise changed_rows()
-        return opened
+            self._opened |= opened
+        return {gap: self._opened[gap] for gap in depths}
+
+    def _with_cuts(self, wanted: Floats) -> Tally | None:
+        """Return the main tally with the opened gaps that give it all these cuts, if any do."""
+        tally = self.tally
+        missing = wanted[~_among(tally.cuts, wanted)]
+        homes = above(tally.cuts, missing)
+        for gap in np.unique(homes)[::-1].tolist():
+            inner = self._opened.get(gap)
+            if inner is None or not _among(inner.cuts, missing[homes == gap]).all():
+                return None
+            tally = tally.spliced(gap, inner)
+        return tally
+
+    def _known_below(self, cut: float) -> float | None:
+        cuts, place = self.tally.cuts, int(above(self.tally.cuts, cut))
+        if place < len(cuts) and cuts[place] == cut:
+            return None if self._below is None else float(self._below[place])
+        inner = self._opened.get(place)
+        if inner is None or self.survey.lost_bits or not _reaches(inner, math.inf):
+            return None
+        return float(inner.cuts[inner.cuts < cut].max(initial=self.tally.bounds(place)[0]))
 
 
-def _count(source: Source, cuts: Floats) -> Tally:
-    return source.total(partial(counting.count, cuts=cuts))
+def _counted(survey: Survey, rows: Sample, *, looks_below: bool) -> tuple[Tally, Floats | None]:
+    tally = counting.count(_coarsened(rows, survey.lost_bits), survey.cuts)
+    return tally, next_below(survey.cuts, rows.scores) if looks_below else None
+
+
+def _added(left: tuple[Tally, Any], right: tuple[Tally, Any]) -> tuple[Tally, Any]:
+    return left[0] + right[0], np.maximum(left[1], right[1])
+
+
+def _tops(
+    windows: dict[int, tuple[float, float, float]], bits: int, rows: Sample
+) -> dict[int, Tally]:
+    rows = _coarsened(rows, bits)
+    if len(windows) > 2:  # Go through all the rows once, and not once for each window.
+        lows, highs, _ = np.transpose(list(windows.values()))
+        edges, scores = union(lows, highs), rows.scores
+        inside = np.isin(np.arange(len(edges) + 1), above(edges, lows))
+        rows = rows[rows.where(lambda block: inside[bins_of(edges, scores[block])])]
+    return {
+        gap: counting.head(rows.between(low, high), depth)
+        for gap, (low, high, depth) in windows.items()
+    }
+
+
+def _reaches(inner: Tally, depth: float) -> bool:
+    """Whether an opened gap has a cut at every score down to a depth."""
+    return not inner.gaps.rows[-1] or inner.ties.weight.sum() >= depth
+
+
+def _among(cuts: Floats, wanted: Floats) -> Bools:
+    if not len(cuts):
+        return np.zeros(len(wanted), dtype=bool)
+    return np.asarray(cuts[np.minimum(above(cuts, wanted), len(cuts) - 1)] == wanted)
 
 
 def _coarsened(sample: Sample, bits: int) -> Sample:
-    return replace(sample, scores=rounded_down(sample.scores, bits))
+    return replace(sample, scores=rounded_down(sample.scores, bits)) if bits else sample
 
 
 def _consistent(main: Tally, other: Tally) -> bool:
@@ -88,6 +155,9 @@ def _consistent(main: Tally, other: Tally) -> bool:
 
     Large arrays are used where they lie, so their owner can overwrite them between questions.
     """
-    moved = main.on(other.cuts)
-    same_positives = np.array_equal(moved.slots.positive["rows"], other.slots.positive["rows"])
-    return same_positives and bool(moved.slots.rows.sum() == other.slots.rows.sum())
+    # The main tally has a cut at every positive, so its positives reach any other cut exactly.
+    reached = np.append(0, np.cumsum(main.ties.positive["rows"]))
+    flagged = len(main.cuts) - np.searchsorted(main.cuts[::-1], other.cuts)
+    found = np.cumsum(other.steps.positive["rows"])
+    same_positives = np.array_equal(found, np.append(reached[flagged], reached[-1]))
+    return same_positives and bool(main.total.rows[0] == other.total.rows[0])

@@ -10,7 +10,6 @@ import numpy as np
 
 from cutline.core.arrays import Floats, Integers, above, running, union
 from cutline.core.costs import Prices
-from cutline.core.threads import blocks
 
 #: One class's sums, a value for each slot. "rows" is always there. "weight" is there for weighted
 #: rows, and an outcome such as "fn" where its cost varies by row. Each of those comes with its sum
@@ -19,6 +18,9 @@ Sums = Mapping[str, Floats]
 
 #: Where labels are incomplete, the part of the positives' weight that is estimated and not known.
 HIDDEN = "hidden"
+
+#: A tally with more cuts than this is long: what needs no single cut is read from its outline.
+LONG = 1 << 14
 
 
 def squares(channel: str) -> str:
@@ -131,27 +133,86 @@ class Tally:
     @cached_property
     def total(self) -> Slots:
         """All the rows, in one slot."""
-        return self._block_totals.map(lambda sums: sums.sum(keepdims=True))
+        return self.outline.steps.map(lambda sums: sums.sum(keepdims=True))
 
-    def stretch(self, block: slice) -> "Tally":
-        """Keep one of the `blocks` of cuts. The rows above and below it join its outer gaps."""
-        place = self._block_starts.index(block.start)
+    @property
+    def steps(self) -> Slots:
+        """Each gap together with the tie below it."""
+        return self.gaps + self.ties
 
-        def widened(gaps: Floats, totals: Floats) -> Floats:
-            higher, lower = totals[:place].sum(), totals[place + 1 :].sum()
-            return np.concatenate([gaps[:1] + higher, gaps[1:], [lower]])
+    @property
+    def is_long(self) -> bool:
+        """Whether its outline leaves any cuts out."""
+        return len(self.cuts) > LONG
 
-        gaps = self.gaps[block].zip(self._block_totals, widened)
-        return Tally(self.cuts[block], gaps, self.ties[block].map(lambda sums: np.append(sums, 0)))
+    @cached_property
+    def landmarks(self) -> Integers:
+        """The positions of the outline's cuts: evenly spaced, and ever closer towards both ends."""
+        size = len(self.cuts)
+        if not self.is_long:
+            return np.arange(size)
+        even, ends = np.linspace(1, size, max(LONG // 4, 2)), np.geomspace(1, size, LONG // 64)
+        return np.unique(np.concatenate([even - 1, ends - 1, size - ends]).round().astype(int))
+
+    @property
+    def outline(self) -> "Tally":
+        """The tally on a few thousand of its cuts, at which it is still exact."""
+        return self._outline if self.is_long else self
+
+    @cached_property
+    def _outline(self) -> "Tally":
+        return self.thinned(self.landmarks)
+
+    def thinned(self, kept: Integers) -> "Tally":
+        """Keep the cuts at some rising positions. The others' rows join the gaps."""
+        if len(kept) == len(self.cuts):
+            return self
+        starts = np.append(0, kept + 1)
+        # The ties that are not kept lie from each start up to the next cut that is.
+        ends = np.append(kept, len(self.cuts))
+        runs = np.column_stack([starts, ends]).ravel()
+
+        def pooled(gaps: Floats, ties: Floats) -> Floats:
+            skipped = np.where(starts < ends, np.add.reduceat(ties, runs)[::2], 0)
+            return np.add.reduceat(gaps, starts) + skipped
+
+        ties = self.ties.map(lambda sums: sums[ends])
+        return Tally(self.cuts[kept], self.gaps.zip(self.ties, pooled), ties)
+
+    def stretch(self, start: int, stop: int) -> "Tally":
+        """Keep a run of neighbouring cuts. The rows above and below it join its outer gaps."""
+        start, stop = max(start, 0), min(stop, len(self.cuts))
+        if stop - start == len(self.cuts):
+            return self
+        first, last = np.searchsorted(self.landmarks, [start, stop - 1])
+        after = self.landmarks[first - 1] + 1 if first else 0
+        higher = self.outline.between(0, first) + self.between(after, start)
+        lower = self.between(stop, self.landmarks[last] + 1) + self.outline.between(last + 1, None)
+        gaps = self.gaps[start:stop].zip(lower, np.append).zip(higher, _with_top)
+        ties = self.ties[start:stop].map(lambda sums: np.append(sums, 0))
+        return Tally(self.cuts[start:stop], gaps, ties)
+
+    def spliced(self, gap: int, inner: "Tally") -> "Tally":
+        """Return the tally with the cuts of `inner`, which holds just the rows of one gap."""
+
+        def joined(own: Slots, middle: Slots, resume: int) -> Slots:
+            return own.zip(middle, lambda a, b: np.concatenate([a[:gap], b, a[resume:]]))
+
+        cuts = np.insert(self.cuts, gap, inner.cuts)
+        return Tally(
+            cuts, joined(self.gaps, inner.gaps, gap + 1), joined(self.ties, inner.ties[:-1], gap)
+        )
 
     def reaching(self, depth: float) -> tuple[int, float]:
-        """Return the first slot that ends `depth` rows down, or the last, and the rows above it."""
-        passed = running(self._block_totals.weight)
-        place = int(np.searchsorted(passed[1:-1], depth))
-        block = slice(*[*self._block_starts, len(self.gaps)][place : place + 2])
-        reached = passed[place] + running(self.gaps[block].weight + self.ties[block].weight)
+        """Return the first step that ends `depth` rows down, or the last, and the rows above it."""
+        start, stop, passed = 0, None, 0.0
+        if self.is_long:
+            place, passed = self.outline.reaching(depth)
+            start = int(self.landmarks[place - 1]) + 1 if place else 0
+            stop = self.landmarks[place] + 1 if place < len(self.landmarks) else None
+        reached = passed + running(self.gaps[start:stop].weight + self.ties[start:stop].weight)
         step = int(np.searchsorted(reached[1:-1], depth))
-        return block.start + step, float(reached[step])
+        return start + step, float(reached[step])
 
     def bounds(self, gap: int) -> tuple[float, float]:
         """Return the scores that a gap lies strictly between, the lower first."""
@@ -179,14 +240,13 @@ class Tally:
         needed = self.reaching(depth)[0] + 1
         return self if needed >= len(self.cuts) else self.on(self.cuts[:needed])
 
-    @cached_property
-    def _block_starts(self) -> list[int]:
-        return sorted({block.start for block in blocks(len(self.cuts))} | {len(self.cuts)})
-
-    @cached_property
-    def _block_totals(self) -> Slots:
-        """The sums of each block of cuts with their gaps, and then of the last gap."""
-        starts = self._block_starts
-        return self.gaps.zip(
-            self.ties, lambda gap, tie: np.add.reduceat(gap, starts) + np.add.reduceat(tie, starts)
+    def between(self, start: int, stop: int | None) -> Slots:
+        """Return the sums of a run of steps."""
+        return self.gaps[start:stop].zip(
+            self.ties[start:stop], lambda gaps, ties: gaps.sum(keepdims=True) + ties.sum()
         )
+
+
+def _with_top(gaps: Floats, higher: Floats) -> Floats:
+    gaps[:1] += higher
+    return gaps

@@ -52,7 +52,7 @@ def check_terms(form: ActionRule, goal: Goal, data: ScoredData) -> None:
 
 def mean_costs(data: ScoredData, actions: tuple[str, ...]) -> dict[str, tuple[float, float]]:
     """Return each action's mean cost for the negatives, and for the positives."""
-    money = data.source.total(partial(_class_costs, actions=actions))
+    money = data.source.by_blocks(partial(_class_costs, actions=actions))
     means = np.nan_to_num(ratio(money, [data.rows - data.positives, data.positives]))
     return {name: (low, high) for name, (low, high) in zip(actions, means.tolist(), strict=True)}
 

@@ -65,7 +65,7 @@ def calibrate(data: ScoredData) -> tuple[Calibration, Calibrator | None, OutOfFo
     """Check the scores. If they are no sound probabilities, fit all rows, and all but each fold."""
     given = None
     if data.are_probabilities:
-        given = reliability(data.source.total(score_sums), data.design_effect)
+        given = reliability(data.source.by_blocks(score_sums), data.design_effect)
         if given.calibrated:
             return Calibration(given, None), None, None
     folded = data.source.map(with_folds)
@@ -76,7 +76,7 @@ def calibrate(data: ScoredData) -> tuple[Calibration, Calibrator | None, OutOfFo
     others = [_fit(tallies[:fold] + tallies[fold + 1 :], data) for fold in range(FOLDS)]
     held_out = OutOfFold(others, data.direction)
     fitted = reliability(
-        folded.total(lambda rows: score_sums(replace(rows, scores=held_out(rows))))
+        folded.by_blocks(lambda rows: score_sums(replace(rows, scores=held_out(rows))))
     )
     return Calibration(given, fitted), _fit(tallies, data), held_out
 

@@ -66,11 +66,13 @@ class Choice:
     @cached_property
     def tally(self) -> Tally:
         """The tally of the candidates: the decisive scores, and the smoothed optimum."""
-        tally, goal, more = self.data.tally, self.goal, [self._smoothed_optimum]
-        if "min_precision" in goal.limits or goal.maximize == "precision":
-            # Flagging nothing has no precision, so the least that can be flagged is a candidate.
-            more.append(self.data.top_k(math.ulp(1) * self.data.rows)[0].cut)
-        more = [cut for cut in more if cut < math.inf and cut not in tally.cuts]
+        tally, goal = self.data.tally, self.goal
+        more = [cut for cut in self._other_cuts if cut < math.inf]
+        if tally.is_long and goal.smoothed and not goal.limits and self.break_even is None:
+            # Only two cuts can be chosen. The outline shows how much the others would matter.
+            more += [self._cheapest.cut] if self._cheapest.cut < math.inf else []
+            return self.data.tallied.count(tally.outline.cuts, more)
+        more = [cut for cut in more if cut not in tally.cuts]
         return self.data.tallied.count(tally.cuts, more) if more else tally
 
     @cached_property
@@ -161,18 +163,32 @@ class Choice:
         return self.smoother(self.bins.slots)
 
     @cached_property
+    def _cheapest(self) -> Point:
+        return cast(Point, self.data.sweep.best("cost"))
+
+    @property
     def _smoothed_optimum(self) -> float:
-        if not self.goal.smoothed:
-            return math.inf
-        if self.break_even is not None:
-            return self.break_even
-        cheapest = cast(Point, self.data.sweep.best("cost"))
-        alerts = self.smoother.break_even(self._stakes, float(cheapest.counts.alerts))
-        return self.data.top_k(resample.snapped(self.data.tally, alerts))[0].cut
+        return self._other_cuts[0]
+
+    @cached_property
+    def _other_cuts(self) -> list[float]:
+        """The smoothed optimum and the highest score, each infinite if it is no candidate."""
+        goal, depths = self.goal, [0.0, 0.0]
+        if goal.smoothed and self.break_even is None:
+            alerts = self.smoother.break_even(self._stakes, float(self._cheapest.counts.alerts))
+            depths[0] = resample.snapped(self.data.tally, alerts)
+        if "min_precision" in goal.limits or goal.maximize == "precision":
+            # Flagging nothing has no precision, so the least that can be flagged is a candidate.
+            depths[1] = math.ulp(1) * self.data.rows
+        smoothed, highest = self.data.cuts_at(*depths)
+        return [
+            self.break_even if goal.smoothed and self.break_even is not None else smoothed,
+            highest,
+        ]
 
     @cached_property
     def _file_errors(self) -> tuple[Floats, Floats]:
-        return Stakes.of(self.tally.gaps + self.tally.ties).errors()
+        return Stakes.of(self.tally.steps).errors()
 
     @cached_property
     def _smoothed_errors(self) -> tuple[Floats, Floats]:

@@ -18,7 +18,10 @@ def conflict(counts: Counts, goal: Goal) -> InfeasibleError:
     reach = {n: LIMITS[n].nearest(counts, all_of(counts, masks, without=n)) for n in goal.limits}
     together = " together" if len(reach) > 1 else ""
     opening = f"No threshold meets {_limits(goal.limits)}{together}."
-    return InfeasibleError("\n".join([opening, *_concessions(reach)]), reach)
+    lines = [opening, *_concessions(reach)]
+    if goal.confidence is not None and any(value is not None for value in reach.values()):
+        lines.append(f"That is for these rows alone: {option('confidence')} needs more room.")
+    return InfeasibleError("\n".join(lines), reach)
 
 
 def too_thin(

@@ -36,7 +36,7 @@ def leaking_cost(data: ScoredData) -> str | None:
             ]
         )
 
-    shares = data.source.total(matches) / data.observed[::-1]
+    shares = data.source.by_blocks(matches) / data.observed[::-1]
     for role, (of_negatives, of_positives) in zip(roles, shares, strict=True):
         if of_negatives[0] >= _NEARLY_ALL and of_negatives[1] < _LITTLE:
             return role

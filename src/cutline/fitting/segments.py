@@ -9,9 +9,10 @@ from functools import partial, reduce
 import numpy as np
 
 from cutline.core import counting
-from cutline.core.arrays import Floats, above, running, union
+from cutline.core.arrays import Floats, running, union
 from cutline.core.direction import Direction
 from cutline.core.errors import InfeasibleError, InputError, option
+from cutline.core.places import bins_of
 from cutline.core.sample import Sample
 from cutline.core.source import by_key
 from cutline.core.tally import Slots
@@ -82,7 +83,7 @@ def _shrunk_cuts(
     from scipy.optimize import isotonic_regression
 
     ranks = normal_shares(rows.rows, _OF_ROWS) * rows.rows
-    quantiles = [top.cut for top in rows.top_k(*ranks)]
+    quantiles = rows.cuts_at(*ranks)
     cuts = union(spread(rows.tally.cuts, _OF_POSITIVES), quantiles, [rows.sweep.lowest])
     cuts = cuts[np.isfinite(cuts)]
     found = rows.source.fold(partial(_binned, cuts=cuts), by_key(operator.add))
@@ -138,7 +139,7 @@ def _check_size(segments: int) -> None:
 
 
 def _bins(rows: Sample, cuts: Floats) -> "np.ndarray":
-    return np.minimum(above(cuts, rows.scores), len(cuts) - 1)
+    return np.minimum(bins_of(cuts, rows.scores), len(cuts) - 1)
 
 
 def _binned(rows: Sample, cuts: Floats) -> dict[str, Slots]:

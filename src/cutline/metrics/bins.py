@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from cutline.core import counting
-from cutline.core.arrays import Floats, above, distinct, ratio, running
+from cutline.core.arrays import Floats, distinct, ratio, running
+from cutline.core.places import bins_of
 from cutline.core.sample import Sample
 from cutline.core.tallied import TalliedSource
 from cutline.core.tally import Slots
@@ -98,7 +99,7 @@ class ClusteredBins(Bins):
 
 def even_cuts(tallied: TalliedSource, bins: int) -> Floats:
     """Return cuts that are about evenly spaced on the normal scores of the ranks."""
-    tally, survey = tallied.tally, tallied.survey
+    tally, survey = tallied.tally.outline, tallied.survey
     reached = running(tally.gaps.weight + tally.ties.weight)
     ranks = resample.normal_shares(tally.total.rows[0], bins) * reached[-1]
     scores = np.concatenate([[survey.highest], tally.cuts, [survey.lowest]])
@@ -108,5 +109,5 @@ def even_cuts(tallied: TalliedSource, bins: int) -> Floats:
 
 def _by_bundle(rows: Sample, cuts: Floats) -> Slots:
     size = len(cuts) + 1
-    places = np.asarray(rows.clusters) % _BUNDLES * size + above(cuts, rows.scores)
+    places = np.asarray(rows.clusters) % _BUNDLES * size + bins_of(cuts, rows.scores)
     return counting.grouped(rows, places, _BUNDLES * size).map(lambda sums: sums.reshape(-1, size))

@@ -8,7 +8,8 @@ from functools import partial
 
 import numpy as np
 
-from cutline.core.arrays import Floats, Integers, above, ratio, sums_by
+from cutline.core.arrays import Floats, Integers, ratio, sums_by
+from cutline.core.places import slots_of
 from cutline.core.sample import Sample
 from cutline.core.source import Source
 from cutline.core.tally import Tally, weight, weight_squares
@@ -43,8 +44,9 @@ def variance(tally: Tally) -> float:
 
 
 def placer(tally: Tally) -> Callable[[Sample], Floats]:
-    """Return a function that gives each row of a batch its placement."""
-    return partial(_placed, tally.cuts, *placements(tally))
+    """Return a function that gives each row its placement: on a long tally, to about 1 in 5,000."""
+    outline = tally.outline
+    return partial(_placed, outline.cuts, np.stack(placements(outline)[::-1], axis=-1).ravel())
 
 
 def variance_on_rows(source: Source, values: Callable[[Sample], Floats], level: float) -> float:
@@ -52,7 +54,7 @@ def variance_on_rows(source: Source, values: Callable[[Sample], Floats], level: 
 
     Clusters get the variance of Obuchowski (1997), Biometrics 53:567, widened if they are few.
     """
-    sums, clusters = source.fold(
+    sums, clusters = source.by_blocks(
         partial(_sums, values=values), lambda a, b: (a[0] + b[0], a[1] and b[1] and a[1] + b[1])
     )
     size, total, squared_weights, weighted, squared = sums
@@ -72,10 +74,8 @@ def variance_on_rows(source: Source, values: Callable[[Sample], Floats], level: 
     return alone * with_doubt(between / alone, int(held.min()), level)
 
 
-def _placed(cuts: Floats, of_positives: Floats, of_negatives: Floats, rows: Sample) -> Floats:
-    slot = above(cuts, rows.scores)
-    slot = 2 * slot + (np.append(cuts, np.nan)[slot] == rows.scores)
-    return np.asarray(np.where(rows.labels, of_positives[slot], of_negatives[slot]))
+def _placed(cuts: Floats, by_slot_and_class: Floats, rows: Sample) -> Floats:
+    return by_slot_and_class.take(2 * slots_of(cuts, rows.scores) + rows.labels)
 
 
 def _sums(rows: Sample, values: Callable[[Sample], Floats]) -> tuple[Floats, ClusterSums | None]:
@@ -87,5 +87,6 @@ def _sums(rows: Sample, values: Callable[[Sample], Floats]) -> tuple[Floats, Clu
         sums = [sums_by(2 * places + rows.labels, each, 2 * size) for each in terms[:2]]
         return np.reshape(sums, (2, size, 2)).swapaxes(0, 1)
 
-    by_class = np.array([sums_by(rows.labels, each, 2) for each in terms])
+    classes = np.array([~rows.labels, rows.labels], dtype=np.float64)
+    by_class = np.array([np.einsum("ij,j", classes, each) for each in terms])
     return by_class, None if rows.clusters is None else ClusterSums.of(rows.clusters, summed)

@@ -64,6 +64,7 @@ class Resampling:
 
 def split_at(tally: Tally, threshold: float) -> Slots:
     """Return the flagged rows and the passed rows of a tally with a cut at the threshold."""
-    steps = tally.gaps + tally.ties
-    flagged = len(steps) if threshold == -np.inf else np.count_nonzero(tally.cuts >= threshold)
+    flagged = len(tally.cuts) - int(np.searchsorted(tally.cuts[::-1], threshold))
+    steps = tally.stretch(flagged - 1, flagged + 1).steps
+    flagged = len(steps) if threshold == -np.inf else min(flagged, 1)
     return steps.map(lambda sums: np.array([sums[:flagged].sum(), sums[flagged:].sum()]))

@@ -8,7 +8,8 @@ from functools import partial
 import numpy as np
 
 from cutline.core import counting
-from cutline.core.arrays import Floats, Integers, above
+from cutline.core.arrays import Floats, Integers
+from cutline.core.places import bins_of
 from cutline.core.sample import Sample
 from cutline.core.source import Step
 from cutline.core.tally import Slots
@@ -64,7 +65,7 @@ def bootstrap(
         both = map(ClusteredBins.of, (a.tallied, b.tallied), cuts)
         seeded = partial(np.random.default_rng, resampling.seed)
         return [Side(own, own.bootstrap(seeded(), copies, stratified=stratified)) for own in both]
-    joint = a.source.total(partial(_joint, cuts=cuts, as_b=as_b))
+    joint = a.source.by_blocks(partial(_joint, cuts=cuts, as_b=as_b))
     used, shape = np.flatnonzero(joint.rows), [len(own) + 1 for own in cuts]
     cells = joint.map(lambda sums: sums[used])
     rng = np.random.default_rng(resampling.seed)
@@ -80,5 +81,5 @@ def bootstrap(
 
 def _joint(rows: Sample, cuts: Sequence[Floats], as_b: Step[Sample]) -> Slots:
     sizes = [len(own) + 1 for own in cuts]
-    places = above(cuts[0], rows.scores) * sizes[1] + above(cuts[1], as_b(rows).scores)
+    places = bins_of(cuts[0], rows.scores) * sizes[1] + bins_of(cuts[1], as_b(rows).scores)
     return counting.grouped(rows, places, sizes[0] * sizes[1])

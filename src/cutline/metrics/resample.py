@@ -20,7 +20,7 @@ def binned(tally: Tally, bins: int) -> Slots:
     Bins are narrow in both tails, where few rows decide much. A gap may be split, since its rows'
     ranks are known, but a tie never is.
     """
-    slots = tally.slots
+    slots = tally.outline.slots
     reached = running(slots.weight)
     places = _places(slots, reached, normal_shares(slots.rows.sum(), bins) * reached[-1])
     places = np.unique(np.append(places, [0, len(slots)]))
@@ -32,16 +32,19 @@ def binned(tally: Tally, bins: int) -> Slots:
 
 def snapped(tally: Tally, alerts: float) -> float:
     """Return the nearest number of alerts that splits no tie."""
-    reached = running(tally.slots.weight)
-    place = _places(tally.slots, reached, np.array([alerts]))[0]
+    step, _ = tally.reaching(alerts)
+    slots = tally.stretch(step - 1, step + 1).slots
+    reached = running(slots.weight)
+    place = _places(slots, reached, np.array([alerts]))[0]
     return float(np.interp(place, np.arange(len(reached)), reached))
 
 
 def _places(slots: Slots, reached: Floats, alerts: Floats) -> Floats:
-    """Return how many slots make up so many alerts: ties whole, and gaps to the nearest row."""
+    """Return how many slots make up so many alerts: to the nearest row in a gap of negatives."""
     slot = np.clip(np.searchsorted(reached, alerts) - 1, 0, len(slots) - 1)
     share = np.nan_to_num(ratio(alerts - reached[slot], reached[slot + 1] - reached[slot]))
-    parts = np.where(slot % 2, 1, np.maximum(slots.rows[slot], 1))
+    whole = (slot % 2 == 1) | (slots.positive["rows"][slot] > 0)
+    parts = np.where(whole, 1, np.maximum(slots.rows[slot], 1))
     return np.asarray(slot + np.round(np.clip(share, 0, 1) * parts) / parts)
 
 

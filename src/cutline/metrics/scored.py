@@ -26,7 +26,7 @@ from cutline.metrics.completeness import Completeness
 from cutline.metrics.curve import Curve, curve
 from cutline.metrics.intervals import Resampling, split_at
 from cutline.metrics.sweep import Point, Sweep
-from cutline.metrics.top_k import Taken, top_k
+from cutline.metrics.top_k import Taken, cuts_at, top_k
 
 #: Under this ROC-AUC, reversed scores are a likelier cause than a useless model and bad luck.
 _REVERSED_AUC = 0.4
@@ -162,7 +162,7 @@ class ScoredData:
 
     def area(self, name: str) -> float:
         """Return one of the areas under the curves."""
-        return self.sweep.areas[name]
+        return self.sweep.area(name)
 
     def at(self, *cuts: float) -> list[Point]:
         """Return the counts at any cuts, in one more pass."""
@@ -185,6 +185,10 @@ class ScoredData:
     def top_k(self, *ks: float) -> list[Taken]:
         """Return what the k highest scores catch, for each k."""
         return top_k(self.tallied, ks)
+
+    def cuts_at(self, *depths: float) -> list[float]:
+        """Return the cut that flags each number of rows, or on a long tally very nearly that."""
+        return cuts_at(self.tallied, depths)
 
     def curve(self, keep: Iterable[float] = ()) -> Curve:
         """Return a sweep small enough to draw, which holds the thresholds in `keep`."""

@@ -1,21 +1,23 @@
 """The counts at every cut of a tally, and the best of them for each question."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from cutline.core.arrays import Bools, Floats, above
-from cutline.core.tally import Tally
-from cutline.core.threads import blocks, over_blocks
+from cutline.core.tally import HIDDEN, Tally
+from cutline.core.threads import over_blocks
 from cutline.metrics import counts as counting
 from cutline.metrics.areas import AREAS
 from cutline.metrics.counts import Counts
 from cutline.metrics.registry import METRICS
 
 R = TypeVar("R")
+#: Gives the best position along each of some sweeps, or -1.
+Search = Callable[[Counts], "np.ndarray"]
 
 #: Values closer than this share of their scale differ by rounding alone, and count as equal.
 ROUNDING = 1e-12
@@ -47,12 +49,21 @@ class Sweep:
     @cached_property
     def counts(self) -> Counts:
         """The counts at every position."""
-        return counting.sweep(self.tally.gaps + self.tally.ties)
+        return counting.sweep(self.tally.steps)
 
     @cached_property
     def ends(self) -> Counts:
         """The counts from flagging nothing and from flagging everything."""
-        return self.counts[[0, -1]] if self._is_short else counting.sweep(self.tally.total)
+        return self.outline.counts[[0, -1]]
+
+    @property
+    def outline(self) -> "Sweep":
+        """The sweep on a few thousand of its cuts at most."""
+        return self._outline if self.tally.is_long else self
+
+    @cached_property
+    def _outline(self) -> "Sweep":
+        return Sweep(self.tally.outline, self.lowest)
 
     @property
     def thresholds(self) -> Floats:
@@ -81,40 +92,72 @@ class Sweep:
         """Return the point that is best in a measure, if the measure is defined anywhere."""
         return self.find(lambda counts: best(counts, measure))
 
-    def find(self, search: Callable[[Counts], "np.ndarray"]) -> Point | None:
-        """Return the point at the position that a search for an optimum gives, unless it is -1."""
+    def find(self, search: Search) -> Point | None:
+        """Return the point at the position that a search for an optimum gives, unless it is -1.
 
-        def winner(part: Sweep) -> tuple[float, Counts] | None:
-            index = int(search(part.counts))
-            return None if index < 0 else (part.threshold(index), part.counts[[index]])
+        What it looks for must move one way with the hits, and one way with the false alarms.
+        """
+        if not self.tally.is_long:
+            index = int(search(self.counts))
+            return None if index < 0 else self.point(index)
 
-        winners = sorted(filter(None, self._in_stretches(winner)), key=lambda won: -won[0])
-        if not winners:
+        def winner(part: Tally, counts: Counts) -> tuple[float, Counts] | None:
+            index = int(search(counts))
+            if index < 0:
+                return None
+            return Sweep(part, self.lowest).threshold(index), counts[[index]]
+
+        found = self._in_stretches(winner, *self._contested(search))
+        if not (winners := sorted(filter(None, found), key=lambda won: -won[0])):
             return None
         finalists = counting.joined([counts for _, counts in winners])
         index = int(search(finalists))
         return Point(winners[index][0], finalists[index])
 
+    def area(self, name: str) -> float:
+        """Return one of the areas under the curves."""
+        if self.tally.is_long:
+            return self._areas[name]
+        return float(AREAS[name](self.counts, self.tally.ties))
+
     @cached_property
-    def areas(self) -> dict[str, float]:
-        """The areas under the curves."""
+    def _areas(self) -> dict[str, float]:
         parts = self._in_stretches(
-            lambda part: [area.part(part.counts, part.tally.ties) for area in AREAS.values()]
+            lambda part, counts: [area.part(counts, part.ties) for area in AREAS.values()],
+            0,
+            len(self.cuts),
         )
         sums = zip(AREAS.items(), np.sum(parts, axis=0), strict=True)
         return {name: float(area.of(total, self.ends)) for (name, area), total in sums}
 
-    @property
-    def _is_short(self) -> bool:
-        return len(blocks(len(self.cuts))) == 1
+    def _contested(self, search: Search) -> tuple[int, int]:
+        """Return the run of cuts that may beat the best of the outline, by branch and bound.
 
-    def _in_stretches(self, work: Callable[["Sweep"], R]) -> list[R]:
-        """Map `work` over sweeps of a block of cuts each, which stay in cache and are not kept."""
-        if self._is_short:
-            return [work(self)]
-        return over_blocks(
-            lambda block: work(Sweep(self.tally.stretch(block), self.lowest)), len(self.cuts)
+        Between two of its cuts the counts stay in a box, and none is better than every corner.
+        """
+        counts, landmarks = self.outline.counts, self.tally.landmarks
+        if counts.money or HIDDEN in self.tally.ties.positive:  # These need not stay in the box.
+            return 0, len(self.cuts)
+        boxes = np.arange(len(landmarks))[:, None]
+        rival = np.full_like(boxes, search(counts))
+        hits, alarms = (
+            counts[np.hstack([boxes + corners, rival])] for corners in ([0, 0, 1, 1], [0, 1, 0, 1])
         )
+        winners = search(replace(hits, fp=alarms.fp, tn=alarms.tn))
+        # Every run holds the two ends of the sweep, so where no box is open any run will do.
+        open_boxes = np.flatnonzero((winners >= 0) & (winners < 4)).tolist() or [0]
+        first, last = open_boxes[0], open_boxes[-1]
+        return int(landmarks[max(first - 1, 0)]), int(landmarks[last]) + 1
+
+    def _in_stretches(self, work: Callable[[Tally, Counts], R], start: int, stop: int) -> list[R]:
+        """Map `work` over a block of cuts at a time, whose counts stay in cache."""
+        _ = self.tally.outline  # The threads share it.
+
+        def run(block: slice) -> R:
+            part = self.tally.stretch(start + block.start, start + block.stop)
+            return work(part, counting.sweep(part.steps))
+
+        return over_blocks(run, stop - start)
 
 
 def best(counts: Counts, measure: str, where: Bools | None = None) -> "np.ndarray":

@@ -6,10 +6,9 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 import numpy as np
 
-from cutline.core.arrays import Floats
+from cutline.core.arrays import Floats, union
 from cutline.core.errors import InputError, option
 from cutline.core.tallied import TalliedSource
-from cutline.metrics.sweep import Sweep
 
 MOST_GRID_POINTS = 1_000_000
 
@@ -23,16 +22,12 @@ def shortened(tallied: TalliedSource, thresholds: Iterable[float]) -> dict[float
         ]
         for threshold in thresholds
     }
-    short = {threshold: threshold for threshold in options}
-    options = {t: rounded for t, rounded in options.items() if rounded[0] != t}
-    if options:
-        cuts = np.array(list(options.values())).ravel()
-        tally = tallied.count(cuts[np.isfinite(cuts)])
-        sweep, rows = Sweep(tally, 0), np.cumsum(tally.gaps.rows + tally.ties.rows)
-        for threshold, rounded in options.items():
-            flagged = [rows[sweep.position(value) - 1] for value in rounded]
-            short[threshold] = rounded[flagged.index(flagged[-1])]
-    return short
+    long = union([threshold for threshold, rounded in options.items() if rounded[0] != threshold])
+    passed = dict(zip(long.tolist(), tallied.next_below(long), strict=True))
+    return {
+        threshold: next(short for short in rounded if short > passed.get(threshold, -math.inf))
+        for threshold, rounded in options.items()
+    }
 
 
 def grid(low: float, high: float, step: float) -> Floats:

@@ -1,5 +1,6 @@
 """What the k highest-scoring rows catch."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,9 +8,12 @@ import numpy as np
 
 from cutline.core.arrays import Floats
 from cutline.core.tallied import TalliedSource
-from cutline.core.tally import Slots, Tally, weight
+from cutline.core.tally import Tally, weight
 from cutline.metrics.counts import Counts, sweep
 from cutline.metrics.sweep import ROUNDING
+
+#: A cut that flags this share fewer rows than were wanted is not worth a pass over the rows.
+_NEAR = 0.001
 
 
 def top_k(tallied: TalliedSource, ks: Sequence[float]) -> list["Taken"]:
@@ -28,6 +32,18 @@ def top_k(tallied: TalliedSource, ks: Sequence[float]) -> list["Taken"]:
         _within(_around(tally, step, opened.get(step)), k)
         for k, step in zip(ks, steps, strict=True)
     ]
+
+
+def cuts_at(tallied: TalliedSource, depths: Sequence[float]) -> list[float]:
+    """Return the last score of each top k, or on a long tally a decisive score that is as good."""
+    tally, found = tallied.tally, {depth: math.inf for depth in depths if not depth}
+    for depth in depths if tally.is_long else ():
+        step, higher = tally.reaching(depth)
+        if step and depth - higher <= _NEAR * depth:
+            found[depth] = float(tally.cuts[step - 1])
+    rest = [depth for depth in depths if depth not in found]
+    found |= {depth: top.cut for depth, top in zip(rest, top_k(tallied, rest), strict=True)}
+    return [found[depth] for depth in depths]
 
 
 @dataclass(frozen=True)
@@ -72,24 +88,6 @@ def _reaching(alerts: "np.ndarray", k: float) -> int:
 
 
 def _around(tally: Tally, step: int, inner: Tally | None) -> Tally:
-    """Return a small tally of all the rows, with cuts only at one step and inside its gap."""
-    gaps, ties = tally.gaps, tally.ties
-    higher = gaps.zip(ties, lambda gap, tie: np.atleast_1d(gap[:step].sum() + tie[:step].sum()))
-    lower = gaps.zip(
-        ties, lambda gap, tie: np.atleast_1d(gap[step + 1 :].sum() + tie[step + 1 :].sum())
-    )
-    if inner is None:
-        empty = higher.map(np.zeros_like)
-        inner = Tally(tally.cuts[:0], gaps[step : step + 1], empty)
-    own = Tally(
-        np.append(inner.cuts, tally.cuts[step : step + 1]),
-        inner.gaps.zip(higher, lambda gap, top: np.concatenate([gap[:1] + top, gap[1:]])),
-        inner.ties.zip(ties, lambda tie, main: np.append(tie[:-1], main[step])),
-    )
-    if step == len(tally.cuts):
-        return own
-    return Tally(own.cuts, _append(own.gaps, lower), own.ties.map(lambda tie: np.append(tie, 0)))
-
-
-def _append(slots: Slots, more: Slots) -> Slots:
-    return slots.zip(more, np.append)
+    """Return a small tally of all the rows, with cuts only about one step and inside its gap."""
+    near = tally.stretch(step - 1, step + 1)
+    return near if inner is None else near.spliced(min(step, 1), inner)

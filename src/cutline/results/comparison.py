@@ -83,6 +83,11 @@ class Comparison(Answer):
         rest = f"{behind} {'is' if len(self.behind) == 1 else 'are'} clearly behind."
         if len(self.leaders) == 1:
             return f"{leaders} leads in {aim}. {rest}"
+        worst, beaten = (self.models[n].expected or 0 for n in (self.leaders[-1], self.behind[0]))
+        if worst > beaten if self.measure == "cost" else worst < beaten:
+            best, *unclear = (quote(titles[name]) for name in self.leaders)
+            rivals = listing(unclear, "or")
+            return f"{best} is first in {aim}, but not clearly ahead of {rivals}. {rest}"
         return f"{leaders} lead in {aim}, and this data cannot tell them apart. {rest}"
 
     def to_dict(self) -> dict[str, Any]:
@@ -122,12 +127,23 @@ def compare(
         figures,
         found,
         tidy(min(alerts, first.rows)),
-        tuple({note: None for data in models.values() for note in data.notes}),
+        _notes(models, titles),
         Context(first),
         measure,
         tuple(name for name in order if name not in beaten),
         tuple(name for name in order if name in beaten),
     )
+
+
+def _notes(models: Mapping[str, ScoredData], titles: Mapping[str, str]) -> tuple[str, ...]:
+    """Return each note once, with its model's name unless all the models share it."""
+    own = {name: data.notes for name, data in models.items()}
+    named = (
+        note if all(note in notes for notes in own.values()) else f"{quote(titles[name])}: {note}"
+        for name in own
+        for note in own[name]
+    )
+    return tuple(dict.fromkeys(named))
 
 
 def _rule(name: str, form: Rule, goal: Goal, data: ScoredData, seed: int) -> Expectation:

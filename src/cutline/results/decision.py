@@ -35,6 +35,9 @@ from cutline.results.points import (
 from cutline.rules.rankings import ByScore
 from cutline.rules.threshold import Threshold
 
+#: The clinic's measures that get a correction of their own. The others follow from these.
+_CORRECTED = ("recall", "specificity", "precision")
+
 
 @dataclass(frozen=True)
 class Adoption(Result):
@@ -125,6 +128,11 @@ class Decision(FittedAnswer, FieldTables):
             return None
         return self._switch.saving(self._expectation.optimism("cost"), self.seed)
 
+    @property
+    def _can_rerank(self) -> bool:
+        # Against an agreed threshold, most of the gain might be from moving that.
+        return self.adoption is None and super()._can_rerank
+
     @cached_property
     def swaps(self) -> Swaps | None:
         """The rows that it treats otherwise than today's threshold does."""
@@ -138,7 +146,11 @@ class Decision(FittedAnswer, FieldTables):
 
     @cached_property
     def diagnostics(self) -> tuple[Diagnostics, ...]:
-        measures = {name: self._expectation.estimate(name) for name in DIAGNOSTIC}
+        own = self._expectation
+        measures = {
+            name: own.estimate(name) if name in _CORRECTED else own.implied(name)
+            for name in DIAGNOSTIC
+        }
         return (Diagnostics(self.point.threshold, measures),)
 
     @cached_property
@@ -205,7 +217,7 @@ def shared_fields(
         },
         "miss_chances": {} if fit.goal.confidence else expectation.miss_chances(),
         "segments": segments,
-        "notes": (*notes_on(fit.data, segments), *expectation.remarks),
+        "notes": (*_notes(expectation, segments), *expectation.remarks),
         "_expectation": expectation,
     }
 
@@ -250,9 +262,12 @@ def too_few(observed: tuple[int, int]) -> list[str]:
     ]
 
 
-def notes_on(data: ScoredData, segments: tuple[Segment, ...]) -> tuple[str, ...]:
+def _notes(expectation: Expectation, segments: tuple[Segment, ...]) -> tuple[str, ...]:
     """Return what a reader should know before trusting a decision."""
+    data, goal = expectation.fit.data, expectation.fit.goal
     notes = [*data.notes, *censoring.hints(data), *too_few(data.observed)]
     if missing := sum(bool(s.missed_floors) and not s.too_small for s in segments):
-        notes.append(f"The floors hold overall, but not in {missing} of {len(segments)} segments.")
+        holds = all(goal.masks(expectation.counts).values())
+        opening = "The floors hold overall, but not" if holds else "The floors are missed"
+        notes.append(f"{opening} in {missing} of {len(segments)} segments.")
     return tuple(notes)

@@ -98,7 +98,7 @@ class FittedAnswer(Answer):
     def expected_loss_saving(self) -> float | None:
         """What ranking by expected loss would take off the cost on new data, where costs vary."""
         own, data = self._expectation, self._expectation.fit.data
-        if self.rule.ranking.costs_used or self.goal.maximize or not can_rank_by_saving(data):
+        if not (self._can_rerank and can_rank_by_saving(data)):
             return None
         form = self.rule.with_ranking(ByExpectedSaving.for_rows(data.origin))
         try:
@@ -106,3 +106,13 @@ class FittedAnswer(Answer):
         except (InfeasibleError, InputError):  # That ranking cannot keep the same promises.
             return None
         return own.mean("cost") - other.mean("cost")
+
+    @property
+    def ranking_is_untried(self) -> bool:
+        """Whether expected loss may rank better, and it would take many passes to find out."""
+        data = self._expectation.fit.data
+        return self._can_rerank and None in data.prices.values() and not data.source.is_held
+
+    @property
+    def _can_rerank(self) -> bool:
+        return not (self.rule.ranking.costs_used or self.goal.maximize)

@@ -60,5 +60,5 @@ class SegmentedDecision(Decision):
         )
 
     @property
-    def expected_loss_saving(self) -> None:
-        """Not worked out: ask again with `rank_by`."""
+    def _can_rerank(self) -> bool:
+        return False  # It would take as long again.

@@ -109,8 +109,8 @@ class Triage(FittedAnswer):
         return "expected-loss" if self.rule.needs.costs else "score"
 
     @property
-    def expected_loss_saving(self) -> None:
-        """Not worked out: ask again with `rank_by`."""
+    def _can_rerank(self) -> bool:
+        return False  # It would take as long again.
 
     @property
     def pairs(self) -> tuple[Pair, ...]:

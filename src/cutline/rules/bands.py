@@ -7,9 +7,10 @@ from typing import Literal
 
 import numpy as np
 
-from cutline.core.arrays import Floats, Integers, above
+from cutline.core.arrays import Floats, Integers
 from cutline.core.errors import InputError, listing, quote
 from cutline.core.numbers import typed
+from cutline.core.places import bins_of
 from cutline.core.sample import Sample
 from cutline.rules.actions import ActionRule, Options
 from cutline.rules.places import NO_GAIN
@@ -115,7 +116,7 @@ class Bands(ActionRule):
     def _actions(self, steps: tuple[Step, ...], scores: Floats) -> Integers:
         names = [step.action for step in steps] or [self.default]
         positions = np.array([self.actions.index(name) for name in names])
-        return positions[above(self._cuts(steps), scores)]
+        return positions[bins_of(self._cuts(steps), scores)]
 
     def _priority(self, action: str, scores: Floats) -> Floats:
         low, high = self.ends(action) or (-math.inf, math.inf)

@@ -12,7 +12,8 @@ from functools import partial, reduce
 
 import numpy as np
 
-from cutline.core.arrays import Floats, Integers, above, distinct, ratio, running, union
+from cutline.core.arrays import Floats, Integers, distinct, ratio, running, union
+from cutline.core.places import bins_of
 from cutline.core.sample import Sample
 from cutline.core.source import Source
 from cutline.metrics.curve import spread
@@ -102,7 +103,7 @@ def _blocked_scores(rows: Sample) -> Floats:
 
 
 def _places(rows: Sample, actions: Actions | None, cuts: Floats) -> Integers:
-    bins = above(cuts, rows.scores)
+    bins = bins_of(cuts, rows.scores)
     return bins + (len(cuts) + 1) * actions(rows) if actions else bins
 
 

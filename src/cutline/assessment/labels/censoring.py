@@ -36,7 +36,7 @@ def censored(held: Assessment, promise: Promise) -> str | None:
         )
     # No score is so sharp that the rows just past a cut are far safer than those just short of it.
     band = min(alerts, data.rows - alerts) / 2
-    along = sweep(ranked(data, held.rule.ranking).tally.slots)
+    along = sweep(ranked(data, held.rule.ranking).tally.outline.slots)
     inside, outside = np.diff(along.at_alerts([alerts - band, alerts, alerts + band]).tp)
     far_under = held.counts.precision < _BLOCKED * promise.expected["precision"].value
     if far_under and _is_clearly_under(inside, outside, 1, _BLOCKED, data):
@@ -104,7 +104,7 @@ def _barren_top(data: ScoredData) -> str | None:
     barren = float(weight(data.tally.gaps.negative)[0])
     if not data.has_both_classes or barren > data.rows / 2:
         return None
-    following = float(data.sweep.counts.at_alerts(2 * barren).tp)
+    following = float(data.sweep.outline.counts.at_alerts(2 * barren).tp)
     if not _is_clearly_under(0, following, 1, 1, data):
         return None
     return (

@@ -55,8 +55,10 @@ def headline(decision: Decision, text: Thresholds) -> Section:
         lines.insert(0, saving_sentence(decision))
     if decision.forecast_cost:
         lines.append(points.forecast_sentence(decision.forecast_cost, money))
-    if decision.adoption and decision.adoption.broken:
-        lines.append(f"It breaks {listing(f'the {NAMES[n]}' for n in decision.adoption.broken)}.")
+    unmet = decision.adoption.broken if decision.adoption else ()
+    for verb, on_file in (("breaks", False), ("cannot guarantee", True)):
+        if names := [f"the {NAMES[n]}" for n in unmet if _is_met(decision, n) == on_file]:
+            lines.append(f"It {verb} {listing(names)}.")
     expected = {
         "cost": decision.expected_cost,
         "precision": decision.expected_precision,
@@ -84,7 +86,7 @@ def headline(decision: Decision, text: Thresholds) -> Section:
             Table(["", "on these rows", "mean on new data", "its 95% interval"], rows),
             *["Precision is undefined where nothing is flagged."] * (not point.alerts),
             points.data_sentence(decision.context),
-            *points.ranking_hint(decision.expected_loss_saving, money),
+            *points.ranking_advice(decision),
         ],
     )
 
@@ -97,12 +99,12 @@ def saving_sentence(decision: Decision) -> str:
         return f"This is the same as {today}, so it saves nothing."
     if saving.low > 0:
         figures = f"{write(saving.value)} ({ranged(saving, write)})"
-        return f"Against {today}, this saves {figures} on as many new rows."
+        return f"Against {today}, this saves {figures} on average, on as many new rows."
     if saving.high < 0:
         figures = f"{write(-saving.value)} more ({write(-saving.high)} to {write(-saving.low)})"
-        return f"Against {today}, this costs {figures} on as many new rows."
+        return f"Against {today}, this costs {figures} on average, on as many new rows."
     return (
-        f"This is not clearly cheaper than {today}: on as many new rows the saving is "
+        f"This is not clearly cheaper than {today}: on as many new rows the mean saving is "
         f"{write(saving.value)} ({ranged(saving, write)})."
     )
 
@@ -159,10 +161,11 @@ def _against_the_best(decision: Decision, text: Thresholds) -> Section:
             ]
     elif decision.goal.maximize or decision.context.prices:
         lines.append("No threshold meets all the limits, so there is none to set it beside.")
+    title = GIVES_UP if lines else None
     lines.append(
         "If the threshold was picked by looking at these rows, its figures flatter it a little."
     )
-    return Section(GIVES_UP, lines)
+    return Section(title, lines)
 
 
 def limits(decision: Decision) -> Section:
@@ -212,13 +215,20 @@ def limits(decision: Decision) -> Section:
     return Section("What do the limits do?", lines)
 
 
+def _is_met(decision: Decision, limit: str) -> bool:
+    metric = LIMITS[limit].metric
+    return bool(
+        metric.sign * (getattr(decision.point, metric.name) - decision.goal.limits[limit]) >= 0
+    )
+
+
 def _held_against(decision: Decision, limit: str, name: str) -> str:
-    metric, bound = LIMITS[limit].metric, decision.goal.limits[limit]
+    metric = LIMITS[limit].metric
     value = getattr(decision.point, metric.name)
     figure = f"on these rows it is {metric.write(value)}"
     if limit not in cast(Adoption, decision.adoption).broken:
         return f"{name} is met: {figure}."
-    if metric.sign * (value - bound) >= 0:
+    if _is_met(decision, limit):
         return f"{name} cannot be guaranteed at this threshold, though {figure}."
     return f"{name} is broken: {figure}."
 
@@ -230,10 +240,11 @@ def _robustness(decision: Decision, text: Thresholds) -> Section:
         span = f"from {text[low]} upwards"
     elif low == -math.inf:
         span = f"up to {text[high]}"
+    within = " and meets the limits" if decision.goal.limits else ""
     lines: list[str | Table] = [
         f"Thresholds {span} should be about as good: within 5%."
         if low < high
-        else "No other threshold on these rows is within 5% of this one."
+        else f"No threshold that catches more or fewer cases{within} is within 5% of this one."
     ]
     if decision.good_cost_ratios:
         lines.append(f"It stays within 5% of the best {_ratios(*decision.good_cost_ratios)}.")

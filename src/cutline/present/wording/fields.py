@@ -171,12 +171,13 @@ def _money(answer: Shown, point: OperatingPoint | None) -> Section:
     title, money = "Where does the money go?", answer.context.money
     if point is None or point.cost is None:
         return Section(title, [f"That depends on your costs. Add {how_to_give_costs()}."])
+    caught = f"{percent(point.recall)} of the cases"
+    if has_value := not math.isnan(point.value_recall):
+        caught += f", and {percent(point.value_recall)} of what missing them all would cost"
     blocks: list[str | Table] = [
-        f"On these rows the rule costs {money.amount(point.cost)}. It catches "
-        f"{percent(point.recall)} of the cases, and {percent(point.value_recall)} of what missing "
-        "them all would cost."
+        f"On these rows the rule costs {money.amount(point.cost)}. It catches {caught}."
     ]
-    if isinstance(answer, Decision) and (later := answer.expected_value_recall):
+    if has_value and isinstance(answer, Decision) and (later := answer.expected_value_recall):
         blocks.append(
             f"On new data, expect it to catch {percent(later.value)} of that money "
             f"({ranged(later, percent)})."

@@ -16,6 +16,7 @@ from cutline.present.document import Section, Table
 from cutline.present.wording.names import count
 from cutline.present.wording.what_if import SENTENCES
 from cutline.results.context import Context
+from cutline.results.fitted import FittedAnswer
 from cutline.results.points import OperatingPoint, Segment, TopK, Total
 from cutline.rules.rankings import ByScore
 from cutline.rules.threshold import Threshold
@@ -222,6 +223,14 @@ def ranking_hint(saving: float | None, money: Money = PLAIN, command: str = "") 
         f"Costs vary by row, and ranking by expected loss would save {money.rough(saving)}: "
         f"{f'use {command} with' if command else 'add'} {option('rank_by', 'expected-loss')}."
     ]
+
+
+def ranking_advice(answer: FittedAnswer) -> list[str]:
+    """Say what ranking by expected loss would save or, of a stream, that it is worth a try."""
+    if answer.ranking_is_untried:
+        cure = option("rank_by", "expected-loss")
+        return [f"Costs vary by row, so ranking by expected loss may save more: try {cure}."]
+    return ranking_hint(answer.expected_loss_saving, answer.context.money)
 
 
 def sections(point: OperatingPoint) -> list[Section]:

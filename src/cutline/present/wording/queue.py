@@ -104,7 +104,7 @@ def _headline(queue: Queue) -> Section:
         f"Unused capacity: {cases(queue.unused_capacity)}.",
         *worst_periods(queue),
         *outlook(queue),
-        *points.ranking_hint(queue.expected_loss_saving, context.money),
+        *points.ranking_advice(queue),
     ]
     write = {name: writer(name, context.money) for name in queue.intervals}
     rows = [

@@ -166,7 +166,7 @@ def cause_sentence(review: Review) -> str:
         return largest
     if len(causes) > 1:
         return f"{largest} The next, {part(causes[1])}"
-    return f"{largest} No other part is clear."
+    return f"{largest} No other part is both large and clear."
 
 
 def _promised(review: Review) -> Section:

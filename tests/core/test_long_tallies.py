@@ -1,0 +1,90 @@
+"""The shortcuts of a tally with many cuts, held to those of one with few."""
+
+import numpy as np
+import pytest
+from oracles import draw
+
+import cutline
+from cutline import Costs
+from cutline.core import counting, places, tally, threads
+from cutline.core.arrays import above, distinct
+from cutline.core.sample import Sample
+
+
+def sample_of(seed, size=400):
+    rng = np.random.default_rng(seed)
+    return Sample(
+        rng.random(size) < 0.4, rng.normal(size=size).round(2), rng.integers(1, 4, size) / 2
+    )
+
+
+def same(one, other):
+    sums = (
+        np.array_equal(a.packed(), b.packed())
+        for a, b in ((one.gaps, other.gaps), (one.ties, other.ties))
+    )
+    return np.array_equal(one.cuts, other.cuts) and all(sums)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_parts_of_a_tally_are_what_counting_again_gives(seed, monkeypatch):
+    monkeypatch.setattr(tally, "LONG", 64)
+    rows, rng = sample_of(seed), np.random.default_rng(seed)
+    cuts = distinct(rows.scores[rows.labels])
+    whole = counting.count(rows, cuts)
+    assert len(whole.outline.cuts) < len(cuts) / 2
+    assert same(whole.outline, counting.count(rows, whole.outline.cuts))
+    reached = np.cumsum(whole.steps.weight)
+    for start, stop in np.sort(rng.choice(len(cuts) + 1, (20, 2), replace=False)):
+        assert same(whole.stretch(start, stop), counting.count(rows, cuts[start:stop]))
+        kept = np.flatnonzero(rng.random(len(cuts)) < start / len(cuts))
+        assert same(whole.thinned(kept), counting.count(rows, cuts[kept]))
+        inner = counting.complete(rows.between(*whole.bounds(stop)))
+        more = distinct([*cuts, *inner.cuts])
+        assert same(whole.spliced(stop, inner), counting.count(rows, more))
+        step, higher = whole.reaching(depth := rng.uniform(0, reached[-1]))
+        assert (step, higher) == (np.searchsorted(reached, depth), np.append(0, reached)[step])
+
+
+@pytest.mark.parametrize("large", [0, 10**9])
+def test_rows_are_placed_alike_with_and_without_the_kernel(large, monkeypatch):
+    monkeypatch.setattr(threads, "LARGE", large)
+    scores = sample_of(0).scores
+    cuts = distinct([*scores[:50], 9, -9])
+    assert np.array_equal(places.bins_of(cuts, scores), above(cuts, scores))
+    assert np.array_equal(
+        places.slots_of(cuts, scores), 2 * above(cuts, scores) + np.isin(scores, cuts)
+    )
+    wanted = [scores[scores < cut].max(initial=-np.inf) for cut in cuts]
+    assert places.next_below(cuts, scores).tolist() == wanted
+
+
+@pytest.mark.parametrize("costs", [Costs(100, 5), Costs(1, 50), Costs(5, 3, tp=9), Costs(1e6, 1)])
+def test_searches_that_skip_most_cuts_find_the_same_points(costs, monkeypatch):
+    def answers():
+        ev = cutline.evaluate(*draw(1, 20_000), costs=costs)
+        floors = (0, 0.05, 0.3, 0.7, 0.99, 1)
+        found = [*map(ev.recall_at_precision, floors), *map(ev.precision_at_recall, floors)]
+        return [ev.min_cost(), *found, ev.findings.baselines["best_f1"], ev.top_k(777)]
+
+    wanted = answers()
+    monkeypatch.setattr(tally, "LONG", 128)
+    assert [p and (p.threshold, p.tp, p.fp) for p in answers()] == [
+        p and (p.threshold, p.tp, p.fp) for p in wanted
+    ]
+
+
+def test_statistics_from_the_outline_are_those_from_every_cut(monkeypatch):
+    labels, scores = draw(2, 200_000)
+    rival = scores * np.random.default_rng(0).lognormal(0, 0.1, len(scores))
+
+    def answers():
+        d = cutline.decide(labels, scores, costs=Costs(100, 5))
+        assert d.policy.apply(scores).sum() == d.point.alerts
+        auc = cutline.compare(labels, {"a": scores, "b": rival}).differences[0].roc_auc
+        return d.file_optimum.threshold, [d.point.cost, d.expected_cost.low, auc.high - auc.low]
+
+    exact, figures = answers()
+    monkeypatch.setattr(tally, "LONG", 4096)
+    assert labels.sum() > tally.LONG
+    assert answers() == (exact, pytest.approx(figures, rel=0.003))
