@@ -19,9 +19,10 @@ from cutline.assessment.groups import Shares
 from cutline.assessment.outcome import Assessment
 from cutline.assessment.threshold import ThresholdExpectation
 from cutline.core import counting
-from cutline.core.arrays import Bools, Floats, Integers
+from cutline.core.arrays import Bools, Floats, Integers, union
 from cutline.core.errors import quote
 from cutline.core.numbers import percent
+from cutline.core.pooling import pooled
 from cutline.core.sample import Sample
 from cutline.core.source import Joined, Source, Step
 from cutline.core.tally import Slots, weight
@@ -46,9 +47,7 @@ class ActionAssessment(Assessment):
     @cached_property
     def cases(self) -> Source:
         """The rows, each with the position of its action for its score."""
-        rule, entry = self.rule, self.run.entry
-        rest = self.data.source.map(lambda rows: _charged(rule, *settled(rule, entry, rows)))
-        return Joined(rest, [_charged(rule, *each) for each in self.run.contenders])
+        return self._charged(self.data.source)
 
     @property
     def shares(self) -> Shares:
@@ -116,11 +115,22 @@ class ActionAssessment(Assessment):
     def _table(self) -> Slots:
         """A slot for each action and class."""
         classes, size = len(self.classes), len(self.classes) * len(self.rule.actions)
-        return self.cases.total(
+        source, rule = self.data.source, self.rule
+        if not (rule.needs.costs or rule.capacities):  # Each row's action goes by its score alone.
+            cuts = union(
+                rule.ranking.direction.turn(np.array(rule.boundaries)), [self.data.sweep.lowest]
+            )
+            source = source.map(partial(pooled, cuts=cuts))
+        return self._charged(source).by_blocks(
             lambda cases: counting.grouped(
                 cases, cases.scores.astype(np.intp) * classes + cases.class_codes, size
             )
         )
+
+    def _charged(self, source: Source) -> Source:
+        rule, entry = self.rule, self.run.entry
+        rest = source.rowwise(lambda rows: _charged(rule, *settled(rule, entry, rows)))
+        return Joined(rest, [_charged(rule, *each) for each in self.run.contenders])
 
 
 @dataclass(frozen=True, eq=False)

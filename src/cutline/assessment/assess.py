@@ -4,6 +4,7 @@ from cutline.assessment.actions import ActionAssessment, BandsExpectation, Least
 from cutline.assessment.expectation import Expectation
 from cutline.assessment.outcome import Assessment
 from cutline.assessment.queue import QueueAssessment, QueueExpectation
+from cutline.assessment.segments import SegmentExpectation
 from cutline.assessment.threshold import ThresholdExpectation
 from cutline.fitting.fitted import Fit
 from cutline.metrics.scored import ScoredData
@@ -11,6 +12,7 @@ from cutline.rules.bands import Bands
 from cutline.rules.capacity import Capacity
 from cutline.rules.least_cost import LeastCost
 from cutline.rules.rule import Rule
+from cutline.rules.segments import BySegment
 from cutline.rules.threshold import Threshold
 
 _ASSESSMENTS: dict[type[Rule], type[Assessment]] = {
@@ -21,6 +23,7 @@ _ASSESSMENTS: dict[type[Rule], type[Assessment]] = {
 _EXPECTATIONS: dict[type[Rule], type[Expectation]] = {
     Threshold: ThresholdExpectation,
     Capacity: QueueExpectation,
+    BySegment: SegmentExpectation,
     Bands: BandsExpectation,
     LeastCost: LeastCostExpectation,
 }

@@ -102,8 +102,9 @@ def run(plan: Plan, rows: ScoredData) -> History:
     steps: list[Step] = []
     failures, thin = [], 0
     for start in tracker.get()(list(periods)[1:], "Retuning"):
+        earlier = [other for other in periods if other < start]
         try:
-            rule, is_thin = _retuned(plan, rows, start, must=not steps)
+            rule, is_thin = _retuned(plan, rows, start, earlier, must=not steps)
             refitted, thin = True, thin + is_thin
         except (InfeasibleError, InputError) as error:
             failures.append(error)
@@ -124,7 +125,7 @@ def run(plan: Plan, rows: ScoredData) -> History:
 
 
 def _retuned(
-    plan: Plan, rows: ScoredData, start: datetime.date, *, must: bool
+    plan: Plan, rows: ScoredData, start: datetime.date, earlier: list[datetime.date], *, must: bool
 ) -> tuple[Rule, bool]:
     """Fit on what was known before a period. Say whether that was too little, if one `must` fit."""
     past = _within(rows, plan.every, None, start, inclusive=False)
@@ -133,7 +134,9 @@ def _retuned(
     is_thin = bool(known.labels and known.labels.doubts)
     if not must or (known.labels and known.labels.set_aside == sum(past.observed)):
         require_evidence(known)
-    starts = list(coverage(known, plan.every))[-(plan.window or MOST_PERIODS) :]
+    if terms.least_age is not None:  # The latest periods may be too young to fit on.
+        earlier = list(coverage(known, plan.every))
+    starts = earlier[-(plan.window or MOST_PERIODS) :]
     if plan.window:
         known = _within(known, plan.every, starts[0], starts[-1])
     return fit(plan.form, plan.goal.scaled(len(starts)), known).rule, is_thin
@@ -164,7 +167,10 @@ def _within(
     def select(rows: Sample) -> Sample:
         periods = rows.periods(every)
         kept = np.array([wanted(start) for start in periods.names], dtype=bool)
-        return rows[np.flatnonzero(kept[periods.codes])]
+        if not periods.are_in_order:
+            return rows[np.flatnonzero(kept[periods.codes])]
+        start = int(periods.sizes[: kept.argmax()].sum()) if kept.any() else 0
+        return rows[start : start + int(periods.sizes[kept].sum())]
 
     return data.over(data.source.map(select))
 

@@ -158,9 +158,13 @@ class Expectation:
     def _counted(self, measure: str) -> float:
         return float(getattr(self.counts, measure))
 
+    @property
+    def _refitted_on(self) -> Source:
+        return self.fit.data.source
+
     @cached_property
     def _dealt(self) -> Source:
-        return self.fit.data.source.map(with_folds)
+        return self._refitted_on.map(with_folds)
 
     @cached_property
     def _cross_fitted(self) -> tuple[Counts, Counts]:

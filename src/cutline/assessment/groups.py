@@ -43,6 +43,9 @@ class GroupCounts:
 
 def outcomes(sample: Sample, flagged: Floats, groups: Integers, size: int) -> Slots:
     """Return a flagged slot and a passed slot for each group."""
+    if np.asarray(flagged).dtype == bool:
+        slots = counting.grouped(sample, 2 * groups + np.logical_not(flagged), 2 * size)
+        return slots.map(lambda sums: sums.reshape(size, 2))
     hit, passed = (
         counting.grouped(replace(sample, counts=sample.observations * share), groups, size)
         for share in (flagged, 1.0 - flagged)

@@ -49,6 +49,6 @@ def _label_sums(
     rows: Sample, per: Span, chance: Callable[[Sample], Floats] | None
 ) -> dict[Any, Floats]:
     periods = rows.periods(per)
-    sizes = np.bincount(periods.codes, minlength=len(periods.names))
+    sizes = periods.sizes
     reported = np.bincount(periods.codes, chance(rows), len(sizes)) if chance else sizes
     return dict(zip(periods.names, np.stack([sizes, reported], axis=-1), strict=True))

@@ -50,7 +50,7 @@ class Switch(Assessment):
     @cached_property
     def cases(self) -> Source:
         """The rows, scored 1 if newly flagged, -1 if newly passed and otherwise 0."""
-        return self.data.source.map(partial(_moved, old=self.old, new=self.rule))
+        return self.data.source.rowwise(partial(_moved, old=self.old, new=self.rule))
 
     @property
     def shares(self) -> Shares:
@@ -91,7 +91,7 @@ class Switch(Assessment):
 
     @cached_property
     def _by_way(self) -> Slots:
-        return self.cases.total(
+        return self.cases.by_blocks(
             lambda cases: counting.grouped(cases, cases.scores.astype(int) + 1, 3)
         )
 

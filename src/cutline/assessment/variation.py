@@ -32,8 +32,8 @@ class Variation:
     @classmethod
     def of(cls, rows: Sample, shares: Shares, units: Mapping[str, Keys]) -> "Variation":
         """Sum up one batch."""
-        flagged = np.asarray(shares(rows), dtype=np.float64)
-        sides = [rows.observations * share for share in (flagged, 1 - flagged)]
+        flagged = shares(rows)
+        sides = [rows.observations * share for share in (flagged, 1.0 - flagged)]
         labels = rows.labels.astype(np.int64)
 
         def summed(places: Integers, size: int) -> Floats:

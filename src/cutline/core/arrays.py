@@ -19,8 +19,8 @@ def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
         return np.asarray(np.divide(numerator, denominator))
 
 
-def sums_by(places: ArrayLike, values: ArrayLike, size: int) -> Floats:
-    """Add each value into the one of `size` sums that its place names."""
+def sums_by(places: ArrayLike, values: ArrayLike | None, size: int) -> Floats:
+    """Add each value, or 1, into the one of `size` sums that its place names."""
     return np.bincount(places, values, size).astype(np.float64, copy=False)
 
 

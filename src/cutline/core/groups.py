@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from cutline.core import threads
 from cutline.core.arrays import Integers, Rows
+
+#: Integers that span more than this are sorted, and not looked up in a table.
+_WIDEST = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -22,17 +26,51 @@ class Groups:
 
     def members(self) -> dict[Any, Rows]:
         """Return the rows of each group that has any."""
-        sizes = np.bincount(self.codes, minlength=len(self.names))
+        sizes = self.sizes
         ends = np.cumsum(sizes)
         present = np.flatnonzero(sizes).tolist()
         runs = {self.names[i]: slice(ends[i] - sizes[i], ends[i]) for i in present}
-        if np.all(self.codes[1:] >= self.codes[:-1]):
+        if self.are_in_order:
             return dict(runs)
-        if len(self.codes) < threads.LARGE:
-            order = np.argsort(self.codes, kind="stable")
-        else:
-            from cutline.core import kernels
+        return {name: self.order[run] for name, run in runs.items()}
 
-            order = np.empty(len(self.codes), dtype=np.intp)
-            kernels.deal(self.codes.astype(np.int32, copy=False), ends - sizes, order)
-        return {name: order[run] for name, run in runs.items()}
+    @cached_property
+    def are_in_order(self) -> bool:
+        """Whether each group's rows lie together, in the order of the names."""
+        return bool(np.all(self.codes[1:] >= self.codes[:-1]))
+
+    @cached_property
+    def sizes(self) -> Integers:
+        """The number of rows in each group."""
+        if self.are_in_order:
+            return np.diff(
+                self.codes.searchsorted(np.arange(len(self.names) + 1, dtype=self.codes.dtype))
+            )
+        return np.bincount(self.codes, minlength=len(self.names))
+
+    @cached_property
+    def order(self) -> Integers:
+        """The rows by group, and within each as they came."""
+        if len(self.codes) < threads.LARGE:
+            return np.argsort(self.codes, kind="stable")
+        from cutline.core import kernels
+
+        order, starts = np.empty(len(self.codes), dtype=np.intp), np.cumsum(self.sizes) - self.sizes
+        kernels.deal(self.codes.astype(np.int32, copy=False), starts, order)
+        return order
+
+
+def coded(numbers: Integers) -> tuple[list[int], Integers]:
+    """Return the distinct integers in order, and each row's position among them."""
+    first, last = (int(numbers.min()), int(numbers.max())) if len(numbers) else (0, _WIDEST)
+    if last - first >= _WIDEST:
+        values, places = np.unique(numbers, return_inverse=True)
+        return values.tolist(), places
+    present, codes = np.zeros(last - first + 1, dtype=bool), np.empty(len(numbers), np.int32)
+    threads.over_blocks(lambda block: present.put(numbers[block] - first, True), len(numbers))
+    positions = np.cumsum(present, dtype=np.int32) - 1
+    threads.over_blocks(
+        lambda block: positions.take(numbers[block] - first, out=codes[block], mode="clip"),
+        len(numbers),
+    )
+    return (np.flatnonzero(present) + first).tolist(), codes

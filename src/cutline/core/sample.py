@@ -1,9 +1,9 @@
 """A batch of validated rows."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from cutline.core.expressions import CostExpression
 from cutline.core.groups import Groups
 from cutline.core.threads import in_threads, over_blocks
 from cutline.core.times import Durations, Per, Span, Times
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -128,15 +130,24 @@ class Sample:
 
     def by_period(self, per: Per) -> dict[Any, "Sample"]:
         """Return the rows of each period, with only what it takes to count them."""
-        if per not in self._by_period:
+
+        def split() -> dict[Any, Sample]:
             bare = replace(self, groups={}, times=None, other_scores={}, label_delays=None)
             members = self.periods(per).members()
             parts = in_threads(bare.__getitem__, list(members.values()), len(self))
-            self._by_period[per] = dict(zip(members, parts, strict=True))
-        return self._by_period[per]
+            return dict(zip(members, parts, strict=True))
+
+        return self.kept(per, split)
+
+    def kept(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Return something that is worked out from these rows, once."""
+        if key not in self._kept:
+            self._kept[key] = make()
+        found: T = self._kept[key]
+        return found
 
     @cached_property
-    def _by_period(self) -> dict[Per, dict[Any, "Sample"]]:
+    def _kept(self) -> dict[Hashable, Any]:
         return {}
 
     @property

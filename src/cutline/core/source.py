@@ -47,6 +47,10 @@ class Source(ABC):
         """Return the source with each batch changed."""
         return _Mapped(self, change)
 
+    def rowwise(self, change: Step[Sample]) -> "Source":
+        """Return the source with each row changed by itself, on every pass and never kept."""
+        return _Rowwise(self, change)
+
 
 @dataclass
 class InMemory(Source):
@@ -77,6 +81,12 @@ class _Mapped(Source):
         return self.change(self.source.collect(purpose))
 
 
+class _Rowwise(_Mapped):
+    def by_blocks(self, step: Step[T], merge: Merge[T] = operator.add) -> T:
+        change = self.change
+        return self.source.by_blocks(lambda sample: step(change(sample)), merge)
+
+
 class Joined(Source):
     """The rows of a source, and then some batches that are at hand."""
 
@@ -85,6 +95,9 @@ class Joined(Source):
 
     def fold(self, step: Step[T], merge: Merge[T]) -> T:
         return reduce(merge, map(step, self.batches), self.source.fold(step, merge))
+
+    def by_blocks(self, step: Step[T], merge: Merge[T] = operator.add) -> T:
+        return reduce(merge, map(step, self.batches), self.source.by_blocks(step, merge))
 
     def collect(self, purpose: str) -> Sample:
         raise NotImplementedError(purpose)

@@ -1,5 +1,6 @@
 """A source with its main tally, which goes back to the rows for any cut that the tally lacks."""
 
+import copy
 import math
 from dataclasses import replace
 from functools import partial
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from cutline.core import counting
 from cutline.core.arrays import Bools, Floats, above, union
+from cutline.core.costs import Prices
 from cutline.core.cuts import Survey, rounded_down
 from cutline.core.errors import InputError, option
 from cutline.core.places import bins_of, next_below
@@ -38,6 +40,13 @@ class TalliedSource:
         self.tally: Tally
         self.tally, self._below = source.fold(step, _added)
         self._opened: dict[int, Tally] = {}
+
+    def at_prices(self, source: Source, prices: Prices) -> "TalliedSource":
+        """Return the tally of a source that has these rows, at other fixed prices."""
+        other, tally = copy.copy(self), self.tally
+        gaps, ties = (replace(slots, prices=prices) for slots in (tally.gaps, tally.ties))
+        vars(other).update(source=source, tally=Tally(tally.cuts, gaps, ties), _opened={})
+        return other
 
     def count(self, *cuts: ArrayLike) -> Tally:
         """Tally the rows on other cuts, in one more pass unless all of those are known."""

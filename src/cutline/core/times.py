@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from cutline.core.arrays import Integers, Rows
-from cutline.core.groups import Groups
+from cutline.core.arrays import Rows
+from cutline.core.groups import Groups, coded
 
 Per = Literal["hour", "day", "week", "month"]
 #: Any stretch of the calendar that rows can be grouped by.
@@ -37,7 +37,8 @@ class Times:
         """The first and the last time on the local clock. With no rows, the first is the later."""
         if not len(self.wall):
             return np.datetime64("9999-12-31", "us"), np.datetime64("0001-01-01", "us")
-        return self.wall.min(), self.wall.max()
+        micros = self.wall.view(np.int64)
+        return micros.min().astype(self.wall.dtype), micros.max().astype(self.wall.dtype)
 
     def periods(self, per: Span) -> Groups:
         """Group the rows by period. Each period is named by its start on the local clock.
@@ -50,7 +51,7 @@ class Times:
         return self._periods[per]
 
     def _whole_days(self, per: Span) -> Groups:
-        days, codes = _coded(self.wall.view(np.int64) // (24 * _HOUR))
+        days, codes = coded(self.wall.view(np.int64) // (24 * _HOUR))
         starts = [_start(_EPOCH.date() + datetime.timedelta(day), per) for day in days]
         names = sorted(set(starts))
         if len(names) < len(starts):
@@ -60,10 +61,10 @@ class Times:
     def _hours(self) -> Groups:
         micros = self.wall.view(np.int64)
         if self.utc is None:
-            hours, codes = _coded(micros // _HOUR)
+            hours, codes = coded(micros // _HOUR)
             return Groups(codes, [_EPOCH + datetime.timedelta(hours=hour) for hour in hours])
         offsets = micros - self.utc.view(np.int64)
-        minutes, codes = _coded((micros - micros % _HOUR - offsets) // 60_000_000)
+        minutes, codes = coded((micros - micros % _HOUR - offsets) // 60_000_000)
         ahead = np.zeros(len(minutes), dtype=np.int64)
         ahead[codes] = offsets
         return Groups(codes, list(map(_zoned, minutes, ahead.tolist())))
@@ -99,15 +100,3 @@ def _zoned(minute: int, offset: int) -> datetime.datetime:
     zone = datetime.timezone(datetime.timedelta(microseconds=offset))
     start = _EPOCH.replace(tzinfo=datetime.UTC) + datetime.timedelta(minutes=minute)
     return start.astimezone(zone)
-
-
-def _coded(ticks: Integers) -> tuple[list[int], Integers]:
-    """Return the distinct integers in order, and each row's position among them."""
-    if not len(ticks) or np.ptp(ticks) > 10_000_000:
-        values, codes = np.unique(ticks, return_inverse=True)
-        return values.tolist(), codes
-    first = ticks.min()
-    ticks = ticks - first
-    present = np.bincount(ticks) > 0
-    positions = np.cumsum(present, dtype=np.int32) - 1
-    return (np.flatnonzero(present) + first).tolist(), positions[ticks]

@@ -4,12 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
 from cutline.core import counting
 from cutline.core.arrays import Floats, ratio
+from cutline.core.costs import TWO_CLASSES, CostMatrix
 from cutline.core.errors import InputError, option
 from cutline.core.sample import Sample
 from cutline.fitting.fitted import Fit
@@ -52,8 +53,15 @@ def check_terms(form: ActionRule, goal: Goal, data: ScoredData) -> None:
 
 def mean_costs(data: ScoredData, actions: tuple[str, ...]) -> dict[str, tuple[float, float]]:
     """Return each action's mean cost for the negatives, and for the positives."""
-    money = data.source.by_blocks(partial(_class_costs, actions=actions))
-    means = np.nan_to_num(ratio(money, [data.rows - data.positives, data.positives]))
+    costs, sizes = (
+        cast(CostMatrix, data.origin.costs),
+        np.array([data.rows - data.positives, data.positives]),
+    )
+    if costs.classes == TWO_CLASSES and not costs.roles:
+        money = sizes * [[costs.actions[name][c].constant for c in TWO_CLASSES] for name in actions]
+    else:
+        money = data.source.by_blocks(partial(_class_costs, actions=actions))
+    means = np.nan_to_num(ratio(money, sizes))
     return {name: (low, high) for name, (low, high) in zip(actions, means.tolist(), strict=True)}
 
 

@@ -47,7 +47,7 @@ class Search:
     def between(self, upper: str, lower: str) -> ThresholdFit:
         """Return the threshold between two actions, were there no others."""
         if (upper, lower) not in self._pairs:
-            rows = self.data.over(self.data.source.map(partial(_paired, upper=upper, lower=lower)))
+            rows = self.data.repriced(partial(_paired, upper=upper, lower=lower))
             form = Threshold(ByScore.for_rows(rows.origin))
             self._pairs[upper, lower] = fit_threshold(form, self.goal, rows)
         return self._pairs[upper, lower]

@@ -13,6 +13,7 @@ from cutline.core.arrays import Floats, running, union
 from cutline.core.direction import Direction
 from cutline.core.errors import InfeasibleError, InputError, option
 from cutline.core.places import bins_of
+from cutline.core.pooling import pooled
 from cutline.core.sample import Sample
 from cutline.core.source import by_key
 from cutline.core.tally import Slots
@@ -53,7 +54,7 @@ def fit_segments(form: BySegment, goal: Goal, data: ScoredData) -> SegmentFit:
             f"A guarantee holds for one threshold on a fixed order of rows, so "
             f"{option('confidence')} cannot be used with {option('per_segment')}."
         )
-    names = sorted(data.source.fold(_names, operator.or_))
+    names = sorted(data.source.by_blocks(_names, operator.or_))
     _check_size(len(names))
     try:
         common: ThresholdFit | None = fit_threshold(Threshold(form.ranking), goal, data)
@@ -86,13 +87,12 @@ def _shrunk_cuts(
     quantiles = rows.cuts_at(*ranks)
     cuts = union(spread(rows.tally.cuts, _OF_POSITIVES), quantiles, [rows.sweep.lowest])
     cuts = cuts[np.isfinite(cuts)]
-    found = rows.source.fold(partial(_binned, cuts=cuts), by_key(operator.add))
+    source = rows.source.map(partial(pooled, cuts=cuts, role=ROLE))
+    found = source.fold(partial(_binned, cuts=cuts), by_key(operator.add))
     odds = _odds([found[name] for name in names], cuts, rows, counted=goal.maximize is not None)
     # A threshold cannot pass over a bin, so the odds must not rise as the score falls.
     odds = np.array([isotonic_regression(own, increasing=False).x for own in odds])
-    by_odds = rows.source.map(
-        partial(_by_odds, cuts=cuts, odds=dict(zip(names, odds, strict=False)))
-    )
+    by_odds = source.map(partial(_by_odds, cuts=cuts, odds=dict(zip(names, odds, strict=False))))
     choice = Choice(rows.over(by_odds, Direction()), goal, None if goal.maximize else 0.0)
     depths = np.count_nonzero(odds >= choice.point.cut, axis=1)
     *own, usual = np.append(math.inf, cuts)[depths].tolist()

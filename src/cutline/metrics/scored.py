@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from cutline.core.expressions import LARGEST
 from cutline.core.origin import Origin
 from cutline.core.result import tidy
 from cutline.core.sample import Sample
-from cutline.core.source import Source
+from cutline.core.source import Source, Step
 from cutline.core.tallied import TalliedSource
 from cutline.core.tally import Slots, Tally
 from cutline.metrics import resample, thresholds
@@ -55,6 +55,16 @@ class ScoredData:
         """Tally other rows from the same origin: some of these, or these with other scores."""
         tallied = TalliedSource(source, coarse=self.is_coarse)
         return replace(self, tallied=tallied, direction=direction or self.direction)
+
+    def repriced(self, change: Step[Sample]) -> "ScoredData":
+        """Return the rows with other costs. Where those are fixed, the sums need no new pass."""
+        source, costs = self.source.map(change), self.origin.costs
+        if costs is None or costs.roles:
+            return self.over(source)
+        prices = change(Sample(np.empty(0, bool), np.empty(0), costs=costs)).prices
+        if cast(float, prices["fp"]) < cast(float, prices["tn"]):  # Every score is then decisive.
+            return self.over(source)
+        return replace(self, tallied=self.tallied.at_prices(source, prices))
 
     @property
     def source(self) -> Source:

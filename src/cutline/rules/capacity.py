@@ -144,7 +144,7 @@ class Capacity(Rule):
 
     def _cases(self, rows: Sample) -> tuple[Sample, Integers | slice]:
         """Return the cases, and the case of each row."""
-        entities = Entities(rows, self.per) if self.by_entity else None
+        entities = Entities.of(rows, self.per) if self.by_entity else None
         cases = entities.merged(rows) if entities else rows
         values = self.ranking.values(rows, entities)
         if self.eligible and self.ranking.break_even is not None:

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Floats, Integers
+from cutline.core.arrays import Floats, Integers, Rows
 from cutline.core.groups import Groups
 from cutline.core.sample import Sample
+from cutline.core.threads import in_threads
 from cutline.core.times import Per
 
 
@@ -15,38 +16,54 @@ class Entities:
     """Sorts rows into one case for each entity in each period."""
 
     def __init__(self, rows: Sample, per: Per) -> None:
-        period, entity = rows.periods(per), rows.groups["entity"]
-        keys = period.codes.astype(np.int64) * len(entity.names) + entity.codes
-        self._order = np.argsort(keys)
-        opens = np.diff(keys[self._order], prepend=-1) > 0
-        self._starts = np.flatnonzero(opens)
+        entity = rows.groups["entity"].codes
         #: The case of each row. Cases are in order of period, and then of entity.
-        self.case_of: Integers = np.empty(len(rows), dtype=np.int64)
-        self.case_of[self._order] = np.cumsum(opens) - 1
+        self.case_of: Integers = np.empty(
+            len(rows), dtype=np.int64 if len(rows) >> 31 else np.int32
+        )
+        members = list(rows.periods(per).members().values())
+
+        def within(own: Rows) -> int:
+            ids, self.case_of[own] = np.unique(entity[own], return_inverse=True)
+            return len(ids)
+
+        starts = np.cumsum([0, *in_threads(within, members, len(rows))]).tolist()
+        for own, start in zip(members, starts, strict=False):
+            self.case_of[own] += start
+        self._first = np.full(starts[-1], len(rows), self.case_of.dtype)
+        np.minimum.at(self._first, self.case_of, np.arange(len(rows), dtype=self.case_of.dtype))
+        is_first = np.zeros(len(rows), dtype=bool)
+        is_first[self._first] = True
+        self._others = np.flatnonzero(~is_first)
+
+    @classmethod
+    def of(cls, rows: Sample, per: Per) -> "Entities":
+        """Return the cases of a batch, which are sorted out once."""
+        return rows.kept(("entities", per), lambda: cls(rows, per))
 
     def highest(self, values: Any) -> Any:
         """Return each case's highest value. One number for all the rows stays as it is."""
-        if np.ndim(values) == 0:
-            return values
-        return np.maximum.reduceat(values[self._order], self._starts)
+        return values if np.ndim(values) == 0 else self._reduced(np.maximum, values)
 
     def total(self, values: Floats) -> Floats:
         """Return the sum of each case's values."""
-        return np.add.reduceat(values[self._order], self._starts)
+        totals: Floats = self._reduced(np.add, values)
+        return totals
+
+    def _reduced(self, combine: np.ufunc, values: Any) -> Any:
+        found = values[self._first]
+        combine.at(found, self.case_of[self._others], values[self._others])
+        return found
 
     def merged(self, rows: Sample) -> Sample:
         """Return the cases. Misses add up; any other cost is paid once, at its highest."""
         scores = self.highest(rows.scores)
-        on_top = rows.scores == scores[self.case_of]
-        cases = replace(
-            rows[self._order[self._starts]],
-            labels=self.highest(rows.labels),
-            scores=scores,
-            groups={
-                role: Groups(self.highest(np.where(on_top, group.codes, 0)), group.names)
-                for role, group in rows.groups.items()
-            },
-        )
+        groups = {"entity": rows.groups["entity"][self._first]}
+        for role in rows.groups.keys() - groups:  # A case is where its top row is.
+            on_top, group = rows.scores == scores[self.case_of], rows.groups[role]
+            groups[role] = Groups(self.highest(np.where(on_top, group.codes, 0)), group.names)
+        others = replace(rows, amounts={}, groups={})[self._first]
+        cases = replace(others, labels=self.highest(rows.labels), scores=scores, groups=groups)
         standing_for: Any = rows.labels
         if rows.label_weights is not None:
             # An entity's positives tend to be reported together, so it is known once any is.

@@ -1,14 +1,14 @@
 """Reading the columns that sort rows into entities and segments."""
 
 import unicodedata
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from cutline.core.arrays import Integers
 from cutline.core.errors import InputError, option, quote
-from cutline.core.groups import Groups
+from cutline.core.groups import Groups, coded
 
 if TYPE_CHECKING:
     import polars as pl
@@ -29,13 +29,33 @@ def named_groups(texts: "pl.Series") -> Groups:
     """Group rows by their text, in order of name: as numbers if all the names are whole numbers."""
     import polars as pl
 
-    texts = texts.fill_null("")
-    names = texts.unique().sort()
-    numbers = names.cast(pl.Int128, strict=False)
-    if not numbers.has_nulls():
-        names = pl.DataFrame({"number": numbers, "name": names}).sort("number", "name")["name"]
-    codes = texts.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int32)
-    return Groups(codes, names.to_list())
+    if not isinstance(texts.dtype, pl.Enum):
+        texts = texts.cast(pl.Enum(texts.unique().drop_nulls()))
+    names = cast(pl.Enum, texts.dtype).categories.alias("name")
+    codes = texts.to_physical().cast(pl.Int32).fill_null(len(names)).to_numpy()
+    if texts.has_nulls():
+        names = pl.concat([names, pl.Series([""])])
+    numbers = names.cast(pl.Int128, strict=False).alias("number")
+    keys = [names] if numbers.has_nulls() else [numbers, names]
+    ordered = pl.DataFrame(keys).with_row_index().sort([key.name for key in keys])
+    places = np.argsort(ordered["index"].to_numpy()).astype(np.int32)
+    return Groups(places[codes], ordered["name"].to_list())
+
+
+def by_distinct(cells: "pl.Series", convert: Callable[["pl.Series"], "pl.Series"]) -> "pl.Series":
+    """Convert a column to names by converting each of its distinct values once."""
+    import polars as pl
+
+    if cells.dtype == pl.String:
+        cells = cells.cast(pl.Enum(cells.unique().drop_nulls()))
+    is_whole = cells.dtype in (pl.Int8, pl.Int16, pl.Int32, pl.Int64) and not cells.has_nulls()
+    if not (is_whole or cells.dtype in (pl.Categorical, pl.Enum)):
+        return convert(cells)
+    values, codes = coded(cells.to_physical().cast(pl.Int64).fill_null(-1).to_numpy())
+    examples = np.empty(len(values), dtype=np.uint32)
+    examples[codes] = np.arange(len(codes), dtype=np.uint32)
+    names = convert(cells.gather(examples))
+    return names.cast(pl.Enum(names.unique().drop_nulls())).gather(codes)
 
 
 def near_twins(names: Sequence[str]) -> list[str]:
@@ -50,4 +70,4 @@ def near_twins(names: Sequence[str]) -> list[str]:
 
 def hashed(texts: "pl.Series") -> Integers:
     """Return a number for each text that is the same in every batch, and as good as random."""
-    return np.asarray(texts.hash().to_numpy() >> 1, dtype=np.int64)
+    return np.asarray(texts.cast(str).hash().to_numpy() >> 1, dtype=np.int64)

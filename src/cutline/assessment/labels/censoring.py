@@ -115,7 +115,7 @@ def _barren_top(data: ScoredData) -> str | None:
 
 
 def _fade(data: ScoredData) -> str | None:
-    by_day = by_group(data.source, partial(Sample.periods, per="day"), lambda rows: 0.0)
+    by_day = by_group(data.source, partial(Sample.periods, per="day"), lambda rows: False)
     days = stacked([group.counts for group in by_day.values()])
     passed = np.cumsum(days.rows) - days.rows / 2
     early, late = passed <= data.rows / 2, passed >= data.rows * 0.8
