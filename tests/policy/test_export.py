@@ -137,6 +137,7 @@ def test_names_stay_names(name, dialect, database):
     "segments",
     [
         [" 서울\t", unicodedata.normalize("NFD", "서울"), "", "7.0", "IT'S", "\u00a07"],
+        ["*/  --", "*/\u00a0--", "*/ \t  --", "*/\u3000-- ", "*/--"],
         [7, 8, None],
         [7.0, 7.5, None],
         [True, False, None],

@@ -45,7 +45,7 @@ VALUES = st.one_of(
 
 
 @pytest.mark.parametrize("name", ["threshold", "loss", "lower loss", "segments", "least cost"])
-@given(VALUES, VALUES, st.sampled_from([*SEGMENTS, " 7 ", 7, 7.0, "\x1c7", "new", ""]))
+@given(VALUES, VALUES, st.sampled_from([*SEGMENTS, " 7 ", 7, 7.0, "\x1c7", "*/  --", "new", ""]))
 def test_any_value_is_read_or_refused_as_in_a_table(name, score, amount, segment):
     policy = policy_of(name)
     row = {policy.record.columns["score"]: score, "amount": amount, "region": segment}
@@ -59,6 +59,7 @@ def test_every_way_to_give_one_row():
     assert plain.apply_one(np.nextafter(plain.threshold, 0)) is False
     assert plain.apply(np.array([0.99])).tolist() == plain.apply("s", data={"s": [1]}).tolist()
     assert policy_of("segments").apply([0.2], segment=["서울"]).tolist() == [True]
+    assert policy_of("segments").apply_one({"p": 0.08, "region": "*/  --"}) is True
     row = {"low": 0.1, "mid": 0.1, "high": 0.8, "amount": 99}
     assert graded.apply([[0.1, 0.1, 0.8]], data={"amount": [99]}) == [graded.apply_one(row)]
     assert graded.apply_one(row) == graded.apply(data=pl.DataFrame([row]))[0]

@@ -82,7 +82,7 @@ class RowReader:
         if self._segment is not None:
             if type(segment) not in (str, int, np.str_) or not str(segment).isprintable():
                 return None
-            segment = unicodedata.normalize("NFC", str(segment).strip())
+            segment = unicodedata.normalize("NFC", " ".join(str(segment).split()))
         return Row(scores, dict(zip(self._amounts, amounts, strict=True)), segment)
 
 

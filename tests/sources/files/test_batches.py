@@ -27,6 +27,7 @@ def shrink(patch):
     patch.setattr(parts, "BLOCK", 4000)
     patch.setattr(parquet, "_CHUNK_ROWS", 33)
     patch.setattr(parquet, "_WHOLE_ROWS", 29)
+    patch.setattr(writing, "_GROUP_BYTES", 10_000)
 
 
 @pytest.fixture

@@ -73,14 +73,27 @@ def _parsed(template: str, dialect: str) -> Sql:
 
 
 _OFFSET = "':[0-9.]+ ?(Z|UTC|[+-][0-9:]+)$'"
-_SPACES = "' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160)"
+#: Runs of spaces, of any kind. In a name, each run counts as one space.
+_SPACES = r"[\s\p{Z}]+"
+_JAVA_SPACES = _SPACES.replace("\\", "\\\\")
+_POSTGRES_SPACES = r"[\s\u00a0\u2000-\u200a\u202f\u3000]+"
+
+
+def _sqlite_text() -> str:
+    """With no patterns to use, mark the end of each space, and drop the spaces after a mark."""
+    text = "CAST(x AS TEXT)"
+    for space in "\t\n\r\xa0\u3000":
+        text = f"REPLACE({text}, CHAR({ord(space)}), ' ')"
+    marked = f"REPLACE({text}, ' ', ' ' || CHAR(1))"
+    return f"TRIM(REPLACE(REPLACE({marked}, CHAR(1) || ' ', ''), CHAR(1), ''))"
+
 
 _SPARK = Dialect(
     "spark",
     "Spark",
     is_run=True,
     has_variables=True,
-    text=f"TRIM(BOTH {_SPACES} FROM CAST(x AS STRING))",
+    text=f"TRIM(REGEXP_REPLACE(CAST(x AS STRING), '{_JAVA_SPACES}', ' '))",
     wall="CAST(x AS TIMESTAMP_NTZ)",
     is_zoned=f"TYPEOF(x) = 'timestamp' OR CAST(x AS STRING) RLIKE {_OFFSET}",
     # Counted from the epoch, an instant does not pass through the session's own clock.
@@ -93,7 +106,7 @@ _DIALECTS = (
         "duckdb",
         "DuckDB",
         is_run=True,
-        text=f"TRIM(CAST(x AS TEXT), {_SPACES})",
+        text=f"TRIM(REGEXP_REPLACE(CAST(x AS TEXT), '{_SPACES}', ' ', 'g'))",
         is_zoned=f"REGEXP_MATCHES(CAST(x AS TEXT), {_OFFSET})",
         in_zone="CAST(x AS TIMESTAMPTZ) AT TIME ZONE zone",
     ),
@@ -103,7 +116,7 @@ _DIALECTS = (
         is_run=True,
         restores="row",
         inlines_steps=True,
-        text=f"BTRIM(CAST(x AS TEXT), {_SPACES})",
+        text=f"TRIM(REGEXP_REPLACE(CAST(x AS TEXT), '{_POSTGRES_SPACES}', ' ', 'g'))",
         bytewise='x COLLATE "C"',
         is_zoned="CAST(PG_TYPEOF(x) AS TEXT) = 'timestamp with time zone'"
         f" OR CAST(x AS TEXT) ~ {_OFFSET}",
@@ -123,7 +136,7 @@ _DIALECTS = (
         greatest="MAX",
         # Any column may hold text, and a cast alone would read a blank or "NaN" as 0.
         number="CASE WHEN CAST(x AS REAL) = x THEN CAST(x AS REAL) END",
-        text=f"TRIM(CAST(x AS TEXT), {_SPACES.replace('CHR', 'CHAR')})",
+        text=_sqlite_text(),
         is_whole="LTRIM(LTRIM(x, '+-'), '0123456789') IN ('', '.0') AND x GLOB '*[0-9]'",
         # A bare number would be read as a Julian day, and an offset would be taken off.
         wall="CASE WHEN x LIKE '____-__-__%' THEN DATETIME(SUBSTR(x, 1, 16)) END",

@@ -66,7 +66,7 @@ class Query:
         return {role: self.number(role, f"amount_{at}") for at, role in enumerate(costs.roles, 1)}
 
     def text(self, role: str) -> Sql:
-        """Return a role's column as text, without outer spaces."""
+        """Return a role's column as text, with no outer spaces and with single ones inside."""
         return self.dialect.write(self.dialect.text, self.column(self.table.columns[role]))
 
     def literal(self, text: str) -> Sql:

@@ -16,6 +16,8 @@ from cutline.sources.columns import INT96, from_arrow
 from cutline.sources.files.paths import refuse_url
 
 _SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
+#: Parquet's rows are held until they fill this. Less makes the file larger, and slower to read.
+_GROUP_BYTES = 40 << 20
 _FORMULA = r"^(?:\s*[=+@-]|[\t\r])"
 _JUST_A_NUMBER = (
     r"^\s*[+-]\p{Sc}?(?:[0-9.,'\s]*(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity))\s*[%\p{Sc}]?$"
@@ -81,6 +83,8 @@ class _Parquet(Writer):
         super().__init__()
         self._path, self._opened = path, opened
         self._file: Any = None
+        self._group: list[Any] = []
+        self._bytes = 0
 
     def write(self, table: Any) -> None:
         import pyarrow as pa
@@ -95,10 +99,21 @@ class _Parquet(Writer):
             options = {"compression": "zstd", "use_deprecated_int96_timestamps": int96 == {True}}
             file = pq.ParquetWriter(self._path, table.schema, **options)
             self._file = self._opened.enter_context(file)
-        self._file.write_table(table)
+        self._group.append(table)
+        self._bytes += table.nbytes
+        if self._bytes >= _GROUP_BYTES:
+            self._write_group()
 
     def finish(self) -> None:
+        self._write_group()
         self._file.close()
+
+    def _write_group(self) -> None:
+        import pyarrow as pa
+
+        if self._group:
+            self._file.write_table(pa.concat_tables(self._group))
+        self._group, self._bytes = [], 0
 
 
 class _Sheet(Writer):
