@@ -14,13 +14,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from cells import parse_column
 from oracles import draw
 
 import cutline
 from cutline import InputError
 from cutline.cli import flags
 from cutline.core.expressions import parse
-from cutline.sources.files import ReadOptions, open_table, parse_column
+from cutline.sources.files import ReadOptions, open_table
 
 RUNS = int(os.environ.get("CUTLINE_EXAMPLES", 60))
 NOISE = [

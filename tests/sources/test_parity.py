@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pyspark
 import pytest
+from exported import policy_of
 from oracles import assert_alike
 from pyspark.ml.functions import array_to_vector
 
@@ -148,6 +149,23 @@ def test_csv_parts_are_read_by_name_on_spark(on_spark):
     for data in ("t/2.csv", on_spark("t/2.csv")):
         with pytest.raises(InputError, match="0,0,5,a"):
             cutline.evaluate("y", "s", data=data)
+
+
+def test_too_much_for_the_driver_is_named_with_its_cure(session):
+    settings = session.sparkContext._jsc.sc().conf()
+    settings.set("spark.driver.maxResultSize", "100k")
+    try:
+        with pytest.raises(InputError, match=r"^[^\n]*\nRaise spark.driver.maxResultSize[^\n]*$"):
+            cutline.evaluate("y", "id", data=session.range(50_000).selectExpr("id", "id % 2 y"))
+    finally:
+        settings.remove("spark.driver.maxResultSize")
+
+
+def test_a_policy_matches_segments_on_spark_as_it_does_in_memory(session):
+    names = ["*/  --", "*/\xa0--", "\t*/ \u3000-- ", "*/--"]
+    rows, policy = pa.table({"p": [0.08] * 4, "region": names}), policy_of("segments")
+    found = policy.apply(data=session.createDataFrame(rows)).toArrow()["flagged"].to_pylist()
+    assert found == policy.apply(data=rows).tolist() == [True, True, True, False]
 
 
 def test_a_column_that_is_not_used_stops_nothing(tmp_path):

@@ -7,11 +7,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from cutline.assessment.drift import drift
-from cutline.core.errors import InputError, quote
 from cutline.core.sample import Sample
 from cutline.core.source import InMemory, changed_rows
 from cutline.policy.live import live_notes, partial_periods
-from cutline.policy.reading import unlabelled
+from cutline.policy.reading import refuse_overwriting, unlabelled
 from cutline.results.applied import Applied
 from cutline.results.policy import Policy
 from cutline.rules.rule import Assignment, Rule
@@ -91,7 +90,7 @@ class _Run:
 
         assigned, start = self._rule.assign(rows), 0
         for cells in self._cells.take(len(rows)):
-            _refuse_overwriting(cells.column_names, assigned)
+            refuse_overwriting(cells.column_names, assigned.columns)
             for name, values in assigned.columns.items():
                 added = pl.Series(values[start : start + len(cells)])
                 cells = cells.append_column(name, added.to_arrow())
@@ -124,12 +123,3 @@ class _Run:
             segments = named_groups(pl.Series(list(self._segments), dtype=pl.String))
             assigned = self._rule.assign(replace(rows[:0], groups={"per_segment": segments[:0]}))
         self.notes = assigned.notes
-
-
-def _refuse_overwriting(names: list[str], assigned: Assignment) -> None:
-    for name in names:
-        if name.strip().casefold() in assigned.columns:
-            raise InputError(
-                f"The input already has a column {quote(name)}, which would be overwritten. "
-                "Rename or remove it."
-            )

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from cutline.core.errors import InputError, quote
 from cutline.policy.export import named
+from cutline.policy.reading import refuse_overwriting
 from cutline.policy.record import PolicyRecord
 from cutline.sources.costs import GivenCosts
 from cutline.sources.frames import check_names
@@ -24,11 +24,7 @@ def apply_on_spark(
     frame = plain_frame(data)
     rule, columns = named(policy, given, costs, frame.columns)
     check_names(columns, frame.columns)
-    if taken := [name for name in frame.columns if name.casefold() == rule.decision]:
-        raise InputError(
-            f"The input already has a column {quote(taken[0])}, which would be overwritten. "
-            "Rename or remove it."
-        )
+    refuse_overwriting(frame.columns, [rule.decision])
     # A tie goes to the earlier row, as in memory, unless it is between entities.
     by_position = rule.capacity is not None and "entity" not in rule.needs.roles
     position = _POSITION if by_position else None

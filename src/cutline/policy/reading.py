@@ -1,6 +1,6 @@
 """Reading new rows as a policy needs them."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
 from itertools import product
 from typing import Any, cast
 
@@ -71,6 +71,16 @@ def given_costs(
             f"{listing(map(quote, needs.actions))}, each for {listing(map(quote, needs.classes))}."
         )
     return {action: {c: given[action][c] for c in needs.classes} for action in needs.actions}
+
+
+def refuse_overwriting(names: Iterable[str], added: Container[str]) -> None:
+    """Refuse a table that already has one of the columns that a rule adds."""
+    for name in names:
+        if name.strip().casefold() in added:
+            raise InputError(
+                f"The input already has a column {quote(name)}, which would be overwritten. "
+                "Rename or remove it."
+            )
 
 
 def argument(role: str) -> str:

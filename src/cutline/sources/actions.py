@@ -3,7 +3,8 @@
 import math
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from numbers import Real
 from typing import Any
 
@@ -26,7 +27,8 @@ _LAYOUT = "Give each action a row, under a header such as: action,positive,negat
 def read_actions(actions: Any, options: Mapping[str, Any]) -> GivenCosts:
     """Return the cost of every action for every class, with the same classes in each."""
     if isinstance(actions, str | os.PathLike):
-        pairs = _from_table(os.fspath(actions), options)
+        with _without_flags(os.fspath(actions)):
+            pairs = _from_table(os.fspath(actions), options)
     elif isinstance(actions, Mapping) and all(isinstance(r, Mapping) for r in actions.values()):
         pairs = [(str(action).strip(), row) for action, row in actions.items()]
     else:
@@ -113,6 +115,20 @@ def _cell(action: str, row: Mapping[Any, Any], label: str) -> Any:
     if isinstance(cost, bool) or (isinstance(cost, Real) and not math.isfinite(cost)):
         raise InputError(f"The {cost_name(action, label)} is {cost}. Give a finite number.")
     return cost
+
+
+@contextmanager
+def _without_flags(path: str) -> Iterator[None]:
+    """Keep the reader from advising an option that applies to the rows alone."""
+    try:
+        yield
+    except InputError as error:
+        if not any(option(name) in str(error) for name in ("encoding", "sheet")):
+            raise
+        raise InputError(
+            f"{path} must be UTF-8 text, or a workbook with one sheet of actions. Save it so: "
+            f"{option('encoding')} and {option('sheet')} apply only to the rows."
+        ) from None
 
 
 def _from_table(path: str, options: Mapping[str, Any]) -> list[tuple[str, Mapping[str, Any]]]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,9 +11,6 @@ from cutline.core.origin import Origin
 from cutline.sources.columns import Column, check_pairing, from_polars, is_from, is_spark, to_column
 from cutline.sources.fields import Field, ReadOptions, Wanted
 from cutline.sources.validation import Validator, kind_of
-
-if TYPE_CHECKING:
-    pass
 
 
 def fields(origin: Origin, is_column: Callable[[str], bool]) -> dict[str, Field]:

@@ -248,3 +248,14 @@ def test_merged_cells_and_padded_ids_read_as_they_are_shown():
 def test_a_mistake_in_an_actions_table_is_named(text, message):
     with pytest.raises(InputError, match=message):
         cutline.triage("y", "s", data={"y": [1, 0], "s": [0.9, 0.1]}, actions=saved(text))
+
+
+def test_an_actions_table_is_not_sent_to_options_that_it_does_not_take():
+    rows = "action,positive,negative\n승인,9,0\n거절,0,5\n"
+    Path("a.csv").write_text(rows, encoding="cp949")
+    book = openpyxl.load_workbook(as_sheet(rows))
+    book.copy_worksheet(book.active)
+    book.save("a.xlsx")
+    for path in ("a.csv", "a.xlsx"):
+        with pytest.raises(InputError, match="apply only to the rows"):
+            cutline.triage([1, 0], [0.9, 0.1], actions=path)

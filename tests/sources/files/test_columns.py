@@ -3,9 +3,10 @@ from decimal import Decimal
 
 import polars as pl
 import pytest
+from cells import parse_column
 
 from cutline.core.errors import InputError
-from cutline.sources.files import ReadOptions, parse_column
+from cutline.sources.files import ReadOptions
 
 
 def parse(values, kind, **options):

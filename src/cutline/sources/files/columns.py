@@ -9,7 +9,7 @@ import polars as pl
 
 from cutline.core.errors import InputError, listing, quote
 from cutline.core.source import Merge, by_key
-from cutline.sources.fields import Field, Kind, Mark, ReadOptions, Wanted
+from cutline.sources.fields import Field, Mark, ReadOptions, Wanted
 from cutline.sources.files import lists, numbers, times
 from cutline.sources.files.cells import CellError, Facts, blanked, is_missing
 
@@ -168,16 +168,6 @@ class Parser:
             each.kind in ("number", "time") and each.simplified(types[role]).dtype == pl.String
             for role, each in self.converters.items()
         )
-
-
-def parse_column(cells: pl.Series, kind: Kind, options: ReadOptions) -> pl.Series:
-    """Convert a column that is already in memory, just as it would be read from a file.
-
-    >>> parse_column(pl.Series("amount", ["$1,200.50", "N/A"]), "number", ReadOptions()).to_list()
-    [1200.5, None]
-    """
-    converter = Converter(Field(cells.name, kind), f"Column {quote(cells.name)}", options)
-    return converter.convert_alone(cells, at_position).alias(cells.name)
 
 
 def _is_clock(cells: pl.Series) -> bool:

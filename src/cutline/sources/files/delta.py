@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from cutline.core.errors import InputError, missing_extra
-from cutline.sources.files.parts import Chunk, File, Part, Request
+from cutline.sources.files.parts import Chunk, File, Part, Request, numbered
 
 try:
     from deltalake import DeltaTable
@@ -30,10 +30,9 @@ class DeltaPart(Part):
         return self._scan.collect_schema().to_frame()
 
     def chunks(self, request: Request) -> Iterator[Chunk]:
-        first = 1
-        for cells in self._scan.select(pl.nth(*map(self.names.index, request))).collect_batches():
-            yield Chunk(cells, range(first, first + cells.height))
-            first += cells.height
+        return numbered(
+            self._scan.select(pl.nth(*map(self.names.index, request))).collect_batches()
+        )
 
     def cells(self, rows: int) -> Iterator[Any]:
         return (cells.to_arrow() for cells in self._scan.collect_batches())

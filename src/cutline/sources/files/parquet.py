@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from cutline.core.errors import InputError, quote
 from cutline.sources.columns import INT96, from_arrow
-from cutline.sources.files.parts import Chunk, File, Part, Request
+from cutline.sources.files.parts import Chunk, File, Part, Request, numbered
 from cutline.sources.files.stacking import Dealer
 
 #: How many rows are read at a time: of a few columns, and of all of them.
@@ -35,19 +35,15 @@ class ParquetPart(Part):
 
     def at_once(self, request: Request) -> Iterator[Chunk]:
         with self._opened() as parquet:
-            cells = self._frame(parquet.read(list(request)), request)
-        yield Chunk(cells, range(1, cells.height + 1))
+            yield from numbered([self._frame(parquet.read(list(request)), request)])
 
     def chunks(self, request: Request) -> Iterator[Chunk]:
-        first = 1
-        with self._opened() as parquet:
-            for batch in parquet.iter_batches(_CHUNK_ROWS, columns=list(request)):
-                yield Chunk(self._frame(batch, request), range(first, first + len(batch)))
-                first += len(batch)
+        return numbered(self._frame(t, request) for t in self._batches(list(request), _CHUNK_ROWS))
 
     def cells(self, rows: int) -> Iterator[Any]:
-        finer = {name: Dealer(self._batches([name], "ns")) for name in self._needing_nanoseconds}
-        for table in self._batches(None):
+        needing = self._needing_nanoseconds
+        finer = {name: Dealer(self._batches([name], _CHUNK_ROWS, "ns")) for name in needing}
+        for table in self._batches(None, _WHOLE_ROWS):
             table.validate(full=True)
             for name in self._int96.intersection(table.column_names):
                 rest = finer[name].take(len(table)) if name in finer else [table]
@@ -61,7 +57,8 @@ class ParquetPart(Part):
         found = []
         for name in self._int96.intersection(self._schema.names):
             is_coarse = is_near = True
-            for pair in zip(self._batches([name]), self._batches([name], "ns"), strict=True):
+            both = (self._batches([name], _CHUNK_ROWS, unit) for unit in ("us", "ns"))
+            for pair in zip(*both, strict=True):
                 micros, nanos = (pl.Series(times[name]).to_physical() for times in pair)
                 is_coarse &= (micros * 1000 == nanos).all()
                 is_near &= (micros == nanos // 1000).all()
@@ -74,9 +71,9 @@ class ParquetPart(Part):
                 found.append(name)
         return found
 
-    def _batches(self, columns: list[str] | None, unit: str = "us") -> Iterator[Any]:
+    def _batches(self, columns: list[str] | None, rows: int, unit: str = "us") -> Iterator[Any]:
         with self._opened(unit) as parquet:
-            for batch in parquet.iter_batches(_WHOLE_ROWS, columns=columns):
+            for batch in parquet.iter_batches(rows, columns=columns):
                 yield pa.Table.from_batches([batch])
 
     def _frame(self, rows: Any, request: Request) -> pl.DataFrame:

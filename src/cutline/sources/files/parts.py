@@ -3,7 +3,7 @@
 import gzip
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -32,6 +32,14 @@ class Chunk:
     cells: pl.DataFrame
     lines: Sequence[int]
     foot: Sequence[Row] = ()
+
+
+def numbered(frames: Iterable[pl.DataFrame]) -> Iterator[Chunk]:
+    """Give the chunks of a format in which every row is a case."""
+    first = 1
+    for cells in frames:
+        yield Chunk(cells, range(first, first + cells.height))
+        first += cells.height
 
 
 @dataclass(frozen=True)
