@@ -79,6 +79,10 @@ class Scorer:
     # `TunedThresholdClassifierCV` takes a scorer apart into these three, to try thresholds itself.
     _sign = 1
 
+    def _get_metadata_request(self) -> MetadataRequest:
+        """scikit-learn 1.8 asks for the routing by this name when it takes a scorer apart."""
+        return self.get_metadata_routing()
+
     @property
     def _kwargs(self) -> dict[str, Any]:
         if self.measure.k is not None or self.measure.rank_by != "score":
