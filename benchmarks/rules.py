@@ -60,7 +60,7 @@ WORK = {
         lambda **on: (
             cutline.queue(
                 "y", "s", time="t", entity="card", capacity=100, costs=COSTS, **on
-            ).expected_cost
+            ).intervals
         ),
         ["t", "card"],
     ),

@@ -107,14 +107,15 @@ def samples(draw, most=25, scores=None, weighted=True):
 
 
 @contextmanager
-def engine(name):
-    """Send even a few rows down one of the paths for large input."""
+def engine(name, *, long=False):
+    """Send even a few rows down one of the paths for large input, and for `long` tallies."""
     with pytest.MonkeyPatch.context() as patch:
         if name in ("lookup", "sorting"):
             patch.setattr(threads, "LARGE", 0)
             patch.setattr(counting, "CROWDED", math.inf if name == "lookup" else -1)
             patch.setattr(threads, "BLOCK", 4)
-            patch.setattr(tally, "LONG", 2)
+            if long:
+                patch.setattr(tally, "LONG", 2)
         if name == "stream":
             patch.setattr(inputs, "MOST_ROWS_HELD", 0)
             patch.setattr(inputs, "BATCH_ROWS", 4)

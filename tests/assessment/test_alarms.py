@@ -81,7 +81,7 @@ def test_the_part_that_changed_is_named_beside_the_number_of_rows(plain):
 def test_the_interval_of_the_change_is_as_wide_as_its_spread():
     changes = [
         cutline.review(decide(payments(seed)).policy, data=payments(100 + seed)).change_intervals
-        for seed in range(25)
+        for seed in range(60)
     ]
     for name in ("total", "prevalence", "model"):
         errors = [(each[name].high - each[name].low) / 3.92 for each in changes]

@@ -200,8 +200,8 @@ def test_a_queue_that_was_always_too_long_is_told_so_and_kept():
     policy = cutline.queue(*rows(0), time=days(), capacity=600, costs=COSTS).policy
     review = cutline.review(policy, *rows(1), time=days())
     assert review.verdict == "keep"
-    ideal = cutline.evaluate(*rows(1), costs=COSTS).min_cost().cost
-    assert review.saving.value == pytest.approx(review.delivered.cost - ideal, rel=0.05)
+    fresh = cutline.decide(*rows(1), costs=COSTS).expected_cost.value
+    assert review.saving.value == pytest.approx(review.delivered.cost - fresh, rel=0.02)
     assert "was so when the policy was made" in review.notes[0]
     assert cutline.review(policy, *rows(1, prevalence=0.02), time=days()).verdict == "revise"
 

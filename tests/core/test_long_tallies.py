@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from oracles import draw
+from oracles import assert_alike, draw
 
 import cutline
 from cutline import Costs
-from cutline.core import counting, places, tally, threads
+from cutline.core import counting, places, pooling, tally, threads
 from cutline.core.arrays import above, distinct
 from cutline.core.sample import Sample
 
@@ -88,3 +88,30 @@ def test_statistics_from_the_outline_are_those_from_every_cut(monkeypatch):
     monkeypatch.setattr(tally, "LONG", 4096)
     assert labels.sum() > tally.LONG
     assert answers() == (exact, pytest.approx(figures, rel=0.003))
+
+
+@pytest.mark.parametrize("miss", [100, "amount"])
+def test_pooled_rows_give_the_same_bands_and_as_good_thresholds_by_segment(miss, monkeypatch):
+    labels, scores = draw(3, 30_000)
+    rng = np.random.default_rng(0)
+    data = {"amount": rng.gamma(2, 50, len(labels)), "shop": rng.integers(0, 3, len(labels))}
+    scores = scores ** (1 + data["shop"])
+    actions = {
+        "approve": {"positive": miss, "negative": 0},
+        "review": {"positive": 10, "negative": 3},
+        "decline": {"positive": 0, "negative": 20},
+    }
+
+    def answers():
+        t = cutline.triage(labels, scores, data=data, actions=actions).to_dict()
+        d = cutline.decide(labels, scores, data=data, costs=Costs(miss, 5), per_segment="shop")
+        return t, d.point.cost, d.segment_saving
+
+    wanted, cost, saving = answers()
+    monkeypatch.setattr(threads, "BLOCK", 5000)
+    monkeypatch.setattr(pooling, "_MANY", 100)
+    found, near, pooled = answers()
+    assert_alike(found, wanted)
+    assert near == pytest.approx(cost, rel=0.005)
+    assert saving.low > 0
+    assert pooled.value == pytest.approx(saving.value, abs=(saving.high - saving.low) / 4)

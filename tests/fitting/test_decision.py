@@ -249,3 +249,8 @@ def test_a_binding_precision_floor_is_expected_to_slip():
     assert np.mean([run.miss_chances["min_precision"] for run in runs]) == pytest.approx(
         np.mean(true < 0.3), abs=0.1
     )
+
+
+def test_a_tie_that_the_smoothed_optimum_only_touches_is_not_flagged_whole():
+    labels, scores = [1, 0, 1, 0] * 50, [0.9, 0.7, 0.6, 0.3] * 50
+    assert cutline.decide(labels, scores, costs=cutline.Costs(100, 5)).threshold == 0.6

@@ -32,7 +32,7 @@ floors = st.sampled_from([0, 0.25, 1 / 3, 0.5, 0.7, 1])
 @given(rows=samples(), floor=floors)
 def test_no_threshold_beats_the_answers(name, rows, floor):
     points = candidates(rows)
-    with engine(name):
+    with engine(name, long=True):
         ev = cutline.evaluate(**arguments(rows, name))
     assert_same(ev.min_cost(), best(points, "cost"))
     precise = [point for point in points if point.precision >= floor]
@@ -43,7 +43,7 @@ def test_no_threshold_beats_the_answers(name, rows, floor):
 
 @given(rows=samples(), threshold=st.floats(allow_nan=False))
 def test_table_and_any_threshold_match_counting(name, rows, threshold):
-    with engine(name):
+    with engine(name, long=True):
         ev = cutline.evaluate(**arguments(rows, name))
         table = ev.table().select(Point._fields).rows()
         for cut in (threshold, rows[0].score, math.nextafter(rows[0].score, math.inf)):
@@ -54,7 +54,7 @@ def test_table_and_any_threshold_match_counting(name, rows, threshold):
 
 @given(rows=samples())
 def test_areas_match_their_definitions(name, rows):
-    with engine(name):
+    with engine(name, long=True):
         ev = cutline.evaluate(**arguments(rows, name))
     pairs = [(p, n) for p in rows for n in rows if p.label and not n.label]
     won = sum(
@@ -71,7 +71,7 @@ def test_areas_match_their_definitions(name, rows):
 
 @given(rows=samples(), ks=st.lists(st.integers(0, 60).map(lambda k: k / 2), min_size=1, max_size=3))
 def test_top_k_is_the_mean_over_tied_orders(name, rows, ks):
-    with engine(name):
+    with engine(name, long=True):
         ev = cutline.evaluate(**arguments(rows, name), top_k=ks)
         tops = ev.findings.top_k
     for k, top in zip(ks, tops, strict=True):
@@ -85,7 +85,7 @@ def test_top_k_is_the_mean_over_tied_orders(name, rows, ks):
 def test_top_k_spans_every_order_of_the_rows(name, rows, k):
     orders = (sorted(order, key=lambda row: -row.score) for order in itertools.permutations(rows))
     hits = [sum(row.label for row in order[:k]) for order in orders]
-    with engine(name):
+    with engine(name, long=True):
         top = cutline.evaluate(**arguments(rows, name)).top_k(k)
     assert (top.tp_worst, top.tp, top.tp_best) == pytest.approx(
         (min(hits), np.mean(hits), max(hits))
@@ -96,7 +96,7 @@ def test_crowded_cuts_are_found_among_scores_that_share_their_leading_bits(name)
     rng = np.random.default_rng(0)
     scores = np.append(1000 + rng.integers(0, 60, 120) * 2.0**-40, [-1e300, 1e300])
     rows = [Row(bool(rng.random() < 0.5), float(s), 1, 0, 1, 3, 0) for s in scores]
-    with engine(name):
+    with engine(name, long=True):
         assert_same(
             cutline.evaluate(**arguments(rows, name)).min_cost(), best(candidates(rows), "cost")
         )

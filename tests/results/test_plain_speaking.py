@@ -95,3 +95,13 @@ def test_the_saving_of_a_swap_both_ways_is_as_unsure_as_the_bootstrap_says():
     low, high = np.quantile([rng.choice(gains, 6000).sum() for _ in range(1000)], [0.025, 0.975])
     assert d.saving.low < low + 0.15 * (high - low)
     assert 0.9 < (d.saving.high - d.saving.low) / (high - low) < 1.4
+
+
+def test_the_worth_of_one_more_check_does_not_hang_on_single_rows():
+    labels, scores = draw(4, 30_000)
+    days = np.datetime64("2025-01-01") + np.arange(len(labels)) % 10
+    found = cutline.queue(labels, scores, time=days, capacity=200, costs=COSTS)
+    costs = dict(found.capacity_table.select("capacity", "cost").rows())
+    assert found.alternatives[200].next_saving == pytest.approx((costs[150] - costs[250]) / 100)
+    assert found.capacity_table["next_saving"][150:250].min() < 0
+    assert all(found.alternatives[size].next_saving > 0 for size in range(150, 250))

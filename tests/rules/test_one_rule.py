@@ -39,7 +39,7 @@ def answered(ask, **given):
 @given(SCORES.flatmap(lambda scores: samples(scores=scores)), LIMITS, OPTIONS)
 def test_a_decision_counts_what_its_policy_flags(name, tmp_path_factory, rows, limits, options):
     rows = [rows[0]._replace(label=True), *rows, rows[0]._replace(label=False)]
-    with engine(name):
+    with engine(name, long=True):
         given = arguments(rows, name)
         decision = answered(cutline.decide, **given, **limits, **options)
         policy = saved(decision, tmp_path_factory.getbasetemp())
@@ -58,7 +58,7 @@ def test_a_decision_counts_what_its_policy_flags(name, tmp_path_factory, rows, l
 )
 def test_a_queue_counts_what_its_policy_flags(name, tmp_path_factory, rows, room, bar, options):
     days = np.datetime64("2024-03-04") + np.arange(len(rows)) % 3
-    with engine(name):
+    with engine(name, long=True):
         given = arguments(rows, name, day=days)
         queue = answered(
             cutline.queue, **given, time="day", capacity=room, threshold=bar, **options

@@ -1,4 +1,6 @@
+import gc
 import re
+import tempfile
 
 import numpy as np
 import polars as pl
@@ -137,3 +139,24 @@ def test_a_printed_decision_reads_the_file_few_times(
     assert re.sub("Costs vary.*?\n\n", "", found, flags=re.S) == re.sub(
         "Costs vary.*?\n\n", "", wanted, flags=re.S
     )
+
+
+@pytest.mark.parametrize("terms", [{}, {"per": "week"}, {"skip_caught": True}, {"by": "region"}])
+def test_a_queue_of_entities_is_the_same_streamed(frame, streaming, tmp_path, monkeypatch, terms):
+    rng = np.random.default_rng(2)
+    days = pl.Series(np.datetime64("2024-03-04") + rng.integers(0, 20, 3000)).scatter(5, None)
+    frame = frame.with_columns(card=rng.integers(0, 200, 3000), day=days)
+    terms = {**terms, "time": "day", "entity": "card", "capacity": 9, "drop_missing": True}
+    wanted = cutline.queue("y", "s", data=frame, costs=COSTS, **terms).to_dict()
+    streaming()
+    monkeypatch.setattr(batched, "BATCH_ROWS", 500)
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch := tmp_path / "scratch"))
+    scratch.mkdir()
+    if "skip_caught" not in terms:  # That goes through the periods in turn, so it holds them all.
+        monkeypatch.delattr(stream.Stream, "collect")
+    found = cutline.queue("y", "s", data=in_parts(frame, tmp_path, "csv"), costs=COSTS, **terms)
+    assert_alike(found.to_dict(), wanted)
+    assert len(list(scratch.glob("*/*"))) > 1
+    del found
+    gc.collect()
+    assert not list(scratch.iterdir())

@@ -93,7 +93,7 @@ def backtest(
         "entity": entity,
         "per_segment": per_segment,
     }
-    loaded, terms = load_labelled(roles, charged, inputs, timezone)
+    loaded, terms = load_labelled(roles, charged, inputs, timezone, per=per or "day")
     form, goal = _rule_and_goal(given, loaded.origin)
     if confidence is not None and {"label_time", "blocked"} & {*loaded.origin.columns}:
         raise InputError(

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -20,6 +19,8 @@ def cautioned(
     data: ScoredData, loaded: LoadedRows, thresholds: Sequence[float], top_k: Sequence[float]
 ) -> ScoredData:
     """Return the rows with the notes that these thresholds and these top k need."""
+    if not (thresholds or top_k):
+        return data
     notes = [
         *_unlabelled_places(data, loaded, top_k),
         *_rounded_away(data, thresholds),
@@ -31,7 +32,7 @@ def cautioned(
 def queue_cautioned(data: ScoredData, loaded: LoadedRows, rule: Rule) -> ScoredData:
     """Return the rows with a note, if some that were dropped would have been checked."""
     if (marked := _unlabelled(data, loaded)) and (held := assess(rule, marked).counts.tp):
-        return replace(data, reading_notes=[*data.reading_notes, _held(held, "the queue")])
+        return replace(data, reading_notes=[*data.reading_notes, _held(float(held), "the queue")])
     return data
 
 
@@ -39,7 +40,7 @@ def _unlabelled_places(data: ScoredData, loaded: LoadedRows, ks: Sequence[float]
     if not ks or not (marked := _unlabelled(data, loaded)):
         return []
     tops = zip(ks, marked.top_k(*ks), strict=True)
-    return [_held(top.counts.tp, f"the top {amount(k)}") for k, top in tops if top.counts.tp]
+    return [_held(float(top.counts.tp), f"the top {amount(k)}") for k, top in tops if top.counts.tp]
 
 
 def _unlabelled(data: ScoredData, loaded: LoadedRows) -> ScoredData | None:
@@ -49,7 +50,7 @@ def _unlabelled(data: ScoredData, loaded: LoadedRows) -> ScoredData | None:
     return None
 
 
-def _held(places: Any, where: str) -> str:
+def _held(places: float, where: str) -> str:
     return (
         f"Rows with no label held {amount(places)} of the places in {where}. They were dropped, "
         "so rows that score lower are counted in their place."

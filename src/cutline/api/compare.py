@@ -77,7 +77,7 @@ def compare(
         "entity": entity,
         FOLD: folds,
     }
-    loaded = load(roles, by_action(costs), inputs, timezone)
+    loaded = load(roles, by_action(costs), inputs, timezone, per=per or "day")
     form = (threshold_form if capacity is None else queue_form)(given, loaded.origin)
     source = loaded.source.map(
         lambda rows: replace(rows, other_scores={first: rows.scores, **rows.other_scores})

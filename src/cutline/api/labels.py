@@ -7,6 +7,7 @@ from typing import Any, cast
 from cutline.assessment.labels.completion import LabelTerms, as_known, completed, require_evidence
 from cutline.core.as_of import AsOf, duration
 from cutline.core.errors import InputError, option
+from cutline.core.times import Per
 from cutline.metrics.scored import ScoredData
 from cutline.sources.costs import GivenCosts
 from cutline.sources.inputs import Inputs, LoadedRows, load
@@ -29,6 +30,7 @@ def load_labelled(
     inputs: LabelInputs,
     timezone: str | None = None,
     usual: Mapping[str, str] | None = None,
+    per: Per | None = None,
 ) -> tuple[LoadedRows, LabelTerms]:
     """Open the rows with their columns on labels, and read the other arguments on them."""
     rest: dict[str, Any] = dict(inputs)
@@ -38,7 +40,7 @@ def load_labelled(
         AsOf.of(options["as_of"]) if "as_of" in options else None,
         duration("label_delay", options["label_delay"]) if "label_delay" in options else None,
     )
-    loaded = load({**roles, **columns}, costs, cast(Inputs, rest), timezone, usual=usual)
+    loaded = load({**roles, **columns}, costs, cast(Inputs, rest), timezone, usual=usual, per=per)
     origin = replace(loaded.origin, options={**loaded.origin.options, **options})
     _check({*origin.columns, *origin.options})
     return replace(loaded, origin=origin), terms

@@ -64,7 +64,7 @@ def queue(
     if time is None:
         raise InputError(f"A queue needs to know when each row happened. Give {option('time')}.")
     roles = {"label": labels, "score": scores, "time": time, "entity": entity, "segment": by}
-    loaded, terms = load_labelled(roles, by_action(costs), inputs, timezone)
+    loaded, terms = load_labelled(roles, by_action(costs), inputs, timezone, per=per or "day")
     form = queue_form(given, loaded.origin)
     if threshold is not None:
         form = form.from_score(loaded.origin.direction.turn(checks.threshold(threshold)))

@@ -102,7 +102,9 @@ def review(
     usual = _label_columns(record, inputs, labels_complete)
     inputs = _with_defaults(record, inputs)
     units = {role: record.columns[role] for role in ("count", "cluster") if role in record.columns}
-    loaded, terms = load_labelled(roles, charged, inputs, needs.timezone or timezone, usual | units)
+    loaded, terms = load_labelled(
+        roles, charged, inputs, needs.timezone or timezone, usual | units, needs.per
+    )
     known, as_of = as_known(tally(loaded), terms)
     rule, notes = rule_costs.rule_for(record, known)
     rows = completed(known, as_of, terms, rule, record.promise)

@@ -1,11 +1,11 @@
 """What a rule with several actions would cost with fewer of them, or with other capacities."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
 from cutline.assessment.assess import assess, expect
+from cutline.assessment.capacities import nearby
 from cutline.assessment.expectation import Expectation
 from cutline.core.costs import TWO_CLASSES, CostMatrix
 from cutline.core.expressions import CostExpression
@@ -16,9 +16,6 @@ from cutline.rules.least_cost import LeastCost
 
 #: The multiples of a capacity that are tried.
 _MULTIPLES = (0, 0.5, 1, 1.5, 2)
-#: The worth of a place is the slope over this share of the capacity, either way. Less would be
-#: more local, and rest on fewer rows.
-_NEARBY = 0.25
 #: A slope over fewer rows than this would mostly be chance.
 _FEWEST = 20
 #: With more actions than this, only the pairs that hold the default are tried.
@@ -51,7 +48,7 @@ def capacity_worth(fit: ActionFit, action: str) -> CapacityWorth:
     """Return what other capacities of a limited action would have cost."""
     rule = fit.rule
     now = rule.capacities[action]
-    lower, higher = math.floor(now * (1 - _NEARBY)), math.ceil(now * (1 + _NEARBY))
+    lower, higher = map(int, nearby(now))
     higher = max(higher, now + (1 if rule.per else _FEWEST))
     sizes = sorted({round(now * multiple) for multiple in _MULTIPLES} | {lower, higher})
     costs = {}

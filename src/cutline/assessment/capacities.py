@@ -5,16 +5,20 @@ import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Floats
+from cutline.core.arrays import Floats, ratio
 from cutline.metrics.counts import Counts
 from cutline.metrics.sweep import best
 from cutline.rules.queue_run import Period
 
 #: Every capacity up to this is tried, and beyond it steps of about half a percent.
 _EVERY = 5_000
+#: The worth of a place is the slope over this share of the capacity, either way. Less would be
+#: more local, and rest on fewer rows.
+_NEARBY = 0.25
 
 
 @dataclass(frozen=True)
@@ -63,3 +67,15 @@ class Capacities:
             None if cheapest is not None and cheapest >= reach else cheapest,
             reach,
         )
+
+    @property
+    def slopes(self) -> Floats:
+        """What a case more a period saves near each size. The very next one's is mostly chance."""
+        low, high = (np.clip(ends, self.sizes[0], self.sizes[-1]) for ends in nearby(self.sizes))
+        fall = np.subtract(*np.interp([low, high], self.sizes, self.counts.cost))
+        return np.asarray(np.nan_to_num(ratio(fall, high - low)))
+
+
+def nearby(capacity: Any) -> tuple[Any, Any]:
+    """Return the capacities between which the worth of one more place is measured."""
+    return np.floor(capacity * (1 - _NEARBY)), np.ceil(capacity * (1 + _NEARBY))

@@ -46,9 +46,13 @@ def outcomes(sample: Sample, flagged: Floats, groups: Integers, size: int) -> Sl
     if np.asarray(flagged).dtype == bool:
         slots = counting.grouped(sample, 2 * groups + np.logical_not(flagged), 2 * size)
         return slots.map(lambda sums: sums.reshape(size, 2))
+    some = np.flatnonzero(flagged)
     hit, passed = (
-        counting.grouped(replace(sample, counts=sample.observations * share), groups, size)
-        for share in (flagged, 1.0 - flagged)
+        counting.grouped(replace(rows, counts=rows.observations * share), places, size)
+        for rows, share, places in (
+            (sample[some], flagged[some], groups[some]),
+            (sample, 1.0 - flagged, groups),
+        )
     )
     return hit.zip(passed, lambda left, right: np.stack([left, right], axis=-1))
 

@@ -164,6 +164,9 @@ class Assessment:
 
         def disputed(rows: Sample) -> Gaps:
             differs = 1.0 * own(rows) - others(seen_by_other(rows))
+            if rows.clusters is None:  # Only clusters need their other rows counted.
+                some = np.flatnonzero(differs != 0)
+                rows, differs = rows[some], differs[some]
             negative, positive = (
                 rows.cost("fp") - rows.cost("tn"),
                 rows.cost("tp") - rows.cost("fn"),

@@ -58,13 +58,13 @@ class QueueAssessment(Assessment):
 
     @property
     def row_flags(self) -> Callable[[Sample], Bools]:
-        if self.rule.by_entity:  # The rows are then all in one batch.
+        if self.rule.by_entity:  # Each batch then holds whole periods.
             return super().row_flags
         return partial(_may_be_checked, self.rule, self.shares)
 
     @cached_property
     def split(self) -> Slots:
-        return self.cases.total(partial(_checked_and_passed, self.shares))
+        return self.cases.by_blocks(partial(_checked_and_passed, self.shares), blocks=4)
 
     @cached_property
     def counts(self) -> Counts:
@@ -108,8 +108,8 @@ class QueueAssessment(Assessment):
 
     @property
     def units(self) -> Mapping[str, Keys]:
-        if self.rule.by_entity:  # The rows are then all in one batch.
-            return {**super().units, "entity": lambda cases: cases.groups["entity"].codes}
+        if self.rule.by_entity:
+            return {**super().units, "entity": _entity_keys}
         return {**super().units, PERIOD: partial(_period_keys, self.rule)}
 
     def spread_against(
@@ -123,6 +123,11 @@ class QueueAssessment(Assessment):
             return Spread(math.nan, 0)
         unit = 1 if measure == "cost" else max(float(self.counts.positives), 1e-100)
         return Spread(len(gaps) * float(np.var(gaps, ddof=1)) / unit**2, len(gaps) - 1)
+
+
+def _entity_keys(cases: Sample) -> Integers:
+    entities = cases.groups["entity"]
+    return np.asarray(entities.keys)[entities.codes]
 
 
 def _period_keys(rule: Capacity, cases: Sample) -> Integers:

@@ -60,7 +60,8 @@ class Variation:
 
 def variation(cases: Source, shares: Shares, units: Mapping[str, Keys]) -> Variation:
     """Sum up all the rows, in one pass."""
-    return cases.by_blocks(partial(Variation.of, shares=shares, units=units))
+    step = partial(Variation.of, shares=shares, units=units)
+    return cases.by_blocks(step, blocks=8 if units else 1)  # The clusters' sums may be large.
 
 
 def own_clusters(rows: Sample) -> Any:

@@ -175,11 +175,11 @@ def _by_lookup(sample: Sample, cuts: Floats) -> Counted:
 def _by_sorting(sample: Sample, cuts: Floats) -> Tally:
     def with_numpy(label: bool) -> Floats:
         scores = np.sort(sample.scores[sample.labels == label]).astype(np.float64, copy=False)
-        edges = np.full(2 * len(cuts) + 3, len(scores))
+        edges = np.full(2 * len(cuts) + 3, len(scores), np.float64)
         edges[1:-2:2] = scores.searchsorted(cuts, "right")
         edges[2:-1:2] = scores.searchsorted(cuts, "left")
         edges[-2:] = 0
-        return np.ascontiguousarray(-np.diff(edges).reshape(-1, 2).T, dtype=np.float64)
+        return np.ascontiguousarray((edges[:-1] - edges[1:]).reshape(-1, 2).T, dtype=np.float64)
 
     def with_kernels(label: bool) -> Floats:
         from cutline.core import kernels

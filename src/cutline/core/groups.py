@@ -10,9 +10,6 @@ import numpy as np
 from cutline.core import threads
 from cutline.core.arrays import Integers, Rows
 
-#: Integers that span more than this are sorted, and not looked up in a table.
-_WIDEST = 20_000_000
-
 
 @dataclass(frozen=True)
 class Groups:
@@ -20,9 +17,11 @@ class Groups:
 
     codes: Integers
     names: Sequence[Any]
+    #: For names that were read from a column, a number for each that is the same in every batch.
+    keys: Integers | None = None
 
     def __getitem__(self, rows: Rows) -> "Groups":
-        return Groups(self.codes[rows], self.names)
+        return Groups(self.codes[rows], self.names, self.keys)
 
     def members(self) -> dict[Any, Rows]:
         """Return the rows of each group that has any."""
@@ -60,12 +59,11 @@ class Groups:
         return order
 
 
-def coded(numbers: Integers) -> tuple[list[int], Integers]:
+def coded(numbers: Integers) -> tuple[Integers, Integers]:
     """Return the distinct integers in order, and each row's position among them."""
-    first, last = (int(numbers.min()), int(numbers.max())) if len(numbers) else (0, _WIDEST)
-    if last - first >= _WIDEST:
-        values, places = np.unique(numbers, return_inverse=True)
-        return values.tolist(), places
+    first, last = (int(numbers.min()), int(numbers.max())) if len(numbers) else (0, 1)
+    if last - first > 4 * len(numbers):  # A table of them would be mostly empty.
+        return np.unique(numbers, return_inverse=True)
     present, codes = np.zeros(last - first + 1, dtype=bool), np.empty(len(numbers), np.int32)
     threads.over_blocks(lambda block: present.put(numbers[block] - first, True), len(numbers))
     positions = np.cumsum(present, dtype=np.int32) - 1
@@ -73,4 +71,4 @@ def coded(numbers: Integers) -> tuple[list[int], Integers]:
         lambda block: positions.take(numbers[block] - first, out=codes[block], mode="clip"),
         len(numbers),
     )
-    return (np.flatnonzero(present) + first).tolist(), codes
+    return np.flatnonzero(present) + first, codes

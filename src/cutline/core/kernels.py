@@ -193,3 +193,21 @@ def merge(ascending: Floats, cuts: Floats, sums: Floats) -> None:
         row -= reached
         i += not reached
     sums[size - 1] = row + 1
+
+
+@_compiled
+def area_sums(
+    hits: Floats, above: Floats, tied: Floats, tp: float, fp: float, negatives: float
+) -> tuple[float, float, float]:
+    """Return the parts of the three areas, from each cut's positives, gap and tied negatives.
+
+    `tp` and `fp` are flagged before the first gap. This is `metrics.areas` in one loop.
+    """
+    pairs = at_cuts = just_above = 0.0
+    for i in range(len(hits)):
+        fp += above[i]
+        just_above += hits[i] * (tp / (tp + fp) if tp + fp else 1.0)
+        pairs += hits[i] * (negatives - fp - tied[i] / 2)
+        tp, fp = tp + hits[i], fp + tied[i]
+        at_cuts += hits[i] * (tp / (tp + fp) if tp + fp else 1.0)
+    return pairs, at_cuts, (at_cuts + just_above) / 2

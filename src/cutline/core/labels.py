@@ -5,17 +5,24 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
+from functools import lru_cache
 
 from cutline.core.errors import InputError, counted, listing, option, quote
 
 #: The pairs that need no help, the positive first. A boolean is the same label as 1 or 0.
 _PAIRS = (("1", "0"), ("1", "-1"), ("yes", "no"), ("y", "n"))
+_POSITIVES = {positive for positive, _ in _PAIRS}
 _BOOLEANS = {"true": "1", "false": "0"}
 
 
 def _key(label: object) -> str:
     """Return the one spelling of a label, whatever its case, spaces or number format."""
-    text = unicodedata.normalize("NFC", str(label)).strip().casefold()
+    return _spelling(str(label))
+
+
+@lru_cache(maxsize=256)
+def _spelling(label: str) -> str:
+    text = unicodedata.normalize("NFC", label).strip().casefold()
     try:
         return str(Decimal(text).normalize() + 0)
     except (InvalidOperation, ArithmeticError):
@@ -58,10 +65,12 @@ class LabelRule:
         if self.positive or self.negative:
             key = _key(label)
             return key in self.positive if self.positive else key not in self.negative
-        return any(_key(label) == positive for positive, _ in _PAIRS)
+        return _key(label) in _POSITIVES
 
     def check(self, counts: Mapping[object, int], column: str) -> None:
         """Refuse labels that this rule cannot split into two classes beyond doubt."""
+        if not (self.positive or self.negative) and {*map(_key, counts)} <= {*_PAIRS[0]}:
+            return
         totals: Counter[str] = Counter()
         shown: dict[str, object] = {}
         for label, rows in sorted(counts.items(), key=lambda item: (-item[1], str(item[0]))):

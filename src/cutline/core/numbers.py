@@ -17,7 +17,7 @@ def amount(value: float | None) -> str:
     if abs(value) < 0.995 or abs(value) >= 1e15:
         return f"{value + 0.0:.3g}"
     # At half a cent, the order of a sum must not decide the last digit.
-    return f"{round(value, 6):,.2f}".removesuffix(".00")
+    return f"{round(float(value), 6):,.2f}".removesuffix(".00")
 
 
 def rough(value: float) -> str:

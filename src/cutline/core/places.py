@@ -1,7 +1,5 @@
 """Where each row's score lies among some descending cuts."""
 
-import sys
-
 import numpy as np
 
 from cutline.core import threads
@@ -30,9 +28,8 @@ def next_below(cuts: Floats, scores: Floats) -> Floats:
 
 
 def _has_kernel(cuts: Floats, scores: Floats) -> bool:
-    """Whether the scores repay importing Numba or, if it is imported, building its table."""
-    loaded = "cutline.core.kernels" in sys.modules
-    return len(scores) >= threads.LARGE or (loaded and len(scores) > 4096 + len(cuts))
+    """Whether the scores repay the kernel's table of the cuts."""
+    return threads.has_kernels(len(scores)) and len(scores) >= len(cuts)
 
 
 def _by_kernel(cuts: Floats, scores: Floats, per_cut: int, tied: int) -> Integers:

@@ -50,11 +50,13 @@ class Sample:
 
     def __getitem__(self, rows: Rows) -> "Sample":
         def pick(column: Any) -> Any:
-            if isinstance(column, Mapping):
-                return {name: pick(each) for name, each in column.items()}
-            return column if column is None or column is self.costs else column[rows]
+            if column is None or column is self.costs:
+                return column
+            if isinstance(column, dict):
+                return {name: each[rows] for name, each in column.items()}
+            return column[rows]
 
-        return Sample(*(pick(getattr(self, name)) for name in self.__dataclass_fields__))
+        return Sample(*[pick(getattr(self, name)) for name in self.__dataclass_fields__])
 
     @property
     def prices(self) -> Prices:
@@ -200,7 +202,7 @@ class Sample:
 
     def where(self, test: Callable[[slice], Bools]) -> Integers:
         """Return the positions of the rows that pass `test`, which is given a block at a time."""
-        found = over_blocks(lambda block: np.flatnonzero(test(block)) + block.start, len(self))
+        found = over_blocks(lambda block: test(block).nonzero()[0] + block.start, len(self))
         return np.concatenate(found)
 
     def between(self, low: float, high: float) -> "Sample":

@@ -10,6 +10,7 @@ from typing import TypeVar
 from cutline.core import threads
 from cutline.core.errors import InputError
 from cutline.core.sample import Sample
+from cutline.core.times import Per
 
 T = TypeVar("T")
 K = TypeVar("K")
@@ -34,14 +35,18 @@ class Source(ABC):
     def collect(self, purpose: str) -> Sample:
         """Return all the rows at once, or refuse, naming the `purpose` that needs them."""
 
+    def in_whole_periods(self, per: Per | None, purpose: str) -> "Source":
+        """Return the rows in batches that split no period or, with no `per`, in one."""
+        return InMemory(self.collect(purpose))
+
     def total(self, step: Step[T]) -> T:
         """Apply `step` to every batch and add up the results, in one pass."""
         add: Merge[T] = operator.add
         return self.fold(step, add)
 
-    def by_blocks(self, step: Step[T], merge: Merge[T] = operator.add) -> T:
-        """Fold a step whose results are small over blocks that stay in cache, on every core."""
-        return self.fold(partial(_by_blocks, step, merge), merge)
+    def by_blocks(self, step: Step[T], merge: Merge[T] = operator.add, blocks: int = 1) -> T:
+        """Fold so many blocks of rows at a time, on every core. One block stays in cache."""
+        return self.fold(partial(_by_blocks, step, merge, blocks), merge)
 
     def map(self, change: Step[Sample]) -> "Source":
         """Return the source with each batch changed."""
@@ -82,9 +87,9 @@ class _Mapped(Source):
 
 
 class _Rowwise(_Mapped):
-    def by_blocks(self, step: Step[T], merge: Merge[T] = operator.add) -> T:
+    def by_blocks(self, step: Step[T], merge: Merge[T] = operator.add, blocks: int = 1) -> T:
         change = self.change
-        return self.source.by_blocks(lambda sample: step(change(sample)), merge)
+        return self.source.by_blocks(lambda sample: step(change(sample)), merge, blocks)
 
 
 class Joined(Source):
@@ -96,17 +101,22 @@ class Joined(Source):
     def fold(self, step: Step[T], merge: Merge[T]) -> T:
         return reduce(merge, map(step, self.batches), self.source.fold(step, merge))
 
-    def by_blocks(self, step: Step[T], merge: Merge[T] = operator.add) -> T:
-        return reduce(merge, map(step, self.batches), self.source.by_blocks(step, merge))
+    def by_blocks(self, step: Step[T], merge: Merge[T] = operator.add, blocks: int = 1) -> T:
+        return reduce(merge, map(step, self.batches), self.source.by_blocks(step, merge, blocks))
 
     def collect(self, purpose: str) -> Sample:
         raise NotImplementedError(purpose)
 
 
-def _by_blocks(step: Step[T], merge: Merge[T], rows: Sample) -> T:
-    if len(rows) <= threads.BLOCK:
+def _by_blocks(step: Step[T], merge: Merge[T], blocks: int, rows: Sample) -> T:
+    if len(rows) <= blocks * threads.BLOCK:
         return step(rows)
-    return reduce(merge, threads.over_blocks(lambda block: step(rows[block]), len(rows)))
+
+    def work(share: list[slice]) -> T:
+        runs = (share[at : at + blocks] for at in range(0, len(share), blocks))
+        return reduce(merge, (step(rows[run[0].start : run[-1].stop]) for run in runs))
+
+    return reduce(merge, threads.in_threads(work, threads.shares(len(rows)), len(rows)))
 
 
 def by_key(merge: Merge[T]) -> Merge[dict[K, T]]:

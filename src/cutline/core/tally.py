@@ -10,6 +10,7 @@ import numpy as np
 
 from cutline.core.arrays import Floats, Integers, above, running, union
 from cutline.core.costs import Prices
+from cutline.core.threads import in_threads
 
 #: One class's sums, a value for each slot. "rows" is always there. "weight" is there for weighted
 #: rows, and an outcome such as "fn" where its cost varies by row. Each of those comes with its sum
@@ -176,8 +177,13 @@ class Tally:
             skipped = np.where(starts < ends, np.add.reduceat(ties, runs)[::2], 0)
             return np.add.reduceat(gaps, starts) + skipped
 
-        ties = self.ties.map(lambda sums: sums[ends])
-        return Tally(self.cuts[kept], self.gaps.zip(self.ties, pooled), ties)
+        def side(sums: tuple[Sums, Sums]) -> Sums:
+            return {name: pooled(gaps, sums[1][name]) for name, gaps in sums[0].items()}
+
+        sides = (self.gaps.positive, self.ties.positive), (self.gaps.negative, self.ties.negative)
+        positive, negative = in_threads(side, sides, len(self.cuts))
+        gaps = Slots(positive, negative, self.gaps.prices)
+        return Tally(self.cuts[kept], gaps, self.ties.map(lambda sums: sums[ends]))
 
     def stretch(self, start: int, stop: int) -> "Tally":
         """Keep a run of neighbouring cuts. The rows above and below it join its outer gaps."""

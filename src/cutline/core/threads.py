@@ -5,6 +5,7 @@ between callers, or to lose in a `fork`.
 """
 
 import os
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -35,6 +36,11 @@ def thread_count() -> int:
     return os.cpu_count() or 1
 
 
+def has_kernels(size: int) -> bool:
+    """Whether so much work repays importing Numba, or that is imported and the work not tiny."""
+    return size >= LARGE or (size > 4096 and "cutline.core.kernels" in sys.modules)
+
+
 def in_threads(work: Callable[[T], R], items: Sequence[T], rows: int) -> list[R]:
     """Map `work` over `items`, in threads if the `rows` that they cover repay starting them."""
     workers = min(thread_count(), len(items)) if rows > 2 * BLOCK else 1
@@ -58,5 +64,7 @@ def shares(rows: int) -> list[list[slice]]:
 
 def over_blocks(work: Callable[[slice], R], rows: int) -> list[R]:
     """Map `work` over the blocks of `rows` rows, and return its results in order."""
+    if rows <= BLOCK:
+        return [work(slice(0, rows))]
     results = in_threads(lambda share: [work(block) for block in share], shares(rows), rows)
     return [result for share in results for result in share]

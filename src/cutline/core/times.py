@@ -51,23 +51,26 @@ class Times:
         return self._periods[per]
 
     def _whole_days(self, per: Span) -> Groups:
-        days, codes = coded(self.wall.view(np.int64) // (24 * _HOUR))
-        starts = [_start(_EPOCH.date() + datetime.timedelta(day), per) for day in days]
-        names = sorted(set(starts))
-        if len(names) < len(starts):
-            codes = np.searchsorted(np.array(names), np.array(starts)).astype(np.int32)[codes]
-        return Groups(codes, names)
+        if per == "day":
+            days, codes = coded(self.wall.view(np.int64) // (24 * _HOUR))
+            return Groups(codes, [_EPOCH.date() + datetime.timedelta(day) for day in days.tolist()])
+        by_day = self.periods("day")
+        starts = [_start(day, per) for day in by_day.names]
+        places = {start: place for place, start in enumerate(dict.fromkeys(starts))}
+        return Groups(np.array([places[s] for s in starts], np.int32).take(by_day.codes), [*places])
 
     def _hours(self) -> Groups:
         micros = self.wall.view(np.int64)
         if self.utc is None:
             hours, codes = coded(micros // _HOUR)
-            return Groups(codes, [_EPOCH + datetime.timedelta(hours=hour) for hour in hours])
+            return Groups(
+                codes, [_EPOCH + datetime.timedelta(hours=hour) for hour in hours.tolist()]
+            )
         offsets = micros - self.utc.view(np.int64)
         minutes, codes = coded((micros - micros % _HOUR - offsets) // 60_000_000)
         ahead = np.zeros(len(minutes), dtype=np.int64)
         ahead[codes] = offsets
-        return Groups(codes, list(map(_zoned, minutes, ahead.tolist())))
+        return Groups(codes, list(map(_zoned, minutes.tolist(), ahead.tolist())))
 
 
 def periods_between(first: datetime.date, last: datetime.date, per: Span) -> int:

@@ -15,7 +15,6 @@ from cutline.fitting.goal import Goal
 from cutline.fitting.guarantee import BinomialCounts
 from cutline.fitting.limits import all_of
 from cutline.fitting.smoothing import Smoother, Stakes
-from cutline.metrics import resample
 from cutline.metrics.bins import Bins
 from cutline.metrics.registry import METRICS
 from cutline.metrics.scored import ScoredData
@@ -173,18 +172,16 @@ class Choice:
     @cached_property
     def _other_cuts(self) -> list[float]:
         """The smoothed optimum and the highest score, each infinite if it is no candidate."""
-        goal, depths = self.goal, [0.0, 0.0]
+        goal, alerts, highest = self.goal, 0.0, math.inf
         if goal.smoothed and self.break_even is None:
             alerts = self.smoother.break_even(self._stakes, float(self._cheapest.counts.alerts))
-            depths[0] = resample.snapped(self.data.tally, alerts)
         if "min_precision" in goal.limits or goal.maximize == "precision":
             # Flagging nothing has no precision, so the least that can be flagged is a candidate.
-            depths[1] = math.ulp(1) * self.data.rows
-        smoothed, highest = self.data.cuts_at(*depths)
-        return [
-            self.break_even if goal.smoothed and self.break_even is not None else smoothed,
-            highest,
-        ]
+            # Asked together, both take one pass.
+            highest = self.data.top_k(math.ulp(1) * self.data.rows, alerts)[0].cut
+        if goal.smoothed and self.break_even is not None:
+            return [self.break_even, highest]
+        return [*self.data.cuts_at(alerts), highest]
 
     @cached_property
     def _file_errors(self) -> tuple[Floats, Floats]:

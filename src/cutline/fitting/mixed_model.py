@@ -6,11 +6,11 @@ each segment. Each penalty is estimated from the data (empirical Bayes), by the 
 """
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.core.arrays import Floats
+from cutline.core.arrays import Floats, Integers
 
 # `benchmarks/actions.py` measures the regret that these constants give.
 
@@ -44,39 +44,62 @@ def _fit(successes: Floats, failures: Floats, x: Floats, *, curved: bool) -> tup
     """Return the log odds, and their log likelihood."""
     from scipy.special import expit, log_expit
 
-    design, blocks = _design(x, len(successes), curved=curved)
-    own, trials = design[: successes.size], (successes + failures).ravel()
+    design = _Design.of(x, len(successes), curved=curved)
+    blocks, trials = design.blocks, successes + failures
     variances = np.array([1e4, _START, _START, _START])
-    coefficients = np.zeros(design.shape[1])
-    eta = np.log((successes.ravel() + 0.1) / (failures.ravel() + 0.1)).clip(-8, 8)
+    coefficients = np.zeros(len(blocks))
+    eta = np.log((successes + 0.1) / (failures + 0.1)).clip(-8, 8)
     for _ in range(_ROUNDS if curved else _ROUNDS // 4):
         chance = expit(eta)
         weights = trials * chance * (1 - chance)
-        information = (own.T @ own.multiply(weights[:, None])).toarray()
+        information = design.information(weights)
         covariance = np.linalg.inv(information + np.diag(1 / variances[blocks]))
-        step = covariance @ (own.T @ (weights * eta + successes.ravel() - trials * chance))
+        step = covariance @ design.totals(weights * eta + successes - trials * chance)
         coefficients += (step - coefficients) / max(np.abs(step - coefficients).max() / 5, 1)
-        eta = own @ coefficients
+        eta = design.log_odds(coefficients)[:-1]
         freedom = np.bincount(blocks, np.einsum("ij,ji->i", covariance, information), 4)
         squares = np.bincount(blocks, coefficients**2, 4)
         variances[1:] = (squares / np.maximum(freedom, 1e-9))[1:].clip(_LEAST, _MOST)
-    likelihood = successes.ravel() @ log_expit(eta) + failures.ravel() @ log_expit(-eta)
-    return (design @ coefficients).reshape(-1, len(x)), float(likelihood)
+    likelihood = np.sum(successes * log_expit(eta) + failures * log_expit(-eta))
+    return design.log_odds(coefficients), float(likelihood)
 
 
-def _design(x: Floats, segments: int, *, curved: bool) -> tuple[Any, "np.ndarray"]:
-    """Return the sparse design, and each column's block: line, spline, offsets or slopes."""
-    from scipy import sparse
+@dataclass(frozen=True)
+class _Design:
+    """The terms of each bin: those that all segments share, and each one's offset and slope."""
 
-    each = sparse.eye_array(segments + 1, segments)
-    knots = np.linspace(-2, 2, _KNOTS) if curved else np.empty(0)
-    hinges = np.maximum((x[:, None] - knots) * np.where(knots < 0, -1, 1), 0)
-    common = np.ones((segments + 1, 1))
-    parts = [
-        sparse.kron(common, np.stack([np.ones(len(x)), x], axis=1)),
-        sparse.kron(common, hinges),
-        sparse.kron(each, np.ones((len(x), 1))),
-        sparse.kron(each, x[:, None] if curved else np.zeros((len(x), 1))),
-    ]
-    blocks = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
-    return sparse.hstack(parts, format="csr"), blocks
+    common: Floats
+    own: Floats
+    #: Each coefficient's block: line, spline, offsets or slopes.
+    blocks: Integers
+
+    @classmethod
+    def of(cls, x: Floats, segments: int, *, curved: bool) -> "_Design":
+        knots = np.linspace(-2, 2, _KNOTS) if curved else np.empty(0)
+        hinges = np.maximum((x[:, None] - knots) * np.where(knots < 0, -1, 1), 0)
+        return cls(
+            np.column_stack([np.ones(len(x)), x, hinges]),
+            np.array([np.ones(len(x)), x * curved]),
+            np.repeat(np.arange(4), [2, len(knots), segments, segments]),
+        )
+
+    def log_odds(self, coefficients: Floats) -> Floats:
+        """Return X·b by segment and bin, with a last row for no segment."""
+        shared, each = np.split(coefficients, [self.common.shape[1]])
+        apart = np.vstack([each.reshape(2, -1).T @ self.own, np.zeros(len(self.common))])
+        return np.asarray(self.common @ shared + apart)
+
+    def totals(self, values: Floats) -> Floats:
+        """Return X'·v, for a value in each segment and bin."""
+        return np.append(values.sum(axis=0) @ self.common, self.own @ values.T)
+
+    def information(self, weights: Floats) -> Floats:
+        """Return X'·W·X. Two segments share no bin, so their own terms never meet."""
+        size, segments = self.common.shape[1], len(weights)
+        matrix = np.zeros((len(self.blocks), len(self.blocks)))
+        matrix[:size, :size] = self.common.T * weights.sum(axis=0) @ self.common
+        matrix[size:, :size] = (weights * self.own[:, None] @ self.common).reshape(-1, size)
+        matrix[:size, size:] = matrix[size:, :size].T
+        places = size + np.arange(2 * segments).reshape(2, -1)
+        matrix[places[:, None], places] = self.own[:, None] * self.own @ weights.T
+        return matrix

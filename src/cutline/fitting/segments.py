@@ -8,7 +8,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from cutline.core import counting
+from cutline.core import counting, threads
 from cutline.core.arrays import Floats, running, union
 from cutline.core.direction import Direction
 from cutline.core.errors import InfeasibleError, InputError, option
@@ -25,6 +25,7 @@ from cutline.fitting.rankings import RankingFit, fit_ranking, ranked
 from cutline.fitting.segment_search import best_cuts
 from cutline.fitting.smoothing import Stakes, units
 from cutline.fitting.threshold import ThresholdFit, fit_threshold
+from cutline.metrics.bins import even_cuts
 from cutline.metrics.curve import spread
 from cutline.metrics.resample import normal_shares
 from cutline.metrics.scored import ScoredData
@@ -83,8 +84,10 @@ def _shrunk_cuts(
     """Rank the rows of all segments by a model's odds that a flag pays, and cut that once."""
     from scipy.optimize import isotonic_regression
 
-    ranks = normal_shares(rows.rows, _OF_ROWS) * rows.rows
-    quantiles = rows.cuts_at(*ranks)
+    if sum(rows.observed) > threads.BLOCK:  # Near enough, with no pass over the rows.
+        quantiles = even_cuts(rows.tallied, _OF_ROWS).tolist()
+    else:
+        quantiles = rows.cuts_at(*normal_shares(rows.rows, _OF_ROWS) * rows.rows)
     cuts = union(spread(rows.tally.cuts, _OF_POSITIVES), quantiles, [rows.sweep.lowest])
     cuts = cuts[np.isfinite(cuts)]
     source = rows.source.map(partial(pooled, cuts=cuts, role=ROLE))

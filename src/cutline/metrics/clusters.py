@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.core.arrays import Floats, Integers, ratio
+from cutline.core.arrays import Floats, Integers, ratio, sums_by
+from cutline.core.groups import coded
 from cutline.core.tally import Slots, channels
 from cutline.metrics.levels import t_score, z_score
 from cutline.metrics.resample import moments
@@ -33,18 +34,19 @@ class ClusterSums:
     @classmethod
     def of(cls, keys: Integers, summed: Callable[[Integers, int], Floats]) -> "ClusterSums":
         """Sum a batch, given each row's cluster and a way to sum rows into so many places."""
-        own, places = np.unique(keys, return_inverse=True)
-        if pooled := len(own) > MOST_CLUSTERS:
-            own, places = np.unique(keys % MOST_CLUSTERS, return_inverse=True)
+        if pooled := int(np.count_nonzero(np.diff(np.sort(keys)))) >= MOST_CLUSTERS:
+            keys = keys % MOST_CLUSTERS
+        own, places = coded(keys)
         return cls(own, summed(places, len(own)), pooled)
 
     def __add__(self, other: "ClusterSums") -> "ClusterSums":
         keys, pooled = np.concatenate([self.keys, other.keys]), self.pooled or other.pooled
 
         def summed(places: Integers, size: int) -> Floats:
-            sums = np.zeros((size, *self.sums.shape[1:]))
-            np.add.at(sums, places, np.concatenate([self.sums, other.sums]))
-            return sums
+            table = np.concatenate([self.sums, other.sums])
+            columns = table.reshape(len(table), math.prod(table.shape[1:])).T
+            sums = np.column_stack([sums_by(places, column, size) for column in columns])
+            return sums.reshape(size, *table.shape[1:])
 
         both = ClusterSums.of(keys % MOST_CLUSTERS if pooled else keys, summed)
         return ClusterSums(both.keys, both.sums, pooled or both.pooled)

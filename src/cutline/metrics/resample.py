@@ -30,15 +30,6 @@ def binned(tally: Tally, bins: int) -> Slots:
     return slots.map(lambda sums: np.diff(np.interp(places, positions, running(sums)))[kept])
 
 
-def snapped(tally: Tally, alerts: float) -> float:
-    """Return the nearest number of alerts that splits no tie."""
-    step, _ = tally.reaching(alerts)
-    slots = tally.stretch(step - 1, step + 1).slots
-    reached = running(slots.weight)
-    place = _places(slots, reached, np.array([alerts]))[0]
-    return float(np.interp(place, np.arange(len(reached)), reached))
-
-
 def _places(slots: Slots, reached: Floats, alerts: Floats) -> Floats:
     """Return how many slots make up so many alerts: to the nearest row in a gap of negatives."""
     slot = np.clip(np.searchsorted(reached, alerts) - 1, 0, len(slots) - 1)

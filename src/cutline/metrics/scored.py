@@ -20,9 +20,11 @@ from cutline.core.source import Source, Step
 from cutline.core.tallied import TalliedSource
 from cutline.core.tally import Slots, Tally
 from cutline.metrics import resample, thresholds
+from cutline.metrics.areas import AREAS
 from cutline.metrics.bins import Bins, ClusteredBins, even_cuts
 from cutline.metrics.clusters import FEW_CLUSTERS, ClusterSums
 from cutline.metrics.completeness import Completeness
+from cutline.metrics.counts import sweep
 from cutline.metrics.curve import Curve, curve
 from cutline.metrics.intervals import Resampling, split_at
 from cutline.metrics.sweep import Point, Sweep
@@ -197,7 +199,7 @@ class ScoredData:
         return top_k(self.tallied, ks)
 
     def cuts_at(self, *depths: float) -> list[float]:
-        """Return the cut that flags each number of rows, or on a long tally very nearly that."""
+        """Return the cut that comes nearest to flagging each number of rows."""
         return cuts_at(self.tallied, depths)
 
     def curve(self, keep: Iterable[float] = ()) -> Curve:
@@ -249,7 +251,7 @@ class ScoredData:
                 f"There are no {lacking}s, so the measures that need them are undefined. "
                 "Counts and costs still hold."
             )
-        elif (auc := self.area("roc_auc")) < _REVERSED_AUC:
+        elif (auc := self._rough_auc) < _REVERSED_AUC:
             cure = "Leave out" if self.direction.lower_is_positive else "If low scores are bad, add"
             cure += f" {option('lower_is_positive', True)}"
             if self.origin.costs and self.origin.costs.classes != TWO_CLASSES:
@@ -260,6 +262,12 @@ class ScoredData:
                 f"{cure}."
             )
         return notes
+
+    @property
+    def _rough_auc(self) -> float:
+        """ROC-AUC with the rows in each gap of the outline taken as tied."""
+        slots = self.tally.outline.slots
+        return float(AREAS["roc_auc"](sweep(slots), slots))
 
     def _counted(self, cuts: Sequence[float]) -> Tally:
         return self.tallied.count([cut for cut in cuts if np.isfinite(cut)])

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from cutline.core import threads
 from cutline.core.arrays import Bools, Floats, above
-from cutline.core.tally import HIDDEN, Tally
-from cutline.core.threads import over_blocks
+from cutline.core.tally import HIDDEN, Tally, weight
 from cutline.metrics import counts as counting
 from cutline.metrics.areas import AREAS
 from cutline.metrics.counts import Counts
@@ -21,6 +22,8 @@ Search = Callable[[Counts], "np.ndarray"]
 
 #: Values closer than this share of their scale differ by rounding alone, and count as equal.
 ROUNDING = 1e-12
+#: The areas of a long tally are summed in so many runs, for the cores to share.
+_RUNS = 16
 
 
 class Point(NamedTuple):
@@ -54,7 +57,8 @@ class Sweep:
     @cached_property
     def ends(self) -> Counts:
         """The counts from flagging nothing and from flagging everything."""
-        return self.outline.counts[[0, -1]]
+        counts = self.outline.counts
+        return counts[:: len(counts.tp) - 1]
 
     @property
     def outline(self) -> "Sweep":
@@ -122,13 +126,37 @@ class Sweep:
 
     @cached_property
     def _areas(self) -> dict[str, float]:
-        parts = self._in_stretches(
-            lambda part, counts: [area.part(counts, part.ties) for area in AREAS.values()],
-            0,
-            len(self.cuts),
-        )
+        if self.tally.total.rows[0] >= threads.LARGE and HIDDEN not in self.tally.ties.positive:
+            parts = self._area_parts_by_kernel()
+        else:
+            parts = self._in_stretches(
+                lambda part, counts: [area.part(counts, part.ties) for area in AREAS.values()],
+                0,
+                len(self.cuts),
+            )
         sums = zip(AREAS.items(), np.sum(parts, axis=0), strict=True)
         return {name: float(area.of(total, self.ends)) for (name, area), total in sums}
+
+    def _area_parts_by_kernel(self) -> list[Any]:
+        from cutline.core import kernels
+
+        tally, counts = self.tally, self.outline.counts
+        starts = np.append(0, tally.landmarks + 1)
+        columns = (
+            weight(tally.ties.positive),
+            weight(tally.gaps.negative),
+            weight(tally.ties.negative),
+        )
+
+        def run(ends: tuple[int, int]) -> Any:
+            own, before = slice(*starts[list(ends)]), counts[ends[0]]
+            hits, gaps, tied = (sums[own] for sums in columns)
+            return kernels.area_sums(
+                hits, gaps, tied, float(before.tp), float(before.fp), counts.tn[0]
+            )
+
+        runs = pairwise(np.linspace(0, len(starts) - 1, _RUNS + 1).astype(int).tolist())
+        return threads.in_threads(run, list(runs), len(self.cuts))
 
     def _contested(self, search: Search) -> tuple[int, int]:
         """Return the run of cuts that may beat the best of the outline, by branch and bound.
@@ -157,7 +185,7 @@ class Sweep:
             part = self.tally.stretch(start + block.start, start + block.stop)
             return work(part, counting.sweep(part.steps))
 
-        return over_blocks(run, stop - start)
+        return threads.over_blocks(run, stop - start)
 
 
 def best(counts: Counts, measure: str, where: Bools | None = None) -> "np.ndarray":

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.core.arrays import Floats
+from cutline.core.arrays import Floats, running
 from cutline.core.tallied import TalliedSource
 from cutline.core.tally import Tally, weight
 from cutline.metrics.counts import Counts, sweep
@@ -18,6 +18,11 @@ _NEAR = 0.001
 
 def top_k(tallied: TalliedSource, ks: Sequence[float]) -> list["Taken"]:
     """Return the top k for each k, with one more pass at most to find the k-th scores."""
+    return list(map(_within, _near(tallied, ks), ks))
+
+
+def _near(tallied: TalliedSource, ks: Sequence[float]) -> list[Tally]:
+    """Return for each k a small tally of all the rows, with a cut at the k-th score."""
     tally, rows = tallied.tally, tallied.tally.total.weight[0]
     steps: list[int] = []
     depths: dict[int, float] = {}
@@ -28,21 +33,20 @@ def top_k(tallied: TalliedSource, ks: Sequence[float]) -> list["Taken"]:
         if 0 < (depth := min(k, rows) - higher) <= gap + ROUNDING * k and gap:
             depths[step] = max(depth, depths.get(step, 0))
     opened = tallied.open(depths)
-    return [
-        _within(_around(tally, step, opened.get(step)), k)
-        for k, step in zip(ks, steps, strict=True)
-    ]
+    return [_around(tally, step, opened.get(step)) for step in steps]
 
 
 def cuts_at(tallied: TalliedSource, depths: Sequence[float]) -> list[float]:
-    """Return the last score of each top k, or on a long tally a decisive score that is as good."""
+    """Return the cut that comes nearest to flagging so many rows, or one that is as good."""
     tally, found = tallied.tally, {depth: math.inf for depth in depths if not depth}
     for depth in depths if tally.is_long else ():
         step, higher = tally.reaching(depth)
         if step and depth - higher <= _NEAR * depth:
             found[depth] = float(tally.cuts[step - 1])
     rest = [depth for depth in depths if depth not in found]
-    found |= {depth: top.cut for depth, top in zip(rest, top_k(tallied, rest), strict=True)}
+    for depth, near in zip(rest, _near(tallied, rest), strict=True):
+        misses = np.abs(running(near.steps.weight)[:-1] - depth)
+        found[depth] = float(np.append(math.inf, near.cuts)[misses.argmin()])
     return [found[depth] for depth in depths]
 
 

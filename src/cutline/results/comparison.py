@@ -162,7 +162,7 @@ def _model(contender: Contender, alerts: float, folds: tuple[Fold, ...], measure
     return Model(
         **{area: data.area(area) for area in AREAS},
         min_cost=cheapest and operating_point(cheapest, data),
-        point=outcome_of(rule.assessment) if rule else None,
+        point=outcome_of(rule.assessment, rule.counts) if rule else None,
         expected_cost=rule.estimate("cost") if rule and data.prices else None,
         at_equal_alerts=top_k_point(contender.top, alerts, data.direction),
         context=Context(data),

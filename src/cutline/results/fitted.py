@@ -66,7 +66,7 @@ class FittedAnswer(Answer):
     @property
     def outcome(self) -> OperatingPoint:
         """What the rule does on these rows."""
-        return outcome_of(self._expectation.assessment)
+        return outcome_of(self._expectation.assessment, self._expectation.counts)
 
     @property
     def forecast_cost(self) -> Estimate | None:

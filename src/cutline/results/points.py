@@ -121,10 +121,12 @@ def operating_point(point: Point, data: ScoredData) -> OperatingPoint:
     return point_of(OperatingPoint, point.counts.at_risk(data.risk(threshold)), threshold)
 
 
-def outcome_of(assessment: Assessment) -> OperatingPoint:
-    """Return what a rule does on some rows."""
+def outcome_of(assessment: Assessment, counts: Counts | None = None) -> OperatingPoint:
+    """Return what a rule does on some rows. Its `counts` may be known from a tally."""
     kind = Total if assessment.rule.needs.per else OperatingPoint
-    return point_of(kind, assessment.counts.at_risk(assessment.risk), assessment.threshold)
+    return point_of(
+        kind, (counts or assessment.counts).at_risk(assessment.risk), assessment.threshold
+    )
 
 
 def without_labels(point: P) -> P:

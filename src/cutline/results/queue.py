@@ -37,7 +37,7 @@ _MOST_JSON_ROWS = 1_000
 
 @dataclass(frozen=True)
 class Alternative:
-    """The queue at one capacity: its totals, and what one more case a period would save in all."""
+    """The queue at one capacity: its totals, and about what a case more a period would save."""
 
     rule: Capacity
     total: OperatingPoint
@@ -86,15 +86,17 @@ class Queue(FittedAnswer):
     def alternatives(self) -> Mapping[int, Alternative]:
         """The queue at each capacity of `capacity_table` that a team could have."""
         names = [each.name for each in fields(Total) if each.name != "threshold"]
-        rows = zip(self.capacity_table.iter_rows(named=True), self.capacities.offered, strict=True)
+        table = self.capacities
+        slopes = table.slopes.tolist() if table.counts.prices else [None] * len(table.sizes)
+        rows = zip(self.capacity_table.iter_rows(named=True), table.offered, slopes, strict=True)
         return {
             row["capacity"]: Alternative(
                 replace(self.rule, capacities=moved(self.rule.capacities, row["capacity"])),
                 Total(threshold=math.nan, **{name: row[name] for name in names}),
                 max(round(float(offered) - row["alerts"], 9), 0),
-                row["next_saving"],
+                slope,
             )
-            for row, offered in rows
+            for row, offered, slope in rows
             if row["capacity"]
         }
 

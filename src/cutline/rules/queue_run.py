@@ -91,7 +91,7 @@ class QueueRun:
 def _shares(cases: Sample, per: Per, last: Mapping[datetime.date, tuple[float, float]]) -> Floats:
     periods = cases.periods(per)
     known = np.array([last.get(start, (np.inf, 0)) for start in periods.names]).reshape(-1, 2)
-    cut, share = known[periods.codes].T
+    cut, share = (column.take(periods.codes) for column in known.T)
     return flag_shares(cases.scores, cut, share)
 
 

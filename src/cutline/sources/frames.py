@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from cutline.core.errors import InputError, unknown_column
 from cutline.core.origin import Origin
 from cutline.sources.columns import Column, check_pairing, from_polars, is_from, is_spark, to_column
 from cutline.sources.fields import Field, ReadOptions, Wanted
+from cutline.sources.groups import by_distinct
 from cutline.sources.validation import Validator, kind_of
 
 
@@ -88,10 +90,15 @@ def converted(
         if not (is_plain and isinstance(column, np.ndarray)):
             import polars as pl
 
-            from cutline.sources.files.columns import Parser
+            from cutline.sources.files.columns import Parser, at_position
 
             cells = {role: pl.Series(column)}
-            parser = Parser.of({role: field}, ReadOptions.among(origin.options)).surveyed([cells])
+            parser = Parser.of({role: field}, ReadOptions.among(origin.options))
+            if field.kind == "text":
+                convert = partial(parser.converters[role].convert_alone, place=at_position)
+                columns[role] = by_distinct(cells[role], convert)
+                continue
+            parser = parser.surveyed([cells])
             columns[role] = from_polars(parser.convert(cells)[role])
             notes += parser.notes
     return columns, notes

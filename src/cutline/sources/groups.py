@@ -29,29 +29,35 @@ def named_groups(texts: "pl.Series") -> Groups:
     """Group rows by their text, in order of name: as numbers if all the names are whole numbers."""
     import polars as pl
 
+    if _are_whole(texts):
+        numbers, codes = coded(texts.cast(pl.Int64).to_numpy())
+        names = pl.Series(numbers).cast(pl.String)
+        return Groups(codes, names.to_list(), hashed(names))
     if not isinstance(texts.dtype, pl.Enum):
         texts = texts.cast(pl.Enum(texts.unique().drop_nulls()))
     names = cast(pl.Enum, texts.dtype).categories.alias("name")
     codes = texts.to_physical().cast(pl.Int32).fill_null(len(names)).to_numpy()
     if texts.has_nulls():
         names = pl.concat([names, pl.Series([""])])
-    numbers = names.cast(pl.Int128, strict=False).alias("number")
-    keys = [names] if numbers.has_nulls() else [numbers, names]
+    whole = names.cast(pl.Int128, strict=False).alias("number")
+    keys = [names] if whole.has_nulls() else [whole, names]
     ordered = pl.DataFrame(keys).with_row_index().sort([key.name for key in keys])
     places = np.argsort(ordered["index"].to_numpy()).astype(np.int32)
-    return Groups(places[codes], ordered["name"].to_list())
+    return Groups(places.take(codes), ordered["name"].to_list(), hashed(ordered["name"]))
 
 
 def by_distinct(cells: "pl.Series", convert: Callable[["pl.Series"], "pl.Series"]) -> "pl.Series":
-    """Convert a column to names by converting each of its distinct values once."""
+    """Convert each distinct value of a column to a name. Whole numbers are names as they are."""
     import polars as pl
 
     if cells.dtype == pl.String:
         cells = cells.cast(pl.Enum(cells.unique().drop_nulls()))
-    is_whole = cells.dtype in (pl.Int8, pl.Int16, pl.Int32, pl.Int64) and not cells.has_nulls()
-    if not (is_whole or cells.dtype in (pl.Categorical, pl.Enum)):
-        return convert(cells)
-    values, codes = coded(cells.to_physical().cast(pl.Int64).fill_null(-1).to_numpy())
+    if cells.dtype not in (pl.Categorical, pl.Enum):
+        return cells if _are_whole(cells) else convert(cells)
+    keys = cells.to_physical()
+    values, codes = coded(
+        (keys.cast(pl.Int64).fill_null(-1) if keys.has_nulls() else keys).to_numpy()
+    )
     examples = np.empty(len(values), dtype=np.uint32)
     examples[codes] = np.arange(len(codes), dtype=np.uint32)
     names = convert(cells.gather(examples))
@@ -71,3 +77,9 @@ def near_twins(names: Sequence[str]) -> list[str]:
 def hashed(texts: "pl.Series") -> Integers:
     """Return a number for each text that is the same in every batch, and as good as random."""
     return np.asarray(texts.cast(str).hash().to_numpy() >> 1, dtype=np.int64)
+
+
+def _are_whole(cells: "pl.Series") -> bool:
+    import polars as pl
+
+    return cells.dtype in (pl.Int8, pl.Int16, pl.Int32, pl.Int64) and not cells.has_nulls()

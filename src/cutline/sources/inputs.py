@@ -16,6 +16,7 @@ from cutline.core.labels import LabelRule
 from cutline.core.money import Money
 from cutline.core.origin import Origin
 from cutline.core.source import InMemory, Source
+from cutline.core.times import Per
 from cutline.sources.batched import BATCH_ROWS, columns_of
 from cutline.sources.clocks import check_timezone
 from cutline.sources.columns import Column, is_from, is_spark
@@ -92,11 +93,12 @@ def load(
     timezone: str | None = None,
     *,
     usual: Mapping[str, str] | None = None,
+    per: Per | None = None,
 ) -> LoadedRows:
     """Open the rows.
 
     `given` holds each role's values or column name, or `None` if it has none. The columns in
-    `usual` fill other roles, where the table has them.
+    `usual` fill other roles, where the table has them. An entity is one case in each `per`.
     """
     check_keywords(inputs)
     check_timezone(timezone)
@@ -149,10 +151,15 @@ def load(
     loaded = _open(data, roles, wanted, validator, origin)
     marking = replace(validator, marks_unlabelled=True)
     source = loaded.source if prevalence is None else restated(loaded.source, prevalence)
-    if "entity" in roles:  # One case may lie in several batches.
-        source = InMemory(source.collect(option("entity")))
+
+    def by_case(rows: Source) -> Source:
+        """The rows of one case must be in one batch."""
+        return rows.in_whole_periods(per, option("entity")) if "entity" in roles else rows
+
     return replace(
-        loaded, source=source, unlabelled=lambda: _open(data, roles, wanted, marking, origin).source
+        loaded,
+        source=by_case(source),
+        unlabelled=lambda: by_case(_open(data, roles, wanted, marking, origin).source),
     )
 
 

@@ -48,10 +48,11 @@ def _few(counts: dict[Any, int]) -> dict[object, int]:
 
 def _two_numbers(column: NDArray[Any], rule: LabelRule) -> Labels | None:
     """Read the usual case at the speed of memory: one positive value and one negative."""
-    seen = np.unique(column[:: len(column) // 4096 + 1]).tolist()
+    some = column[:: len(column) // 4096 + 1]
+    seen = [some.min().item(), some.max().item()] if len(some) else []
     positives = [value for value in seen if rule.is_positive(value)] or [1]
     negatives = [value for value in seen if not rule.is_positive(value)] or [0]
-    if len(seen) > 2 or not rule.is_positive(positives[0]) or rule.is_positive(negatives[0]):
+    if not rule.is_positive(positives[0]) or rule.is_positive(negatives[0]):
         return None
     yes, no = column.dtype.type(positives[0]), column.dtype.type(negatives[0])
     as_given = column.dtype == bool and bool(yes)
@@ -64,7 +65,7 @@ def _two_numbers(column: NDArray[Any], rule: LabelRule) -> Labels | None:
         hits = np.count_nonzero(np.equal(column[block], yes, out=positive[block]))
         return hits, np.count_nonzero(column[block] == no)
 
-    totals = np.sum(over_blocks(work, len(column)), axis=0).tolist()
+    totals = [int(sum(each)) for each in zip(*over_blocks(work, len(column)), strict=True)]
     if sum(totals) < len(column):
         return None
     counts = zip((yes.item(), no.item()), totals, strict=True)

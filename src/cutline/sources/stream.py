@@ -1,13 +1,24 @@
 """Rows that are too many to hold, read a batch at a time."""
 
+import operator
+import shutil
+import tempfile
+import weakref
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
-from functools import reduce
-from typing import TYPE_CHECKING, TypeVar
+from functools import cached_property, partial, reduce
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
 
 from cutline.core.sample import Sample
-from cutline.core.source import Merge
+from cutline.core.source import Merge, Source, Step, by_key, changed_rows
+from cutline.core.times import Per
+from cutline.sources import batched
 from cutline.sources.batched import Batched, columns_of
+from cutline.sources.clocks import read_times
 from cutline.sources.validation import Locate, Validator
 
 if TYPE_CHECKING:
@@ -37,6 +48,11 @@ class Stream(Batched):
         frames = watcher.get()(self._frames(), self._passes, self.report.rows or self._size)
         return reduce(merge, map(step, frames))
 
+    def in_whole_periods(self, per: Per | None, purpose: str) -> Source:
+        if per is None:
+            return super().in_whole_periods(per, purpose)
+        return _Regrouped(self, per)
+
     def collect(self, purpose: str) -> Sample:
         import polars as pl
 
@@ -44,3 +60,54 @@ class Stream(Batched):
         sample, self.report = self.validator.prepare(columns_of(frame))
         self.validator.accept(self.report, self._locate)
         return sample
+
+
+class _Regrouped(Source):
+    """A stream that is copied to temporary files, so that each batch holds whole periods."""
+
+    def __init__(self, stream: Stream, per: Per) -> None:
+        self._stream, self._per, self.most_cuts = stream, per, stream.most_cuts
+
+    def fold(self, step: Step[T], merge: Merge[T]) -> T:
+        return reduce(merge, (step(self._read(files)) for files in self._batches))
+
+    def collect(self, purpose: str) -> Sample:
+        return self._stream.collect(purpose)
+
+    def _read(self, files: list[Path]) -> Sample:
+        import polars as pl
+
+        frame = pl.concat(
+            [pl.read_ipc(file.read_bytes()) for file in files], how="vertical_relaxed"
+        )
+        return self._stream.validator.prepare(columns_of(frame))[0]
+
+    @cached_property
+    def _batches(self) -> list[list[Path]]:
+        """The files of each batch. Rows with no time, which are to be dropped, are left out."""
+        sizes = self._stream.fold(partial(_period_sizes, per=self._per), by_key(operator.add))
+        starts = sorted(sizes)
+        passed = np.cumsum([0, *(sizes[start] for start in starts)])
+        batch_of = dict(zip(starts, passed // batched.BATCH_ROWS, strict=False))
+        folder = Path(tempfile.mkdtemp(prefix="cutline-"))
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        files: dict[int, list[Path]] = defaultdict(list)
+
+        def copy(frame: "pl.DataFrame") -> int:
+            times = read_times(frame["time"], self._stream.validator.timezone)
+            timed = np.flatnonzero(~np.isnat(times.wall))
+            periods = times[timed].periods(self._per)
+            homes = np.array([batch_of.get(start, 0) for start in periods.names])[periods.codes]
+            for batch in np.unique(homes).tolist():
+                files[batch].append(folder / f"{batch}-{len(files[batch])}.arrow")
+                frame[timed[homes == batch]].write_ipc(files[batch][-1], compression="lz4")
+            return frame.height
+
+        if self._stream.reduce(copy, operator.add) != self._stream.report.rows:
+            raise changed_rows()
+        return [files[batch] for batch in sorted(files)]
+
+
+def _period_sizes(rows: Sample, per: Per) -> dict[Any, int]:
+    periods = rows.periods(per)
+    return dict(zip(periods.names, periods.sizes.tolist(), strict=True))

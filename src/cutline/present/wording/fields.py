@@ -36,7 +36,7 @@ def field_sections(answer: Shown, point: OperatingPoint | None) -> list[Section]
     return [section for name in answer.shown for section in fields[name]()]
 
 
-def yearly_sentences(year: Yearly | None, money: Money) -> list[str]:
+def yearly_sentences(year: Yearly | None, money: Money, against: str = "") -> list[str]:
     """Say what the cost and the saving come to in a year."""
     if year is None:
         return []
@@ -44,6 +44,7 @@ def yearly_sentences(year: Yearly | None, money: Money) -> list[str]:
     text = f"a cost of {write(year.cost.value)} ({ranged(year.cost, write)})"
     if year.saving:
         text += f" and a saving of {write(year.saving.value)} ({ranged(year.saving, write)})"
+        text += against
     return [f"A year at the pace of these {counted(round(year.days), 'day')} comes to {text}."]
 
 

@@ -45,8 +45,9 @@ def span(queue: Queue) -> str:
 
 def next_check(queue: Queue, saving: float) -> str:
     """Say what one more case in each period is worth."""
-    write, per, periods = writers(queue.context)[1], queue.rule.per, len(queue.sweeps)
-    effect = f"save {write(saving)}" if saving >= 0 else f"add {write(-saving)} to the cost"
+    write, per, periods = queue.context.money.rough, queue.rule.per, len(queue.sweeps)
+    about = f"about {write(abs(saving))}"
+    effect = f"add {about} to the cost" if saving < 0 else f"save {about if saving else 'nothing'}"
     each = f": {write(abs(saving) / periods)} each {per}" if periods > 1 and saving else ""
     return f"One more check each {per} would {effect} over {span(queue)}{each}."
 

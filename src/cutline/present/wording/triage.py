@@ -14,7 +14,7 @@ from cutline.results.triage import Triage
 def sections(triage: Triage) -> list[Section]:
     """Return the rule and its future, then what fewer actions or more places would do."""
     opening = [f"{headline(triage)}.", outlook(triage), *savings(triage), *unused(triage)]
-    opening += yearly_sentences(triage.yearly, triage.context.money)
+    opening += yearly_sentences(triage.yearly, triage.context.money, " against two actions")
     return [
         Section(None, [*opening, _actions(triage), *_remarks(triage)]),
         labels_section(triage.labels),
