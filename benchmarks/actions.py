@@ -1,4 +1,4 @@
-"""Simulate `triage` and `decide(per_segment=...)` with known truth, and time them.
+"""Simulate `triage` and `decide(per_segment=...)` with known truth.
 
 Usage: python benchmarks/actions.py [RUNS [SEED]]
 """
@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 from scipy.special import expit, softmax
-from timing import COSTS, race, rows
+from timing import COSTS
 
 import cutline
 
@@ -131,29 +131,7 @@ def simulate(name, runs, seed):
     return f"{name:24} {', '.join(means)}"
 
 
-def speed():
-    labels, scores = rows(10_000_000)
-    rng = np.random.default_rng(1)
-    data = {"y": labels, "s": scores, "amount": rng.lognormal(4, 1, len(labels))}
-    segment = rng.choice(12, len(labels), p=SHARES)
-
-    def triage(**more):
-        return lambda: cutline.triage("y", "s", data=data, actions=PAYMENTS, **more)
-
-    contenders = {
-        "decide": lambda: cutline.decide("y", "s", data=data, costs=cutline.Costs("amount", 5)),
-        "bands": triage(),
-        "exact bands with a capacity": triage(exact=True, capacity={"review": 50_000}),
-        "expected loss": triage(rank_by="expected-loss"),
-        "12 segments": lambda: cutline.decide(labels, scores, costs=COSTS, per_segment=segment),
-    }
-    seconds, _ = race(contenders, 1)
-    for name, time in seconds.items():
-        print(f"10 million rows, {name}: {time:.1f} s, {time / seconds['decide']:.1f}x decide")
-
-
 if __name__ == "__main__":
     runs, seed = (int(word) for word in [*sys.argv[1:], *["200", "0"][len(sys.argv) - 1 :]])
     for name in TRIALS:
         print(simulate(name, runs, seed), flush=True)
-    speed()

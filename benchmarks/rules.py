@@ -7,9 +7,11 @@ import os
 import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import polars as pl
+from actions import PAYMENTS
 from timing import COSTS, extra_memory, race, rival_scores, rows
 
 import cutline
@@ -35,6 +37,7 @@ def year_of_rows(size):
             "rival": rival_scores(labels, scores),
             "t": np.datetime64("2025-01-01", "us") + seconds,
             "country": countries.gather(rng.integers(0, 12, size)),
+            "amount": rng.lognormal(4, 1, size),
             "card": rng.integers(0, size // 10, size),
         }
     )
@@ -75,6 +78,19 @@ def beside_decide():
         print(f"{name:16}{seconds[name]:6.2f} s {seconds[name] / seconds['decide']:5.1f}x decide")
 
 
+def with_row_costs():
+    frame, costs = year_of_rows(SIZE), cutline.Costs(fn="amount", fp=5)
+    triage = partial(cutline.triage, "y", "s", data=frame, actions=PAYMENTS)
+    contenders = {
+        "decide": partial(cutline.decide, "y", "s", data=frame, costs=costs),
+        "triage": triage,
+        "triage by expected loss": partial(triage, rank_by="expected-loss"),
+    }
+    seconds, _ = race(contenders, 1)
+    for name, taken in seconds.items():
+        print(f"{name}, row costs: {taken:.2f} s, {taken / seconds['decide']:.1f}x decide")
+
+
 def growth():
     for name in ("compare", "queue by entity"):
         environment = os.environ | {"MALLOC_MMAP_THRESHOLD_": "4000000"}
@@ -96,7 +112,7 @@ def growth_of(name):
     )
 
 
-PARTS = {part.__name__: part for part in (beside_decide, growth)}
+PARTS = {part.__name__: part for part in (beside_decide, with_row_costs, growth)}
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--growth-of"]:

@@ -10,6 +10,9 @@ from cutline.cli import app
 
 pytest.register_assert_rewrite("oracles")
 
+# No test's JVM lives long enough to repay the optimising compiler.
+os.environ.setdefault("SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+
 settings.register_profile(
     "seeded",
     derandomize=True,

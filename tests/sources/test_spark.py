@@ -74,6 +74,7 @@ def spark(tmp_path_factory, port):
             patch.setenv(name, value)
         settings = {
             "spark.ui.enabled": "false",
+            "spark.executor.extraJavaOptions": os.environ["SPARK_SUBMIT_OPTS"],
             "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
             "spark.connect.grpc.binding.address": "127.0.0.1",
             "spark.connect.grpc.binding.port": str(port),
@@ -145,6 +146,12 @@ def test_compare_and_entities_give_what_memory_gives(remote, local, monkeypatch)
     monkeypatch.setattr(source, "MOST_ROWS_COLLECTED", 2999)
     with pytest.raises(InputError, match="up to 2,999 rows"):
         answers(remote)
+
+
+def test_counts_and_clusters_give_what_memory_gives(remote, local):
+    terms = {"costs": Costs(100, 5), "counts": "w", "cluster": "at"}
+    found, wanted = (cutline.decide("y", "s", data=data, **terms) for data in (remote, local))
+    assert_alike(found.policy.to_dict(), wanted.policy.to_dict())
 
 
 def test_spark_connect_gives_what_memory_gives(connect, local, tmp_path):
