@@ -138,3 +138,42 @@ def test_contradictory_arguments_are_refused(policy):
         review(policy, 0.1, labels_complete=True)
     with pytest.raises(InputError, match="Say which rows were blocked"):
         review(policy, 0.1, blocked="country")
+
+
+def with_a_rival(rows):
+    noise = np.random.default_rng(5).normal(0, 2, len(rows))
+    return rows.with_columns(rival=pl.col("score").log() + noise)
+
+
+def test_rows_that_another_score_blocked_are_no_sample():
+    rows = with_a_rival(blocking(payments(2, months=6), 0.1, 0.2))
+    with pytest.raises(InsufficientEvidenceError, match="something other than this score"):
+        cutline.decide("fraud", "rival", data=rows, costs=COSTS, blocked="blocked")
+
+
+def test_a_threshold_that_moved_each_month_still_gives_a_sample():
+    rows = payments(2, months=6)
+    bars = np.array([0.05, 0.08, 0.1, 0.12, 0.2, 0.07])[rows["time"].dt.month().to_numpy() - 1]
+    found = decide(blocking(rows, pl.Series(bars), 0.2), blocked="blocked")
+    assert found.labels.estimated_positives == pytest.approx(rows["fraud"].sum(), rel=0.08)
+    assert found.labels.let_through < found.labels.blocked
+
+
+def test_models_are_compared_as_if_every_label_were_in():
+    rows = with_a_rival(payments(2, months=6))
+    hidden = blocking(export(rows, month_end(5)), 0.1, 0.3)
+    models = {"labels": "fraud", "scores": ["score", "rival"], "costs": COSTS}
+    true = cutline.compare(data=rows, **models).differences[0]
+    found = cutline.compare(data=hidden, blocked="blocked", **LATE, **models)
+    for name in ("cost", "roc_auc", "average_precision"):
+        said = getattr(found.differences[0], name)
+        assert said.low < getattr(true, name).value < said.high
+    assert found.leaders == ("score",)
+    assert "How complete are the labels?" in str(found)
+
+
+def test_a_sample_that_only_lacks_its_labels_is_waited_for(policy):
+    rows = blocking(export(MONTH, month_end(6, 4)), policy.threshold, 0.05)
+    patient = decide(export(payments(0, months=6), month_end(5)), **LATE).policy
+    (reason,) = cutline.review(patient, data=rows, blocked="blocked", as_of=month_end(6, 4)).reasons
+    assert "should hold enough as labels come" in reason

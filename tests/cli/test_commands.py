@@ -251,3 +251,25 @@ def test_an_interruption_leaves_no_traceback_and_no_file(tmp_path, number):
         _, errors = process.communicate(timeout=60)
     assert (process.returncode, b"Traceback" in errors) == (128 + number, False)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "flag", "cure"),
+    [
+        ("evaluate", "--blocked b", "use decide"),
+        ("backtest", "--by country", "Only evaluate, decide, queue, triage and review"),
+        ("queue", "--coarse", "Only evaluate and decide"),
+    ],
+)
+def test_a_flag_of_other_commands_is_refused_by_name(cli, command, flag, cure):
+    said = " ".join(cli(command, "rows.csv", flag, code=2).output.split())
+    assert f"{command} does not take {flag.split()[0]}." in said
+    assert cure in said
+    assert "No such option" in cli(command, "rows.csv --unheard-of", code=2).output
+
+
+def test_a_date_order_that_the_dates_rule_out_is_named(cli, tmp_path):
+    (tmp_path / "rows.csv").write_text("y,s,t\n1,0.9,03/04/2025\n0,0.1,25/04/2025\n")
+    words = "queue rows.csv --label y --score s --time t --capacity 1 --drop-missing"
+    assert "Try --date-order dmy" in cli(words, "--date-order mdy", code=2).output
+    assert "In the cost" not in cli(words, "--fn-cost s*2 --fp-cost 1 --sheet B", code=2).output

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from cutline.api.goals import GivenCapacity, goal_of, queue_form, refuse, threshold_form
+from cutline.api.labels import LabelInputs, load_labelled, with_evidence
 from cutline.api.loading import tally
 from cutline.assessment.by_fold import ROLE as FOLD
 from cutline.core import checks
@@ -18,7 +19,6 @@ from cutline.results import comparison
 from cutline.results.comparison import Comparison
 from cutline.rules.rankings import RankBy
 from cutline.sources.costs import by_action
-from cutline.sources.inputs import Inputs, load
 from cutline.sources.validation import OTHER_SCORE
 
 MOST_MODELS = 20
@@ -48,7 +48,7 @@ def compare(
     entity: Any = None,
     timezone: str | None = None,
     folds: Any = None,
-    **inputs: Unpack[Inputs],
+    **inputs: Unpack[LabelInputs],
 ) -> Comparison:
     """Compare two or more models on the same rows, each under the rule that it would run.
 
@@ -59,6 +59,8 @@ def compare(
             model's at its own threshold, or without costs the number of positives.
         rank_by, the limits, maximize, confidence, exact: As for `decide`.
         time, capacity, per, entity, timezone: Compare queues, as for `queue`.
+        label_time, as_of, label_delay, blocked: As for `decide`. Give first the model that was in
+            use, since what was checked or blocked goes by its score.
         folds: The fold of a cross-validation in which each row was scored.
 
     >>> c = compare([1, 0, 1, 0], {"old": [4, 3, 2, 1], "new": [4, 2, 3, 1]})
@@ -77,12 +79,13 @@ def compare(
         "entity": entity,
         FOLD: folds,
     }
-    loaded = load(roles, by_action(costs), inputs, timezone, per=per or "day")
+    loaded, terms = load_labelled(roles, by_action(costs), inputs, timezone, per=per or "day")
     form = (threshold_form if capacity is None else queue_form)(given, loaded.origin)
     source = loaded.source.map(
         lambda rows: replace(rows, other_scores={first: rows.scores, **rows.other_scores})
     )
-    tallied = {name: tally(replace(loaded, source=source.map(scored_by(name)))) for name in models}
+    rows = with_evidence(tally(replace(loaded, source=source)), terms)
+    tallied = {first: rows} | {n: rows.over(rows.source.map(scored_by(n))) for n in others}
     return comparison.compare(tallied, form, goal, alerts, checks.whole("seed", seed))
 
 
@@ -94,7 +97,9 @@ def _goal(given: Mapping[str, Any]) -> Goal | None:
         if given["time"] is None:
             raise InputError(f"A capacity is for each period. Give {option('time')}.")
         return Goal(exact=bool(given["exact"]))
-    refuse(given, ("time", "per", "entity", "timezone"), "without", "capacity")
+    refuse(given, ("per", "entity", "timezone"), "without", "capacity")
+    if all(given["inputs"].get(name) is None for name in ("label_time", "label_delay")):
+        refuse(given, ["time"], "without", "capacity")
     asked = any(given[name] is not None for name in (*of_a_threshold, "costs"))
     return goal_of(given) if asked or given["exact"] else None
 

@@ -120,6 +120,8 @@ def actions_form(given: Mapping[str, Any], origin: Origin) -> Rule:
             f"{option('per')} is the period of a capacity. "
             f"Give {option('capacity')} and {option('time')}."
         )
+    if given["time"] is None:
+        refuse(given, ["timezone"], "without", "time")
     actions = tuple(costs.actions)
     settings: dict[str, Any] = {
         "ranking": ByScore.for_rows(origin),

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import cutline
 from cutline.cli import flags
-from cutline.cli.flags import CostFlags, GoalFlags, InputFlags, OutputFlags, flag
+from cutline.cli.flags import CostFlags, GoalFlags, InputFlags, LabelFlags, OutputFlags, flag
 from cutline.cli.output import check_targets, show
 from cutline.core.times import Per
 
@@ -18,12 +18,13 @@ def compare(
     top_k: Annotated[float | None, flag("K", "Compare recall at this many alerts.")] = None,
     goal: GoalFlags,
     rank_by: flags.RankBy = "score",
-    time: Annotated[str | None, flag("COL", "The column of times, for a capacity.")] = None,
+    time: Annotated[str | None, flag("COL", "The times, for a capacity or late labels.")] = None,
     capacity: Annotated[str | None, flag("K", "Compare queues of so many cases a period.")] = None,
     per: Annotated[Per | None, flag("PERIOD", "hour, day (the default), week or month.")] = None,
     entity: flags.Entity = None,
     timezone: flags.Timezone = None,
     folds: Annotated[str | None, flag("COL", "The fold in which each row was scored.")] = None,
+    labels: LabelFlags,
     output: OutputFlags,
     reading: InputFlags,
     seed: flags.Seed = 0,
@@ -50,6 +51,7 @@ def compare(
         folds=folds,
         seed=seed,
         **vars(goal),
+        **vars(labels),
         **reading.inputs(file),
     )
     show(comparison, output)

@@ -4,6 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 from cutline.cli import flags
+from cutline.cli.refusals import not_taken
 
 #: In the order in which they are shown.
 _GROUPS = {
@@ -20,6 +21,16 @@ _OWN = "Options"
 
 class GroupedFlags(flags.OneColumnEach):
     """A command whose help lists its own flags first, and then each shared group."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except Exception as error:  # Typer does not export its class for an unknown option.
+            is_unknown = type(error).__name__ == "NoSuchOption"
+            flag, commands = vars(error).get("option_name", ""), ctx.parent.command.commands
+            if is_unknown and (message := not_taken(ctx.info_name, flag, commands)):
+                ctx.fail(message)
+            raise
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         sections: dict[str, list[Any]] = {name: [] for name in ("Arguments", _OWN, *_GROUPS)}

@@ -4,6 +4,7 @@ The method is that of DeLong, DeLong and Clarke-Pearson (1988), Biometrics 44:83
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -79,6 +80,9 @@ def _placed(cuts: Floats, by_slot_and_class: Floats, rows: Sample) -> Floats:
 
 
 def _sums(rows: Sample, values: Callable[[Sample], Floats]) -> tuple[Floats, ClusterSums | None]:
+    if rows.label_weights is not None:  # A known positive stands for the unknown ones like it.
+        boost = np.where(rows.labels, rows.label_weights, 1)
+        rows = replace(rows, weights=rows.unit_weights * boost)
     own, weights = values(rows), rows.row_weights
     squares = weights * rows.unit_weights
     terms = (weights, weights * own, squares, squares * own, squares * own**2)

@@ -13,6 +13,7 @@ from cutline.assessment.assess import expect
 from cutline.assessment.by_fold import Fold, by_fold
 from cutline.assessment.differences import Contender, Difference
 from cutline.assessment.expectation import Expectation
+from cutline.assessment.labels import censoring
 from cutline.core.errors import InfeasibleError, listing, quote
 from cutline.core.names import apart
 from cutline.core.result import INTERNAL, Result, plain, tidy
@@ -20,6 +21,7 @@ from cutline.fitting.choice import require_both_classes
 from cutline.fitting.fit import fit
 from cutline.fitting.goal import Goal
 from cutline.metrics.areas import AREAS
+from cutline.metrics.completeness import Completeness
 from cutline.metrics.estimate import Estimate
 from cutline.metrics.scored import ScoredData
 from cutline.results.answer import Answer
@@ -90,9 +92,15 @@ class Comparison(Answer):
             return f"{best} is first in {aim}, but not clearly ahead of {rivals}. {rest}"
         return f"{leaders} lead in {aim}, and this data cannot tell them apart. {rest}"
 
+    @property
+    def labels(self) -> Completeness | None:
+        """How complete the labels are, where they come late or never."""
+        return self.context.labels
+
     def to_dict(self) -> dict[str, Any]:
         """Return the comparison in strict JSON's types, as `--json` prints it."""
-        return {**plain(self.context.summary()), "verdict": self.verdict, **super().to_dict()}
+        more = plain({**self.context.summary(), "labels": self.labels})
+        return {**more, "verdict": self.verdict, **super().to_dict()}
 
 
 def compare(
@@ -137,7 +145,7 @@ def compare(
 
 def _notes(models: Mapping[str, ScoredData], titles: Mapping[str, str]) -> tuple[str, ...]:
     """Return each note once, with its model's name unless all the models share it."""
-    own = {name: data.notes for name, data in models.items()}
+    own = {name: [*data.notes, *censoring.hints(data)] for name, data in models.items()}
     named = (
         note if all(note in notes for notes in own.values()) else f"{quote(titles[name])}: {note}"
         for name in own

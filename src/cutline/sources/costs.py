@@ -29,6 +29,8 @@ def read_costs(
     """Return the matrix, and for each of its roles a column's name or the values given."""
     actions: dict[str, dict[str, CostExpression]] = {action: {} for action in given}
     roles = {}
+    if any(isinstance(cost, str) for row in given.values() for cost in row.values()):
+        is_column("")  # This may open a file, whose faults must not pass for a cost's.
     for action, row in given.items():
         for label, cost in row.items():
             try:

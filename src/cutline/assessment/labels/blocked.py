@@ -23,6 +23,8 @@ _CUTS = 400
 #: A stratum is split, or its rows are found unlike, at this many standard errors. Fewer would
 #: notice a smaller flaw in the sample, and more often find one that is not there.
 _DIFFERENT = 4.5
+#: Blocked rows are scattered if over this share of them lie among so many times their number.
+_FEW, _WIDE = 0.05, 1.5
 
 #: Gives the position of each row's action.
 Actions = Callable[[Sample], Integers]
@@ -69,7 +71,21 @@ class BlockedRows:
     @property
     def let_through(self) -> float:
         """The rows that stand for them."""
-        return float(self.sums[_WEIGHT, 0] @ (self.sums[_ROWS, 1] > 0))
+        passed, blocked = self.sums[_ROWS]
+        shares = np.nan_to_num(ratio(blocked, passed + blocked))
+        return float(self.sums[_WEIGHT, 0] @ (shares > shares.max() / 10))
+
+    @property
+    def scattered(self) -> float:
+        """The blocked rows that lie thinly among many others, if they are more than a few.
+
+        A threshold that moved leaves a narrow band partly blocked. Another model leaves a wide one.
+        """
+        passed, blocked = self.sums[_ROWS]
+        shares = np.nan_to_num(ratio(blocked, passed + blocked))
+        thin = (blocked > 0) & (shares < shares.max() / 2)
+        is_wide = passed @ thin > _WIDE * blocked.sum()
+        return float(blocked @ thin) if is_wide and blocked @ thin > _FEW * blocked.sum() else 0.0
 
     @property
     def mostly_blocked(self) -> tuple[float, float, float]:

@@ -96,7 +96,7 @@ def completed(
         count = len(rule.needs.actions) if rule else 1
         rows = BlockedRows.of(data.source, held.row_actions if held else None, count)
         weighers.append(rows.weights)
-        unsound = doubts.blocked_doubts(rows, status.complete, promise)
+        unsound = doubts.blocked_doubts(rows, status.complete, late, promise)
         status = replace(
             status,
             blocked=tidy(rows.blocked),

@@ -122,8 +122,18 @@ def too_few_positives(known: float, complete: float, late: LateLabels | None) ->
     return f"{text} That takes about {math.ceil(FEW_POSITIVES / max(known, 1))} times these rows."
 
 
-def blocked_doubts(rows: BlockedRows, complete: float, promise: Promise | None) -> list[str]:
+def blocked_doubts(
+    rows: BlockedRows, complete: float, late: LateLabels | None, promise: Promise | None
+) -> list[str]:
     """Say why the rows that were let through cannot stand for those that were blocked."""
+    if rows.scattered:
+        return [
+            f"{rough(rows.scattered)} of the {rough(rows.blocked)} blocked rows lie scattered "
+            "among rows that were not, so something other than this score blocked them, and the "
+            "rest are no random sample of them. Use the score that did, or give it first to "
+            "compare. Or leave the blocked rows out, and weigh up those that were let through "
+            f"with {option('weights')}."
+        ]
     concerned, passed, positives = rows.mostly_blocked
     rate = positives / passed if passed else 0.0
     if promise:
@@ -135,9 +145,12 @@ def blocked_doubts(rows: BlockedRows, complete: float, promise: Promise | None) 
             sample = f"next to none like {rough(rows.unrepresented)} of them was let through"
         elif passed:
             sample = f"the {passed:,.0f} let through hold only {counted(positives, 'positive')}"
+        cure = _holdout(concerned or rows.blocked, rate / (complete if late else 1), promise)
+        if late and passed < needed and (enough := 1.1 * complete * needed / max(passed, 1)) < 0.95:
+            cure = f"They should hold enough as labels come: {when_complete(late, enough)}"
         return [
             f"{counted(rows.blocked, 'row was', 'rows were')} blocked and {sample}, so what they "
-            f"would have been is unknown. {_holdout(concerned or rows.blocked, rate, promise)}"
+            f"would have been is unknown. {cure}"
         ]
     if rows.differ_in_cost:
         cure = (

@@ -13,7 +13,8 @@ def calibration_section(calibration: Calibration | None) -> Section:
     blocks: list[str | Table] = []
     if given and not fitted:
         blocks.append(
-            f"Yes, so they are used as they are. The Brier score is {brier(given.brier)[0]}."
+            "Yes: no gap below is both large and beyond chance, so they are used as they are. "
+            f"The Brier score is {brier(given.brier)[0]}."
         )
     elif fitted:
         *earlier, after = brier(*(each.brier for each in (given, fitted) if each))

@@ -11,6 +11,7 @@ from cutline.core.numbers import amount, share
 from cutline.metrics.estimate import Estimate, ranged
 from cutline.present.document import Section, Table
 from cutline.present.wording import points
+from cutline.present.wording.labels import labels_section
 from cutline.present.wording.names import NAMES, writer
 from cutline.results.comparison import Comparison, Model
 
@@ -40,6 +41,7 @@ def sections(comparison: Comparison) -> list[Section]:
     opening = [headline(comparison), *margin(comparison)]
     return [
         Section(None, [*opening, Table(["", *titles.values()], rows), *remarks]),
+        labels_section(comparison.labels),
         _by_fold(comparison, titles),
         *(_difference(comparison, pair, recall, titles) for pair in shown),
     ]

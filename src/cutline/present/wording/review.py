@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from cutline.assessment.change import CAUSES
 from cutline.assessment.periods import YOUNG
 from cutline.assessment.verdict import LimitCheck
+from cutline.core.errors import option, quote
 from cutline.core.money import Money
 from cutline.core.numbers import percent, rough, share, typed
 from cutline.fitting.limits import LIMITS
@@ -78,6 +79,8 @@ def grounds(review: Review) -> list[str]:
     lines = [f"No limit is clearly broken, and {_why_keep(review)}."]
     if review.alarms and review.saving:
         lines.append("No other threshold mends what the alarms say.")
+        if any(quote(each.segment) in " ".join(review.alarms) for each in review.segments):
+            lines.append(f"One for each segment might: try {option('per_segment')}.")
     return lines
 
 
@@ -161,12 +164,11 @@ def cause_sentence(review: Review) -> str:
 
     if not (causes := review.clear_causes):
         return "Nothing clearly changed."
-    largest = f"The largest part, {part(causes[0])}"
     if causes[0] != "volume":
-        return largest
+        return f"The largest part, {part(causes[0])}"
     if len(causes) > 1:
-        return f"{largest} The next, {part(causes[1])}"
-    return f"{largest} No other part is both large and clear."
+        return f"The number of rows aside, the largest part, {part(causes[1])}"
+    return "The number of rows aside, no part is both large and clear."
 
 
 def _promised(review: Review) -> Section:

@@ -1,6 +1,7 @@
 """What thresholds by segment say."""
 
 from cutline.core.numbers import rough, share
+from cutline.fitting.sensitivity import ABOUT_AS_GOOD
 from cutline.metrics.estimate import ranged
 from cutline.present.document import Section, Table
 from cutline.present.wording import decision, points
@@ -47,6 +48,8 @@ def worth(answer: SegmentedDecision, text: points.Thresholds) -> str:
         return f"Yes. {figure} against one threshold of {text[answer.threshold]}."
     if saving.high < 0:
         return f"No: one threshold of {text[answer.threshold]} does as well or better. {figure}."
+    if saving.value > ABOUT_AS_GOOD * abs(getattr(answer.point, measure)):
+        return f"Perhaps, but these rows are too few to be sure. {figure}."
     return (
         f"No: one threshold of {text[answer.threshold]} does as well, as far as these rows can "
         f"tell, and is simpler. {figure}."

@@ -198,6 +198,13 @@ def _refuse_unclear(
             "times with a zone and times without one",
             "Give every time its offset, or none.",
         )
+    if order and facts[other := "mdy" if order == "dmy" else "dmy"] and not facts[order]:
+        month = _whole("second" if order == "dmy" else "first")
+        refuse(
+            _is_open() & (month > 12),
+            f"dates that cannot be read as {order}",
+            f"Try {option('date_order', other)}.",
+        )
     if order is None and bool(facts["dmy"]) == bool(facts["mdy"]):
         refuse(
             _is_open() & (_whole("first") != _whole("second")),
