@@ -20,9 +20,10 @@ from cutline.cli import (
     review,
     triage,
 )
-from cutline.cli.flags import expanded
 from cutline.cli.help import GroupedFlags
-from cutline.cli.output import BAD_INPUT, guarded, tell
+from cutline.cli.output import tell
+from cutline.cli.parsing import expanded
+from cutline.cli.running import BAD_INPUT, guarded
 
 app = typer.Typer(
     add_completion=False,

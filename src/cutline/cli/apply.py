@@ -7,7 +7,8 @@ import cutline
 from cutline.api.apply import apply_to_file
 from cutline.cli import flags
 from cutline.cli.flags import CostFlags, FileFlags, flag
-from cutline.cli.output import check_targets, print_result
+from cutline.cli.output import print_result
+from cutline.cli.targets import check_targets
 from cutline.core.errors import InputError
 from cutline.policy.reading import given_costs
 
@@ -18,12 +19,12 @@ def apply(
     file: flags.File,
     output: Annotated[Path, flag("OUT", "The file to write: CSV, TSV, Parquet or xlsx.")],
     score: flags.OtherScore = None,
-    time: Annotated[str | None, flag("COL", "The column of times, if not the policy's.")] = None,
+    time: flags.OtherTime = None,
     entity: flags.Entity = None,
     segment: flags.Segment = None,
     costs: CostFlags,
     actions: flags.Actions = None,
-    live: Annotated[bool, flag(None, "Use a fixed cut-off in place of a queue.", "--live")] = False,
+    live: flags.Live = False,
     keep_formulas: Annotated[
         bool,
         flag(None, "Leave CSV text that a spreadsheet would run unchanged.", "--keep-formulas"),

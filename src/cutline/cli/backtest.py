@@ -5,7 +5,8 @@ from typing import Annotated
 import cutline
 from cutline.cli import flags
 from cutline.cli.flags import CostFlags, GoalFlags, InputFlags, LabelFlags, OutputFlags, flag
-from cutline.cli.output import check_targets, show
+from cutline.cli.output import show_answer
+from cutline.cli.targets import check_targets
 from cutline.core.times import Per, Span
 from cutline.rules.rankings import RankBy
 
@@ -65,4 +66,4 @@ def backtest(
         **vars(labels),
         **reading.inputs(file),
     )
-    show(answer, output)
+    show_answer(answer, output)

@@ -5,8 +5,8 @@ from typing import Annotated
 import cutline
 from cutline.cli import flags
 from cutline.cli.flags import CostFlags, GoalFlags, InputFlags, OutputFlags, flag
-from cutline.cli.output import check_targets, show
-from cutline.core.times import Per
+from cutline.cli.output import show_answer
+from cutline.cli.targets import check_targets
 
 
 def compare(
@@ -20,7 +20,7 @@ def compare(
     rank_by: flags.RankBy = "score",
     time: Annotated[str | None, flag("COL", "The column of times, for a capacity.")] = None,
     capacity: Annotated[str | None, flag("K", "Compare queues of so many cases a period.")] = None,
-    per: Annotated[Per | None, flag("PERIOD", "hour, day (the default), week or month.")] = None,
+    per: flags.OptionalPeriod = None,
     entity: flags.Entity = None,
     timezone: flags.Timezone = None,
     folds: Annotated[str | None, flag("COL", "The fold in which each row was scored.")] = None,
@@ -52,4 +52,4 @@ def compare(
         **vars(goal),
         **reading.inputs(file),
     )
-    show(comparison, output)
+    show_answer(comparison, output)

@@ -13,8 +13,8 @@ from cutline.cli.flags import (
     SaveFlags,
     flag,
 )
-from cutline.cli.output import check_targets
-from cutline.cli.output import show as show_answer
+from cutline.cli.output import show_answer
+from cutline.cli.targets import check_targets
 
 
 def decide(

@@ -7,10 +7,13 @@ from typing import Annotated
 import cutline
 from cutline.cli import flags
 from cutline.cli.flags import OutputFlags, flag
-from cutline.cli.output import check_targets, show
+from cutline.cli.output import show_answer
+from cutline.cli.targets import check_targets
 from cutline.present.document import Section
 from cutline.present.terminal import layout
 from cutline.present.wording.points import thresholds_of
+
+_MIN_PRECISION = 0.5
 
 
 def demo(
@@ -32,17 +35,18 @@ def demo(
             "score",
             data=path,
             costs=cutline.Costs(fn=100, fp=5),
-            min_precision=0.5,
+            min_precision=_MIN_PRECISION,
             min_recall=0.7,
             top_k=30,
         )
-    show(evaluation, OutputFlags(report, json))
+    show_answer(evaluation, OutputFlags(report, json))
     if not json:
         print(f"\n{layout(_afterword(evaluation))}", flush=True)
 
 
 def _afterword(evaluation: cutline.Evaluation) -> list[Section]:
-    at_floor = evaluation.table().filter(evaluation.table()["precision"] >= 0.5)["threshold"][-1]
+    table = evaluation.table()
+    at_floor = table.filter(table["precision"] >= _MIN_PRECISION)["threshold"][-1]
     lowest = thresholds_of(evaluation.context, [at_floor])[at_floor]
     tie = (
         f"A threshold as low as {lowest} also meets the precision floor, but it has the same "

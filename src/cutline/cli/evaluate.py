@@ -6,8 +6,8 @@ from typing import Annotated
 import cutline
 from cutline.cli import flags
 from cutline.cli.flags import CostFlags, InputFlags, OutputFlags, flag
-from cutline.cli.output import check_targets
-from cutline.cli.output import show as show_answer
+from cutline.cli.output import show_answer
+from cutline.cli.targets import check_targets
 from cutline.core.errors import InputError
 
 

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 import cutline
 from cutline.cli import flags
 from cutline.cli.flags import CostFlags, flag
-from cutline.cli.output import check_targets, tell
+from cutline.cli.output import tell
+from cutline.cli.targets import check_targets
 from cutline.core.atomic import replacing
 from cutline.core.errors import InputError
 from cutline.policy.live import live_notes
@@ -23,7 +24,7 @@ def export(
     test_rows: Annotated[
         Path | None, flag("OUT", "Write rows at every boundary, with the decision wanted.")
     ] = None,
-    live: Annotated[bool, flag(None, "Use a fixed cut-off in place of a queue.", "--live")] = False,
+    live: flags.Live = False,
     tie_break: Annotated[
         str | None, flag("COL", "At a capacity, the row with the lower value of this wins a tie.")
     ] = None,
@@ -31,7 +32,7 @@ def export(
         bool, flag(None, "The times are already in the policy's zone.", "--local-times")
     ] = False,
     score: flags.OtherScore = None,
-    time: Annotated[str | None, flag("COL", "The column of times, if not the policy's.")] = None,
+    time: flags.OtherTime = None,
     entity: flags.Entity = None,
     segment: flags.Segment = None,
     costs: CostFlags,

@@ -1,27 +1,19 @@
 """The flags that several commands share."""
 
-import dataclasses
-import inspect
-from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import wraps
-from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
-import typer.core
 
 from cutline.core.costs import CostMatrix, Costs
-from cutline.core.errors import InputError, listing, quote
+from cutline.core.errors import InputError, quote
 from cutline.core.times import Per
 from cutline.fitting.goal import Maximize
 from cutline.results.policy import Policy, checked_date
 from cutline.rules import rankings
 from cutline.sources.inputs import Inputs, Reading
-
-Command = Callable[..., None]
 
 
 def flag(metavar: str | None, help: str, *names: str) -> Any:
@@ -68,7 +60,11 @@ Json = Annotated[bool, flag(None, "Print one JSON object.", "--json")]
 Entity = Annotated[str | None, flag("COL", "The card or customer, checked once a period.")]
 Timezone = Annotated[str | None, flag("ZONE", "The zone of the periods, such as Asia/Seoul.")]
 Time = Annotated[str, flag("COL", "The column of dates or times.")]
-Period = Annotated[Per, flag("PERIOD", "hour, day (the default), week or month.")]
+OtherTime = Annotated[str | None, flag("COL", "The column of times, if not the policy's.")]
+_PERIODS = "hour, day (the default), week or month."
+Period = Annotated[Per, flag("PERIOD", _PERIODS)]
+OptionalPeriod = Annotated[Per | None, flag("PERIOD", _PERIODS)]
+Live = Annotated[bool, flag(None, "Use a fixed cut-off in place of a queue.", "--live")]
 SkipCaught = Annotated[
     bool, flag(None, "Leave out entities caught in earlier periods.", "--skip-caught")
 ]
@@ -76,8 +72,6 @@ RankBy = Annotated[
     rankings.RankBy,
     flag("ORDER", "score (the default), or expected-loss: by what checking a row should save."),
 ]
-
-
 Scores = Annotated[
     list[str], flag("COL", "The column of scores; for more classes, CLASS=COL once for each.")
 ]
@@ -109,7 +103,7 @@ def capacity(text: str | None) -> Any:
     if text is None:
         return None
     parts = [part.rpartition("=") for part in text.split(",")]
-    sizes = [_number_or_column(size) for _, _, size in parts]
+    sizes = [number_or_column(size) for _, _, size in parts]
     if not any(days for days, _, _ in parts):
         return sizes[0] if len(sizes) == 1 else sizes
     by_days = {days: size for (days, _, _), size in zip(parts, sizes, strict=True)}
@@ -132,7 +126,7 @@ class CostFlags:
     def costs(self, defaults: CostMatrix | None = None) -> Costs | None:
         """Return the costs if any flag was given, with a policy's `defaults` for the others."""
         given = {
-            name.removesuffix("_cost"): _number_or_column(text)
+            name.removesuffix("_cost"): number_or_column(text)
             for name, text in vars(self).items()
             if text is not None
         }
@@ -150,7 +144,8 @@ class CostFlags:
         return Costs(**costs)
 
 
-def _number_or_column(text: str) -> float | str:
+def number_or_column(text: str) -> float | str:
+    """Read a number, and leave any other text as it is."""
     try:
         return float(text)
     except ValueError:
@@ -298,52 +293,3 @@ class SaveFlags:
         """Save the answer's policy, or another in its place, if that was asked for."""
         if self.save:
             (policy or answer.policy).save(self.save, note=self.note, review_by=self.review_by)
-
-
-class OneColumnEach(typer.core.TyperCommand):
-    """A command that refuses two columns for a flag that names one, where Typer keeps the last."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        words = [part for word in args for part in _flag_and_value(word)]
-        rest = super().parse_args(ctx, args)
-        for option in self.params:
-            given = dict.fromkeys(value for name, value in pairwise(words) if name in option.opts)
-            names_column = option.metavar == "COL" or (
-                option.opts[0].endswith("-cost")
-                and any(isinstance(_number_or_column(cost), str) for cost in given)
-            )
-            if names_column and len(given) > 1 and not option.multiple:
-                ctx.fail(
-                    f"{option.opts[0]} is given as {listing(map(quote, given))}. Give it once."
-                )
-        return rest
-
-
-def _flag_and_value(word: str) -> list[str]:
-    return word.split("=", 1) if word.startswith("--") else [word]
-
-
-def expanded(command: Command) -> Command:
-    """Let a command take a dataclass of flags as one parameter, and show Typer its fields."""
-    parameters = inspect.signature(command).parameters
-    groups: dict[str, Any] = {
-        name: parameter.annotation
-        for name, parameter in parameters.items()
-        if dataclasses.is_dataclass(parameter.annotation)
-    }
-    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
-
-    @wraps(command)
-    def run(**given: Any) -> None:
-        for name, group in groups.items():
-            given[name] = group(**{field: given.pop(field) for field in fields[name]})
-        command(**given)
-
-    flat = [
-        each.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-        for name, parameter in parameters.items()
-        for each in (fields[name].values() if name in groups else [parameter])
-    ]
-    run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
-    return run

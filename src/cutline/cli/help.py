@@ -4,6 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 from cutline.cli import flags
+from cutline.cli.parsing import OneColumnEach
 
 #: In the order in which they are shown.
 _GROUPS = {
@@ -18,7 +19,7 @@ _HEADINGS = {each.name: heading for heading, group in _GROUPS.items() for each i
 _OWN = "Options"
 
 
-class GroupedFlags(flags.OneColumnEach):
+class GroupedFlags(OneColumnEach):
     """A command whose help lists its own flags first, and then each shared group."""
 
     def format_options(self, ctx: Any, formatter: Any) -> None:

@@ -1,114 +1,19 @@
-"""Results to standard output; notes, progress and errors to standard error."""
+"""Results to standard output; notes and errors to standard error."""
 
-import fnmatch
 import json
 import os
-import pickle
 import sys
-import traceback
-from collections.abc import Iterable, Iterator, Sequence
-from functools import wraps
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import typer
-
-import cutline
-from cutline.cli.flags import Command, OutputFlags
-from cutline.core.atomic import together
-from cutline.core.errors import InfeasibleError, InputError, InsufficientEvidenceError, speaks_flags
-from cutline.core.progress import tracker
+from cutline.cli.flags import OutputFlags
 from cutline.present.terminal import wrapped
 from cutline.present.text import as_text
 from cutline.results.answer import Answer, Printed
-from cutline.sources.stream import Frames, watcher
-
-if TYPE_CHECKING:
-    import polars as pl
-
-BAD_INPUT, NOT_MET, WAIT = 2, 3, 4
 
 
-def guarded(command: Command) -> Command:
-    """Run a command with messages that speak of flags, and with errors as exit codes."""
-
-    @wraps(command)
-    def run(**given: Any) -> None:
-        speaking = speaks_flags.set(True)
-        watching = watcher.set(_progress if sys.stderr.isatty() else watcher.get())
-        tracking = tracker.set(_steps if sys.stderr.isatty() else tracker.get())
-        try:
-            _all_or_nothing(command, given)
-        except (InfeasibleError, InsufficientEvidenceError) as error:
-            if given.get("json"):
-                print_json(error.to_dict())
-            tell([str(error)])
-            raise typer.Exit(NOT_MET if isinstance(error, InfeasibleError) else WAIT) from None
-        except InputError as error:
-            tell([str(error)])
-            raise typer.Exit(BAD_INPUT) from None
-        except (EOFError, pickle.UnpicklingError):  # Typer would take this for Ctrl-D.
-            if "numba" not in traceback.format_exc():
-                raise
-            folder = os.environ.get("NUMBA_CACHE_DIR") or Path(cutline.__file__).parent
-            tell([f"Numba's cache is damaged. Delete the .nbi and .nbc files in {folder}."])
-            raise typer.Exit(BAD_INPUT) from None
-        finally:
-            tracker.reset(tracking)
-            watcher.reset(watching)
-            speaks_flags.reset(speaking)
-
-    return run
-
-
-def _all_or_nothing(command: Command, given: dict[str, Any]) -> None:
-    """Keep a command's files only if it reached its answer, whether or not anyone read it all."""
-    ending = None
-    with together():
-        try:
-            command(**given)
-        except (typer.Exit, BrokenPipeError) as error:
-            ending = error
-    if ending is not None:
-        raise ending
-
-
-def check_targets(sources: Sequence[str | Path], *targets: Path | None) -> None:
-    """Refuse, before any work, to write over an input, twice to one file, or into no folder."""
-    inputs = [Path(source).expanduser().resolve() for source in sources]
-    taken = dict.fromkeys(inputs, "an input")
-    for target in filter(None, targets):
-        path = target.expanduser().resolve()
-        if path.is_file() and any(map(path.samefile, filter(Path.is_file, inputs))):
-            taken[path] = "an input"
-        if path in taken:
-            raise InputError(f"{target} is {taken[path]} too. Give the output a name of its own.")
-        for source, given in zip(sources, inputs, strict=True):
-            if path.suffix not in (".html", ".json") and _covers(given, path):
-                raise InputError(
-                    f"{target} would be an input too: a later run on {source} would read it with "
-                    "the other rows. Write it somewhere else."
-                )
-        if not path.parent.is_dir():
-            raise InputError(f"Cannot write {target}: there is no folder {target.parent}.")
-        if path.exists() and not path.is_file():
-            raise InputError(f"Cannot write {target}: it is not an ordinary file. Name a file.")
-        if not os.access(path.parent, os.W_OK | os.X_OK):
-            raise InputError(f"Cannot write {target}. Choose a folder that you may write to.")
-        taken[path] = "another output"
-
-
-def _covers(source: Path, path: Path) -> bool:
-    """Whether a path lies in the folder or the glob that `source` is."""
-    if source.exists():
-        return path.is_relative_to(source)
-    if "**" in source.parts:
-        pattern = str(source).replace(f"**{os.sep}", "*")
-        return any(fnmatch.fnmatch(str(place), pattern) for place in (path, *path.parents))
-    return any(place.match(str(source)) for place in (path, *path.parents))
-
-
-def show(answer: Answer, output: OutputFlags, written: Iterable[Path | None] = ()) -> None:
+def show_answer(answer: Answer, output: OutputFlags, written: Iterable[Path | None] = ()) -> None:
     """Write the report if one was asked for, then print the answer and its notes."""
     if output.report:
         answer.report(output.report)
@@ -136,25 +41,3 @@ def tell(messages: Iterable[str]) -> None:
     """Print messages for the user, apart from the result."""
     for message in messages:
         print(*wrapped(message), sep="\n", file=sys.stderr)
-
-
-def _steps(steps: Sequence[Any], name: str) -> Iterator[Any]:
-    from rich.console import Console
-    from rich.progress import track
-
-    quiet = watcher.set(lambda frames, number, rows: frames)  # One bar is enough.
-    try:
-        yield from track(steps, name, console=Console(stderr=True), transient=True)
-    finally:
-        watcher.reset(quiet)
-
-
-def _progress(frames: Frames, number: int, rows: int) -> Iterator["pl.DataFrame"]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True) as progress:
-        task = progress.add_task(f"Pass {number}", total=rows)
-        for frame in frames:
-            yield frame
-            progress.advance(task, frame.height)

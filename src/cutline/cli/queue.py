@@ -5,7 +5,8 @@ from typing import Annotated
 import cutline
 from cutline.cli import flags
 from cutline.cli.flags import CostFlags, InputFlags, LabelFlags, OutputFlags, SaveFlags, flag, share
-from cutline.cli.output import check_targets, show, tell
+from cutline.cli.output import show_answer, tell
+from cutline.cli.targets import check_targets
 
 
 def queue(
@@ -63,6 +64,6 @@ def queue(
     )
     fixed = answer.policy.live() if live else None
     saving.write(answer, fixed)
-    show(answer, output, [saving.save])
+    show_answer(answer, output, [saving.save])
     if fixed:
         tell(["", f"For live use: {fixed}"])

@@ -7,8 +7,9 @@ import typer
 import cutline
 from cutline.cli import flags
 from cutline.cli.flags import CostFlags, InputFlags, LabelFlags, OutputFlags, SaveFlags, flag
-from cutline.cli.output import NOT_MET, WAIT, check_targets, show, tell
-from cutline.core.times import Per
+from cutline.cli.output import show_answer, tell
+from cutline.cli.running import NOT_MET, WAIT
+from cutline.cli.targets import check_targets
 
 
 def review(
@@ -24,7 +25,7 @@ def review(
         str | None, flag("K", "A new capacity, or the most alerts in this file.")
     ] = None,
     time: Annotated[str | None, flag("COL", "When each row happened. Shows each period.")] = None,
-    per: Annotated[Per | None, flag("PERIOD", "hour, day (the default), week or month.")] = None,
+    per: flags.OptionalPeriod = None,
     timezone: flags.Timezone = None,
     entity: flags.Entity = None,
     by: Annotated[str | None, flag("COL", "Show each segment, and say where a change is.")] = None,
@@ -79,7 +80,7 @@ def review(
         tell([str(error)])
     if written and answer.verdict == "revise" and rule.note and saving.note is None:
         tell(["The old policy's note is not carried over. Record who agreed with --note."])
-    show(answer, output, [written])
+    show_answer(answer, output, [written])
     if answer.verdict == "revise" or (fail_on_alarm and answer.alarms):
         raise typer.Exit(NOT_MET)
     if answer.verdict == "wait":

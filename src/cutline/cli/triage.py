@@ -5,8 +5,8 @@ from typing import Annotated
 import cutline
 from cutline.cli import flags
 from cutline.cli.flags import InputFlags, LabelFlags, OutputFlags, SaveFlags, flag
-from cutline.cli.output import check_targets, show
-from cutline.core.times import Per
+from cutline.cli.output import show_answer
+from cutline.cli.targets import check_targets
 from cutline.rules.rankings import RankBy
 
 
@@ -22,7 +22,7 @@ def triage(
     time: Annotated[
         str | None, flag("COL", "When each row happened. A capacity is then a period's.")
     ] = None,
-    per: Annotated[Per | None, flag("PERIOD", "hour, day (the default), week or month.")] = None,
+    per: flags.OptionalPeriod = None,
     timezone: flags.Timezone = None,
     rank_by: Annotated[
         RankBy | None, flag("ORDER", "score, for bands; or expected-loss, row by row.")
@@ -61,4 +61,4 @@ def triage(
         **reading.inputs(file),
     )
     saving.write(answer)
-    show(answer, output, [saving.save])
+    show_answer(answer, output, [saving.save])
