@@ -80,12 +80,15 @@ def _differences(comparison: Comparison) -> Chart:
     trace = dots("Difference", [gap.value for gap in gaps], list(range(len(gaps))), BLUE)
     name = quote(apart(models, LONGEST_LABEL)[best])
     across = amount_axis("Extra cost") if measure == "cost" else axis("Difference")
-    return Chart(
-        "Is the difference real?",
+    caption = (
         f"Each model’s {NAMES[measure]} less that of {name}, with the "
         "range that chance allows. A range that crosses zero cannot tell the two apart."
-        + " The verdict is stricter, since there are several pairs."
-        * (len(rivals) > 1),
+    )
+    if len(rivals) > 1:
+        caption += " The verdict is stricter, since there are several pairs."
+    return Chart(
+        "Is the difference real?",
+        caption,
         [trace | {"error_x": whiskers(gaps), "hoverinfo": "x"}],
         {"xaxis": across | ZERO, **named_rows(rivals, models), "showlegend": False},
         wide=bool(comparison.context.prices) or len(rivals) > FEW_ROWS,

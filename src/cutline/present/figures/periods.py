@@ -57,7 +57,9 @@ class Timeline:
         blanks = {start for starts in beside for start in starts if own[0] < start < own[-1]}
         placed = [(start, row) for row, start in enumerate(own)]
         placed = sorted(placed + [(start, -1) for start in blanks - set(own)])
-        remark = f" Only the latest {MOST_PERIODS:,} are drawn." * (table.height > MOST_PERIODS)
+        remark = ""
+        if table.height > MOST_PERIODS:
+            remark = f" Only the latest {MOST_PERIODS:,} are drawn."
         if "partial" in periods.columns and periods["partial"].any():
             names = [period_name(start, per) for start in own.filter(periods["partial"])]
             remark += f" The rows cover only part of {listing(names)}."
@@ -89,7 +91,7 @@ class Timeline:
             showgrid=False,
             tickvals=own.gather(ticks[::-1]).to_list(),
             tickformat=_DATES.get(self.per, "%d %b<br>%Y"),
-            hoverformat="%a %d %b %Y" + " %H:00" * (self.per == "hour"),
+            hoverformat="%a %d %b %Y %H:00" if self.per == "hour" else "%a %d %b %Y",
             ticks="outside",
             tickangle=0,
             ticklabeloverflow="allow",
@@ -137,8 +139,10 @@ class Timeline:
     @property
     def trend_remark(self) -> str:
         """The end of a caption, which says what the lines of `trend` are."""
+        if self.stretch == 1:
+            return self.remark
         pooled = f" Each dot is one {self.per}, and a line pools {self.stretch} at a time."
-        return pooled * (self.stretch > 1) + self.remark
+        return pooled + self.remark
 
 
 def cost_by_period(timeline: Timeline, remark: str = "") -> Chart:

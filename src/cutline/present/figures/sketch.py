@@ -161,6 +161,6 @@ def _curve(trace: Spec, x: Floats, y: Floats) -> str:
     if "fill" in trace:
         parts.append(f'<path d="{path}" fill="{colour}"/>')
     if "lines" in trace["mode"]:
-        dashes = ' stroke-dasharray="5 3"' * (trace["line"]["dash"] != "solid")
+        dashes = "" if trace["line"]["dash"] == "solid" else ' stroke-dasharray="5 3"'
         parts.append(f'<path d="{path}" fill="none" stroke="{colour}" stroke-width="1.6"{dashes}/>')
     return "".join(parts)

@@ -23,13 +23,12 @@ def page(comparison: Comparison) -> Page:
     headline, rest = opening(said[0])
     money = margin(comparison)
     lead = [*money, *(sentence for sentence in rest if sentence not in money)]
-    gloss = "AUC measures how well a model ranks real cases above the rest. " * ("AUC" in headline)
     cards = [_share_card(comparison, key) for key in ("precision", "recall")]
     return Page(
         "Comparison",
         source(replace(context.origin, columns={"label": context.origin.columns["label"]})),
         headline,
-        [*lead, gloss + _basis(comparison), points.data_sentence(context)],
+        [*lead, _basis(comparison, headline), points.data_sentence(context)],
         [*cards, _cost_card(comparison)],
         charts(comparison),
         said,
@@ -37,11 +36,13 @@ def page(comparison: Comparison) -> Page:
     )
 
 
-def _basis(comparison: Comparison) -> str:
-    equal = (
-        f"For workload and risk, each model gets the same {counted(comparison.alerts, 'alert')}."
-    )
-    return equal + " For cost, each uses its own rule." * bool(comparison.context.prices)
+def _basis(comparison: Comparison, headline: str) -> str:
+    text = f"For workload and risk, each model gets the same {counted(comparison.alerts, 'alert')}."
+    if "AUC" in headline:
+        text = f"AUC measures how well a model ranks real cases above the rest. {text}"
+    if comparison.context.prices:
+        text += " For cost, each uses its own rule."
+    return text
 
 
 def _card(comparison: Comparison, key: str, meaning: str, figures: dict[str, str]) -> Card:

@@ -78,7 +78,10 @@ def _against_floors(queue: Queue, at: Alternative, card: Card) -> Card:
     missing = [each for each in queue.segments if name in each.missed_floors]
     if not missing:
         return replace(card, verdict=f"Met in every segment: {asks}", status="met")
-    named = [quote(each.segment) + " (too small to judge)" * each.too_small for each in missing]
+    named = [
+        quote(each.segment) + (" (too small to judge)" if each.too_small else "")
+        for each in missing
+    ]
     if len(named) > _MOST_NAMED + 1:
         named[_MOST_NAMED:] = [f"{len(named) - _MOST_NAMED:,} more"]
     return replace(card, verdict=f"Not met in {listing(named)}: {asks}", status="missed")
@@ -100,12 +103,13 @@ def _live(queue: Queue) -> Live:
     control = Control("capacity", "Capacity", hint, "whole", str(now), refusal, 1, 1e15, 1)
     held, drawn = len(queue.alternatives), len(data["periods"]["sizes"])
     remark = f"This page holds {held:,} capacities, and the charts by {rule.per} for {drawn:,}."
-    return Live("capacity", [control], data, _MOVING, {}, remark * (drawn < held))
+    return Live("capacity", [control], data, _MOVING, {}, remark if drawn < held else "")
 
 
 def _view(queue: Queue, at: Alternative) -> dict[str, Any]:
     lead = [wording.outcome(queue, at.total), wording.against(queue, at)]
-    lead += [] if at.next_saving is None else [wording.next_check(queue, at.next_saving)]
+    if at.next_saving is not None:
+        lead.append(wording.next_check(queue, at.next_saving))
     parts = ("value", "detail", "verdict", "status")
     return {
         "headline": at.rule.describe(queue.context.origin.columns),
@@ -129,7 +133,10 @@ def _flags(queue: Queue) -> list[str]:
     }
     usual = {"tp_cost": "0", "tn_cost": "0", "per": "day", "rank_by": "score", "seed": "0"}
     pairs = [(flag(name), text) for name, text in given.items() if text and text != usual.get(name)]
-    return [word for pair in pairs for word in pair] + ["--skip-caught"] * rule.skip_caught
+    words = [word for pair in pairs for word in pair]
+    if rule.skip_caught:
+        words.append("--skip-caught")
+    return words
 
 
 def _periods(queue: Queue) -> dict[str, Any]:

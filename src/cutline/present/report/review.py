@@ -12,6 +12,7 @@ from cutline.present.report.page import PARTIES, Card, Page, party_of, source
 from cutline.present.wording import labels
 from cutline.present.wording import review as wording
 from cutline.present.wording.names import why_fractions, writers
+from cutline.present.wording.what_if import SENTENCES
 from cutline.results.review import Review
 
 
@@ -25,6 +26,8 @@ def page(review: Review) -> Page:
         " ".join(labels.sentences(review.labels)),
     ]
     notes = [*review.notes, *why_fractions(context, review.delivered)]
+    if note:
+        notes.append(f"The policy’s note: {note}")
     return Page(
         "Review",
         source(context.origin),
@@ -33,7 +36,7 @@ def page(review: Review) -> Page:
         [_rate_card(review, "precision"), _rate_card(review, "recall"), _cost_card(review)],
         charts(review),
         wording.sections(review),
-        [*notes, *([f"The policy’s note: {note}"] if note else [])],
+        notes,
         alarms=review.alarms,
         rules=_rules(review),
     )
@@ -51,13 +54,13 @@ def _card(review: Review, key: str) -> Card:
     write = review.context.money.rough if key == "cost" else percent
     _, money = writers(review.context)
     delivered, promise = getattr(review.delivered, key), review.promised.get(key)
-    value = (
-        "–"
-        if delivered is None or math.isnan(delivered)
-        else (money if key == "cost" else percent)(delivered)
-    )
+    value = "–"
+    if delivered is not None and not math.isnan(delivered):
+        value = money(delivered) if key == "cost" else percent(delivered)
     party, meaning = PARTIES[key]
-    card = Card(key, party, meaning + " under the old rule" * (review.verdict == "revise"), value)
+    if review.verdict == "revise":
+        meaning += " under the old rule"
+    card = Card(key, party, meaning, value)
     if promise is None or math.isnan(promise.value):
         return card
     likely = "" if math.isnan(promise.low) else f", and likely {ranged(promise, write)}"
@@ -85,7 +88,7 @@ def _rate_card(review: Review, key: str) -> Card:
 def _cost_card(review: Review) -> Card:
     card = _card(review, "cost")
     if review.delivered.cost is None:
-        return replace(card, verdict="Needs both costs")
+        return replace(card, verdict=SENTENCES["needs_costs"])
     then, now = review.reviewed.baseline.rows, review.now.rows
     if card.detail and round(then) != round(now):
         scaled = review.context.money.rough(review.promised["cost"].value * now / then)
@@ -93,6 +96,6 @@ def _cost_card(review: Review) -> Card:
         card = replace(card, interval=f"{sizes}, for which it comes to {scaled}")
     if review.verdict == "wait":
         return replace(card, verdict="Not judged yet")
-    return (
-        card if review.saving_in != "cost" else replace(card, verdict=wording.fresh_verdict(review))
-    )
+    if review.saving_in == "cost":
+        return replace(card, verdict=wording.fresh_verdict(review))
+    return card

@@ -71,7 +71,8 @@ def live(context: Context, drawing: Drawing, original: Original) -> Live:
         _threshold(original.threshold),
     ]
     measures = {*_MEASURES, *(LIMITS[name].metric.name for name in limits)}
-    flags = [*["--coarse"] * context.is_coarse, *original.flags]
+    flags = ["--coarse"] if context.is_coarse else []
+    flags += original.flags
     flags += [word for name in original.shown for word in ("--show", name)]
     data = {
         "curve": _curve(context, curve, sorted(measures | {original.maximize or "recall"})),
@@ -132,7 +133,8 @@ def _basis(context: Context, original: Original, controls: Sequence[Control]) ->
     parts = [f"{original.ranking.noun} {context.direction.onwards} ({column})"]
     for control in controls:
         if control.locked or control.unit:
-            parts.append(f"{control.name} {control.text * control.locked}{control.unit}")
+            fixed = control.text if control.locked else ""
+            parts.append(f"{control.name} {fixed}{control.unit}")
     return "; ".join(parts)
 
 
@@ -187,7 +189,9 @@ def _limit(name: str, value: float | None) -> Control:
 
 
 def _threshold(given: float | None) -> Control:
-    text = "" if given is None else typed(given) if np.isfinite(given) else "none"
+    text = ""
+    if given is not None:
+        text = typed(given) if np.isfinite(given) else "none"
     hint = "Or drag. A new cost or limit clears it."
     refusal = "Enter a number, or “none” to flag nothing."
     return Control(

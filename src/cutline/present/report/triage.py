@@ -15,7 +15,8 @@ def page(triage: Triage) -> Page:
     """Open on the rule, what it saves, and what any capacity is worth."""
     said = wording.sections(triage)
     headline, lead = opening(said[0])
-    lead.sort(key=lambda sentence: sentence != wording.outlook(triage))
+    outlook = wording.outlook(triage)
+    lead.sort(key=lambda sentence: sentence != outlook)  # The outlook goes first.
     lead += [wording.worth(triage, action) for action in triage.capacity_worth]
     lead += labels.sentences(triage.labels)
     return Page(
@@ -31,16 +32,9 @@ def page(triage: Triage) -> Page:
 
 
 def _cards(triage: Triage) -> list[Card]:
-    point, default, negative = (
-        triage.outcome,
-        quote(triage.rule.default),
-        triage.rule.needs.classes[0],
-    )
-    cases = (
-        "real cases"
-        if len(triage.rule.needs.classes) == 2
-        else f"rows that are not {quote(negative)}"
-    )
+    point, default, classes = triage.outcome, quote(triage.rule.default), triage.rule.needs.classes
+    cases = "real cases" if len(classes) == 2 else f"rows that are not {quote(classes[0])}"
+    _, money = writers(triage.context)
     return [
         Card(
             "precision",
@@ -59,7 +53,7 @@ def _cards(triage: Triage) -> list[Card]:
         Card(
             "cost",
             *PARTIES["cost"],
-            writers(triage.context)[1](triage.cost),
+            money(triage.cost),
             interval=f"In the long run: {ranged(triage.expected_cost, triage.context.money.rough)}",
         ),
     ]
