@@ -41,12 +41,14 @@ class _Metric:
     def __init__(self, measure: Measure, row_costs: RowCosts) -> None:
         self.measure = measure
         self._amounts: dict[bytes, dict[str, Any]] = {}
-        if (names := cost_names(measure.costs)) and not row_costs:
+        if not (names := cost_names(measure.costs)):
+            return
+        if not row_costs:
             raise InputError(
                 f"The costs name {listing(map(quote, names))}. Give each evaluated set's values "
                 "and labels, as in row_costs=[(valid_rows, valid_labels)]."
             )
-        for table, labels in row_costs if names else ():
+        for table, labels in row_costs:
             columns = select(table, {name: name for name in names})
             amounts = {name: np.array(each, dtype=np.float64) for name, each in columns.items()}
             known = self._amounts.setdefault(_positives(labels).tobytes(), amounts)

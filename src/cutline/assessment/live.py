@@ -91,7 +91,8 @@ def measure(expectation: Expectation) -> Live | None:
         extra("fn"),
         measured=True,
     )
-    fixed = Assessment(_at(rule, cut), data)
+    cutoff = _at(rule, cut)
+    fixed = Assessment(cutoff, data)
     posterior = fixed.posterior(data.resampling(expectation.seed))
     expected = {
         name: Interval.of(
@@ -99,7 +100,7 @@ def measure(expectation: Expectation) -> Live | None:
         )
         for name in expectation.measures
     }
-    return Live(_at(rule, cut).threshold, overflow, expected, fixed.baseline)
+    return Live(cutoff.threshold, overflow, expected, fixed.baseline)
 
 
 def estimate(rule: Capacity, baseline: Baseline, expected: Mapping[str, Interval]) -> Live:
@@ -115,7 +116,14 @@ def estimate(rule: Capacity, baseline: Baseline, expected: Mapping[str, Interval
     lost, gain = unchecked / periods, _gain(baseline)
     extra_cost = None if gain is None else lost * gain
     overflow = Overflow(
-        rule.per, room, alerts, share, unchecked, extra_cost, lost * baseline.counts.tp, False
+        rule.per,
+        room,
+        alerts,
+        share,
+        unchecked,
+        extra_cost,
+        lost * baseline.counts.tp,
+        measured=False,
     )
     threshold = _at(rule, _usual_cut(rule, baseline)).threshold
     return Live(threshold, overflow, expected, replace(baseline, workload=None))
@@ -160,7 +168,8 @@ def _gain(baseline: Baseline) -> float | None:
     for cell in CELLS:
         rate = baseline.prevalence if cell in ("tp", "fn") else 1 - baseline.prevalence
         whole = getattr(baseline.mean_costs, cell) * rate * baseline.rows
-        gain += whole * ((cell in ("fn", "tn")) - getattr(baseline.cost_shares, cell))
+        with_no_alerts = 1 if cell in ("fn", "tn") else 0
+        gain += whole * (with_no_alerts - getattr(baseline.cost_shares, cell))
     return gain
 
 
@@ -171,7 +180,7 @@ def _at(rule: Capacity, cut: float) -> Threshold:
 def _cases(rule: Capacity, rows: Sample) -> Sample:
     """Return the cases. An entity is alerted as soon as any one of its rows is."""
     ranked = rule.ranking.ranked(rows)
-    return Entities(rows, rule.per).merged(ranked) if rule.by_entity else ranked
+    return Entities.of(rows, rule.per).merged(ranked) if rule.by_entity else ranked
 
 
 def _by_period(cases: Source, per: Per, cut: float) -> tuple[Counts, Counts]:

@@ -85,7 +85,12 @@ def refuse_overwriting(names: Iterable[str], added: Container[str]) -> None:
 
 def argument(role: str) -> str:
     """Spell the option that gives a role's column."""
-    return option(role.removeprefix("per_").partition(":")[0])
+    return option(_noun(role))
+
+
+def _noun(role: str) -> str:
+    """Return "segment" for "per_segment", and "score" for the score of any class."""
+    return role.removeprefix("per_").partition(":")[0]
 
 
 def column(policy: PolicyRecord, role: str, given: Any, data: Any) -> Any:
@@ -94,7 +99,7 @@ def column(policy: PolicyRecord, role: str, given: Any, data: Any) -> Any:
         return given
     if data is not None and role in policy.columns:
         return policy.columns[role]
-    noun = role.removeprefix("per_").partition(":")[0]
+    noun = _noun(role)
     name = noun + "s" if noun in ("label", "score") and data is None else argument(role)
     raise InputError(f"This policy needs each row's {noun}. Give {name}.")
 

@@ -37,8 +37,8 @@ def rule_for(policy: PolicyRecord, data: ScoredData) -> tuple[Rule, list[str]]:
     if own is None or charged is None:
         return policy.rule, []
     actions, notes = {action: dict(row) for action, row in own.actions.items()}, []
+    at_hand = all(column_role(name) in data.origin.columns for name in own.columns)
     for action, label, cost in own:
-        at_hand = all(column_role(name) in data.origin.columns for name in own.columns)
         if cost.price is not None or (cost.is_named and at_hand):
             continue
         given, name = charged.actions[action][label], cost_name(action, label)

@@ -15,6 +15,8 @@ from cutline.core.labels import LabelRule
 #: A column whose mean is within this many standard deviations of 0 seems centred. More also
 #: catches a small fold of a column that was scaled whole, and refuses more sums that net to 0.
 _CENTRED = 0.25
+#: It must also have more than this share of its values below 0, which a few refunds do not give.
+_NEGATIVE = 0.25
 
 
 def positive_column(y: Any, classes: Any, positive: Any) -> int:
@@ -56,7 +58,9 @@ def scores(
     wanted = get_routing_for_object(estimator).consumes(method, given) if given else ()
     output = getattr(estimator, method)(features, **{name: given[name] for name in wanted})
     values = np.asarray(output, dtype=np.float64)
-    return values[:, column] if values.ndim == 2 else values if column else -values
+    if values.ndim == 2:
+        return values[:, column]
+    return values if column else -values
 
 
 def amounts(costs: Costs | None, features: Any, metadata: Mapping[str, Any]) -> dict[str, Floats]:
@@ -94,7 +98,7 @@ def _mark_of_scaling(values: Floats, features: Any) -> str | None:
         return None
     low, middle, high = np.quantile(values, [0.25, 0.5, 0.75])
     if values.min() < 0 and min(abs(values.mean()), abs(middle)) < _CENTRED * values.std():
-        return "is centred on 0" if np.mean(values < 0) > _CENTRED else None
+        return "is centred on 0" if np.mean(values < 0) > _NEGATIVE else None
     if np.isclose([values.std(), high - low, np.abs(values).max()], 1, rtol=1e-6).any():
         return "has a spread or a largest value of exactly 1"
     if np.abs(values).max() < 1 and np.asarray(features).dtype.kind == "f":

@@ -90,10 +90,9 @@ class Cohorts:
         running = ratio(np.cumsum(self.rows * self.curve.at(self.days)), np.cumsum(self.rows))
         enough = np.flatnonzero(running >= _POOLED_SHARE)
         pool = slice(0, enough[0] + 1 if len(enough) else None)
+        mean = ratio(shares[..., pool] @ self.rows[pool], self.rows[pool].sum())
         shares = shares.copy()
-        shares[..., pool] = ratio(shares[..., pool] @ self.rows[pool], self.rows[pool].sum())[
-            ..., None
-        ]
+        shares[..., pool] = mean[..., None]
         return 1 / np.maximum(shares, 1e-6)
 
 

@@ -39,6 +39,7 @@ class Converter:
 
     @property
     def kind(self) -> str:
+        """The column's kind, whether or not a value may be missing."""
         return self.column.kind.removesuffix(" or none")
 
     @property

@@ -74,9 +74,9 @@ class JsonLinesPart(Part):
 
         def to_record(pairs: list[tuple[str, Any]]) -> Record:
             record = dict(pairs)
-            for key, times in (
-                Counter(k for k, _ in pairs).items() if len(record) < len(pairs) else ()
-            ):
+            if len(record) == len(pairs):
+                return record
+            for key, times in Counter(k for k, _ in pairs).items():
                 if times > 1 and (used is None or key in used):
                     raise KeyError(key)
             return record

@@ -137,8 +137,11 @@ class FileTable:
     def _request(self, part: Part) -> Request:
         hints: dict[str, Hint] = {}
         for role, converter in self._parser.converters.items():
-            hint: Hint = "label" if converter.kind == "label" else None
-            hint = converter.mark if converter.kind == "number" else hint
+            hint: Hint = None
+            if converter.kind == "label":
+                hint = "label"
+            elif converter.kind == "number":
+                hint = converter.mark
             for column in set(self._found[part][role]) - set(part.partitions):
                 hints[column] = hint if hints.get(column, hint) == hint else None
         return hints

@@ -165,7 +165,7 @@ def _counted(facts: Facts) -> list[pl.Expr]:
         (((pl.col("count") - at_1970) * (step / 1000)).round().cast(pl.Int64) * 1000).cast(
             pl.Datetime("us")
         )
-        for _, _, at_1970, step in map(_COUNTS.__getitem__, _units(facts))
+        for _, _, at_1970, step in (_COUNTS[unit] for unit in _units(facts))
     ]
 
 

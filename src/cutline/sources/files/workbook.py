@@ -46,7 +46,9 @@ class SheetPart(Part):
                 grid[row][at] = shown
         self._rows = [row for row in range(top + 1, len(grid)) if _holds_any(grid[row])]
         for (first, at), (last, _) in sheet.merged_cell_ranges or ():
-            for cells in grid[first + 1 : last + 1] if first > top and at < len(grid[0]) else ():
+            if first <= top or at >= len(grid[0]):
+                continue
+            for cells in grid[first + 1 : last + 1]:
                 cells[at] = grid[first][at]
                 self.notes = [f"In {file.name}, each row of a merged cell has its value."]
         self._foot = foot(_texts([grid[row][self._left :] for row in self._rows[-1000:]]))
