@@ -4,6 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 from cutline.cli import flags
+from cutline.cli.parsing import OneColumnEach
 from cutline.cli.refusals import not_taken
 
 #: In the order in which they are shown.
@@ -19,7 +20,7 @@ _HEADINGS = {each.name: heading for heading, group in _GROUPS.items() for each i
 _OWN = "Options"
 
 
-class GroupedFlags(flags.OneColumnEach):
+class GroupedFlags(OneColumnEach):
     """A command whose help lists its own flags first, and then each shared group."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
