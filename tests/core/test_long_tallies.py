@@ -1,5 +1,7 @@
 """The shortcuts of a tally with many cuts, held to those of one with few."""
 
+from contextvars import ContextVar
+
 import numpy as np
 import pytest
 from oracles import assert_alike, draw
@@ -115,3 +117,26 @@ def test_pooled_rows_give_the_same_bands_and_as_good_thresholds_by_segment(miss,
     assert near == pytest.approx(cost, rel=0.005)
     assert saving.low > 0
     assert pooled.value == pytest.approx(saving.value, abs=(saving.high - saving.low) / 4)
+
+
+def test_rows_that_compete_for_places_are_held_out_once_each(monkeypatch):
+    rng = np.random.default_rng(0)
+    scores = rng.integers(1, 30, 6000) / 30
+    actions = {
+        "approve": {"positive": 100, "negative": 0},
+        "review": {"positive": 10, "negative": 3},
+        "decline": {"positive": 0, "negative": 20},
+    }
+    terms = {"actions": actions, "capacity": {"review": 700}, "rank_by": "expected-loss"}
+    labels = rng.random(6000) < scores**3
+    wanted = cutline.triage(labels, scores, **terms).expected_cost.value
+    monkeypatch.setattr(threads, "BLOCK", 500)
+    assert cutline.triage(labels, scores, **terms).expected_cost.value == pytest.approx(wanted)
+
+
+def test_threads_speak_as_their_caller_does(monkeypatch):
+    monkeypatch.setattr(threads, "BLOCK", 1)
+    monkeypatch.setenv("CUTLINE_THREADS", "2")
+    voice = ContextVar("voice", default="Python")
+    voice.set("flags")
+    assert threads.over_blocks(lambda _: voice.get(), 4) == ["flags"] * 4

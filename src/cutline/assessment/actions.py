@@ -116,7 +116,7 @@ class ActionAssessment(Assessment):
         """A slot for each action and class."""
         classes, size = len(self.classes), len(self.classes) * len(self.rule.actions)
         source, rule = self.data.source, self.rule
-        if not (rule.needs.costs or rule.capacities):  # Each row's action goes by its score alone.
+        if rule.goes_by_thresholds:
             cuts = union(
                 rule.ranking.direction.turn(np.array(rule.boundaries)), [self.data.sweep.lowest]
             )
@@ -168,7 +168,8 @@ class LeastCostExpectation(Expectation):
     def _held_out(self) -> Counts:
         if self.fit.out_of_fold is None:
             return self.counts
-        return ActionAssessment(self.fit.held_out, self.fit.data).counts
+        # Dealt once, a row is in the same fold whichever other rows it is seen with.
+        return ActionAssessment(self.fit.held_out, self.fit.data.over(self._dealt)).counts
 
 
 def barren_action(held: Assessment, promise: Promise) -> str | None:

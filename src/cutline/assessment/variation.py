@@ -33,15 +33,18 @@ class Variation:
     def of(cls, rows: Sample, shares: Shares, units: Mapping[str, Keys]) -> "Variation":
         """Sum up one batch."""
         flagged = shares(rows)
-        sides = [rows.observations * share for share in (flagged, 1.0 - flagged)]
-        labels = rows.labels.astype(np.int64)
+        some, labels = np.flatnonzero(flagged), rows.labels.astype(np.int64)
+        sides = (
+            (some, rows.observations[some] * flagged[some]),
+            (slice(None), rows.observations * (1.0 - flagged)),
+        )
 
         def summed(places: Integers, size: int) -> Floats:
             return outcomes(rows, flagged, places, size).packed()
 
         return cls(
             {
-                cell: tuple(Amounts.of(costs, labels, side) for side in sides)
+                cell: tuple(Amounts.of(costs[own], labels[own], size) for own, size in sides)
                 for cell, costs in rows.row_costs.items()
             },
             {name: ClusterSums.of(keys(rows), summed) for name, keys in units.items()},

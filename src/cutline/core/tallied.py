@@ -101,6 +101,8 @@ class TalliedSource:
     def _with_cuts(self, wanted: Floats) -> Tally | None:
         """Return the main tally with the opened gaps that give it all these cuts, if any do."""
         tally = self.tally
+        if len(wanted) > sum(len(each.cuts) for each in (tally, *self._opened.values())):
+            return None
         missing = wanted[~_among(tally.cuts, wanted)]
         homes = above(tally.cuts, missing)
         for gap in np.unique(homes)[::-1].tolist():

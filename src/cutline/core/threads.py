@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 from cutline.core.errors import InputError, quote
@@ -47,7 +48,8 @@ def in_threads(work: Callable[[T], R], items: Sequence[T], rows: int) -> list[R]
     if workers <= 1:
         return [work(item) for item in items]
     with ThreadPoolExecutor(workers) as pool:
-        return list(pool.map(work, items))
+        runs = [pool.submit(copy_context().run, work, item) for item in items]
+        return [run.result() for run in runs]
 
 
 def blocks(rows: int) -> list[slice]:

@@ -43,8 +43,9 @@ def _steps(counts: Counts, ties: Slots) -> Floats:
 
 def _trapezoids(counts: Counts, ties: Slots) -> Floats:
     """Add up the mean of the precision at each positive's score and just above it."""
-    hits = counts.tp[..., 1:] - weight(ties.positive)
-    just_above = ratio(hits, hits + (counts.fp[..., 1:] - weight(ties.negative)))
+    # Weights can leave a residue of rounding, which must not take either under nothing.
+    hits = np.maximum(counts.tp[..., 1:] - weight(ties.positive), 0)
+    just_above = ratio(hits, hits + np.maximum(counts.fp[..., 1:] - weight(ties.negative), 0))
     return (_over_positives(_from_one(just_above), ties) + _steps(counts, ties)) / 2
 
 

@@ -94,6 +94,11 @@ class Rule(ABC):
         return None
 
     @property
+    def goes_by_thresholds(self) -> bool:
+        """Whether thresholds on a row's score settle its action, with no costs or other rows."""
+        return self.capacity is None and self.needs.costs is None
+
+    @property
     def weighs_costs(self) -> bool:
         """Whether costs had any say in what it flags."""
         return True

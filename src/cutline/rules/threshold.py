@@ -1,6 +1,7 @@
 """The rule that flags every row from a threshold onwards."""
 
 import math
+import sys
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
@@ -47,5 +48,7 @@ class Threshold(Rule):
     def describe(self, columns: Columns, write: Writer = typed) -> str:
         if self.threshold is None:
             return "Flag nothing"
+        if self.cut == -sys.float_info.max:
+            return "Flag everything"
         ranking = self.ranking
         return f"Flag {ranking.noun}s of {write(self.threshold)} {ranking.direction.onwards}"

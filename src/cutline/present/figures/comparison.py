@@ -42,7 +42,7 @@ def _drawing(name: str, model: Model) -> Drawing:
 
 def _has_threshold(model: Model) -> bool:
     """Whether a model's rule is a threshold on its scores, and so a point on their curve."""
-    return model.rule is not None and not (model.rule.capacity or model.rule.needs.costs)
+    return model.rule is not None and model.rule.goes_by_thresholds
 
 
 def _cost(models: Mapping[str, Drawing], comparison: Comparison) -> Chart:

@@ -76,7 +76,7 @@ def _best(comparison: Comparison) -> str:
 def _rule(comparison: Comparison) -> list[str]:
     """Name the rule, if it is more than a free threshold on the scores."""
     model = comparison.models[_best(comparison)]
-    if model.rule is None or not (model.rule.capacity or model.rule.needs.costs):
+    if model.rule is None or model.rule.goes_by_thresholds:
         return []
     rule = model.rule.describe(comparison.context.origin.columns, share)
     return [f"Each runs a rule like the best one's: {rule[0].lower()}{rule[1:]}."]
@@ -89,7 +89,7 @@ def _figures(model: Model, recall: str, measure: str) -> dict[str, str]:
     if not (model.point and model.rule):
         return figures
     point, money = model.point, model.context.money
-    if not (model.rule.capacity or model.rule.needs.costs):
+    if model.rule.goes_by_thresholds:
         text = points.thresholds_of(model.context, [point.threshold])
         figures["its own threshold"] = text[point.threshold]
     else:

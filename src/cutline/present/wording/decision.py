@@ -84,7 +84,7 @@ def headline(decision: Decision, text: Thresholds) -> Section:
             *lines,
             *yearly_sentences(decision.yearly, money),
             Table(["", "on these rows", "mean on new data", "its 95% interval"], rows),
-            *["Precision is undefined where nothing is flagged."] * (not point.alerts),
+            *([] if point.alerts else ["Precision is undefined where nothing is flagged."]),
             points.data_sentence(decision.context),
             *points.ranking_advice(decision),
         ],

@@ -161,12 +161,16 @@ def _capacity(queue: Queue) -> Section:
         [
             f"{size:,}{' (now)' * (size == now)}",
             *_figures(queue, table[size]),
-            *([writers(queue.context)[1](table[size]["next_saving"])] if priced else []),
+            *(
+                [queue.context.money.rough(queue.alternatives[size].next_saving or 0)]
+                if priced
+                else []
+            ),
         ]
         for size in sizes
     ]
     lines = worth(queue)
     if not isinstance(queue.rule.capacity, int):
         lines.append("Capacity here is the busiest weekday's; other working days move with it.")
-    header = ["capacity", *_headings(queue), *["next saves"] * priced]
+    header = ["capacity", *_headings(queue), *(["one more saves"] if priced else [])]
     return Section("What is more capacity worth?", [*lines, Table(header, rows)])

@@ -112,7 +112,9 @@ def fresh_verdict(review: Review) -> str:
         return ""
     if review.verdict == "keep" and review.saving.value <= 0:
         return "Deciding anew would do no better"
-    doubt = ", but that may be chance" * (review.saving.value > 0 and not review.saving.low > 0)
+    doubt = (
+        ", but that may be chance" if review.saving.value > 0 and not review.saving.low > 0 else ""
+    )
     return f"Deciding anew would {_gain(review, review.saving.value)}{doubt}"
 
 
