@@ -162,10 +162,13 @@ def floors(runs):
     said, missed = table.T
     tenths = np.minimum(said * 10, 9).astype(int)
     sizes = np.bincount(tenths)
-    gaps = np.abs(np.bincount(tenths, said - missed))[sizes >= 50] / sizes[sizes >= 50]
-    show("the chance of missing a floor is off, in the worst tenth, by", "10% at most", max(gaps))
+    gaps = np.bincount(tenths, said - missed) / np.maximum(sizes, 1)
+    worst = np.abs(gaps[:5]).max()
+    show("the chance of missing a floor, up to 50%, is off by at most", "10% at most", worst)
     show(
-        "  the share of runs in tenths too small to judge", "", sizes[sizes < 50].sum() / len(said)
+        "  over 50%, where no figure is printed, it is too high by",
+        "",
+        gaps[5:] @ sizes[5:] / sizes[5:].sum(),
     )
 
 

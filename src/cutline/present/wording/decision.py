@@ -187,11 +187,10 @@ def limits(decision: Decision) -> Section:
     chances = {name: p for name, p in decision.miss_chances.items() if not math.isnan(p)}
     for limit, chance in chances.items():
         measure = LIMITS[limit].metric.label
-        odds = "under 1%" if chance < 0.01 else f"about {percent(round(chance, 2))}"
         side = "under" if LIMITS[limit].is_floor else "over"
         lines.append(
             f"The chance that {measure} in the long run is {side} "
-            f"{typed(goal.limits[limit])} is {'over 99%' if chance > 0.99 else odds}."
+            f"{typed(goal.limits[limit])} is {_odds(chance)}."
         )
     unsure = [name for name, chance in decision.miss_chances.items() if not chance <= 0.05]
     lines += [
@@ -213,6 +212,14 @@ def limits(decision: Decision) -> Section:
             "that new data is like them."
         )
     return Section("What do the limits do?", lines)
+
+
+def _odds(chance: float) -> str:
+    if 0.5 < chance < 0.9:  # Simulation finds these off by more than ten points.
+        return "about even, or worse"
+    if 0.01 <= chance <= 0.99:
+        return f"about {percent(round(chance, 2))}"
+    return "under 1%" if chance < 0.01 else "over 99%"
 
 
 def _is_met(decision: Decision, limit: str) -> bool:
