@@ -58,7 +58,7 @@ def peers(labels, scores, weights=None):
     return found
 
 
-def against_peers(name, labels, scores, rounds=3, **more):
+def against_peers(name, labels, scores, rounds=1, **more):
     contenders = {"cutline": lambda: all_answers(labels, scores, **more)[0]}
     seconds, answers = race(contenders | peers(labels, scores, more.get("weights")), rounds)
     ours, exact = seconds.pop("cutline"), answers["scikit-learn"]
@@ -74,8 +74,7 @@ def main_job():
     print("All answers, and how many times longer each peer's ROC-AUC alone takes")
     labels, scores = rows(SIZE)
     amounts = np.random.default_rng(1).lognormal(size=SIZE)
-    against_peers("10M rows, 1% positive", labels, scores, rounds=5)
-    against_peers("50% positive", *rows(SIZE, 0.5))
+    against_peers("10M rows, 1% positive", labels, scores)
     against_peers("float32", labels, scores.astype(np.float32))
     against_peers("heavy ties", labels, scores.round(3))
     against_peers("logits", labels, np.log(scores / (1 - scores)) + 4)

@@ -219,7 +219,10 @@ def test_each_partition_keeps_its_own_task_and_many_are_merged_in_order(spark, m
         assert loaded.source.total(lambda batch: batch.scores.tolist()) == list(range(100))
 
 
-def test_places_are_shared_across_partitions(remote, local):
+def test_places_are_shared_across_partitions(remote):
+    # A tie for the last place goes to the earlier row, so both must see the rows in one order.
+    local = pl.DataFrame(remote.toArrow())
+    local = local.with_columns(pl.col("at").dt.convert_time_zone("Asia/Seoul"))
     actions = {
         "approve": {"positive": "paid.amount", "negative": 0},
         "review": {"positive": 5, "negative": 3},

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Floats, ratio
+from cutline.core.arrays import Floats
 from cutline.metrics.counts import Counts
 from cutline.metrics.sweep import best
 from cutline.rules.queue_run import Period
@@ -34,6 +34,8 @@ class Capacities:
     #: The capacity of all the periods together.
     offered: Floats
     next_saving: Floats | None
+    #: The mean of that over the capacities nearby, since the very next case's is mostly chance.
+    slopes: Floats | None
     #: The capacity past which checking stops paying; `None` without costs, or if out of reach.
     best: int | None
     #: The most that was looked at.
@@ -59,21 +61,18 @@ class Capacities:
         cheapest = int(sizes[best(counts, "cost")]) if counts.prices else None
         shown = sizes <= max(2 * present, 1.5 * (cheapest or 2 * present))
         sizes, counts = sizes[shown], counts[shown]
+        low, high = nearby(sizes)
         return cls(
             sizes,
             counts,
             reduce(np.add, (period.moved(sizes, present) for period in periods)),
             counts.cost - totals(sizes + 1).cost if counts.prices else None,
+            (totals(low).cost - totals(high).cost) / np.maximum(high - low, 1)
+            if counts.prices
+            else None,
             None if cheapest is not None and cheapest >= reach else cheapest,
             reach,
         )
-
-    @property
-    def slopes(self) -> Floats:
-        """What a case more a period saves near each size. The very next one's is mostly chance."""
-        low, high = (np.clip(ends, self.sizes[0], self.sizes[-1]) for ends in nearby(self.sizes))
-        fall = np.subtract(*np.interp([low, high], self.sizes, self.counts.cost))
-        return np.asarray(np.nan_to_num(ratio(fall, high - low)))
 
 
 def nearby(capacity: Any) -> tuple[Any, Any]:

@@ -26,11 +26,13 @@ def rerun_capacities(own: QueueAssessment) -> Capacities:
     counts, after = (stacked([totals[size + step] for size in sizes]) for step in (0, 1))
     cheapest = sizes[int(best(counts, "cost"))] if counts.prices else None
     tried = np.array(sizes, dtype=float)
+    saving = counts.cost - after.cost if counts.prices else None
     return Capacities(
         tried,
         counts,
         np.sum([period.moved(tried, now) for period in own.run.periods], axis=0),
-        counts.cost - after.cost if counts.prices else None,
+        saving,
+        saving,  # A slope would take two more runs for each capacity.
         None if cheapest == sizes[-1] else cheapest,
         sizes[-1],
     )

@@ -87,7 +87,7 @@ class Queue(FittedAnswer):
         """The queue at each capacity of `capacity_table` that a team could have."""
         names = [each.name for each in fields(Total) if each.name != "threshold"]
         table = self.capacities
-        slopes = table.slopes.tolist() if table.counts.prices else [None] * len(table.sizes)
+        slopes = [None] * len(table.sizes) if table.slopes is None else table.slopes.tolist()
         rows = zip(self.capacity_table.iter_rows(named=True), table.offered, slopes, strict=True)
         return {
             row["capacity"]: Alternative(

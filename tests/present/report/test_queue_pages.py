@@ -6,7 +6,7 @@ import pytest
 
 import cutline
 from cutline import Costs
-from cutline.core.numbers import amount, percent
+from cutline.core.numbers import amount, percent, rough
 
 MARKUP = "<b>모델</b></script>%{x}$a$"
 
@@ -61,8 +61,8 @@ def test_the_first_screen_names_the_worst_days_the_span_and_the_segments_that_mi
     report = show(answer)
     day, cost = answer.periods.sort("cost").select("period", "cost").row(-1)
     assert f"the worst days were {day} ({amount(cost)})" in report.hero
-    saving = answer.total.cost - queue(payments, 41).total.cost
-    assert f"{amount(abs(saving))}{' to the cost' * (saving < 0)} over 14 days" in report.hero
+    saving = (queue(payments, 30).total.cost - queue(payments, 50).total.cost) / 20
+    assert f"{rough(abs(saving))}{' to the cost' * (saving < 0)} over 14 days" in report.hero
     assert f'Not met in "{MARKUP}": at least 50% caught' in report.card("recall")
 
 
