@@ -39,7 +39,7 @@ def on_spark(files):
 
     from cutline.sources.spark_files import read_file
 
-    frame = read_file("local[*]", files, {})
+    frame, _ = read_file("local[*]", files, {})
     contenders = {"cutline, all answers": lambda: all_answers("y", "s", data=frame)[0]}
     for name, bins in (("Spark, 1,000 bins", 1000), ("Spark, exact", 0)):
         evaluator = BinaryClassificationEvaluator(rawPredictionCol="s", labelCol="y", numBins=bins)
