@@ -138,3 +138,19 @@ def test_a_review_sees_one_segment_move():
 def test_what_cannot_be_served_is_refused(segments, more, message):
     with pytest.raises(InputError, match=message):
         decided(population(7, [0] * segments), **more)
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_a_segment_that_gives_the_label_away_is_refused(exact):
+    rows = population(0, [0, 1, -1])
+    reason = np.where(rows["y"], np.array(["lost", "stolen", "fake"])[rows["country"]], "none")
+    for telling in (rows["y"], reason):
+        with pytest.raises(InputError, match='"country" puts the positives in segments of their'):
+            decided(rows | {"country": telling}, exact=exact)
+
+
+def test_a_segment_that_is_nearly_all_positive_is_no_leak():
+    rows = population(0, [0] * 49 + [15])
+    assert rows["y"][rows["country"] == 49].mean() > 0.98
+    answer = decided(rows)
+    assert answer.thresholds["49"] < answer.thresholds["0"]

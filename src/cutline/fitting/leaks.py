@@ -1,10 +1,10 @@
-"""Finding a cost that was filled in once the label was known."""
+"""Finding a cost or a segment that was filled in once the label was known."""
 
 from functools import partial
 
 import numpy as np
 
-from cutline.core.arrays import Floats
+from cutline.core.arrays import Floats, Integers
 from cutline.core.errors import InputError, option, quote
 from cutline.core.sample import Sample
 from cutline.metrics.scored import ScoredData
@@ -13,6 +13,8 @@ from cutline.metrics.scored import ScoredData
 #: positives, or this much more of either class than of the other.
 _NEARLY_ALL, _LITTLE, _GULF = 0.98, 0.5, 0.8
 _ENOUGH_ROWS = 3
+#: Segments of fewer positives than this may hold no negative by chance.
+_ENOUGH_POSITIVES = 20
 
 
 def leaking_cost(data: ScoredData) -> str | None:
@@ -55,6 +57,20 @@ def refuse_leak(data: ScoredData) -> None:
         "every row of one class and other values for the other, so it looks filled in once the "
         f"label was known. With {option('rank_by', 'expected-loss')} it would leak the answer.\n"
         "Give a cost that is known for every row when it is scored, or rank by score."
+    )
+
+
+def refuse_telling_segments(sizes: Integers, column: str | None) -> None:
+    """Refuse segments that keep the classes apart, given each one's negatives and positives."""
+    negatives, positives = sizes.T
+    apart = positives[positives >= _NEARLY_ALL * (negatives + positives)].sum()
+    if apart < max(_GULF * positives.sum(), _ENOUGH_POSITIVES) or not negatives.any():
+        return
+    raise InputError(
+        f"{f'The column {quote(column)}' if column else option('per_segment')} puts the positives "
+        "in segments of their own, so it looks filled in once the label was known. A threshold for "
+        "each segment would leak the answer.\n"
+        "Give a segment that is known for every row when it is scored."
     )
 
 

@@ -9,7 +9,7 @@ from functools import partial, reduce
 import numpy as np
 
 from cutline.core import counting, threads
-from cutline.core.arrays import Floats, running, union
+from cutline.core.arrays import Floats, Integers, running, union
 from cutline.core.direction import Direction
 from cutline.core.errors import InfeasibleError, InputError, option
 from cutline.core.places import bins_of
@@ -21,6 +21,7 @@ from cutline.fitting import mixed_model
 from cutline.fitting.choice import Choice
 from cutline.fitting.fitted import Fit
 from cutline.fitting.goal import Goal
+from cutline.fitting.leaks import refuse_telling_segments
 from cutline.fitting.rankings import RankingFit, fit_ranking, ranked
 from cutline.fitting.segment_search import best_cuts
 from cutline.fitting.smoothing import Stakes, units
@@ -55,8 +56,10 @@ def fit_segments(form: BySegment, goal: Goal, data: ScoredData) -> SegmentFit:
             f"A guarantee holds for one threshold on a fixed order of rows, so "
             f"{option('confidence')} cannot be used with {option('per_segment')}."
         )
-    names = sorted(data.source.by_blocks(_names, operator.or_))
+    classes = data.source.by_blocks(_class_sizes, by_key(operator.add))
+    names = sorted(classes)
     _check_size(len(names))
+    refuse_telling_segments(np.array(list(classes.values())), data.origin.columns[ROLE])
     try:
         common: ThresholdFit | None = fit_threshold(Threshold(form.ranking), goal, data)
     except InfeasibleError:
@@ -127,10 +130,14 @@ def _odds(segments: list[Slots], cuts: Floats, rows: ScoredData, *, counted: boo
     return mixed_model.log_odds(saved / saving, wasted / waste, scales) + math.log(saving / waste)
 
 
-def _names(rows: Sample) -> set[str]:
+def _class_sizes(rows: Sample) -> dict[str, Integers]:
+    """Return the negatives and the positives of each segment that has rows."""
     segments = rows.groups[ROLE]
     _check_size(len(segments.names))
-    return {segments.names[code] for code in np.flatnonzero(np.bincount(segments.codes)).tolist()}
+    sizes = np.bincount(2 * segments.codes + rows.labels, minlength=2 * len(segments.names))
+    return {
+        n: own for n, own in zip(segments.names, sizes.reshape(-1, 2), strict=True) if own.any()
+    }
 
 
 def _check_size(segments: int) -> None:
@@ -141,7 +148,7 @@ def _check_size(segments: int) -> None:
         )
 
 
-def _bins(rows: Sample, cuts: Floats) -> "np.ndarray":
+def _bins(rows: Sample, cuts: Floats) -> Integers:
     return np.minimum(bins_of(cuts, rows.scores), len(cuts) - 1)
 
 
