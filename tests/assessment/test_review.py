@@ -218,3 +218,8 @@ def test_a_verdict_is_given_where_a_guarantee_can_no_longer_be():
         cutline.decide(labels, chances, costs=COSTS, **goal).policy, labels, chances / 4
     )
     assert (review.verdict, review.fresh) == ("revise", None)
+
+
+def test_a_fresh_rule_is_shown_only_if_it_differs(policy):
+    assert "A fresh rule" not in str(cutline.review(policy, *rows(0)))
+    assert "A fresh rule" in str(cutline.review(policy, *rows(1)))

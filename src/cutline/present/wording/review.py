@@ -119,7 +119,7 @@ def fresh_verdict(review: Review) -> str:
 
 
 def rules(review: Review) -> list[NamedRule]:
-    """Return the policy's rule, and beside it the one that these rows would give."""
+    """Return the policy's rule, and beside it the one that these rows would give, if another."""
 
     def outcome(point: OperatingPoint) -> str:
         caught = points.catch(point, review.context.is_estimated)
@@ -134,7 +134,9 @@ def rules(review: Review) -> list[NamedRule]:
     if fresh := review.fresh:
         name = "The new rule" if revise else "A fresh rule, not adopted"
         rule = _brief(fresh.rule, fresh.context.origin.columns, fresh.context)
-        found.append(NamedRule(name, rule, outcome(fresh.outcome)))
+        new = NamedRule(name, rule, outcome(fresh.outcome))
+        if (new.rule, new.outcome) != (found[0].rule, found[0].outcome):
+            found.append(new)
     return found
 
 
