@@ -189,6 +189,24 @@ def test_a_label_delay_judges_only_the_rows_that_old():
     assert "all of them on 2025-09-29" in young.reasons[0]
 
 
+def test_a_stored_policy_keeps_its_label_delay(tmp_path):
+    decide(PAST, time="time", label_delay="60d", as_of=month_end(5)).policy.save(tmp_path / "p")
+    policy = cutline.Policy.load(tmp_path / "p")
+    month = payments(2, first=6)
+    young = export(month, month_end(6))
+    waiting = cutline.review(policy, data=young)
+    assert waiting.verdict == "wait"
+    assert "say when with as_of" in waiting.reasons[0]
+    assert any("60d" in note for note in waiting.notes)
+    older = review(policy, month, 90)
+    assert (older.verdict, older.labels.set_aside) == ("keep", 0)
+    assert older.policy.record.label_delay_days == older.fresh.policy.record.label_delay_days == 60
+    assert review(policy, month, 30, label_delay="20d").labels.set_aside == 0
+    assert cutline.review(policy, data=young, labels_complete=True).labels is None
+    timeless = cutline.review(policy, data=young.drop("time"))
+    assert any("60d" in note and "taken to need none" in note for note in timeless.notes)
+
+
 def test_a_stored_policy_keeps_its_delays_and_segments(tmp_path):
     policy = decide(PAST, by="country", **LATE).policy
     policy.save(tmp_path / "policy.json")

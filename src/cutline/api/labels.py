@@ -31,8 +31,12 @@ def load_labelled(
     timezone: str | None = None,
     usual: Mapping[str, str] | None = None,
     per: Per | None = None,
+    usual_delay: str | None = None,
 ) -> tuple[LoadedRows, LabelTerms]:
-    """Open the rows with their columns on labels, and read the other arguments on them."""
+    """Open the rows with their columns on labels, and read the other arguments on them.
+
+    `usual_delay` is the label delay of rows that have times, if the arguments give none.
+    """
     rest: dict[str, Any] = dict(inputs)
     columns = {name: rest.pop(name, None) for name in _COLUMNS}
     options = {name: value for name in _OPTIONS if (value := rest.pop(name, None)) is not None}
@@ -41,6 +45,9 @@ def load_labelled(
         duration("label_delay", options["label_delay"]) if "label_delay" in options else None,
     )
     loaded = load({**roles, **columns}, costs, cast(Inputs, rest), timezone, usual=usual, per=per)
+    if usual_delay and "time" in loaded.origin.columns:
+        options["label_delay"] = usual_delay
+        terms = replace(terms, least_age=duration("label_delay", usual_delay))
     origin = replace(loaded.origin, options={**loaded.origin.options, **options})
     _check({*origin.columns, *origin.options})
     return replace(loaded, origin=origin), terms

@@ -4,6 +4,8 @@ import operator
 from dataclasses import replace
 from typing import Any, Unpack, get_args
 
+import numpy as np
+
 from cutline.api.goals import GivenCapacity
 from cutline.api.labels import LabelInputs, load_labelled
 from cutline.api.loading import tally
@@ -57,8 +59,8 @@ def review(
         costs, actions: Today's costs, if they are no longer the policy's.
         capacity: A queue's or an action's new one; for a threshold, the most alerts here.
         time, per, timezone: Show each period. A queue has its own `per` and `timezone`.
-        label_time, as_of, label_delay, blocked: As for `decide`. With `data`, the columns default
-            to the policy's.
+        label_time, as_of, label_delay, blocked: As for `decide`. The delay and, with `data`, the
+            columns default to the policy's.
         by: A segment for each row, to show each and to say where a change is.
         labels_complete: Assert that no label is late or hidden, where it looks as if some were.
 
@@ -100,10 +102,11 @@ def review(
     if costs is None and actions is None:
         _check_currency(record, inputs.get("currency"))
     usual = _label_columns(record, inputs, labels_complete)
+    delay = None if labels_complete else _own_delay(record, inputs)
     inputs = _with_defaults(record, inputs)
     units = {role: record.columns[role] for role in ("count", "cluster") if role in record.columns}
     loaded, terms = load_labelled(
-        roles, charged, inputs, needs.timezone or timezone, usual | units, needs.per
+        roles, charged, inputs, needs.timezone or timezone, usual | units, needs.per, delay
     )
     known, as_of = as_known(tally(loaded), terms)
     rule, notes = rule_costs.rule_for(record, known)
@@ -120,7 +123,7 @@ def review(
             f"no rate is compared and no alarm can be raised. Give {option('prevalence')}."
         )
     if not labels_complete:
-        notes += _label_notes(rows, usual)
+        notes += _label_notes(rows, usual, delay)
     if "per_segment" in needs.roles:
         unseen: set[str] = rows.source.fold(lambda batch: {*rule.assign(batch).notes}, operator.or_)
         notes += sorted(unseen)
@@ -150,9 +153,22 @@ def _label_columns(record: PolicyRecord, inputs: LabelInputs, complete: bool) ->
     return {} if complete else {r: record.columns[r] for r in roles if r in record.columns}
 
 
-def _label_notes(rows: ScoredData, usual: dict[str, str]) -> list[str]:
+def _own_delay(record: PolicyRecord, inputs: LabelInputs) -> str | None:
+    """Return the policy's label delay, if the user has said nothing of when labels come."""
+    said = any(inputs.get(name) is not None for name in ("label_time", "label_delay"))
+    if said or record.label_delay_days is None:
+        return None
+    return f"{np.format_float_positional(record.label_delay_days, trim='-')}d"
+
+
+def _label_notes(rows: ScoredData, usual: dict[str, str], delay: str | None) -> list[str]:
     notes = censoring.hints(rows)
-    if lacking := [option(r) for r in usual if r != "time" and r not in rows.origin.columns]:
+    lacking = [option(r) for r in usual if r != "time" and r not in rows.origin.columns]
+    if delay and "time" in rows.origin.columns:
+        notes.append(f"The policy was made with {option('label_delay', delay)}, which holds here.")
+    elif delay:
+        lacking.append(option("label_delay", delay))
+    if lacking:
         notes.append(
             f"The policy was made with {listing(lacking)}, and these rows are taken to need none. "
             f"If that is so, add {option('labels_complete', True)}."

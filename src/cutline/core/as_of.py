@@ -12,9 +12,9 @@ from cutline.core.times import Durations, Times
 
 DAY = np.timedelta64(86_400_000_000, "us")
 TICK = np.timedelta64(1, "us")
+LONGEST_DAYS = 36_500
 
 _UNITS = {"hours": 1 / 24, "days": 1, "weeks": 7}
-_LONGEST_DAYS = 36_500
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def duration(name: str, value: Any) -> np.timedelta64:
     elif match := re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*([a-z]+)\s*", str(value).lower()):
         sizes = [size for unit, size in _UNITS.items() if unit.startswith(match[2])]
         days = float(match[1]) * sizes[0] if sizes else np.nan
-    if not 0 <= days <= _LONGEST_DAYS:
+    if not 0 <= days <= LONGEST_DAYS:
         raise InputError(
             f"{option(name)} is {quote(value)}. Give hours, days or weeks, "
             f"as in {option(name, '90d')}."

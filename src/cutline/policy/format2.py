@@ -18,7 +18,7 @@ class Format2(PolicyRecord):
 
 ADAPTER = TypeAdapter(Format2)
 #: The fields that are written only where they are set.
-_OPTIONAL = ("currency", "live")
+_OPTIONAL = ("currency", "label_delay_days", "live")
 
 
 def from_format2(text: str) -> PolicyRecord:

@@ -7,6 +7,7 @@ from dataclasses import astuple, dataclass, field, replace
 from cutline.assessment.baseline import Baseline, Interval, LabelHistory, Promise
 from cutline.assessment.expectation import Expectation
 from cutline.assessment.live import Live, measure
+from cutline.core.as_of import DAY, LONGEST_DAYS, duration
 from cutline.core.costs import CostMatrix
 from cutline.core.errors import InputError, listing
 from cutline.core.labels import LabelRule
@@ -31,7 +32,8 @@ class PolicyRecord:
     `columns` names each role's column, unless it was given as values. `expected` is what the
     rule should do on as many new rows as the baseline has. `history` is kept where labels were late
     or blocked, and `by_action` counts each class under each of several actions. `live` is the
-    fixed cut-off that can stand in for a queue.
+    fixed cut-off that can stand in for a queue. `label_delay_days` is how old a row had to be for
+    its label to be taken as final.
     """
 
     created: datetime.date
@@ -49,12 +51,15 @@ class PolicyRecord:
     history: LabelHistory | None = None
     by_action: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     currency: str | None = None
+    label_delay_days: float | None = None
     #: Format 1 leaves this out, and is written all the same.
     live: Live | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         Money(self.currency)
         check_timezone(self.rule.needs.timezone)
+        if not 0 <= (self.label_delay_days or 0) <= LONGEST_DAYS:
+            raise InputError(f"label_delay_days must be from 0 to {LONGEST_DAYS:,}")
         if len(self.note or "") > LONGEST_NOTE:
             raise InputError(f"note must be of at most {LONGEST_NOTE:,} characters")
         if not {"precision", "recall", "alerts"} <= set(self.expected):
@@ -108,8 +113,12 @@ def store(expectation: Expectation) -> PolicyRecord:
     labels = LabelRule.of(origin.options.get("positive"), origin.options.get("negative"))
     roles = ["label", "score", "weight", "count", "cluster", *fit.rule.needs.roles, "blocked"]
     roles += [role for role in origin.columns if role.startswith(OTHER_SCORE)]
+    delay_days = None
     if "label_time" in origin.columns:
         roles += ["time", "label_time"]
+    elif "label_delay" in origin.options:
+        roles += ["time"]
+        delay_days = float(duration("label_delay", origin.options["label_delay"]) / DAY)
     return PolicyRecord(
         created=today,
         reviewed=None,
@@ -126,5 +135,6 @@ def store(expectation: Expectation) -> PolicyRecord:
         history=promise.history,
         by_action=promise.by_action,
         currency=origin.money.currency,
+        label_delay_days=delay_days,
         live=measure(expectation),
     )

@@ -109,7 +109,8 @@ def too_young(as_of: AsOf, oldest: float, youngest: float, needed: float) -> str
     """Say when rows will be old enough for `label_delay`. All are in days."""
     return (
         f"No row is {counted(needed, 'day')} old yet. The first will be on "
-        f"{as_of.day(needed - oldest)}, and all of them on {as_of.day(needed - youngest)}."
+        f"{as_of.day(needed - oldest)}, and all of them on {as_of.day(needed - youngest)}. "
+        f"If the labels were read after {as_of.day()}, say when with {option('as_of')}."
     )
 
 
