@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import polars as pl
 import pytest
 from oracles import draw
+from scipy import stats
 from scipy.special import softmax
 
 import cutline
@@ -202,3 +204,61 @@ def test_bad_actions_are_named(more, message):
 def test_bad_classes_are_named(labels, scores, message):
     with pytest.raises(InputError, match=message):
         cutline.triage(list(labels), scores, actions=CLASSES)
+
+
+@pytest.mark.parametrize("frame", [pl.DataFrame, pd.DataFrame])
+def test_the_actions_may_be_a_frame(frame):
+    rows = payments(0)
+    table = {
+        "action": list(ACTIONS),
+        "positive": [str(costs["positive"]) for costs in ACTIONS.values()],
+        "negative": [float(costs["negative"]) for costs in ACTIONS.values()],
+    }
+    assert triaged(rows, frame(table)).actions == triaged(rows).actions
+    for fault, message in [
+        ({"negative": [0.0, None, 40.0]}, '"review".* is missing'),
+        ({"action": ["approve", "review", "Total"]}, "a row of totals"),
+        ({"action": ["approve", None, "decline"]}, "an action with no name"),
+        ({"action": ["approve", "approve", "decline"]}, "given twice"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            triaged(rows, frame(table | fault))
+    with pytest.raises(InputError, match='no column "action"'):
+        triaged(rows, frame({"positive": [9, 0], "negative": [0, 1]}))
+
+
+@pytest.mark.parametrize(
+    ("options", "idle"),
+    [
+        ({"exact": True, "rank_by": "expected-loss"}, True),
+        ({"calibrate": False}, True),
+        ({"exact": True}, False),
+        ({"calibrate": False, "rank_by": "expected-loss"}, False),
+    ],
+)
+def test_an_option_that_changes_nothing_is_named(options, idle):
+    rows = payments(0)
+    past = cutline.backtest("y", "s", data=rows, time="day", actions=ACTIONS, **options)
+    for answer in (triaged(rows, **options), past):
+        assert any("changes nothing" in note for note in answer.notes) == idle
+
+
+def test_under_a_daily_capacity_the_saving_is_as_unsure_as_the_days_differ():
+    rows = payments(3).with_columns(day=np.datetime64("2024-01-01") + np.arange(6_000) // 500)
+    daily = {"rank_by": "expected-loss", "capacity": {"review": 30}, "time": "day"}
+    answer = triaged(rows, **daily)
+    assert answer.pairs[0].actions == ("approve", "review")
+    simpler = triaged(rows, {name: ACTIONS[name] for name in ("approve", "review")}, **daily)
+    y, amount = rows["y"].to_numpy(), rows["amount"].to_numpy()
+
+    def by_day(policy):
+        action = policy.apply(data=rows)
+        costs = [y * (amount + 20), np.where(y, amount * 0.1 + 5, 2.5)]
+        cost = np.select([action == "approve", action == "review"], costs, 40 * (y == 0))
+        return cost.reshape(12, -1).sum(axis=1)
+
+    gaps = by_day(simpler.policy) - by_day(answer.policy)
+    paired = stats.ttest_1samp(12 * gaps, 0).confidence_interval()
+    assert answer.saving.high - answer.saving.low >= (paired.high - paired.low) * (1 - 1e-9)
+    one_day = triaged(rows.with_columns(day=rows["day"][0]), **daily).saving
+    assert one_day.low < one_day.value < one_day.high

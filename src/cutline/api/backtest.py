@@ -7,6 +7,7 @@ from cutline.api.goals import (
     GivenCapacity,
     actions_form,
     goal_of,
+    noting_idle_options,
     queue_form,
     refuse,
     threshold_form,
@@ -106,7 +107,8 @@ def backtest(
             f"Use {option('every', own)}, or a capacity {option('per', 'day')}."
         )
     plan = Plan(form, goal, every, None if window is None else int(window), terms)
-    return Backtest.of(run(plan, tally(loaded)))
+    data = tally(loaded) if actions is None else noting_idle_options(tally(loaded), given, form)
+    return Backtest.of(run(plan, data))
 
 
 def _rule_and_goal(given: Mapping[str, Any], origin: Origin) -> tuple[Rule, Goal]:

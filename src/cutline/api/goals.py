@@ -1,6 +1,7 @@
 """From arguments to a goal, and to the form of the rule that is to serve it."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, cast, get_args
 
 from cutline.api.labels import LabelInputs
@@ -11,6 +12,7 @@ from cutline.core.origin import Origin
 from cutline.core.times import Per
 from cutline.fitting.goal import Goal, Maximize
 from cutline.fitting.limits import LIMITS
+from cutline.metrics.scored import ScoredData
 from cutline.rules.actions import capacities_of
 from cutline.rules.bands import Bands
 from cutline.rules.capacity import Capacity
@@ -134,6 +136,17 @@ def actions_form(given: Mapping[str, Any], origin: Origin) -> Rule:
     if rank_by == "score":
         return Bands(**settings)
     return LeastCost(**settings, costs=costs, calibrate=bool(given["calibrate"]))
+
+
+def noting_idle_options(data: ScoredData, given: Mapping[str, Any], form: Rule) -> ScoredData:
+    """Return the rows with a note on any option that a rule with several actions has no use for."""
+    if form.needs.costs and given["exact"]:
+        note = f"{option('exact', True)} changes nothing here, as only bands are smoothed."
+    elif not form.needs.costs and not given["calibrate"]:
+        note = f"{option('calibrate', False)} changes nothing here, as bands are never calibrated."
+    else:
+        return data
+    return replace(data, reading_notes=[*data.reading_notes, note])
 
 
 def refuse(given: Mapping[str, Any], names: Iterable[str], how: str, other: str) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Any, Unpack
 
-from cutline.api.goals import actions_form, with_classes
+from cutline.api.goals import actions_form, noting_idle_options, with_classes
 from cutline.api.labels import LabelInputs, load_labelled, with_evidence
 from cutline.api.loading import tally
 from cutline.assessment.assess import expect
@@ -36,8 +36,8 @@ def triage(
         labels, by, seed, **inputs: As for `decide`.
         scores: One score a row. With more classes than two, each class's scores by its name, or a
             matrix with the classes in the order of the costs.
-        actions: Each action's cost for each class, or the path of a table of them. With one score
-            the classes are "positive" and "negative".
+        actions: Each action's cost for each class, or a table of them, or its path. With one
+            score the classes are "positive" and "negative".
         capacity: The most rows that an action may take: of each period with `time`, else of all.
         per: The period of a capacity: "hour", "day" (the default), "week" or "month".
         rank_by: "score" gives bands, and is the default for one score. "expected-loss" gives each
@@ -60,5 +60,5 @@ def triage(
     roles = {"label": labels, **score_roles, "time": time, "segment": by}
     loaded, terms = load_labelled(roles, costs, inputs, timezone)
     form = actions_form(given, loaded.origin)
-    data = with_evidence(tally(loaded), terms)
+    data = noting_idle_options(with_evidence(tally(loaded), terms), given, form)
     return Triage.of(expect(fit(form, Goal(exact=bool(exact)), data), seed))

@@ -18,6 +18,7 @@ from cutline.assessment.gaps import Gaps, Spread
 from cutline.assessment.groups import Shares
 from cutline.assessment.outcome import Assessment
 from cutline.assessment.threshold import ThresholdExpectation
+from cutline.assessment.variation import period_keys
 from cutline.core import counting
 from cutline.core.arrays import Bools, Floats, Integers, union
 from cutline.core.errors import quote
@@ -26,6 +27,7 @@ from cutline.core.pooling import pooled
 from cutline.core.sample import Sample
 from cutline.core.source import Joined, Source, Step
 from cutline.core.tally import Slots, weight
+from cutline.core.times import Per
 from cutline.fitting.actions import mean_costs
 from cutline.fitting.bands import BandsFit
 from cutline.fitting.least_cost import LeastCostFit
@@ -109,7 +111,12 @@ class ActionAssessment(Assessment):
         if not isinstance(other, ActionAssessment):
             raise TypeError("Both rules must have several actions.")
         sides = [(each.rule, each.run.cutoffs) for each in (self, other)]
-        return self.data.source.by_blocks(partial(_disputed, sides=sides)).spread(self.data)
+        # The rows of a period compete for its places, so they are a cluster.
+        per = None if "cluster" in self.data.origin.columns else self.rule.per or other.rule.per
+        gaps = self.data.source.by_blocks(partial(_disputed, sides=sides, per=per))
+        if per and gaps.clusters and len(gaps.clusters.keys) < 2:
+            gaps = replace(gaps, clusters=None)
+        return gaps.spread(self.data)
 
     @cached_property
     def _table(self) -> Slots:
@@ -213,9 +220,10 @@ def _charged(rule: ActionRule, rows: Sample, actions: Integers) -> Sample:
     return replace(priced, scores=actions.astype(np.float32))
 
 
-def _disputed(rows: Sample, sides: list[tuple[ActionRule, Bars]]) -> Gaps:
+def _disputed(rows: Sample, sides: list[tuple[ActionRule, Bars]], per: Per | None) -> Gaps:
     own, other = (
         np.array(_costs(rule, rows, by_cutoffs(rule, bars, rows))) for rule, bars in sides
     )
     negative, positive = own - other
-    return Gaps.of(rows, negative, positive)
+    units = replace(rows, clusters=period_keys(per, rows)) if per else rows
+    return Gaps.of(units, negative, positive)

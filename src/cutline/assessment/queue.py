@@ -2,7 +2,6 @@
 
 import math
 import operator
-import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
@@ -17,7 +16,7 @@ from cutline.assessment.gaps import Spread
 from cutline.assessment.groups import Shares, outcomes
 from cutline.assessment.outcome import Assessment
 from cutline.assessment.threshold import ThresholdExpectation
-from cutline.assessment.variation import PERIOD, Keys
+from cutline.assessment.variation import PERIOD, Keys, period_keys
 from cutline.core.arrays import Bools, Integers
 from cutline.core.sample import Sample
 from cutline.core.source import Source, Step
@@ -110,7 +109,7 @@ class QueueAssessment(Assessment):
     def units(self) -> Mapping[str, Keys]:
         if self.rule.by_entity:
             return {**super().units, "entity": _entity_keys}
-        return {**super().units, PERIOD: partial(_period_keys, self.rule)}
+        return {**super().units, PERIOD: partial(period_keys, self.rule.per)}
 
     def spread_against(
         self, other: Assessment, measure: str, seen_by_other: Step[Sample] = lambda rows: rows
@@ -128,12 +127,6 @@ class QueueAssessment(Assessment):
 def _entity_keys(cases: Sample) -> Integers:
     entities = cases.groups["entity"]
     return np.asarray(entities.keys)[entities.codes]
-
-
-def _period_keys(rule: Capacity, cases: Sample) -> Integers:
-    periods = cases.periods(rule.per)
-    keys = [zlib.crc32(start.isoformat().encode()) for start in periods.names]
-    return np.array(keys, dtype=np.int64)[periods.codes]
 
 
 def _may_be_checked(rule: Capacity, shares: Shares, rows: Sample) -> Bools:

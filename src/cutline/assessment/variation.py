@@ -1,6 +1,7 @@
 """What makes a rule's figures vary, besides the number of rows: long tails, and clusters."""
 
 import operator
+import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -13,6 +14,7 @@ from cutline.core.arrays import Floats, Integers
 from cutline.core.sample import Sample
 from cutline.core.source import Source
 from cutline.core.tally import Slots
+from cutline.core.times import Per
 from cutline.metrics.clusters import Clusters, ClusterSums
 from cutline.metrics.tails import Amounts
 
@@ -70,3 +72,10 @@ def variation(cases: Source, shares: Shares, units: Mapping[str, Keys]) -> Varia
 def own_clusters(rows: Sample) -> Any:
     """Return the clusters that the user gave."""
     return rows.clusters
+
+
+def period_keys(per: Per, rows: Sample) -> Integers:
+    """Return a number for each row's period, which is the same in every batch."""
+    periods = rows.periods(per)
+    keys = [zlib.crc32(start.isoformat().encode()) for start in periods.names]
+    return np.array(keys, dtype=np.int64)[periods.codes]

@@ -29,11 +29,13 @@ def read_actions(actions: Any, options: Mapping[str, Any]) -> GivenCosts:
     if isinstance(actions, str | os.PathLike):
         with _without_flags(os.fspath(actions)):
             pairs = _from_table(os.fspath(actions), options)
+    elif is_from("pandas", actions, "DataFrame") or is_from("polars", actions, "DataFrame"):
+        pairs = _from_frame(actions)
     elif isinstance(actions, Mapping) and all(isinstance(r, Mapping) for r in actions.values()):
         pairs = [(str(action).strip(), row) for action, row in actions.items()]
     else:
         raise InputError(
-            f"{option('actions')} must be a table's path, or costs by action and class, such as "
+            f"{option('actions')} must be a table, its path, or costs by action and class, as in "
             '{"approve": {"positive": 100, "negative": 0}, "decline": {...}}.'
         )
     _check_names("action", [action for action, _ in pairs], MOST_ACTIONS)
@@ -131,9 +133,37 @@ def _without_flags(path: str) -> Iterator[None]:
         ) from None
 
 
+def _from_frame(frame: Any) -> list[tuple[str, Mapping[str, Any]]]:
+    if (action := _find("action", frame.columns)) is None:
+        raise InputError(f"{option('actions')} has no column {quote('action')}. {_LAYOUT}")
+    _check_names("column", list(map(str, frame.columns)), MOST_CLASSES + 1)
+    _check_length(option("actions"), len(frame))
+    if is_from("pandas", frame, "DataFrame"):
+        records = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    else:
+        records = frame.to_dicts()
+    names = ["" if (name := row.pop(action)) is None else str(name).strip() for row in records]
+    _check_rows(option("actions"), names)
+    return list(zip(names, records, strict=True))
+
+
+def _check_length(table: str, rows: int) -> None:
+    if rows > _MOST_TABLE_ROWS:
+        raise InputError(f"{table} is too long for a table of at most {MOST_ACTIONS} actions.")
+
+
+def _check_rows(table: str, names: list[str], notes: Iterable[str] = ()) -> None:
+    """Refuse rows that are no actions. The reader's `notes` name any totals that it left out."""
+    from cutline.sources.files.totals import names_totals
+
+    if any("totals row" in note for note in notes) or any(names_totals([n]) for n in names):
+        raise InputError(f"{table} has a row of totals, which is no action. Remove it.")
+    if all(_find(name, TWO_CLASSES) for name in names):
+        raise InputError(f"The rows of {table} are classes. {_LAYOUT}")
+
+
 def _from_table(path: str, options: Mapping[str, Any]) -> list[tuple[str, Mapping[str, Any]]]:
     from cutline.sources.files.table import TableFiles
-    from cutline.sources.files.totals import names_totals
 
     reading = ReadOptions(decimal=options.get("decimal"))
     files = TableFiles(path, ["action"], reading)
@@ -143,16 +173,12 @@ def _from_table(path: str, options: Mapping[str, Any]) -> list[tuple[str, Mappin
     if not files.has_column("action"):
         raise InputError(f"{path} has no column {quote('action')}. {_LAYOUT}")
     table = files.open({str(i): Field(name, "text") for i, name in enumerate(["action", *classes])})
-    if table.size > _MOST_TABLE_ROWS:
-        raise InputError(f"{path} is too long for a table of at most {MOST_ACTIONS} actions.")
+    _check_length(path, table.size)
     rows = [
         (action or "", {name.strip(): cell for name, cell in zip(classes, cells, strict=True)})
         for action, *cells in table.read().rows()
     ]
-    if any("totals row" in note for note in table.notes) or any(names_totals(r[:1]) for r in rows):
-        raise InputError(f"{path} has a row of totals, which is no action. Remove it.")
-    if all(_find(action, TWO_CLASSES) for action, _ in rows):
-        raise InputError(f"The rows of {path} are classes. {_LAYOUT}")
+    _check_rows(path, [action for action, _ in rows], table.notes)
     cells = {cost_name(a, name): cell for a, row in rows for name, cell in row.items() if cell}
     numbers = _numbers(cells, path, reading)
     return [(action, {n: numbers.get(c, c) for n, c in row.items()}) for action, row in rows]
