@@ -107,7 +107,9 @@ def backtest(
             f"Use {option('every', own)}, or a capacity {option('per', 'day')}."
         )
     plan = Plan(form, goal, every, None if window is None else int(window), terms)
-    data = tally(loaded) if actions is None else noting_idle_options(tally(loaded), given, form)
+    data = tally(loaded)
+    if actions is not None:
+        data = noting_idle_options(data, given, form)
     return Backtest.of(run(plan, data))
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -26,13 +25,13 @@ def cautioned(
         *_rounded_away(data, thresholds),
         *_off_the_scale(data, thresholds),
     ]
-    return replace(data, reading_notes=[*data.reading_notes, *notes]) if notes else data
+    return data.noted(*notes)
 
 
 def queue_cautioned(data: ScoredData, loaded: LoadedRows, rule: Rule) -> ScoredData:
     """Return the rows with a note, if some that were dropped would have been checked."""
     if (marked := _unlabelled(data, loaded)) and (held := assess(rule, marked).counts.tp):
-        return replace(data, reading_notes=[*data.reading_notes, _held(float(held), "the queue")])
+        return data.noted(_held(float(held), "the queue"))
     return data
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from cutline.api.goals import GivenCapacity, goal_of, queue_form, refuse, threshold_form
-from cutline.api.labels import LabelInputs, load_labelled, with_evidence
+from cutline.api.labels import LabelInputs, load_labelled, says_when_labels_come, with_evidence
 from cutline.api.loading import tally
 from cutline.assessment.by_fold import ROLE as FOLD
 from cutline.core import checks
@@ -98,7 +98,7 @@ def _goal(given: Mapping[str, Any]) -> Goal | None:
             raise InputError(f"A capacity is for each period. Give {option('time')}.")
         return Goal(exact=bool(given["exact"]))
     refuse(given, ("per", "entity", "timezone"), "without", "capacity")
-    if all(given["inputs"].get(name) is None for name in ("label_time", "label_delay")):
+    if not says_when_labels_come(given["inputs"]):
         refuse(given, ["time"], "without", "capacity")
     asked = any(given[name] is not None for name in (*of_a_threshold, "costs"))
     return goal_of(given) if asked or given["exact"] else None

@@ -1,7 +1,6 @@
 """`cutline.decide`."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any, Unpack, cast
 
 from cutline.api.cautions import cautioned
@@ -99,7 +98,7 @@ def decide(
     else:
         if form.ranking.costs_used and 0 < threshold < 1:
             note = f"With {option('rank_by', rank_by)}, the threshold is money, not a score."
-            data = replace(data, reading_notes=[*data.reading_notes, note])
+            data = data.noted(note)
         agreed = adopt_threshold(Threshold(form.ranking), threshold, goal, data)
         decision = Decision.adopting(agreed, seed)
     return decision.beside(today, shown)

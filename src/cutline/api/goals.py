@@ -1,7 +1,6 @@
 """From arguments to a goal, and to the form of the rule that is to serve it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, cast, get_args
 
 from cutline.api.labels import LabelInputs
@@ -146,7 +145,7 @@ def noting_idle_options(data: ScoredData, given: Mapping[str, Any], form: Rule) 
         note = f"{option('calibrate', False)} changes nothing here, as bands are never calibrated."
     else:
         return data
-    return replace(data, reading_notes=[*data.reading_notes, note])
+    return data.noted(note)
 
 
 def refuse(given: Mapping[str, Any], names: Iterable[str], how: str, other: str) -> None:

@@ -53,6 +53,11 @@ def load_labelled(
     return replace(loaded, origin=origin), terms
 
 
+def says_when_labels_come(inputs: LabelInputs) -> bool:
+    """Whether the arguments give each label's time, or a delay for all."""
+    return inputs.get("label_time") is not None or inputs.get("label_delay") is not None
+
+
 def with_evidence(rows: ScoredData, terms: LabelTerms) -> ScoredData:
     """Return rows that count as if every label were in, or refuse if too few are."""
     return require_evidence(completed(*as_known(rows, terms), terms))

@@ -7,7 +7,7 @@ from typing import Any, Unpack, get_args
 import numpy as np
 
 from cutline.api.goals import GivenCapacity
-from cutline.api.labels import LabelInputs, load_labelled
+from cutline.api.labels import LabelInputs, load_labelled, says_when_labels_come
 from cutline.api.loading import tally
 from cutline.assessment import alarms
 from cutline.assessment.actions import barren_action
@@ -127,7 +127,7 @@ def review(
     if "per_segment" in needs.roles:
         unseen: set[str] = rows.source.fold(lambda batch: {*rule.assign(batch).notes}, operator.or_)
         notes += sorted(unseen)
-    held = assess(rule, replace(rows, reading_notes=[*rows.reading_notes, *notes]))
+    held = assess(rule, rows.noted(*notes))
     if not labels_complete:
         held = _uncensored(held, record.promise, loaded)
     judgement = judge(held, record.promise, _terms(record, rows, capacity), seed)
@@ -149,14 +149,13 @@ def _label_columns(record: PolicyRecord, inputs: LabelInputs, complete: bool) ->
             f"{option(given[0])} that some are. Leave one of them out."
         )
     roles = [] if "blocked" in given else ["blocked"]
-    roles += ["time"] if {"label_time", "label_delay"} & {*given} else ["time", "label_time"]
+    roles += ["time"] if says_when_labels_come(inputs) else ["time", "label_time"]
     return {} if complete else {r: record.columns[r] for r in roles if r in record.columns}
 
 
 def _own_delay(record: PolicyRecord, inputs: LabelInputs) -> str | None:
     """Return the policy's label delay, if the user has said nothing of when labels come."""
-    said = any(inputs.get(name) is not None for name in ("label_time", "label_delay"))
-    if said or record.label_delay_days is None:
+    if says_when_labels_come(inputs) or record.label_delay_days is None:
         return None
     return f"{np.format_float_positional(record.label_delay_days, trim='-')}d"
 

@@ -61,15 +61,17 @@ class Capacities:
         cheapest = int(sizes[best(counts, "cost")]) if counts.prices else None
         shown = sizes <= max(2 * present, 1.5 * (cheapest or 2 * present))
         sizes, counts = sizes[shown], counts[shown]
-        low, high = nearby(sizes)
+        next_saving = slopes = None
+        if counts.prices:
+            low, high = nearby(sizes)
+            next_saving = counts.cost - totals(sizes + 1).cost
+            slopes = (totals(low).cost - totals(high).cost) / np.maximum(high - low, 1)
         return cls(
             sizes,
             counts,
             reduce(np.add, (period.moved(sizes, present) for period in periods)),
-            counts.cost - totals(sizes + 1).cost if counts.prices else None,
-            (totals(low).cost - totals(high).cost) / np.maximum(high - low, 1)
-            if counts.prices
-            else None,
+            next_saving,
+            slopes,
             None if cheapest is not None and cheapest >= reach else cheapest,
             reach,
         )

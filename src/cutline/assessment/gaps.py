@@ -54,8 +54,7 @@ class Gaps:
     def spread(self, data: ScoredData) -> Spread:
         """Return the variance of the total gap."""
         seen, even = self.squares.tolist()
-        estimated = data.labels and data.labels.estimated_positives > data.labels.known_positives
-        variance = max(seen, even) if estimated else seen
+        variance = max(seen, even) if data.is_estimated else seen
         if self.clusters is None:
             return Spread(variance, at_break_even=even)
         gaps, sizes, positives = self.clusters.sums.T

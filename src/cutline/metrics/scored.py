@@ -58,6 +58,10 @@ class ScoredData:
         tallied = TalliedSource(source, coarse=self.is_coarse)
         return replace(self, tallied=tallied, direction=direction or self.direction)
 
+    def noted(self, *notes: str) -> "ScoredData":
+        """Return the rows with more notes on how they were read."""
+        return replace(self, reading_notes=[*self.reading_notes, *notes]) if notes else self
+
     def repriced(self, change: Step[Sample]) -> "ScoredData":
         """Return the rows with other costs. Where those are fixed, the sums need no new pass."""
         source, costs = self.source.map(change), self.origin.costs
@@ -99,6 +103,11 @@ class ScoredData:
     def is_coarse(self) -> bool:
         """Whether scores were rounded, so that there would be few enough cuts to hold."""
         return bool(self.tallied.survey.lost_bits)
+
+    @property
+    def is_estimated(self) -> bool:
+        """Whether the counts are estimates, since some labels are not known."""
+        return bool(self.labels and self.labels.estimated_positives > self.labels.known_positives)
 
     @property
     def has_both_classes(self) -> bool:

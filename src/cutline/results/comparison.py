@@ -151,7 +151,7 @@ def _notes(models: Mapping[str, ScoredData], titles: Mapping[str, str]) -> tuple
         for name in own
         for note in own[name]
     )
-    estimated = any(Context(data).is_estimated for data in models.values())
+    estimated = any(data.is_estimated for data in models.values())
     caution = "With estimated labels, the intervals of the areas are a little too narrow."
     return (*dict.fromkeys(named), *([caution] if estimated else []))
 

@@ -15,12 +15,7 @@ class Context:
         self.origin, self.prices, self.direction = data.origin, data.prices, data.direction
         self.rows, self.positives, self.is_coarse = data.rows, data.positives, data.is_coarse
         self.observations, self.labels = sum(data.observed), data.labels
-        self.money = data.origin.money
-
-    @property
-    def is_estimated(self) -> bool:
-        """Whether the counts are estimates, since some labels are not known."""
-        return bool(self.labels and self.labels.estimated_positives > self.labels.known_positives)
+        self.money, self.is_estimated = data.origin.money, data.is_estimated
 
     def summary(self) -> dict[str, Any]:
         """Return the keys with which every answer's JSON describes its rows."""

@@ -29,7 +29,7 @@ def read_actions(actions: Any, options: Mapping[str, Any]) -> GivenCosts:
     if isinstance(actions, str | os.PathLike):
         with _without_flags(os.fspath(actions)):
             pairs = _from_table(os.fspath(actions), options)
-    elif is_from("pandas", actions, "DataFrame") or is_from("polars", actions, "DataFrame"):
+    elif _is_frame(actions):
         pairs = _from_frame(actions)
     elif isinstance(actions, Mapping) and all(isinstance(r, Mapping) for r in actions.values()):
         pairs = [(str(action).strip(), row) for action, row in actions.items()]
@@ -64,7 +64,7 @@ def negative_first(costs: GivenCosts, negative: Any) -> GivenCosts:
 def score_roles(scores: Any, classes: Iterable[str]) -> dict[str, Any]:
     """Return the role of each class's score. A matrix has the classes in their listed order."""
     classes = list(classes)
-    if is_from("pandas", scores, "DataFrame") or is_from("polars", scores, "DataFrame"):
+    if _is_frame(scores):
         scores = {name: scores[name] for name in scores.columns}
     if not isinstance(scores, Mapping):
         if isinstance(scores, str) or np.shape(scores)[1:] != (len(classes),):
@@ -86,6 +86,10 @@ def score_roles(scores: Any, classes: Iterable[str]) -> dict[str, Any]:
             f"There are costs but no score for {listing(lacking)}. Give one for each class."
         )
     return {OTHER_SCORE + name: scores[key] for name, key in found.items()}
+
+
+def _is_frame(value: Any) -> bool:
+    return is_from("pandas", value, "DataFrame") or is_from("polars", value, "DataFrame")
 
 
 def _find(name: object, among: Iterable[Any]) -> Any:

@@ -71,8 +71,7 @@ class BlockedRows:
     @property
     def let_through(self) -> float:
         """The rows that stand for them."""
-        passed, blocked = self.sums[_ROWS]
-        shares = np.nan_to_num(ratio(blocked, passed + blocked))
+        shares = self._blocked_shares
         return float(self.sums[_WEIGHT, 0] @ (shares > shares.max() / 10))
 
     @property
@@ -82,7 +81,7 @@ class BlockedRows:
         A threshold that moved leaves a narrow band partly blocked. Another model leaves a wide one.
         """
         passed, blocked = self.sums[_ROWS]
-        shares = np.nan_to_num(ratio(blocked, passed + blocked))
+        shares = self._blocked_shares
         thin = (blocked > 0) & (shares < shares.max() / 2)
         is_wide = passed @ thin > _WIDE * blocked.sum()
         return float(blocked @ thin) if is_wide and blocked @ thin > _FEW * blocked.sum() else 0.0
@@ -112,6 +111,12 @@ class BlockedRows:
         return bool(
             variance > 1e-9 * squares.sum() and abs(excess) > _DIFFERENT * math.sqrt(variance)
         )
+
+    @property
+    def _blocked_shares(self) -> Floats:
+        """The share of each stratum's rows that were blocked."""
+        passed, blocked = self.sums[_ROWS]
+        return np.nan_to_num(ratio(blocked, passed + blocked))
 
 
 def _blocked_scores(rows: Sample) -> Floats:

@@ -192,7 +192,7 @@ def _old_enough(
     old = data.over(data.source.map(partial(_aged, as_of=as_of, least_age=least_age)))
     young = sum(data.observed) - sum(old.observed)
     note = f"Set aside {counted(young, 'row')} of under {counted(days, 'day')} old."
-    old = replace(old, reading_notes=[*data.reading_notes, note]) if young else old
+    old = old.noted(note) if young else old
     return old, replace(status, set_aside=status.set_aside + young)
 
 

@@ -157,18 +157,12 @@ def _capacity(queue: Queue) -> Section:
     wanted = [now * factor for factor in (0.25, 0.5, 0.75, 1, 1.25, 1.5, 2)]
     wanted.append(queue.best_capacity or now)
     sizes = sorted({min(table, key=lambda size: abs(size - want)) for want in wanted} - {0})
-    rows = [
-        [
-            f"{size:,}{' (now)' * (size == now)}",
-            *_figures(queue, table[size]),
-            *(
-                [queue.context.money.rough(queue.alternatives[size].next_saving or 0)]
-                if priced
-                else []
-            ),
-        ]
-        for size in sizes
-    ]
+    rows = []
+    for size in sizes:
+        row = [f"{size:,} (now)" if size == now else f"{size:,}", *_figures(queue, table[size])]
+        if priced:
+            row.append(queue.context.money.rough(queue.alternatives[size].next_saving or 0))
+        rows.append(row)
     lines = worth(queue)
     if not isinstance(queue.rule.capacity, int):
         lines.append("Capacity here is the busiest weekday's; other working days move with it.")
