@@ -1,6 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# The versions to install. Only `make newest` leaves this empty, and takes what is newest today.
+CONSTRAINTS ?= constraints/tested.txt
+PINNED := PIP_CONSTRAINT=$(CONSTRAINTS) PIP_BUILD_CONSTRAINT=$(CONSTRAINTS)
 BIOME := npx --yes @biomejs/biome@2.6.11
 
 # Some tests of every package, with no browser, Java, PostgreSQL or long simulation.
@@ -9,11 +12,12 @@ QUICK := src tests/released tests/test_boosting.py \
 	$(addprefix tests/sources/,test_inputs.py files/test_awkward.py files/test_columns.py) \
 	$(addprefix tests/metrics/test_,brute_force.py thresholds.py) \
 	$(addprefix tests/rules/test_,actions.py queue.py) \
-	tests/fitting/test_ranking.py tests/assessment/test_blocked.py \
+	tests/fitting/test_ranking.py tests/assessment/test_blocked.py tests/evidence/test_logs.py \
 	$(addprefix tests/policy/test_,formats.py live.py production_commands.py) \
 	$(addprefix tests/results/test_,cautions.py plain_speaking.py triage.py) \
 	$(addprefix tests/present/test_,figures.py names.py) \
-	tests/cli/test_labels_flags.py tests/sklearn
+	tests/present/plotting/test_plot.py \
+	tests/api/test_wrong_spellings.py tests/cli/test_labels_flags.py tests/sklearn
 
 CUTLINE_PROGRAMS ?= $(HOME)/.cache/cutline
 
@@ -32,7 +36,7 @@ test: $(VENV)/has-dev $(VENV)/node_modules/axe-core
 
 # Trino takes 1.4 GB, so it is left out of the other tests.
 trino: $(VENV)/has-dev $(CUTLINE_PROGRAMS)/trino-server
-	$(BIN)/python -m pip install --quiet trino
+	$(PINNED) $(BIN)/python -m pip install --quiet trino
 	CUTLINE_TRINO=1 $(BIN)/pytest -q tests/policy/test_export.py -k trino
 
 $(CUTLINE_PROGRAMS)/trino-server:
@@ -53,12 +57,11 @@ installs: $(VENV)/has-dev
 	scripts/check_installs.sh
 
 oldest:
-	mkdir -p .venv-oldest
-	$(PYTHON) scripts/oldest_versions.py > .venv-oldest/constraints.txt
-	PIP_CONSTRAINT=$(CURDIR)/.venv-oldest/constraints.txt $(MAKE) quick VENV=.venv-oldest
+	$(MAKE) quick VENV=.venv-oldest CONSTRAINTS=constraints/oldest.txt
 
 newest:
-	$(MAKE) quick VENV=.venv-newest PYTHON="$$(scripts/newest_python.sh)"
+	rm -rf .venv-newest
+	$(MAKE) quick VENV=.venv-newest CONSTRAINTS= PYTHON="$$(scripts/newest_python.sh)"
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -67,10 +70,10 @@ $(BIN)/python:
 $(VENV)/node_modules/axe-core: | $(BIN)/python
 	npm install --silent --no-save --prefix $(VENV) axe-core@4.14.1
 
-$(VENV)/has-base: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+$(VENV)/has-base: pyproject.toml $(CONSTRAINTS) | $(BIN)/python
+	$(PINNED) $(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 
-$(VENV)/has-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+$(VENV)/has-%: pyproject.toml $(CONSTRAINTS) | $(BIN)/python
+	$(PINNED) $(BIN)/python -m pip install --quiet --editable ".[$*]"
 	@touch $@

@@ -7,6 +7,7 @@ import sys
 from functools import partial
 
 import numpy as np
+import vouched
 from scipy.special import expit, softmax
 from timing import COSTS
 
@@ -54,12 +55,12 @@ def expected_cost(seed, distort=np.asarray, daily=None, size=5_000, **more):
         for each in (past, future):
             each["day"] = np.datetime64("2026-01-01") + np.arange(len(each["y"])) // 500
         more |= {"time": "day", "capacity": {"review": daily}}
-    answer = cutline.triage("y", "s", data=past, actions=PAYMENTS, **more)
+    answer = vouched.triage("y", "s", data=past, actions=PAYMENTS, **more)
     true, said = size * true_cost(future, answer.policy.apply(data=future)), answer.expected_cost
     pair = {name: PAYMENTS[name] for name in answer.pairs[0].actions}
     if "review" not in pair:
         more.pop("capacity", None)
-    simpler = cutline.triage("y", "s", data=past, actions=pair, **more).policy
+    simpler = vouched.triage("y", "s", data=past, actions=pair, **more).policy
     saved = size * true_cost(future, simpler.apply(data=future)) - true
     return {
         "bias": said.value / true - 1,
@@ -109,7 +110,7 @@ def three_classes(seed):
     losses, regrets = softmax(logits[1], axis=1) @ MATRIX.T, {}
     for name, calibrate in (("regret", True), ("regret as given", False)):
         past, future = (softmax(sureness * each, axis=1) for each in logits)
-        policy = cutline.triage(labels, past, actions=CLASSES, calibrate=calibrate).policy
+        policy = vouched.triage(labels, past, actions=CLASSES, calibrate=calibrate).policy
         chosen = np.searchsorted(list(CLASSES), policy.apply(future))
         regrets[name] = losses[np.arange(FUTURE), chosen].sum() / losses.min(axis=1).sum() - 1
     return regrets
@@ -127,8 +128,8 @@ def segments(seed, spread, bend=0.0):
 
     (segment, scores, chance), (later, future, true) = draw(10_000), draw(FUTURE)
     labels = rng.random(10_000) < chance
-    answer = cutline.decide(labels, scores, costs=COSTS, per_segment=segment)
-    exact = cutline.decide(labels, scores, costs=COSTS, per_segment=segment, exact=True)
+    answer = vouched.decide(labels, scores, costs=COSTS, per_segment=segment)
+    exact = vouched.decide(labels, scores, costs=COSTS, per_segment=segment, exact=True)
 
     def cost(flagged):
         return np.where(flagged, 5 * (1 - true), 100 * true).sum()

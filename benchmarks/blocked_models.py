@@ -13,6 +13,7 @@ import cutline
 
 COSTS, ROWS, FUTURE = cutline.Costs(fn=100, fp=5), 20_000, 1_000_000
 START, DAY = np.datetime64("2025-01-01", "s"), 86_400
+AREAS = ("roc_auc", "average_precision")
 
 
 def draw(rng, size):
@@ -30,9 +31,17 @@ def late(rng, labels, scores):
     return {"labels": known, "time": START + seconds, "label_time": when}
 
 
-def blocked(rng, labels, scores):
-    stopped = (scores["old"] >= 0.1) & (rng.random(len(labels)) > 0.15)
+def blocked(rng, labels, scores, threshold=0.1, let_through=0.15):
+    stopped = (scores["old"] >= threshold) & (rng.random(len(labels)) > let_through)
     return {"labels": labels & ~stopped, "blocked": stopped}
+
+
+def top_blocked(rng, labels, scores):
+    return blocked(rng, labels, scores, 0.3, 0.3)
+
+
+def widely_blocked(rng, labels, scores):
+    return blocked(rng, labels, scores, 0.03, 0.1)
 
 
 def run(hide, seed, future, truth):
@@ -46,6 +55,10 @@ def run(hide, seed, future, truth):
     covered = {
         f"{name} covered": said[name].low <= truth[name] <= said[name].high for name in truth
     }
+    alone = cutline.evaluate(scores=scores["old"], **hidden)
+    for area in AREAS:
+        own = alone.interval(area)
+        covered[f"one model's {area} covered"] = own.low <= getattr(future["old"], area) <= own.high
     is_refused = True
     with suppress(cutline.InsufficientEvidenceError):
         is_refused = not cutline.decide(scores=scores["new"], costs=COSTS, **hidden)
@@ -55,10 +68,9 @@ def run(hide, seed, future, truth):
 if __name__ == "__main__":
     labels, scores = draw(np.random.default_rng(0), FUTURE)
     future = {name: cutline.evaluate(labels, own, costs=COSTS) for name, own in scores.items()}
-    areas = ("roc_auc", "average_precision")
-    truth = {area: getattr(future["old"], area) - getattr(future["new"], area) for area in areas}
-    for hide in (late, blocked):
+    truth = {area: getattr(future["old"], area) - getattr(future["new"], area) for area in AREAS}
+    for hide in (late, blocked, top_blocked, widely_blocked):
         seeds = range(1000, 1000 + int(sys.argv[1] if len(sys.argv) > 1 else 200))
         results = [run(hide, seed, future, truth) for seed in seeds]
         means = (f"{key} {np.mean([each[key] for each in results]):.1%}" for key in results[0])
-        print(f"{hide.__name__:8}", ", ".join(means), flush=True)
+        print(f"{hide.__name__:15}", ", ".join(means), flush=True)

@@ -28,7 +28,7 @@ def run(seed):
     )
     model, scoring = LogisticRegression(), make_scorer(cost, greater_is_better=False)
     rivals = [
-        DecisionClassifier(model, costs=COSTS),
+        DecisionClassifier(model, costs=COSTS, labels_complete=True),
         TunedThresholdClassifierCV(model, scoring=scoring),
         model,
     ]

@@ -6,6 +6,7 @@ Usage: python benchmarks/decisions.py [RUNS]
 import sys
 
 import numpy as np
+import vouched
 from joblib import Parallel, delayed
 from populations import POPULATIONS
 
@@ -27,7 +28,7 @@ def guaranteed(population, labels, scores, held, floor, most):
     """Return whether the floor was missed, and the true value of the maximised measure."""
     limit = {f"min_{held}": floor}
     try:
-        decision = cutline.decide(labels, scores, maximize=most, confidence=0.95, **limit)
+        decision = vouched.decide(labels, scores, maximize=most, confidence=0.95, **limit)
     except cutline.InfeasibleError:
         return False, 0.0
     truth = population.truth(decision.threshold)
@@ -40,11 +41,11 @@ def run(population, rng, rows, floor, ideal):
     miss = MISS * amounts.rvs(rows, random_state=rng) / amounts.mean() if amounts else MISS
     costs = cutline.Costs(fn=miss, fp=ALARM)
     # The file's error at a fixed threshold has mean zero. Taking it off sharpens the measured bias.
-    luck = cutline.evaluate(labels, scores, costs=costs).at(ideal).cost
+    luck = vouched.evaluate(labels, scores, costs=costs).at(ideal).cost
     luck -= rows * cost(population.truth(ideal))
     figures = []
     for exact in (False, True):
-        decision = cutline.decide(labels, scores, costs=costs, exact=exact)
+        decision = vouched.decide(labels, scores, costs=costs, exact=exact)
         true, said = rows * cost(population.truth(decision.threshold)), decision.expected_cost
         figures += [true, said.value - luck, said.low <= true <= said.high]
     return [

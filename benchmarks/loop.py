@@ -1,6 +1,6 @@
 """A policy that runs on its own log, against the truth.
 
-    python benchmarks/loop.py [trials] [first seed] [log|year|audit|samples ...]
+    python benchmarks/loop.py [trials] [first seed] [log|audit|samples ...]
 
 Payments get approve, review or decline, with a daily capacity and an allow-list. Reviews are
 labelled within hours, chargebacks in weeks, and declines only if they are let through.
@@ -81,7 +81,8 @@ def true_cost(rows, actions):
 
 def knowing(rows, model):
     """Return the actions of the rule that knows the true chance behind each score."""
-    best = cutline.triage("fraud", f"true {model}", data=rows.head(9_000), calibrate=False, **RULE)
+    unlogged = rows.head(9_000).drop("observed", "propensity", strict=False)
+    best = cutline.triage("fraud", f"true {model}", data=unlogged, calibrate=False, **RULE)
     return best.policy.apply(data=rows)
 
 
@@ -101,28 +102,6 @@ def from_four_months(rng, future, best):
         covers = promised.low <= truth <= promised.high
         found.append([cost / best[model] - 1, promised.value / truth - 1, covers])
     return found
-
-
-def year(rng):
-    """Review three pooled months each month, and take up the new model after six."""
-    policy, months, spent, least, verdicts = first_policy(rng), [], 0.0, 0.0, []
-    for month in range(12):
-        months.append(logged(rng, policy, payments(rng, month, 1)))
-        model, day = policy.record.columns["score"], month_end(month)
-        spent += true_cost(months[-1], months[-1]["action"])
-        least += true_cost(months[-1], knowing(months[-1], model))
-        rows, late = export(pl.concat(months[-3:]), day), {"label_time": "reported", "as_of": day}
-        if month == 5:
-            policy = cutline.triage(
-                "fraud", "new", data=rows, **RULE, **LOG, **late, **HOLDOUT
-            ).policy
-        elif month >= 2:
-            review = cutline.review(policy, data=rows, **late)
-            verdicts.append(
-                (review.verdict == "wait", review.verdict == "revise", bool(review.alarms))
-            )
-            policy = policy if review.verdict == "wait" else review.policy
-    return [spent / least - 1, *np.mean(verdicts, axis=0)]
 
 
 def audited(rng, future):
@@ -157,7 +136,7 @@ def against_even(rng):
 def main(trials=100, first=1_000, *parts):
     rngs = [np.random.default_rng(seed) for seed in range(int(first), int(first) + int(trials))]
     future = payments(np.random.default_rng(0), 0, 36)
-    parts = parts or ("log", "year", "audit", "samples")
+    parts = parts or ("log", "audit", "samples")
     if "log" in parts:
         best = {model: true_cost(future, knowing(future, model)) for model in MODELS}
         found = np.array([from_four_months(rng, future, best) for rng in rngs])
@@ -167,12 +146,6 @@ def main(trials=100, first=1_000, *parts):
                 f"{error.mean():+.1%}, or {np.abs(error).mean():.1%} either way; "
                 f"covers {covers.mean():.1%}"
             )
-    if "year" in parts:
-        extra, waits, revises, alarms = np.mean([year(rng) for rng in rngs[::10]], axis=0)
-        print(
-            f"a year: {extra:.1%} dearer; waits {waits:.0%}, revises {revises:.0%}, "
-            f"alarms {alarms:.0%}"
-        )
     if "audit" in parts:
         bias, error, covers = np.mean([audited(rng, future) for rng in rngs], axis=0)
         print(

@@ -121,3 +121,23 @@ def at_random(seed):
         rest = stats.norm(u(0, 0.6))
         positive = Mixture((above, stats.truncnorm(edge, np.inf)), (1 - above, rest))
     return Population(negative, positive, (-6, 10))
+
+
+def wavy(seed):
+    """Return a population of even scores, whose chance has a bump below its last rise."""
+    u, edges = np.random.default_rng([12, seed]).uniform, np.linspace(0, 1, 401)
+    scores = edges[1:] - 1 / 800
+    bump = np.exp(-(((scores - u(0.3, 0.7)) / u(0.04, 0.12)) ** 2) / 2)
+    chance = u(0.001, 0.01) + u(0.08, 0.25) * bump + u(0.2, 0.5) * scores ** u(8, 20)
+    classes = (stats.rv_histogram((each, edges), density=False) for each in (1 - chance, chance))
+    return Population(*classes, (0, 1))
+
+
+def dipping(seed):
+    """Return a population with a block of harmless rows amid the risky ones."""
+    u = np.random.default_rng([11, seed]).uniform
+    block, where = u(0.04, 0.15), u(1.4, 2.4)
+    negative = Humps((1 - block, 0, 1), (block, where, u(0.1, 0.35)))
+    low = u(0.25, 0.55)
+    positive = Humps((low, where - u(0.6, 1.2), u(0.2, 0.5)), (1 - low, where + u(0.8, 1.5), 0.6))
+    return Population(negative, positive, (-6, 10))

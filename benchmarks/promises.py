@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+import vouched
 from decisions import ALARM, MISS, cost, guaranteed, precision_floor
 from joblib import Parallel, delayed
 from populations import KINDS, POPULATIONS, PREVALENCE, Mixture, Population, at_random
@@ -61,10 +62,10 @@ def on_clusters(runs, clusters, size, alike, rate):
         missed = False
         with suppress(cutline.InfeasibleError):
             goal = {"maximize": "precision", "min_recall": 0.7, "confidence": 0.95}
-            threshold = cutline.decide(labels, scores, cluster=ids, **goal).threshold
+            threshold = vouched.decide(labels, scores, cluster=ids, **goal).threshold
             missed = NORMAL.positive.sf(threshold) < 0.7
-        auc = cutline.evaluate(labels, scores, cluster=ids).interval("roc_auc")
-        decision = cutline.decide(labels, scores, costs=COSTS, cluster=ids)
+        auc = vouched.evaluate(labels, scores, cluster=ids).interval("roc_auc")
+        decision = vouched.decide(labels, scores, costs=COSTS, cluster=ids)
         errors = NORMAL.positive.cdf(decision.threshold), NORMAL.negative.sf(decision.threshold)
         true = len(ids) * (MISS * rate * errors[0] + ALARM * (1 - rate) * errors[1])
         area = stats.norm.cdf(1.8 / np.sqrt(2))
@@ -94,7 +95,7 @@ def on_queues(runs, days, sigma):
     time, found = np.datetime64("2026-01-01") + np.repeat(np.arange(days), daily), []
     for _ in range(runs):
         labels, scores, costs = with_amounts(rng, days * daily, sigma)
-        said = cutline.queue(labels, scores, time=time, capacity=capacity, costs=costs)
+        said = vouched.queue(labels, scores, time=time, capacity=capacity, costs=costs)
         interval = said.intervals["cost"]
         found.append([covers(interval, true), (interval.high - interval.low) / true])
     return np.mean(found, axis=0)
@@ -104,10 +105,10 @@ def on_decisions(runs, rows, sigma):
     rng, found = np.random.default_rng([rows, int(10 * sigma)]), []
     for _ in range(runs):
         labels, scores, costs = with_amounts(rng, rows, sigma)
-        decision = cutline.decide(labels, scores, costs=costs, current=2.5)
+        decision = vouched.decide(labels, scores, costs=costs, current=2.5)
         true, said = rows * cost(NORMAL.truth(decision.threshold)), decision.expected_cost
         labels, scores, costs = with_amounts(rng, rows, sigma)
-        next_file = cutline.evaluate(labels, scores, costs=costs).at(decision.threshold).cost
+        next_file = vouched.evaluate(labels, scores, costs=costs).at(decision.threshold).cost
         saved = covers(decision.saving, rows * cost(NORMAL.truth(2.5)) - true)
         forecast = covers(decision.forecast_cost, next_file)
         found.append([covers(said, true), (said.high - said.low) / true, forecast, saved])
@@ -135,11 +136,11 @@ def tails(runs):
 def counts(_):
     labels, scores, sizes = [1, 1, 0, 0], [1, 0, 1, 0], [231, 27, 32, 54]
     whole = np.repeat(labels, sizes), np.repeat(scores, sizes)
-    table = cutline.decide(labels, scores, counts=sizes, costs=cutline.Costs(2, 1)).metrics()
-    rows = cutline.decide(*whole, costs=cutline.Costs(2, 1)).metrics()
+    table = vouched.decide(labels, scores, counts=sizes, costs=cutline.Costs(2, 1)).metrics()
+    rows = vouched.decide(*whole, costs=cutline.Costs(2, 1)).metrics()
     gaps = [abs(table[name] - value) for name, value in rows.items()]
     show("counts: the largest gap from the expanded rows", "none", max(gaps), form="{:.0e}")
-    said = cutline.evaluate(*whole).interval("recall", threshold=1)
+    said = vouched.evaluate(*whole).interval("recall", threshold=1)
     show("the interval of 231 in 258", "0.853613 to 0.928280", said.low, said.high, form="{:.6f}")
 
 
@@ -150,7 +151,7 @@ def on_floors(runs, seed):
         measure = str(rng.choice(["recall", "precision"]))
         floor = rng.uniform(0.4, 0.95) if measure == "recall" else rng.uniform(0.05, 0.6)
         with suppress(cutline.InfeasibleError, cutline.InputError):
-            decision = cutline.decide(labels, scores, costs=COSTS, **{f"min_{measure}": floor})
+            decision = vouched.decide(labels, scores, costs=COSTS, **{f"min_{measure}": floor})
             missed = population.truth(decision.threshold)[measure] < floor
             found.append([decision.miss_chances[f"min_{measure}"], missed])
     return np.array(found)
@@ -197,7 +198,7 @@ def on_file(runs, name, label, score, positive, miss):
     rng, costs, found = np.random.default_rng(0), cutline.Costs(fn=miss, fp=ALARM), []
     for _ in range(runs):
         own, rest = np.split(rng.permutation(len(labels)), [ROWS])
-        judged = cutline.evaluate(labels[rest], scores[rest], costs=costs)
+        judged = vouched.evaluate(labels[rest], scores[rest], costs=costs)
         spent = [judged.at(each).cost for each in chosen(labels[own], scores[own], costs)]
         found.append(np.subtract(spent, judged.min_cost().cost))
     return np.mean(found, axis=0)

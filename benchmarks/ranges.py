@@ -6,6 +6,7 @@ Usage: python benchmarks/ranges.py [RUNS [PART ...]]
 import sys
 
 import numpy as np
+import vouched
 from populations import PREVALENCE, at_random
 from promises import FIRST_SEED, covers, each, show
 from scipy import stats
@@ -31,8 +32,8 @@ def on_ranges(seed):
     population, (miss, alarm) = at_random(FIRST_SEED + seed), RANGES[seed // 6 % len(RANGES)]
     labels, scores = population.draw(np.random.default_rng(seed), ROWS, PREVALENCE)
     costs = cutline.Costs(fn="{}..{}".format(*miss), fp="{}..{}".format(*alarm))
-    decision = cutline.decide(labels, scores, costs=costs)
-    middle = cutline.decide(labels, scores, costs=cutline.Costs(np.mean(miss), np.mean(alarm)))
+    decision = vouched.decide(labels, scores, costs=costs)
+    middle = vouched.decide(labels, scores, costs=cutline.Costs(np.mean(miss), np.mean(alarm)))
     own, plain = true_regrets(
         population, np.array([decision.threshold, middle.threshold]), miss, alarm
     )
@@ -62,7 +63,7 @@ def on_carrying(seed):
         labels, old = population.draw(rng, rows)
         return {"y": labels, "old": old, "new": np.exp(old + rng.normal(0, 0.3, rows))}
 
-    policy = cutline.decide("y", "old", data=draw(ROWS), costs=cutline.Costs(100, 5)).policy
+    policy = vouched.decide("y", "old", data=draw(ROWS), costs=cutline.Costs(100, 5)).policy
     carried, later = policy.carry("new", data=draw(ROWS)), draw(10 * ROWS)
     return abs(carried.apply(data=later).mean() / policy.apply(data=later).mean() - 1)
 
@@ -78,7 +79,7 @@ def on_gaps(seed):
     group, labels = rng.random(rows) < 0.3, rng.random(rows) < PREVALENCE
     scores = rng.normal(2 * labels + shift * group)
     terms = {"costs": cutline.Costs(100, 5), "by": group, "reference": False, "threshold": 1.2}
-    (own,) = (g for g in cutline.decide(labels, scores, **terms).groups if not g.reference)
+    (own,) = (g for g in vouched.decide(labels, scores, **terms).groups if not g.reference)
     recall, fpr = (stats.norm.sf(1.2, at + shift) - stats.norm.sf(1.2, at) for at in (2, 0))
     return covers(own.recall_gap, recall), covers(own.fpr_gap, fpr)
 

@@ -6,6 +6,7 @@ Usage: python benchmarks/reviews.py [RUNS]
 import sys
 
 import numpy as np
+import vouched
 from joblib import Parallel, delayed
 
 import cutline
@@ -33,8 +34,8 @@ def simulate(name, runs):
     goal, world, costs, cause = SCENARIOS[name]
     rng, revised, named = np.random.default_rng(list(name.encode())), 0, 0
     for _ in range(runs):
-        policy = cutline.decide(*draw(rng), costs=COSTS, **goal).policy
-        review = cutline.review(policy, *draw(rng, **world), costs=costs)
+        policy = vouched.decide(*draw(rng), costs=COSTS, **goal).policy
+        review = vouched.review(policy, *draw(rng, **world), costs=costs)
         revised += review.verdict == "revise"
         named += review.change.largest == cause
     return f"{name:32}{revised / runs:8.1%}" + (f"{named / runs:13.1%}" if cause else "")

@@ -19,6 +19,8 @@ from timing import COSTS, extra_memory, race, rival_scores, rows
 
 import cutline
 from cutline.api.apply import apply_to_file
+from cutline.assessment.assess import assess
+from cutline.results.answer import context_of
 from cutline.sources import inputs
 
 SIZE = 10_000_000
@@ -122,6 +124,22 @@ def hard_cases():
     ratios({f"a backtest on late labels, {months} months": late(months) for months in (6, 24)})
 
 
+def capacity_table():
+    """Time a queue's table of capacities by its sweeps, and by the allocator at just 20 of them."""
+    terms = {"time": "t", "capacity": 100, "costs": COSTS}
+    queue = cutline.queue("y", "s", data=year_of_rows(1_000_000), **terms)
+    rule, data = context_of(queue).rule, queue._future.fit.data  # noqa: SLF001
+    ratios(
+        {
+            "every capacity, by the sweeps": lambda: assess(rule, data).capacities,
+            "20 capacities, by the allocator": lambda: [
+                assess(rule.resized(size), data).counts for size in range(10, 201, 10)
+            ],
+        },
+        3,
+    )
+
+
 def logs():
     small, large = (year_of_rows(n).with_row_index("id") for n in (200_000, 2_000_000))
     terms = {"actions": PAYMENTS, "holdout": {"decline": 0.2}, "audit": 0.05, "key": "id"}
@@ -173,7 +191,7 @@ def growth_of(name):
     )
 
 
-PARTS = {part.__name__: part for part in (beside_decide, hard_cases, logs, growth)}
+PARTS = {part.__name__: part for part in (beside_decide, hard_cases, capacity_table, logs, growth)}
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--growth-of"]:

@@ -89,6 +89,10 @@ def fastest_peer(contenders, labels, scores, rounds):
     return seconds, min(seconds.pop(name) for name in rivals)
 
 
+def expected_cost(labels, scores):
+    return cutline.decide(labels, scores, costs=COSTS).expected_cost
+
+
 def deciding():
     print("Speed-up over the fastest peer's ROC-AUC alone, on 10M rows")
     for prevalence in (0.01, 0.5):
@@ -96,7 +100,7 @@ def deciding():
         models = {"old": s, "new": rival_scores(y, s)}
         contenders = {
             "all answers": partial(all_answers, y, s),
-            "decide": partial(cutline.decide, y, s, costs=COSTS),
+            "decide": partial(expected_cost, y, s),
             "compare": partial(cutline.compare, y, models, costs=COSTS),
         }
         seconds, peer = fastest_peer(contenders, y, s, 5)

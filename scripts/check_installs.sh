@@ -3,6 +3,7 @@
 set -euo pipefail
 root="$(cd "$(dirname "$0")/.." && pwd)"
 python="$root/.venv/bin/python"
+export PIP_CONSTRAINT="$root/constraints/tested.txt" PIP_BUILD_CONSTRAINT="$root/constraints/tested.txt"
 scratch="$(mktemp -d)"
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"

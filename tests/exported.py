@@ -9,6 +9,7 @@ import polars as pl
 
 import cutline
 from cutline import Costs, Policy
+from cutline.results.policy import record_of
 
 SEGMENTS = ["서울", "it's", "a\\b", "*/ --", "${env:HOME}{x}", "7", None]
 ACTIONS = {
@@ -103,7 +104,7 @@ def graded(**more):
 
 
 def changed(policy, **fields):
-    return Policy(replace(policy.record, rule=replace(policy.record.rule, **fields)))
+    return Policy(replace(record_of(policy), rule=replace(record_of(policy).rule, **fields)))
 
 
 def by_segment(score="p", values=(0.1, 0.3, None, 0.07, 0.5, 0.2, 0.44), **more):
@@ -154,7 +155,9 @@ POLICIES = {
     "calibrated segments": lambda: triage("credit", ACTIONS, per_segment="region", **LOWER),
     "bands by weekday": lambda: triage(capacity={"review": [9, 9, 9, 9, 9, 3, 0]}, time="at"),
     "holdout": lambda: decide(holdout=0.3, key="payment"),
-    "audit by loss": lambda: decide("credit", audit=0.2, key="name", **LOSS, **LOWER),
+    "audit by loss": lambda: decide(
+        "credit", audit=0.2, key="name", cluster="name", **LOSS, **LOWER
+    ),
     "forced segments": lambda: by_segment(override="forced"),
     "logged queue": lambda: queue(holdout=0.3, audit=0.1, key="payment", override="forced"),
     "logged bands": lambda: triage(
@@ -182,7 +185,7 @@ def policy_of(name):
 
 def to_sql(policy, dialect, table="rows", order="id", **more):
     """Export with the rows' own order to break ties, as `apply` has it."""
-    by_row = policy.capacity is not None and "entity" not in policy.record.columns
+    by_row = policy.capacity is not None and "entity" not in record_of(policy).columns
     return policy.to_sql(dialect, table, tie_break=order if by_row else None, **more)
 
 
@@ -201,16 +204,24 @@ def decisions(result, frame, order="id"):
 
 def applied(policy, frame):
     """Return the same by `apply`, or by `log`."""
-    return policy.log(data=frame).rows() if policy.record.log else policy.apply(data=frame).tolist()
+    return (
+        policy.log(data=frame).rows()
+        if record_of(policy).log
+        else policy.apply(data=frame).tolist()
+    )
 
 
 def spoilt(policy):
     """Return the rows with some that lack a value, and what each should get."""
-    rule, columns = policy.record.rule, policy.record.columns
+    rule, columns, needs = (
+        record_of(policy).rule,
+        record_of(policy).columns,
+        record_of(policy).running.needs,
+    )
     used = [
         name
         for role, name in columns.items()
-        if role.startswith(("score", "time", "entity", "key"))
+        if role.startswith("score") or role in {"time", "entity", "key"} & {*needs.roles}
     ]
     used += rule.needs.costs.columns if rule.needs.costs else []
     bad = [
@@ -250,7 +261,7 @@ def _stored(name, whole):
 
 
 def _numbered_segments():
-    known = by_segment().record.rule.thresholds
+    known = record_of(by_segment()).rule.thresholds
     return changed(by_segment(), thresholds={**known, "1": 0.05, "3.5": 0.9, "10": None})
 
 

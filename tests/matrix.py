@@ -89,7 +89,8 @@ def payments(tied=False):
 def repeated(frame, times):
     """Each row so many times over, and standing for itself alone."""
     copies = frame.with_columns(times=times)["times"].to_numpy()
-    return frame[np.repeat(np.arange(len(frame)), copies)].with_columns(times=1)
+    copied = frame[np.repeat(np.arange(len(frame)), copies)]
+    return copied.with_columns(times=1, id=pl.int_range(pl.len()))
 
 
 #: The `kind` that a rule's policy holds, the function that fits it, and that function's arguments.

@@ -11,7 +11,8 @@ import pytest
 from hypothesis import strategies as st
 
 import cutline
-from cutline.core import counting, tally, threads
+from cutline.core.numeric import threads
+from cutline.core.tallies import counting, tally
 from cutline.sources import inputs
 
 CELLS = ("tp", "fp", "fn", "tn")

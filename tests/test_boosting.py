@@ -97,7 +97,7 @@ def test_text_labels_say_which_class_to_catch():
         metric = lightgbm_metric("min_cost", costs=costs, **labels)
         return model.fit(X, y, eval_X=X, eval_y=y == "ok", eval_metric=metric)
 
-    with pytest.warns(UserWarning, match="Class 1 is taken"):
+    with pytest.raises(cutline.InputError, match="Most rows are of class 1"):
         fitted()
     model = fitted(positive="fraud", negative="ok")
     chances = model.booster_.predict(X)

@@ -12,6 +12,8 @@ import typer.main
 
 from cutline.cli import app
 
+pytestmark = pytest.mark.filterwarnings("error::cutline.CutlineWarning")
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -58,7 +60,7 @@ def test_links_lead_somewhere(page):
         assert target.exists(), path
         if anchor:
             titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
-            assert anchor in [title.lower().replace(" ", "-") for title in titles]
+            assert anchor in [title.lower().replace(",", "").replace(" ", "-") for title in titles]
 
 
 def test_the_reference_lists_every_flag():

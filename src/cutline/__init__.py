@@ -7,8 +7,13 @@ from cutline.api.evaluate import evaluate
 from cutline.api.queue import queue
 from cutline.api.review import review
 from cutline.api.triage import triage
-from cutline.core.costs import Costs
-from cutline.core.errors import InfeasibleError, InputError, InsufficientEvidenceError
+from cutline.core.messages.errors import (
+    CutlineWarning,
+    InfeasibleError,
+    InputError,
+    InsufficientEvidenceError,
+)
+from cutline.core.money.costs import Costs
 from cutline.metrics.estimate import Estimate
 from cutline.results.backtest import Backtest
 from cutline.results.comparison import Comparison
@@ -25,6 +30,7 @@ __all__ = [
     "Backtest",
     "Comparison",
     "Costs",
+    "CutlineWarning",
     "Decision",
     "Estimate",
     "Evaluation",

@@ -3,9 +3,12 @@
 import numpy as np
 import polars as pl
 import pytest
+from answers import told
 from simulated import LATE, decide, export, month_end, payments
 
 import cutline
+from cutline.assessment.monitoring.change import clear_causes
+from cutline.results.policy import record_of
 
 PAST = payments(0, months=6)
 DAY = month_end(6, 30)
@@ -22,7 +25,7 @@ def by_country():
 
 
 def review(policy, rows, **more):
-    if "label_time" in policy.record.columns:
+    if "label_time" in record_of(policy).columns:
         rows, more = export(rows, DAY), {"as_of": DAY} | more
     return cutline.review(policy, data=rows, **{"by": "country"} | more)
 
@@ -40,7 +43,7 @@ def test_an_attack_that_the_model_misses_is_named(policy, request):
     assert "clearly over" in found.alarms[0]
     named = {name for name in PAST["country"].unique() if f'"{name}"' in " ".join(found.alarms)}
     assert named == {"BR"}
-    assert str(found).startswith("Alarm: The cost is")
+    assert "\nAlarm: The cost is" in str(found)
     assert found.to_dict()["alarms"] == list(found.alarms)
 
 
@@ -66,7 +69,7 @@ def test_moved_scores_raise_an_alarm_before_any_row_can_be_judged(plain):
 
 def test_no_largest_part_is_named_when_nothing_changed(plain):
     found = cutline.review(plain, data=payments(1, months=6))
-    assert "Nothing clearly changed." in str(found)
+    assert "Nothing clearly changed." in told(found)
     for name, part in found.change_intervals.items():
         assert part.value == pytest.approx(getattr(found.change, name))
         assert part.low <= part.value <= part.high
@@ -74,8 +77,8 @@ def test_no_largest_part_is_named_when_nothing_changed(plain):
 
 def test_the_part_that_changed_is_named_beside_the_number_of_rows(plain):
     found = cutline.review(plain, data=payments(1, rows=10_000, shift=0.7))
-    assert found.clear_causes == ["model"]
-    assert "What raised the cost most is how well the model" in " ".join(str(found).split())
+    assert clear_causes(found.change_intervals, found.promised["cost"].value) == ["model"]
+    assert "What raised the cost most is how well the model" in told(found)
 
 
 def test_the_interval_of_the_change_is_as_wide_as_its_spread():

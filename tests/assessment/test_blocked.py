@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from answers import told
 from simulated import COSTS, LATE, blocking, decide, export, month_end, payments, truth
 
 import cutline
@@ -22,19 +23,32 @@ def review(policy, let_through, rows=MONTH, **more):
     return cutline.review(policy, data=stopped, **{"blocked": "blocked"} | more)
 
 
-def test_the_counts_are_those_of_counting_by_hand(policy):
-    rows = blocking(MONTH, policy.threshold, 0.2).with_columns(w=1 + pl.int_range(pl.len()) % 3)
-    flagged, passed = (
-        rows.filter((pl.col("score") >= policy.threshold) == side) for side in (True, False)
-    )
-    seen, missed = flagged.filter(~pl.col("blocked")), passed.filter("fraud")
+def test_the_counts_of_a_small_sample_are_those_of_counting_by_hand():
+    rows = blocking(MONTH, 0.6, 0.2).with_columns(w=1 + pl.int_range(pl.len()) % 3)
+    flagged, passed = (rows.filter((pl.col("score") >= 0.6) == side) for side in (True, False))
+    seen, missed = flagged.filter(~pl.col("blocked")), passed.filter("fraud")["w"].sum()
+    assert len(seen) < 60  # They make one band of scores.
     tp = seen.filter("fraud")["w"].sum() * flagged["w"].sum() / seen["w"].sum()
     fp = flagged["w"].sum() - tp
-    found = cutline.review(policy, data=rows, blocked="blocked", weights="w")
-    point = found.delivered
-    assert (point.tp, point.fp, point.fn) == pytest.approx((tp, fp, missed["w"].sum()))
-    assert point.cost == pytest.approx(5 * fp + (missed["w"] * missed["amount"]).sum())
+    terms = {"costs": cutline.Costs(fn=40, fp=5), "threshold": 0.6}
+    found = decide(rows, blocked="blocked", weights="w", **terms)
+    point = found.point
+    assert (point.tp, point.fp, point.fn) == pytest.approx((tp, fp, missed))
+    assert point.cost == pytest.approx(5 * fp + 40 * missed)
     assert found.labels.let_through == seen["w"].sum()
+
+
+def test_blocked_rows_count_as_a_log_of_the_share_let_through_would():
+    rows = blocking(MONTH, 0.1, 0.2)
+    is_sampled = pl.col("score") >= rows.filter("blocked")["score"].min()
+    share = 1 - rows.filter(is_sampled)["blocked"].mean()
+    rows = rows.with_columns(chance=pl.when(is_sampled).then(share).otherwise(1))
+    estimated, logged = (
+        decide(rows, threshold=0.3, blocked="blocked", **more).point
+        for more in ({}, {"propensity": "chance"})
+    )
+    assert (estimated.tp, estimated.fn) == pytest.approx((logged.tp, logged.fn))
+    assert estimated.cost == pytest.approx(logged.cost)
 
 
 @pytest.mark.parametrize("cell", [BLANK, pl.col("fraud") | pl.col("blocked")])
@@ -92,13 +106,10 @@ def test_a_share_that_varies_with_the_score_is_allowed_for(policy):
 @pytest.mark.parametrize(
     ("let_through", "reason"),
     [
-        (0.0, r"none like them was let through.* Let \d+% of them .* would cost about \d"),
-        (0.01, r"let through hold only \d+ positives?, .* Let \d+% of them"),
-        (MONTH["score"] < 0.2, "none like them"),
         (MONTH["amount"] < 20, "no random sample"),
         (~MONTH["fraud"] & (MONTH["amount"] * 100 % 3 < 1), "None of the .* flagged rows"),
     ],
-    ids=["none", "few", "low scores", "small amounts", "those cleared"],
+    ids=["small amounts", "those cleared"],
 )
 def test_without_a_fair_sample_the_verdict_is_to_wait(policy, let_through, reason):
     found = review(policy, let_through)
@@ -108,13 +119,32 @@ def test_without_a_fair_sample_the_verdict_is_to_wait(policy, let_through, reaso
     assert pl.Series(found.reasons).str.contains(reason).all()
 
 
+@pytest.mark.parametrize("let_through", [0.0, MONTH["score"] < 0.2], ids=["none", "low scores"])
+def test_a_verdict_that_turns_on_the_blocked_rows_waits_and_bounds_the_cost(policy, let_through):
+    found, true = review(policy, let_through), truth(MONTH, policy.threshold)
+    assert (found.verdict, found.alarms, found.wait_until) == ("wait", (), None)
+    assert "Waiting will not help" in found.reasons[0]
+    assert np.isnan(found.delivered.precision)
+    if_all_were_harmless = true.cost + 5 * (true.tp - found.labels.known_positives + true.fn)
+    assert found.actual_cost.low < true.cost < if_all_were_harmless <= found.actual_cost.high + 1e-6
+
+
+def test_a_few_rows_let_through_bound_the_cost_of_the_rest(policy):
+    thin, ample = review(policy, 0.01), review(policy, 0.3)
+    assert thin.verdict == ample.verdict == "keep"
+    assert "only bounded" in " ".join(thin.notes)
+    assert thin.actual_cost.low < ample.actual_cost.low < truth(MONTH, policy.threshold).cost
+    assert thin.actual_cost.high > ample.actual_cost.high > truth(MONTH, policy.threshold).cost
+
+
 def test_nothing_is_decided_without_rows_let_through():
     rows = blocking(MONTH, 0.1, 0.0)
     given = {"data": rows, "costs": COSTS, "blocked": "blocked", "time": "time"}
     for function, more in ((cutline.decide, {}), (cutline.queue, {"capacity": 10})):
         with pytest.raises(InsufficientEvidenceError, match="Let a random share through"):
             function("fraud", "score", **given, **more)
-    assert any("If those rows were blocked" in note for note in decide(rows).notes)
+    with pytest.raises(InputError, match="They look blocked"):
+        decide(rows)
 
 
 @pytest.mark.parametrize("let_through", [0.0, 0.01, 0.1])
@@ -133,9 +163,7 @@ def test_a_worse_model_and_labels_missing_at_random_are_not_refused(policy):
     assert cutline.review(policy, data=gaps, drop_missing=True).verdict == "keep"
 
 
-def test_contradictory_arguments_are_refused(policy):
-    with pytest.raises(InputError, match="Leave one of them out"):
-        review(policy, 0.1, labels_complete=True)
+def test_a_column_that_marks_no_rows_is_refused(policy):
     with pytest.raises(InputError, match="Say which rows were blocked"):
         review(policy, 0.1, blocked="country")
 
@@ -169,11 +197,10 @@ def test_models_are_compared_as_if_every_label_were_in():
         said = getattr(found.differences[0], name)
         assert said.low < getattr(true, name).value < said.high
     assert found.leaders == ("score",)
-    assert "How complete are the labels?" in str(found)
+    assert "How complete are the labels?" in told(found)
 
 
-def test_a_sample_that_only_lacks_its_labels_is_waited_for(policy):
-    rows = blocking(export(MONTH, month_end(6, 4)), policy.threshold, 0.05)
-    patient = decide(export(payments(0, months=6), month_end(5)), **LATE).policy
-    (reason,) = cutline.review(patient, data=rows, blocked="blocked", as_of=month_end(6, 4)).reasons
-    assert "should hold enough as labels come" in reason
+def test_a_sample_that_only_lacks_its_labels_is_waited_for():
+    rows = blocking(export(payments(1, months=3, rows=4_000), month_end(2)), 0.1, 0.05)
+    with pytest.raises(InsufficientEvidenceError, match="should hold enough as labels come"):
+        decide(rows, blocked="blocked", **LATE)

@@ -7,6 +7,7 @@ from simulated import LATE, decide, export, month_end, payments
 import cutline
 from cutline import Costs
 from cutline.metrics.scored import ScoredData
+from cutline.results.answer import context_of
 
 SIZE, RATE, FILES = 300, 0.25, 60
 #: On scores that are noise, each of these costs 0.75 a row, so no rule is better than another.
@@ -56,7 +57,7 @@ def test_doubt_about_the_delays_widens_the_cost_and_the_saving(monkeypatch):
     added = np.sqrt(doubted - variances()[1])
     # All the positives rise and fall together with the share of the labels that is still to come.
     missed = [point.cost - 5 * point.alerts for point in (late.point, late.current)]
-    moved = late.labels.errors[1] * np.array([missed[0], missed[1] - missed[0]])
+    moved = context_of(late).labels.errors[1] * np.array([missed[0], missed[1] - missed[0]])
     assert added == pytest.approx(moved, rel=0.3)
 
 

@@ -23,6 +23,8 @@ from simulated import (
 import cutline
 from cutline import InputError, InsufficientEvidenceError
 from cutline.assessment.labels.delays import EDGES, DelayCurve, count_delays, pooled
+from cutline.results.answer import context_of
+from cutline.results.policy import record_of
 from cutline.sources import inputs
 
 ROWS = payments(0, months=6)
@@ -101,7 +103,8 @@ def test_no_label_changes_a_rule_fitted_before_it_was_known():
     then = export(ROWS, day).filter(pl.col("time").dt.date() <= day)
     for more in ({}, {"rank_by": "expected-loss"}):
         found = [decide(rows, as_of=day, **LATE, **more) for rows in (ROWS, other, then)]
-        assert found[0].rule == found[1].rule == found[2].rule
+        first, second, third = (context_of(each).rule for each in found)
+        assert first == second == third
         assert found[0].expected_cost == found[1].expected_cost == found[2].expected_cost
 
 
@@ -123,7 +126,7 @@ def test_a_guaranteed_policy_is_held_against_floors_with_its_margin():
     assert review(policy, payments(2, first=6, rows=20_000), 45, **LATE).verdict == "keep"
     stale = review(policy, payments(3, first=6, rows=20_000, shift=-1), 45, **LATE)
     assert stale.verdict == "revise"
-    goal = stale.policy.record.goal
+    goal = record_of(stale.policy).goal
     assert goal.confidence is None
     assert 0.5 < goal.limits["min_precision"] < 0.53
     assert any("No guarantee" in note for note in stale.notes)
@@ -140,10 +143,11 @@ def test_young_periods_are_marked_and_not_drawn(decision):
     assert found.periods["partial"].to_list()[:2] == [True, False]
 
 
-def test_a_young_month_waits_unless_the_policy_knows_the_delays():
-    found = review(decide(ROWS).policy, payments(2, first=6), 0, **LATE)
+def test_a_week_is_too_young_to_tell_how_long_labels_take():
+    found = review(decide(ROWS).policy, payments(2, first=6), -24, **LATE)
     assert (found.verdict, found.fresh, found.change) == ("wait", None, None)
     assert "Try again in about" in found.reasons[0]
+    assert (found.actual_cost, np.isnan(found.delivered.recall)) == (None, True)
     json.dumps(found.to_dict(), allow_nan=False)
     with pytest.raises(InsufficientEvidenceError, match="No policy is saved"):
         _ = found.policy
@@ -166,7 +170,7 @@ def test_misses_may_come_far_later_than_checked_cases():
     for policy in (decision.policy, decide(rows).policy):
         young = review(policy, month, 0, **LATE)
         assert (young.verdict, young.alarms) == ("wait", ())
-        assert np.isnan(young.delivered.recall)
+        assert young.wait_until > month_end(6)
     assert review(decision.policy, month, 75).verdict == "keep"
     with pytest.raises(InsufficientEvidenceError, match="results of checks"):
         decide(export(month, month_end(6)), **LATE)
@@ -200,7 +204,11 @@ def test_a_stored_policy_keeps_its_label_delay(tmp_path):
     assert any("60d" in note for note in waiting.notes)
     older = review(policy, month, 90)
     assert (older.verdict, older.labels.set_aside) == ("keep", 0)
-    assert older.policy.record.label_delay_days == older.fresh.policy.record.label_delay_days == 60
+    assert (
+        record_of(older.policy).label_delay_days
+        == record_of(older.fresh.policy).label_delay_days
+        == 60
+    )
     assert review(policy, month, 30, label_delay="20d").labels.set_aside == 0
     assert cutline.review(policy, data=young, labels_complete=True).labels is None
     timeless = cutline.review(policy, data=young.drop("time"))
@@ -211,9 +219,9 @@ def test_a_stored_policy_keeps_its_delays_and_segments(tmp_path):
     policy = decide(PAST, by="country", **LATE).policy
     policy.save(tmp_path / "policy.json")
     loaded = cutline.Policy.load(tmp_path / "policy.json")
-    assert loaded.record == policy.record
-    assert loaded.record.promise.delays.others.reported
-    assert set(loaded.record.promise.history.segments) == set(PAST["country"])
+    assert record_of(loaded) == record_of(policy)
+    assert record_of(loaded).promise.delays.others.reported
+    assert set(record_of(loaded).promise.history.segments) == set(PAST["country"])
     month = payments(2, first=6)
     assert review(loaded, month, 0).to_dict() == review(policy, month, 0).to_dict()
 
@@ -293,12 +301,11 @@ def test_true_labels_that_are_yet_to_be_reported_count_for_nothing(decision):
     assert decide(PAST.with_columns(ROWS["fraud"]), **LATE).point == decision.point
 
 
-def test_signs_of_late_labels_get_a_note(decision):
-    def noted(words, **more):
-        return any(words in note for note in decide(PAST, **more).notes)
-
-    assert noted("fades", time="time")
-    assert noted("The reports stop around 2025-06-", as_of="2025-12-31", **LATE)
+def test_signs_of_late_labels_are_refused(decision):
+    with pytest.raises(InputError, match="fades"):
+        decide(PAST, time="time")
+    with pytest.raises(InputError, match="The reports stop around 2025-06-"):
+        decide(PAST, as_of="2025-12-31", **LATE)
     assert decision.notes == decide(ROWS, time="time").notes == ()
     assert decide(ROWS, as_of="2026-12-31", **LATE).notes == ()
 
@@ -322,3 +329,21 @@ def test_signs_of_late_labels_get_a_note(decision):
 def test_bad_input_is_refused_by_its_cause(rows, more, message):
     with pytest.raises(InputError, match=message):
         decide(rows, **LATE | more)
+
+
+def test_slow_labels_under_a_check_are_not_taken_for_a_cut_off():
+    def payments(seed, start, days):
+        rng = np.random.default_rng(seed)
+        scores = rng.beta(0.5, 14, 700 * days)
+        time = np.datetime64(start, "s") + rng.integers(0, days * 86_400, len(scores))
+        delay = np.where(scores >= 0.06, 0, rng.gamma(3, 10, len(scores)))
+        rows = pl.DataFrame({"score": scores, "time": time.astype("M8[us]")})
+        reported = pl.Series(time.astype("M8[us]") + (delay * 86_400e6).astype("m8[us]"))
+        fraud = pl.Series(rng.random(len(scores)) < scores) & (reported <= rows["time"].max())
+        return rows.with_columns(fraud=fraud, reported=pl.when(fraud).then(reported))
+
+    past = payments(0, "2026-01-01", 180)
+    late = {"time": "time", "label_time": "reported"}
+    policy = cutline.decide("fraud", "score", data=past, costs=cutline.Costs(100, 5), **late).policy
+    for seed in range(1, 9):
+        assert cutline.review(policy, data=payments(seed, "2026-07-01", 33)).verdict != "revise"

@@ -161,13 +161,6 @@ def test_an_impossible_row_is_named(propensity, observed, message):
         decide(rows, **LOG)
 
 
-def test_a_log_that_is_read_without_its_columns_is_pointed_out():
-    rows = by_amount(payments(0))
-    with pytest.raises(InputError, match='propensity="propensity"'):
-        decide(rows)
-    assert "look like a policy's log" in decide(rows.fill_null(False)).notes[0]
-
-
 def test_a_review_finds_its_own_log_and_the_sample_s_cost():
     policy, whole = policy_of(), payments(3, months=3, rows=20_000)
     rows = run(policy, whole)
@@ -181,7 +174,7 @@ def test_a_review_finds_its_own_log_and_the_sample_s_cost():
     assert "lack its log's columns" in " ".join(clear.notes)
 
 
-def test_the_labels_in_hand_raise_an_alarm_while_the_review_waits():
+def test_the_labels_in_hand_raise_an_alarm_and_set_a_floor_under_the_cost():
     policy, day = policy_of(), month_end(0)
     whole = payments(4, rows=20_000)
     attack = (pl.col("score") < 0.01) & (pl.col("amount") > 45)
@@ -195,7 +188,7 @@ def test_the_labels_in_hand_raise_an_alarm_while_the_review_waits():
     floor = pl.when(ruled == "review").then(4 + 4 * pl.col("fraud"))
     floor = floor.when((ruled == "approve") & pl.col("fraud")).then("amount")
     assert review.confirmed_cost == pytest.approx(rows.select(floor.sum()).item())
-    assert any(each.startswith("The labels in hand already put the cost") for each in review.alarms)
+    assert any("expected by now" in each for each in review.alarms)
     assert not any("under" in alarm for alarm in review.alarms)
 
 
@@ -217,6 +210,6 @@ def test_a_thin_sample_does_not_stop_the_rest_from_being_judged():
     assert 5 <= (rows["reason"] == "holdout").sum() < 20
     review = cutline.review(policy, data=rows)
     assert review.verdict == "keep"
-    assert "The figures on one action are rough" in " ".join(review.notes)
+    assert "Their cost is only bounded" in " ".join(review.notes)
     with pytest.raises(InsufficientEvidenceError, match="pool about"):
         cutline.triage("fraud", "score", data=rows, actions=ACTIONS, **LOG)

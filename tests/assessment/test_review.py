@@ -3,11 +3,14 @@ import json
 import numpy as np
 import polars as pl
 import pytest
+from answers import told
 from hypothesis import settings
 from oracles import draw
 
 import cutline
 from cutline import Costs
+from cutline.assessment.monitoring.change import clear_causes
+from cutline.results.policy import record_of
 
 COSTS = Costs(fn=100, fp=5)
 
@@ -60,21 +63,29 @@ def test_a_real_change_is_revised_and_put_down_to_its_cause(policy, world, costs
     change = review.change
     assert (review.verdict, change.largest) == ("revise", cause)
     assert change.total == pytest.approx(review.delivered.cost - review.promised["cost"].value)
-    assert change.volume + change.prevalence + change.model + change.costs == pytest.approx(
-        change.total
-    )
+    assert change.prevalence + change.model + change.costs == pytest.approx(change.total)
     assert cutline.review(review.policy, *rows(2, **world)).verdict == "keep"
     json.dumps(review.to_dict(), allow_nan=False)
 
 
-def test_two_causes_share_their_joint_effect_equally(policy):
+def test_more_rows_are_no_cause_of_a_change(policy):
     labels, scores = rows(0)
     review = cutline.review(policy, labels.repeat(2), scores.repeat(2), costs=Costs(300, 15))
-    base, change = review.delivered.cost / 6, review.change
-    assert (change.volume, change.prevalence, change.costs) == pytest.approx(
-        (2 * base, 0, 3 * base), rel=0.005
-    )
+    base, change = review.delivered.cost / 3, review.change
+    assert review.promised["cost"].value == 2 * record_of(policy).expected["cost"].value
+    assert (change.prevalence, change.costs) == pytest.approx((0, 2 * base), rel=0.005)
     assert review.verdict == "keep"
+
+
+def test_two_causes_share_their_joint_effect_equally(policy):
+    labels, scores = rows(0)
+    more = np.append(np.arange(len(labels)), np.flatnonzero(labels))
+    alone, both = (
+        cutline.review(policy, labels[more], scores[more], costs=costs)
+        for costs in (None, Costs(300, 15))
+    )
+    # At three times the costs, prevalence has three times its effect. It is given the mean.
+    assert both.change.prevalence == pytest.approx(2 * alone.change.prevalence, rel=0.005)
 
 
 def test_a_floor_is_broken_only_when_the_breach_is_clear_and_material():
@@ -136,15 +147,16 @@ def test_a_queue_is_revised_for_capacity_or_costs_and_not_for_noise():
     assert dearer.policy.threshold > 2
 
 
-def test_a_queue_swamped_by_volume_does_not_blame_its_model():
+@pytest.mark.parametrize("size", [10_000, 24_000, 80_000])
+def test_a_queue_s_promise_goes_by_its_periods(size):
     policy = cutline.queue(*rows(0), time=days(), capacity=100, costs=COSTS).policy
-    review = cutline.review(policy, *rows(1, 80_000), time=days(80_000))
-    assert review.delivered.recall < 0.6 * review.promised["recall"].value
-    change = review.change
-    assert abs(change.model) < 0.05 * change.volume
-    assert change.volume + change.prevalence + change.model + change.costs == pytest.approx(
-        change.total
-    )
+    review = cutline.review(policy, *rows(1, size), time=days(size))
+    promised, delivered = review.promised, review.delivered
+    assert promised["alerts"].value == pytest.approx(delivered.alerts) == 2_000
+    for name in ("precision", "recall", "cost"):
+        assert promised[name].value == pytest.approx(getattr(delivered, name), rel=0.15)
+    assert review.alarms == ()
+    assert clear_causes(review.change_intervals, promised["cost"].value) == []
 
 
 def test_a_ranking_runs_on_its_own_costs_and_is_charged_the_new_ones():
@@ -183,7 +195,7 @@ def test_a_campaign_decided_in_2008_is_revised_by_2010(reference):
     policy = cutline.decide("subscribed", "score_gbm", data=old, costs=Costs("value", 3)).policy
     review = cutline.review(policy, data=new)
     assert review.verdict == "revise"
-    assert review.change.prevalence > 0 > review.change.volume
+    assert review.change.prevalence > 0
 
 
 def test_a_queue_may_be_revised_to_check_nothing(tmp_path):
@@ -221,5 +233,5 @@ def test_a_verdict_is_given_where_a_guarantee_can_no_longer_be():
 
 
 def test_a_fresh_rule_is_shown_only_if_it_differs(policy):
-    assert "A fresh rule" not in str(cutline.review(policy, *rows(0)))
-    assert "A fresh rule" in str(cutline.review(policy, *rows(1)))
+    assert "A fresh rule" not in told(cutline.review(policy, *rows(0)))
+    assert "A fresh rule" in told(cutline.review(policy, *rows(1)))

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -13,6 +14,10 @@ from rich.cells import cell_len
 
 import cutline
 from cutline.cli import app
+from cutline.cli.progress import progress_bars
+from cutline.core.messages.progress import tracker
+from cutline.results.policy import record_of
+from cutline.sources.stream import watcher
 
 PRICED = "--label fraud --score score --fn-cost 100 --fp-cost 5"
 
@@ -39,7 +44,7 @@ def strict(text):
 
 
 def test_the_demo_prints_every_figure_of_the_worked_example(cli):
-    words = cli("demo").stdout.replace(",\n", " ").replace(", ", " ").split()
+    words = re.split(r"[.,]?\s+", cli("demo").stdout)
     figures = """7,415 3 74 0.07389 3,405 281 20 0.3415 0.2659 0.2579 0.1850 0.08017 0.6667 0.2439
         0.832571 0.388428 0.382762"""
     assert set(figures.split()) <= set(words)
@@ -213,15 +218,15 @@ def test_review_exits_3_to_revise_and_can_replace_the_policy(cli, rows):
     cli("decide rows.csv --save p.json --positive fraud", PRICED.replace("fraud", "status"))
     assert strict(cli("review p.json rows.csv --json").stdout)["verdict"] == "keep"
     answer = strict(cli("review p.json rows.csv --fp-cost 80 --save p.json --json", code=3).stdout)
-    assert set(answer["change"]) == {"total", "volume", "prevalence", "model", "costs"}
-    assert cutline.Policy.load("p.json").to_dict()["costs"] == {
+    assert set(answer["change"]) == {"total", "prevalence", "model", "costs"}
+    assert record_of(cutline.Policy.load("p.json")).costs.prices == {
         "fn": 100,
         "fp": 80,
         "tp": 0,
         "tn": 0,
     }
     assert "use queue" in cli("review p.json rows.csv --time day --capacity 50", code=2).stderr
-    assert "Day by day" in cli("review p.json rows.csv --time day").stdout
+    assert "Day by day" in cli("review p.json rows.csv --time day --details").stdout
 
 
 def start(*arguments, **more):
@@ -256,7 +261,7 @@ def test_an_interruption_leaves_no_traceback_and_no_file(tmp_path, number):
 @pytest.mark.parametrize(
     ("command", "flag", "cure"),
     [
-        ("evaluate", "--blocked b", "use decide"),
+        ("evaluate", "--holdout 0.1", "Only decide, queue and triage"),
         ("backtest", "--by country", "Only evaluate, decide, queue, triage and review"),
         ("queue", "--coarse", "Only evaluate and decide"),
     ],
@@ -273,3 +278,26 @@ def test_a_date_order_that_the_dates_rule_out_is_named(cli, tmp_path):
     words = "queue rows.csv --label y --score s --time t --capacity 1 --drop-missing"
     assert "Try --date-order dmy" in cli(words, "--date-order mdy", code=2).output
     assert "In the cost" not in cli(words, "--fn-cost s*2 --fp-cost 1 --sheet B", code=2).output
+
+
+@pytest.mark.parametrize(
+    "command", ["evaluate", "decide", "compare", "queue", "triage", "review", "backtest"]
+)
+def test_every_command_with_an_answer_takes_details(cli, command):
+    assert "--details" in cli(command, "--help").stdout.partition("Output:")[2]
+
+
+def test_details_changes_no_json(cli, rows):
+    line = f"evaluate rows.csv {PRICED} --json"
+    assert cli(line, "--details").stdout == cli(line).stdout
+
+
+def test_progress_bars_pass_every_step_on_and_end_with_the_command(monkeypatch):
+    quiet = tracker.get(), watcher.get()
+    frames = [pl.DataFrame({"a": [1, 2]}), pl.DataFrame({"a": [3]})]
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    with progress_bars():
+        assert tracker.get() is not quiet[0]
+        assert list(tracker.get()([1, 2, 3], "Periods")) == [1, 2, 3]
+        assert [frame.height for frame in watcher.get()(iter(frames), 1, 3)] == [2, 1]
+    assert (tracker.get(), watcher.get()) == quiet

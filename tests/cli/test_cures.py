@@ -63,6 +63,6 @@ def test_a_guarantee_is_offered_only_where_it_can_be_had(cli):
 
 def test_a_flag_that_is_given_twice_is_noted(cli):
     ROWS.write_csv("f.csv")
-    done = cli("decide f.csv --label y --score s --fn-cost 5 --fn-cost=50 --fp-cost 5")
+    done = cli("decide f.csv --label y --score s --fn-cost 5 --fn-cost=50 --fp-cost 5 --details")
     assert '--fn-cost is given as "5" and "50"' in done.stderr
     assert "A miss costs 50" in done.stdout

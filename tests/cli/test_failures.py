@@ -1,6 +1,7 @@
 """A command that fails says why in a sentence, and changes no file."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from cutline import InputError
-from cutline.core.atomic import replacing, together
+from cutline.core.output.atomic import replacing, together
 
 PRICED = "--label fraud --score score --fn-cost 100 --fp-cost 5"
 
@@ -28,11 +29,12 @@ def test_no_file_changes_unless_all_can(cli, worked, monkeypatch, command):
         raise OSError(28, "No space left on device")
 
     old = Path(command.split()[-1])
-    old.write_text("old")
-    monkeypatch.setattr("cutline.present.pages.as_html", lambda _: full())
+    shutil.copy(Path(__file__).parents[1] / "released/format-1/threshold.json", old)
+    before = old.read_text("utf-8")
+    monkeypatch.setattr("cutline.present.formats.webpage.render", full)
     with pytest.raises(OSError, match="No space"):
         cli(command, worked, PRICED, "--report r.html")
-    assert [path.read_text() for path in Path().iterdir()] == ["old"]
+    assert [path.read_text("utf-8") for path in Path().iterdir()] == [before]
 
 
 def test_a_file_that_cannot_be_moved_into_place_brings_back_the_others(tmp_path):
@@ -95,7 +97,7 @@ def test_a_glob_reaches_cutline_unexpanded_on_windows(monkeypatch):
 
 
 def test_an_emptied_cache_of_compiled_code_is_named(worked, tmp_path):
-    words, large = f"evaluate {worked} {PRICED}", "cutline.core.threads.LARGE = 0"
+    words, large = f"evaluate {worked} {PRICED}", "cutline.core.numeric.threads.LARGE = 0"
     more = {"env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, "stdout": subprocess.DEVNULL}
     assert run(words, tmp_path, large, **more).returncode == 0
     for index in tmp_path.rglob("*.nbi"):

@@ -32,19 +32,20 @@ def test_a_policy_brings_its_columns_and_delays_to_a_review(cli):
     export(PAST, month_end(5)).write_csv("past.csv")
     export(MONTH, month_end(6)).write_csv("month.csv")
     assert "of the positives had been reported" in said(
-        cli("decide past.csv", ROWS, TIMES, "--save policy.json")
+        cli("decide past.csv", ROWS, TIMES, "--save policy.json --details")
     )
     found = strict(cli("review policy.json month.csv --as-of 2025-07-31 --json").stdout)
     assert found["verdict"] == "keep"
     assert found["labels"]["as_of"].startswith("2025-07-31T23:59:59")
     assert found["labels"]["complete"] == pytest.approx(0.33, abs=0.05)
-    assert "Week by week" in cli("review policy.json month.csv --per week").stdout
+    assert "Week by week" in cli("review policy.json month.csv --per week --details").stdout
     cli("review policy.json month.csv --label-delay 90d", code=4)
 
 
 @pytest.mark.parametrize("flags", [TIMES, "--time time --label-delay 90d", "--blocked blocked"])
 def test_waiting_exits_with_4_and_writes_no_policy(cli, policy, flags):
-    rows = export(MONTH, month_end(6))
+    rows = export(MONTH, day := month_end(6, -20 if flags == TIMES else 0))
+    rows = rows.filter(rows["time"].dt.date() <= day)
     (blocking(rows, policy.threshold, 0.0) if "blocked" in flags else rows).write_csv("month.csv")
     before = Path("policy.json").read_bytes()
     result = cli("review policy.json month.csv --save policy.json --json", flags, code=4)
@@ -68,7 +69,7 @@ def test_hidden_labels_are_refused_until_they_are_said_to_be_complete(cli, polic
 def test_an_alarm_fails_only_on_request(cli, policy):
     payments(1, first=6, rows=10_000, attack="BR").write_csv("attack.csv")
     MONTH.write_csv("calm.csv")
-    assert '"BR"' in cli("review policy.json attack.csv --by country").stdout.split("Keep")[0]
+    assert 'Alarm: In segment "BR"' in cli("review policy.json attack.csv --by country").stdout
     cli("review policy.json attack.csv --fail-on-alarm", code=3)
     cli("review policy.json calm.csv --fail-on-alarm")
 
@@ -76,7 +77,7 @@ def test_an_alarm_fails_only_on_request(cli, policy):
 def test_an_alarm_outranks_waiting_on_request(cli, policy):
     payments(1, first=6, shift=1).write_csv("moved.csv")
     command = "review policy.json moved.csv --time time --label-delay 90d"
-    assert cli(command, code=4).stdout.startswith("Alarm: The alert rate")
+    assert "\nAlarm: The alert rate" in cli(command, code=4).stdout
     cli(command, "--fail-on-alarm", code=3)
 
 
@@ -87,5 +88,5 @@ def test_backtest_prints_what_python_gives(cli):
     expected = cutline.backtest("fraud", "score", **given).to_dict()
     assert strict(found.stdout) | {"notes": []} == expected | {"notes": []}
     assert "a shorter --every" in said(
-        cli("backtest past.parquet --time time --every year", ROWS, code=2)
+        cli("backtest past.parquet --every year", ROWS, TIMES, code=2)
     )

@@ -6,6 +6,7 @@ from typing import get_args
 
 import polars as pl
 import pytest
+from answers import told
 from matrix import (
     ROWS,
     RULES,
@@ -66,7 +67,14 @@ def test_every_kind_of_rule_has_an_entry():
 
 
 def test_every_refusal_in_the_manual_is_tried():
-    assert {pair for cell in REFUSED for pair in cell.refusals} == set(refusals())
+    tried = {pair for cell in REFUSED for pair in cell.refusals}
+    assert {*tried, ("volume", "capacity")} == set(refusals())
+
+
+@pytest.mark.parametrize("rule", ["bands-for-the-file", "least-cost-one-daily"])
+def test_a_volume_is_refused_beside_a_capacity(rule):
+    with pytest.raises(InputError, match=r"(?s)(?=.*volume)(?=.*capacity)"):
+        Cell(rule).fit(volume="5k a day")
 
 
 @pytest.mark.parametrize(
@@ -88,7 +96,7 @@ def test_the_saved_policy_does_to_the_rows_what_the_answer_reports(cell, tmp_pat
     policy = Policy.load(tmp_path / "policy.json")
     stored = policy.to_dict()
     assert stored == answer(cell).policy.to_dict()
-    assert stored["format"] == 1 or stored["rule"]["kind"] == RULES[cell.rule].kind
+    assert stored["rule"]["kind"] == RULES[cell.rule].kind
     rows = repeated(cell.frame, ROWS[cell.rows].repeats)
     found, wanted = charged(cell, rows, policy.apply(data=rows).tolist()), outcome(answer(cell))
     for name in ["alerts"] if ROWS[cell.rows].estimated else wanted:
@@ -99,7 +107,8 @@ def test_the_saved_policy_does_to_the_rows_what_the_answer_reports(cell, tmp_pat
 def test_a_review_of_the_same_rows_finds_what_was_reported(cell):
     review = answer(cell, "review")
     assert_same_rule(review.delivered, cell)
-    assert ends(review.promised["cost"]) == expected_cost(answer(cell))
+    # The promise is scaled by a ratio of two sums of the same weights, which differ by rounding.
+    assert ends(review.promised["cost"]) == pytest.approx(expected_cost(answer(cell)), rel=1e-12)
     assert (review.verdict, review.alarms) == ("keep", ())
     assert review.saving is not None, review.notes
 
@@ -124,7 +133,7 @@ def test_a_comparison_judges_the_same_rule(cell):
 def test_every_answer_can_be_shown(cell, verb, tmp_path):
     result = answer(cell, verb)
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False)) == result.to_dict()
-    assert not {"nan", "None"} & set(str(result).split())
+    assert not {"nan", "None"} & set(told(result).split())
     assert result.report(tmp_path / "page.html").read_text("utf-8").rstrip().endswith("</html>")
 
 
@@ -137,7 +146,10 @@ def test_the_same_rows_give_the_same_answer(cell, source):
     with streaming():
         found = cell.fit(SOURCES[source])
         assert_alike(found.to_dict(), answer(cell).to_dict())
-        assert_alike(found.policy.to_dict(), answer(cell).policy.to_dict())
+        # A checksum of numbers that are alike to nine digits may differ.
+        assert_alike(
+            *(each.policy.to_dict() | {"checksums": None} for each in (found, answer(cell)))
+        )
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,12 @@ from itertools import product
 import numpy as np
 import polars as pl
 import pytest
+from answers import told
 from matrix import ends, outcome, streaming
 
 import cutline
 from cutline import Costs, InputError, Policy
+from cutline.assessment.monitoring.change import clear_causes
 
 SIZE, FIRST_DAY = 20_000, np.datetime64("2025-01-01")
 RNG = np.random.default_rng(0)
@@ -80,7 +82,7 @@ def test_one_place_to_decline_moves_only_each_days_top_row():
     # Declining those pays on average. By bad luck, five of the twenty are harmless here.
     assert (10 * SCORES[is_top] > 37 * (1 - SCORES[is_top])).all()
     assert (none.cost, one.cost) == (34_707, 34_707 + 5 * 37 - 15 * 10)
-    assert str(one).startswith('Two actions, "approve" and "review", do as well')
+    assert 'Two actions, "approve" and "review", do as well' in told(one)
 
 
 def test_a_clear_loss_is_not_called_unclear():
@@ -88,8 +90,8 @@ def test_a_clear_loss_is_not_called_unclear():
     trusting = {"rank_by": "expected-loss", "calibrate": False}
     triage = cutline.triage(LABELS, SCORES**0.05, actions=ACTIONS, **trusting)
     assert triage.saving.high < 0
-    assert "not clearly cheaper" not in " ".join(str(triage).split())
-    assert "do better: the rule with all of them costs" in " ".join(str(triage).split())
+    assert "not clearly cheaper" not in told(triage)
+    assert "do better: the rule with all of them costs" in told(triage)
 
 
 def test_a_slack_capacity_leaves_the_interval_of_the_saving_as_it_is():
@@ -187,9 +189,9 @@ def test_a_review_of_a_triage_says_why_the_cost_changed(rank_by):
     change = review.change
     assert change is not None
     assert change.total == pytest.approx(review.delivered.cost - review.promised["cost"].value)
-    parts = change.volume + change.prevalence + change.model + change.costs
+    parts = change.prevalence + change.model + change.costs
     assert parts == pytest.approx(change.total)
-    assert change.largest == "volume"
+    assert clear_causes(review.change_intervals, review.promised["cost"].value) == []
 
 
 def _doubled_miss(stored):

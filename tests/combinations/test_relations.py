@@ -140,9 +140,13 @@ def test_a_review_gives_a_saving_the_same_interval_at_its_own_level(cell):
     decision, policy = cell.fit(current=CURRENT), cell.fit(threshold=CURRENT).policy
     review = cutline.review(policy, data=cell.frame, **cell.of_rows)
     own, wanted = review.saving, decision.saving
+    if ROWS[cell.rows].estimated:  # A review also has the policy's chances to estimate labels by.
+        assert review.fresh.threshold == pytest.approx(decision.threshold, rel=0.05)
+        assert own.low < wanted.low < own.value < wanted.high < own.high
+        assert own.value == pytest.approx(wanted.value, abs=(wanted.high - wanted.low) / 8)
+        return
     assert review.fresh.threshold == decision.threshold
-    slack = 0.01 if ROWS[cell.rows].estimated else 1e-9
-    assert own.value == pytest.approx(wanted.value, rel=slack)
+    assert own.value == pytest.approx(wanted.value, rel=1e-9)
     # From 95% to 98%. A skewed interval's margins grow by a little more on one side, and less on
     # the other.
     wider = stats.norm.ppf(0.99) / stats.norm.ppf(0.975)

@@ -6,6 +6,7 @@ from unittest.mock import ANY
 import numpy as np
 import polars as pl
 import pytest
+from answers import told
 from hypothesis import given
 from oracles import ENGINES, Point, arguments, assert_same, draw, engine, samples, tallied
 
@@ -66,8 +67,11 @@ def mirrored(value, key=None):
 )
 def test_every_answer_mirrors_that_of_the_negated_scores(ask):
     low = ask(LOW, 680)
-    assert low.to_dict() == mirrored(ask(HIGH, -680).to_dict())
-    assert "or more" not in str(low).replace("held at 0.5 or more", "")
+    found, wanted = low.to_dict(), mirrored(ask(HIGH, -680).to_dict())
+    for each in (*found.get("policies", ()), *wanted.get("policies", ())):
+        del each["id"]  # Each names its own rule.
+    assert found == wanted
+    assert "or more" not in told(low).replace("held at 0.5 or more", "")
     for figure in low.figures().values():
         if figure.layout.xaxis.title.text == "Threshold":
             assert 400 < figure.layout.xaxis.range[0] < figure.layout.xaxis.range[1] < 1000

@@ -10,7 +10,7 @@ from oracles import names_in_cost
 
 import cutline
 from cutline import Costs, InputError
-from cutline.core.expressions import CostExpression, Term, parse
+from cutline.core.money.expressions import CostExpression, Term, parse
 
 ROWS = {
     "y": [1, 0],

@@ -8,9 +8,11 @@ from oracles import assert_alike, draw
 
 import cutline
 from cutline import Costs
-from cutline.core import counting, lookup, tally, threads
-from cutline.core.arrays import above, distinct
-from cutline.core.sample import Sample
+from cutline.core.numeric import threads
+from cutline.core.numeric.arrays import above, distinct
+from cutline.core.rows.sample import Sample
+from cutline.core.tallies import counting, lookup, tally
+from cutline.results.answer import context_of
 
 
 def sample_of(seed, size=400):
@@ -67,7 +69,7 @@ def test_searches_that_skip_most_cuts_find_the_same_points(costs, monkeypatch):
         ev = cutline.evaluate(*draw(1, 20_000), costs=costs)
         floors = (0, 0.05, 0.3, 0.7, 0.99, 1)
         found = [*map(ev.recall_at_precision, floors), *map(ev.precision_at_recall, floors)]
-        return [ev.min_cost(), *found, ev.findings.baselines["best_f1"], ev.top_k(777)]
+        return [ev.min_cost(), *found, context_of(ev).reported.baselines["best_f1"], ev.top_k(777)]
 
     wanted = answers()
     monkeypatch.setattr(tally, "LONG", 128)

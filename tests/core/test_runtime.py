@@ -10,8 +10,8 @@ from joblib import Parallel, delayed
 from oracles import draw
 
 import cutline
-from cutline.core import threads
-from cutline.core.atomic import replacing
+from cutline.core.numeric import threads
+from cutline.core.output.atomic import replacing
 
 LARGE = "import numpy as np, cutline; y = np.arange(600_000) % 100 == 0; s = np.arange(600_000.0)\n"
 
@@ -32,7 +32,7 @@ def test_small_input_loads_no_heavy_library():
     code = """import sys, cutline
 ev = cutline.evaluate([1, 0, 1], [0.9, 0.5, 0.2], costs=cutline.Costs(5, 1), top_k=2)
 heavy = {"numba", "plotly", "polars", "pydantic", "scipy", "pandas"}
-for answer in (ev.findings, ev):  # The whole of the JSON has intervals, which take SciPy.
+for answer in (ev._reported, ev):  # The whole of the JSON has intervals, which take SciPy.
     answer.to_dict(), ev.roc_auc, ev.ks
     print(sorted(heavy & set(sys.modules)))"""
     assert python(code).splitlines() == ["[]", "['scipy']"]
@@ -43,7 +43,7 @@ def test_the_kernel_works_where_its_cache_cannot_be_written(tmp_path):
     code = (
         LARGE
         + """print(cutline.evaluate(y, s).at(300_000).tp)
-from cutline.core import kernels
+from cutline.core.numeric import kernels
 print(kernels.locate.stats.cache_path)"""
     )
     nowhere = {

@@ -3,6 +3,7 @@ import math
 
 import numpy as np
 import pytest
+from answers import told
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from oracles import arguments, assert_same, at, best, candidates, draw, samples
@@ -73,7 +74,7 @@ def test_the_smoothed_choice_keeps_its_limits_on_any_rows(rows, limits):
     cost = decision.expected_cost
     assert cost.low <= cost.value <= cost.high
     assert decision.good_thresholds[0] <= decision.threshold <= decision.good_thresholds[1]
-    json.dumps([decision.to_dict(), decision.policy.to_dict(), str(decision)], allow_nan=False)
+    json.dumps([decision.to_dict(), decision.policy.to_dict(), told(decision)], allow_nan=False)
 
 
 def normal_rows(seed, rows=1500):

@@ -15,7 +15,7 @@ from cutline.fitting.odds_curve import odds_curve
 
 def certified(labels, scores, limit, value, **more):
     """The thresholds at which a limit is guaranteed."""
-    data = cutline.evaluate(labels, scores, **more)._data
+    data = cutline.evaluate(labels, scores, labels_complete=True, **more)._data
     mask = BinomialCounts.of(data.tally, data.binned(50)).certified({limit: value}, 0.95)[limit]
     return data.sweep.thresholds[mask]
 
@@ -129,7 +129,7 @@ def test_the_default_threshold_has_less_regret_than_the_files_optimum(positives,
     for _ in range(50):
         labels = rng.random(1500) < 0.05
         scores = np.where(labels, positives.rvs(1500, random_state=rng), rng.normal(size=1500))
-        decision = cutline.decide(labels, scores, costs=Costs(100, 5))
+        decision = cutline.decide(labels, scores, costs=Costs(100, 5), labels_complete=True)
         cuts.append([decision.threshold, decision.file_optimum.threshold])
     own, exact = cost(np.array(cuts)).mean(axis=0) - cost(np.linspace(0, 3, 3001)).min()
     assert own < most * exact

@@ -1,17 +1,21 @@
 """Costs that are known only roughly, against trying every threshold at every corner."""
 
-import json
 from itertools import product
 
 import numpy as np
 import pytest
+from answers import told
 from exported import FIXED, ROWS
 from hypothesis import given
 from hypothesis import strategies as st
 
 import cutline
 from cutline import Costs, InputError, Policy
-from cutline.core.expressions import parse
+from cutline.assessment.alternatives.ranges import Regret, refit
+from cutline.core.messages.numbers import percent
+from cutline.core.money.expressions import parse
+from cutline.results.answer import context_of
+from cutline.sources.actions import by_action, read_costs
 
 ENDS = st.lists(st.integers(1, 60), min_size=2, max_size=2).map(sorted)
 
@@ -95,6 +99,89 @@ def test_the_widest_range_is_the_one_to_pin_down():
     assert "Pin down the 25 to 250 in the cost of a miss" in " ".join(str(decision).split())
 
 
+def payments(size=20_000):
+    rng = np.random.default_rng(0)
+    scores = rng.beta(0.15, 2, size)
+    rows = {"y": rng.random(size) < scores, "s": scores, "amount": rng.lognormal(4, 1, size)}
+    return rows | {"shop": np.arange(size) % 2, "forced": np.where(scores > 0.9, "flag", "")}
+
+
+def left_by(decision, name):
+    return decision.worst_regret - decision.pin_down[name]
+
+
+@pytest.mark.parametrize("floor", [0, 0.9])
+@pytest.mark.parametrize(("miss", "alarm"), [((10, 1000), (2, 20)), ((1, 90), (1, 60))])
+def test_what_is_left_is_the_worst_over_every_value_of_the_range(miss, alarm, floor):
+    rows = payments(3_000)
+    labels, scores = rows["y"], rows["s"].round(2)
+    costs = Costs("{}..{}".format(*miss), "{}..{}".format(*alarm))
+    decision = cutline.decide(labels, scores, costs=costs, exact=True, min_recall=floor)
+
+    def least_worst(miss, alarm):
+        return regrets(labels, scores, miss, alarm, floor)[1].max(axis=0).min()
+
+    wanted = {
+        f"fn {costs.fn}": max(least_worst([v], alarm) for v in np.geomspace(*miss, 600)),
+        f"fp {costs.fp}": max(least_worst(miss, [v]) for v in np.geomspace(*alarm, 600)),
+    }
+    for name, left in wanted.items():
+        assert left_by(decision, name) == pytest.approx(left, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("term", "ends", "others", "more", "within"),
+    [
+        ("", (10, 1000), {}, {}, 0.03),
+        ("", (0, 9000), {}, {}, 0.03),
+        ("", (10, 1000), {"tp": "-3..-1", "tn": "-1..0.1"}, {"exact": True}, 0.03),
+        ("", (10, 1000), {}, {"threshold": 0.3}, 0.03),
+        ("amount*", (0.1, 10), {}, {}, 0.03),
+        # These are fitted anew at a few values, and the noise of a fit is not searched.
+        ("", (-50, 1000), {}, {}, 0.15),
+        ("amount*", (0.1, 10), {}, {"rank_by": "expected-loss"}, 0.15),
+        ("", (3, 1000), {}, {"per_segment": "shop"}, 0.15),
+        ("", (10, 1000), {}, {"override": "forced"}, 0.15),
+    ],
+)
+def test_what_is_left_is_the_worst_of_deciding_anew(term, ends, others, more, within):
+    low, high = ends
+
+    def costs(miss):
+        return Costs(f"{term}{miss}", "2..20", **others)
+
+    def regret_if_known(miss):
+        known = read_costs(by_action(costs(miss)), lambda name: name == "amount")[0]
+        return Regret(refit(decision._future.fit, known)).worst
+
+    decision = cutline.decide("y", "s", data=payments(), costs=costs(f"{low}..{high}"), **more)
+    lefts = [regret_if_known(miss) for miss in np.geomspace(low if low > 0 else 5, high, 33)]
+    found = left_by(decision, f"fn {low}..{high}")
+    assert found == pytest.approx(max(lefts), rel=within)
+    assert found > max(lefts[0], lefts[-1]) + 0.005
+    first, saved = next(iter(decision.pin_down.items()))
+    assert context_of(decision).regret.first_to_pin_down() == (first, saved)
+    assert f"down to {percent(round(left_by(decision, first), 3))}" in told(decision)
+
+
+@pytest.mark.parametrize("more", [{}, {"threshold": 0.35}])
+def test_the_worst_regret_may_lie_where_a_sure_gain_turns_into_a_cost(more):
+    rows = payments(3_000)
+    labels, scores = rows["y"], rows["s"].round(2)
+    costs = Costs(100, 5, tn="-40..4")
+    decision = cutline.decide(labels, scores, costs=costs, exact=True, **more)
+    cuts = np.append(np.unique(scores), np.inf)
+    flagged, table = scores >= cuts[:, None], []
+    for passed in np.linspace(-40, 4, 89):
+        errors = 100 * (~flagged & labels).sum(axis=1) + (5 - passed) * (flagged & ~labels).sum(
+            axis=1
+        )
+        table.append((errors - errors.min()) / (errors.min() + max(passed, 0) * (~labels).sum()))
+    worst = np.max(table, axis=0)
+    assert worst[np.searchsorted(cuts, decision.threshold)] == pytest.approx(decision.worst_regret)
+    assert more or decision.worst_regret == pytest.approx(worst.min())
+
+
 def test_a_range_that_touches_zero_still_flags_the_riskiest_rows():
     labels, scores, _ = drawn()
     decision = cutline.decide(labels, scores, costs=Costs("0..200", 5))
@@ -117,7 +204,6 @@ def test_every_rule_reports_its_regret_and_keeps_its_ranges(ask, tmp_path):
     assert wide.worst_regret > narrow.worst_regret >= 0
     assert ask(60).worst_regret is None
     wide.policy.save(tmp_path / "p.json")
-    assert json.loads((tmp_path / "p.json").read_text())["format"] == 3
     assert Policy.load(tmp_path / "p.json") == wide.policy
 
 

@@ -24,6 +24,7 @@ from oracles import (
 )
 
 import cutline
+from cutline.results.answer import context_of
 
 pytestmark = pytest.mark.parametrize("name", ENGINES)
 floors = st.sampled_from([0, 0.25, 1 / 3, 0.5, 0.7, 1])
@@ -73,7 +74,7 @@ def test_areas_match_their_definitions(name, rows):
 def test_top_k_is_the_mean_over_tied_orders(name, rows, ks):
     with engine(name, long=True):
         ev = cutline.evaluate(**arguments(rows, name), top_k=ks)
-        tops = ev.findings.top_k
+        tops = context_of(ev).reported.top_k
     for k, top in zip(ks, tops, strict=True):
         shares = top_shares(rows, k)
         taken = [row.score for row, share in zip(rows, shares, strict=True) if share * row.weight]

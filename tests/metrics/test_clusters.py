@@ -3,6 +3,7 @@ import math
 import numpy as np
 import polars as pl
 import pytest
+from answers import told
 from oracles import ENGINES, assert_alike, engine
 from scipy import stats
 
@@ -10,6 +11,7 @@ import cutline
 from cutline import Costs
 from cutline.fitting.folds import deal, folds
 from cutline.metrics import clusters
+from cutline.results.answer import context_of
 
 COSTS = Costs(100, 5)
 AUC = stats.norm.cdf(1.8 / math.sqrt(2))
@@ -34,7 +36,10 @@ def test_intervals_cover_where_rows_are_alike():
     found = []
     for seed in range(150):
         labels, scores, ids = visits(seed)
-        own, naive = (cutline.evaluate(labels, scores, cluster=each) for each in (ids, None))
+        own, naive = (
+            cutline.evaluate(labels, scores, cluster=each, labels_complete=True)
+            for each in (ids, None)
+        )
         said = [
             own.interval("roc_auc"),
             own.interval("recall", threshold=1),
@@ -150,7 +155,7 @@ def test_few_clusters_are_named_and_one_gives_no_interval():
     assert "only 4 clusters" in cutline.evaluate(labels, scores, cluster=ids % 4).notes[0]
     one = cutline.decide(labels, scores, costs=COSTS, cluster=0 * ids)
     assert math.isnan(one.expected_cost.low)
-    assert "undefined" in str(one)
+    assert "undefined" in told(one)
     with pytest.raises(cutline.InputError, match="missing"):
         cutline.evaluate([1, 0], [1, 0], cluster=["a", None])
 
@@ -159,5 +164,5 @@ def test_a_policy_remembers_its_clusters():
     labels, scores, ids = visits(6)
     frame = pl.DataFrame({"y": labels, "s": scores, "id": ids})
     policy = cutline.decide("y", "s", data=frame, costs=COSTS, cluster="id").policy
-    assert "cluster" in cutline.review(policy, data=frame).context.origin.columns
+    assert "cluster" in context_of(cutline.review(policy, data=frame)).origin.columns
     assert 'cluster column "id"' in " ".join(cutline.review(policy, data=frame.drop("id")).notes)

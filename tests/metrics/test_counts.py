@@ -5,6 +5,7 @@ from oracles import assert_alike, engine
 
 import cutline
 from cutline import Costs
+from cutline.results.answer import context_of
 
 ACTIONS = {
     "approve": {"positive": "amount", "negative": 0},
@@ -80,7 +81,7 @@ def test_billions_of_rows_are_not_expanded():
 def test_a_review_reads_the_policys_counts():
     lines = table(1)
     policy = cutline.decide("y", "s", data=lines, counts="n", **PRICED).policy
-    assert cutline.review(policy, data=lines).context.rows == lines["n"].sum()
+    assert context_of(cutline.review(policy, data=lines)).rows == lines["n"].sum()
 
 
 @pytest.mark.parametrize("bad", [1.5, -1, 1e13])

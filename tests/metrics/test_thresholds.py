@@ -7,13 +7,14 @@ from oracles import arguments, at, draw, samples
 
 import cutline
 from cutline import Costs
-from cutline.core import cuts
+from cutline.core.tallies import cuts
 from cutline.metrics import curve
+from cutline.results.answer import context_of
 
 
 @given(samples())
 def test_a_shortened_threshold_flags_the_same_rows(rows):
-    context = cutline.evaluate(**arguments(rows)).context
+    context = context_of(cutline.evaluate(**arguments(rows)))
     rows = [row for row in rows if row.weight]
     for threshold, short in context.shortened(row.score for row in rows).items():
         assert short <= threshold
@@ -64,7 +65,7 @@ def test_a_float32_score_is_compared_as_float64():
 def test_a_thinned_curve_keeps_the_cheapest_threshold_at_any_costs(monkeypatch):
     monkeypatch.setattr(curve, "MOST_POINTS", 40)
     labels, scores = draw(3, 5000, 0.2)
-    thinned = cutline.evaluate(labels, scores).context.curve(keep=[0.123])
+    thinned = context_of(cutline.evaluate(labels, scores)).curve(keep=[0.123])
     assert (thinned.thinned, thinned.decisive) == (True, False)
     assert len(thinned.thresholds) < 100
     assert 0.123 in thinned.thresholds
@@ -82,6 +83,6 @@ def test_coarse_bounds_hold_the_exact_figures(rows):
         coarse = cutline.evaluate(**arguments(rows), coarse=True)
     cheapest = coarse.min_cost()
     assert cheapest.cost == pytest.approx(at(rows, cheapest.threshold).cost)
-    for name, bound in coarse.findings.error_bounds.items():
+    for name, bound in context_of(coarse).reported.error_bounds.items():
         value = exact.min_cost().cost if name == "min_cost" else getattr(exact, name)
         assert math.isnan(value) or bound.low - 1e-9 <= value <= bound.high + 1e-9

@@ -10,6 +10,7 @@ import pytest
 from exported import POLICIES, ROWS, make_rows, policy_of
 
 from cutline import InputError, Policy
+from cutline.results.policy import record_of
 
 ONE_SCORE = [n for n in POLICIES if "classes" not in n and "carried" not in n and n != "nothing"]
 NOISY = make_rows(9_000, seed=4).with_columns(
@@ -18,13 +19,13 @@ NOISY = make_rows(9_000, seed=4).with_columns(
 
 
 def warped(policy, sign=1):
-    old = pl.col(policy.record.columns["score"]).cast(pl.Float64)
+    old = pl.col(record_of(policy).columns["score"]).cast(pl.Float64)
     return ROWS.with_columns(new=sign * (3 * old / old.abs().max()).exp())
 
 
 def ruled(policy, rows):
     """Return the rule's own actions. Who is drawn for a holdout goes by the policy's id."""
-    plain = Policy(replace(policy.record, log=None))
+    plain = Policy(replace(record_of(policy), log=None))
     return plain.apply(data=rows).tolist()
 
 
@@ -32,7 +33,7 @@ def ruled(policy, rows):
 @pytest.mark.parametrize("name", ONE_SCORE)
 def test_a_monotone_score_gives_the_same_actions(name, sign, tmp_path):
     policy = policy_of(name)
-    rows, lower = warped(policy, sign), policy.record.rule.needs.lower_is_positive
+    rows, lower = warped(policy, sign), record_of(policy).rule.needs.lower_is_positive
     new = policy.carry("new", data=rows, lower_is_positive=lower != (sign < 0))
     new.save(tmp_path / "new.json")
     assert Policy.load(tmp_path / "new.json") == new

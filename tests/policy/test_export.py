@@ -19,6 +19,7 @@ from exported import AWKWARD, POLICIES, ROWS, applied, changed, decisions, polic
 
 import cutline
 from cutline import Costs, InputError, Policy
+from cutline.results.policy import record_of
 from cutline.rules.sql.dialects import DIALECTS
 
 #: SQLite 3.40 reads the shortest digits of each of these as the next float.
@@ -72,7 +73,7 @@ def test_the_query_gives_what_apply_gives_and_null_for_a_missing_value(name, dia
     policy = policy_of(name)
     frame, wanted = spoilt(policy)
     assert len(set(wanted)) > (1 if name == "nothing" else 2)
-    if policy.record.rule.needs.timezone and not DIALECTS[dialect].in_zone:
+    if record_of(policy).rule.needs.timezone and not DIALECTS[dialect].in_zone:
         with pytest.raises(
             InputError, match=r"cannot move times to a named zone(.|\n)*local_times"
         ):
@@ -96,7 +97,7 @@ def test_the_query_gives_what_the_test_rows_want(name, run):
     assert rows["wanted"].n_unique() > (1 if name == "nothing" else 2)
     for batch in rows.partition_by("batch") if "batch" in rows else [rows]:
         found, wanted = run(policy, batch, "row", local_times=True), batch.select("^wanted.*$")
-        if policy.record.log:
+        if record_of(policy).log:
             assert [row[:-1] if row else (None,) * 4 for row in found] == wanted.rows()
             assert set(rows["wanted_reason"]) & {"holdout", "audit"}
         else:
@@ -107,7 +108,7 @@ def test_the_query_gives_what_the_test_rows_want(name, run):
 @pytest.mark.filterwarnings("ignore:The policy has not seen")
 def test_awkward_columns_get_what_apply_gives(name, form, dialect, run):
     policy, frame = policy_of(name), ROWS.head(500).with_columns(AWKWARD[name, form])
-    if policy.record.rule.needs.timezone and not DIALECTS[dialect].in_zone:
+    if record_of(policy).rule.needs.timezone and not DIALECTS[dialect].in_zone:
         with pytest.raises(InputError, match="cannot move times to a named zone"):
             run(policy, frame)
     else:
@@ -117,7 +118,7 @@ def test_awkward_columns_get_what_apply_gives(name, form, dialect, run):
 @pytest.mark.parametrize("name", ["segments", "weekdays", "entities", "hours", "live prices"])
 def test_the_query_gives_what_the_test_rows_want_as_text(name, run):
     rows = policy_of(name).test_rows(as_text=True)
-    assert "N/A" in rows[policy_of(name).record.columns["score"]]
+    assert "N/A" in rows[record_of(policy_of(name)).columns["score"]]
     assert run(policy_of(name), rows, "row") == rows["wanted"].to_list()
 
 
@@ -150,10 +151,10 @@ def test_an_override_that_names_no_action_gets_null(run):
 
 
 def test_the_policies_have_what_their_names_say():
-    assert policy_of("calibrated loss").record.rule.ranking.calibration
-    assert not policy_of("loss").record.rule.ranking.calibration
-    assert policy_of("least cost").record.rule.calibration
-    assert policy_of("classes").record.rule.class_calibration
+    assert record_of(policy_of("calibrated loss")).rule.ranking.calibration
+    assert not record_of(policy_of("loss")).rule.ranking.calibration
+    assert record_of(policy_of("least cost")).rule.calibration
+    assert record_of(policy_of("classes")).rule.class_calibration
     for name in ("limited bands", "limited least cost", "queue", "zoned hours"):  # Ties matter.
         policy = policy_of(name)
         assert (policy.apply(data=ROWS) != policy.apply(data=ROWS.reverse())[::-1]).any()
@@ -162,7 +163,7 @@ def test_the_policies_have_what_their_names_say():
 @pytest.mark.parametrize("name", ["threshold", "lower", "calibrated loss", "bands", "least cost"])
 def test_the_test_rows_lie_on_both_sides_of_each_boundary(name):
     policy = policy_of(name)
-    score = policy.record.columns["score"]
+    score = record_of(policy).columns["score"]
     rows = policy.test_rows().drop_nulls()
     assert policy.apply(data=rows).tolist() == rows["wanted"].to_list()
     for part in rows.partition_by("amount") if "amount" in rows else [rows]:
@@ -191,10 +192,10 @@ def test_every_digit_of_a_threshold_is_kept(run):
 def test_names_stay_names(name, dialect, database):
     renamed = dict(zip(["raw", "amount", "card", "region"], NAMES, strict=True))
     frame, policy = ROWS.rename(renamed), policy_of(name)
-    columns = {role: renamed.get(c, c) for role, c in policy.record.columns.items()}
+    columns = {role: renamed.get(c, c) for role, c in record_of(policy).columns.items()}
     note = "*/ DROP TABLE rows; --\nSELECT 1;\r\u2028/* \\"
-    policy, table = Policy(replace(policy.record, columns=columns, note=note)), '표 "a"; -- */'
-    costs = Costs(f"{NAMES[1]}*0.8", 9) if policy.record.rule.needs.costs else None
+    policy, table = Policy(replace(record_of(policy), columns=columns, note=note)), '표 "a"; -- */'
+    costs = Costs(f"{NAMES[1]}*0.8", 9) if record_of(policy).rule.needs.costs else None
     result = database(to_sql(policy, dialect, table, costs=costs), frame, table)
     assert decisions(result, frame) == policy.apply(data=frame, costs=costs).tolist()
 
@@ -211,7 +212,7 @@ def test_names_stay_names(name, dialect, database):
 )
 @pytest.mark.filterwarnings("ignore:The policy has not seen")
 def test_segments_are_matched_as_apply_matches_them(segments, run):
-    known = policy_of("segments").record.rule.thresholds
+    known = record_of(policy_of("segments")).rule.thresholds
     policy = changed(policy_of("segments"), thresholds={**known, "true": 0.02})
     frame = ROWS.head(300).with_columns(region=pl.Series(segments * 100).head(300))
     assert run(policy, frame) == policy.apply(data=frame).tolist()
@@ -275,7 +276,7 @@ def test_other_dialects_are_written_and_parse(other):
         query = to_sql(policy_of(name), other, local_times=DIALECTS[other].in_zone is None)
         assert "tests do not run on" in query
         names = sqlglot.parse_one(query, dialect=other).named_selects
-        assert policy_of(name).record.rule.decision in names
+        assert record_of(policy_of(name)).rule.decision in names
 
 
 @pytest.mark.parametrize(
@@ -299,7 +300,10 @@ def test_what_cannot_be_written_is_refused_by_name(name, arguments, message):
 
 
 def test_actions_that_compete_for_rows_are_refused():
-    policy = changed(policy_of("limited least cost"), capacities={"o'review": 5, "decline": 5})
+    policy = policy_of("limited least cost")
+    policy = changed(
+        policy, capacity=record_of(policy).rule.capacity.with_places({"decline": (5,) * 7})
+    )
     with pytest.raises(InputError, match="takes a solver"):
         policy.to_sql("duckdb", "rows")
 

@@ -1,4 +1,4 @@
-"""Which format a policy is written in, and the stored examples of format 2, which never change."""
+"""The format that a policy is written in, and the stored examples of each, which never change."""
 
 import json
 from pathlib import Path
@@ -10,6 +10,7 @@ import pytest
 
 import cutline
 from cutline import Costs, InputError, Policy
+from cutline.results.policy import record_of
 
 STORED = Path(__file__).parent / "format-2"
 SCHEMA = json.loads((Path(__file__).parents[2] / "docs/policy.schema.json").read_text())
@@ -29,26 +30,30 @@ ROWS = pl.DataFrame(
 ).with_columns(reported=pl.when("bad").then(pl.col("day") + pl.duration(days="card") / 10))
 
 
-def decided(miss, **more):
-    return cutline.decide("bad", "credit", data=ROWS, costs=Costs(miss, 12), **more).policy
-
-
 @pytest.mark.parametrize(
-    ("miss", "more", "version"),
+    ("miss", "more"),
     [
-        ("loan*0.8", {}, 1),
-        ("0.8*loan + 0", {"rank_by": "expected-loss"}, 1),
-        ("40 + 60", {"by": "fee"}, 1),
-        ("loan*0.8 + 20", {}, 2),
-        ("loan + fee", {"rank_by": "expected-loss"}, 2),
-        (100, {"lower_is_positive": True}, 2),
+        (100, {}),
+        ("loan*0.8 + 20", {}),
+        ("loan + fee", {"rank_by": "expected-loss"}),
+        ("50..90", {}),
     ],
 )
-def test_format_1_is_written_whenever_it_can_hold_the_policy(miss, more, version, tmp_path):
-    policy = decided(miss, **more)
+def test_the_newest_format_is_always_written(miss, more, tmp_path):
+    terms = {"data": ROWS, "costs": Costs(miss, 12), "lower_is_positive": True, **more}
+    policy = cutline.decide("bad", "credit", **terms).policy
     policy.save(tmp_path / "p.json")
-    assert json.loads((tmp_path / "p.json").read_text())["format"] == version
+    assert json.loads((tmp_path / "p.json").read_text())["format"] == 4
     assert {Policy.load(tmp_path / "p.json")} == {policy}
+
+
+def held(then, now):
+    """Whether a stored document's every value is in today's, which may have more fields."""
+    if isinstance(then, dict):
+        return all(held(value, now[name]) for name, value in then.items())
+    if isinstance(then, list):
+        return len(then) == len(now) and all(map(held, then, now))
+    return then == now
 
 
 @pytest.mark.parametrize(
@@ -56,8 +61,19 @@ def test_format_1_is_written_whenever_it_can_hold_the_policy(miss, more, version
 )
 def test_a_stored_example_opens_whole_and_does_the_same(path):
     policy, fields = Policy.load(path), json.loads(path.read_text(encoding="utf-8"))
-    jsonschema.validate(fields, SCHEMA)
-    assert policy.to_dict() == fields
+    jsonschema.validate(policy.to_dict(), SCHEMA)
+    # The id, the live rule, the capacity and the labels' history have moved to other fields.
+    kept = {name: value for name, value in fields.items() if name not in ("format", "live")}
+    kept["label_history"] = kept.pop("history")
+    moved = {
+        name: kept["rule"].pop(name, None) for name in ("capacities", "weekly", "per", "timezone")
+    }
+    if log := kept.get("log"):
+        assert record_of(policy).id == log.pop("id")
+    assert held(kept, policy.to_dict())
+    needs = record_of(policy).rule.needs
+    assert (needs.per, needs.timezone) == (moved["per"], moved["timezone"])
+    assert (policy.capacity is None) == (not moved["capacities"])
     wanted = path.with_suffix(".txt").read_text().split()
     assert [str(action) for action in policy.apply(data=ROWS)[::7]] == wanted
     assert cutline.review(policy, data=ROWS).delivered.cost > 0

@@ -1,7 +1,5 @@
 """The cut-off that stands in for a queue, against running both by hand."""
 
-import json
-
 import numpy as np
 import polars as pl
 import pytest
@@ -9,8 +7,7 @@ from exported import policy_of
 
 import cutline
 from cutline import Costs, InputError, Policy
-from cutline.policy.live import partial_periods
-from cutline.policy.reading import unlabelled
+from cutline.results.policy import record_of
 
 COSTS = Costs("amount", 2)
 
@@ -69,24 +66,12 @@ def test_it_fills_the_capacity_on_average_and_says_what_that_loses(rows, more):
     checked = np.minimum(alerts, room)
     cost = cases["lost"].sum() - days["gain"].to_numpy() @ (checked / np.maximum(alerts, 1))
     assert live.capacity is None
-    assert alerts.mean() == pytest.approx(20, rel=0.05 if rows is STEADY else 0.002)
+    assert alerts.mean() == pytest.approx(20, rel=0.002)
     fit = live.overflow
     assert (fit.alerts, fit.share) == pytest.approx((alerts.mean(), np.mean(alerts > room)))
     assert fit.unchecked == pytest.approx(1 - checked.sum() / alerts.sum())
     assert fit.extra_cost == pytest.approx((cost - answer.total.cost) / len(room))
     assert f"overflows in {fit.share:.0%} of days" in " ".join(str(live).split())
-
-
-def test_format_1_gives_the_same_cut_off_and_estimates_the_rest_for_steady_traffic(tmp_path):
-    policy = queue(STEADY).policy
-    loaded = saved(policy, tmp_path)
-    assert (loaded, policy.to_dict()["format"]) == (policy, 1)
-    assert loaded.live().threshold == policy.live().threshold
-    guessed, measured = loaded.live().overflow, policy.live().overflow
-    assert (guessed.measured, measured.measured) == (False, True)
-    for name in ("alerts", "share", "unchecked", "extra_cost", "extra_misses"):
-        assert getattr(guessed, name) == pytest.approx(getattr(measured, name), rel=0.35)
-    assert "suppose steady traffic" in " ".join(str(loaded.live()).split())
 
 
 @pytest.mark.parametrize("capacity", [7, 11, 20, 33])
@@ -100,10 +85,9 @@ def test_on_tied_float32_scores_it_takes_the_nearer_side_and_reaches_their_decim
     assert abs(flagged.sum() - 42 * capacity) == (totals.cast(int) - 42 * capacity).abs().min()
 
 
-def test_format_2_keeps_what_was_measured(tmp_path):
+def test_the_file_keeps_what_was_measured(tmp_path):
     policy = queue(UNEVEN, costs=Costs("amount + 5", 2), entity="card").policy
     live = saved(policy, tmp_path).live()
-    assert json.loads((tmp_path / "p.json").read_text())["format"] == 2
     assert (live, live.overflow) == (policy.live(), policy.live().overflow)
 
 
@@ -123,36 +107,26 @@ def test_it_is_saved_and_reviewed_as_any_policy(costs, tmp_path):
     assert (review.verdict, review.alarms) == ("keep", ())
 
 
-def test_what_no_cut_off_can_stand_in_for_is_refused_with_the_cure(tmp_path):
+def test_forced_rows_take_their_places_before_the_cut_off_fills_the_rest():
+    forced = pl.when(pl.int_range(pl.len()) % 25 == 0).then(pl.lit("flag"))
+    rows = STEADY.with_columns(forced=forced)
+    live = queue(rows, override="forced").policy.live()
+    assert live.apply(data=rows).sum() == 20 * 140
+    assert live.overflow.alerts == pytest.approx(20)
+
+
+def test_a_live_policy_keeps_the_capacity_that_it_stands_in_for(tmp_path):
+    policy = queue(UNEVEN, capacity=[30, 30, 30, 30, 20, 0, 0], timezone="Asia/Seoul").policy
+    assert (
+        record_of(saved(policy.live(), tmp_path)).live.capacity == record_of(policy).rule.capacity
+    )
+
+
+def test_what_no_cut_off_can_stand_in_for_is_refused_with_the_cure():
     for policy, message in [
-        (saved(policy_of("weekdays"), tmp_path), r"save its policy.live\(\)"),
-        (saved(policy_of("entities"), tmp_path), r"save its policy.live\(\)"),
         (policy_of("months by loss"), "two cut-offs"),
         (policy_of("lower bands"), "max_rate in place of the capacity"),
         (queue(UNEVEN, entity="card", skip_caught=True).policy, "were caught"),
     ]:
         with pytest.raises(InputError, match=message):
             policy.live()
-
-
-HOUR = pl.col("at").dt.hour()
-FIRST_DAY = STEADY.filter(pl.col("day") == STEADY["day"].min())
-
-
-@pytest.mark.parametrize(
-    ("rows", "time", "warns"),
-    [
-        (STEADY, "at", False),
-        (FIRST_DAY, "at", False),
-        (FIRST_DAY.head(40), "at", False),
-        (FIRST_DAY.with_columns(pl.col("at").dt.truncate("1d")), "at", False),
-        (FIRST_DAY.filter(HOUR == 9), "at", True),
-        (FIRST_DAY.filter(HOUR == 9), "day", True),
-        (FIRST_DAY.filter(HOUR < 10), "at", True),
-        (pl.concat([FIRST_DAY, STEADY.tail(200).filter(HOUR < 3).tail(20)]), "at", True),
-    ],
-)
-def test_part_of_a_period_is_noticed(rows, time, warns):
-    record = queue(STEADY.head(4000)).policy.record
-    _, loaded = unlabelled(record, {"time": time}, None, rows, {})
-    assert len(partial_periods(record, loaded.source.collect("apply"))) == warns

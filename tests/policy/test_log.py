@@ -1,12 +1,12 @@
 """Writing a log: who is drawn, who is forced, and what is refused."""
 
 import hashlib
-import json
 from itertools import product
 
 import numpy as np
 import polars as pl
 import pytest
+from answers import told
 from exported import (
     ACTIONS,
     DECLINES,
@@ -22,6 +22,8 @@ from exported import (
 
 import cutline
 from cutline import Costs, InputError, Policy
+from cutline.results.policy import record_of
+from cutline.rules.capacity import Capacity
 
 MANY = make_rows(30_000, seed=1)
 
@@ -40,7 +42,8 @@ def test_a_log_has_its_five_columns_and_agrees_with_apply():
 
 def test_the_draw_is_the_one_that_the_manual_gives():
     log = policy_of("holdout").log(data=ROWS)
-    texts = (f"{name}:{key}" for name, key in zip(log["policy"], ROWS["payment"], strict=True))
+    salt = policy_of("holdout").to_dict()["log"]["salt"]
+    texts = (f"{salt}:{key}" for key in ROWS["payment"])
     draws = [int(hashlib.md5(text.encode()).hexdigest()[:8], 16) / 2**32 for text in texts]
     assert (log["observed"] == (pl.Series(draws) < log["propensity"])).all()
 
@@ -83,14 +86,14 @@ def test_the_answer_says_what_the_sample_costs_and_when_it_is_enough():
         for share in (0.02, 0.2)
     )
     assert few.days_needed == pytest.approx(10 * many.days_needed, rel=0.25)
-    assert f"after about {few.days_needed} days of log" in " ".join(str(few).split())
+    assert f"after about {few.days_needed} days of log" in told(few)
     assert few.to_dict()["holdout_cost"] == few.holdout_cost.to_dict()
 
 
 @pytest.mark.parametrize("rank_by", ["score", "expected-loss"])
 def test_forced_rows_take_their_places_first(rank_by):
     policy = triage(capacity={"review": 2}, rank_by=rank_by, override="listed")
-    policy = changed(policy, capacities={"review": 2})
+    policy = changed(policy, capacity=Capacity({"review": (2,) * 7}))
     rows = pl.DataFrame({"p": [0.0, 0.3, 0.3, 1.0], "listed": ["review", None, "", "approve"]})
     log = policy.log(data=rows)
     assert log["reason"].to_list() == ["override", "rule", "rule", "override"]
@@ -121,19 +124,18 @@ def test_a_forced_row_stands_for_no_other():
     assert found[1].point.fn > found[0].point.fn
 
 
-def test_the_plan_is_format_3_and_outlives_a_review(tmp_path):
+def test_the_plan_is_saved_and_outlives_a_review(tmp_path):
     policy = triage(capacity={"review": 15}, time="at", override="listed", **DECLINES)
     policy.save(tmp_path / "p.json")
-    assert json.loads((tmp_path / "p.json").read_text("utf-8"))["format"] == 3
     assert Policy.load(tmp_path / "p.json") == policy
     rows = MANY.hstack(policy.log(data=MANY))
     dearer = FIXED | {"decline": {"positive": 0, "negative": 8}}
     review = cutline.review(policy, data=rows, actions=dearer, capacity={"review": 9})
-    new = review.policy.record
+    new = record_of(review.policy)
     assert review.verdict == "revise"
     assert (new.log.samples["decline"].share, new.log.overrides) == (0.3, True)
     assert (new.columns["key"], new.columns["override"]) == ("payment", "listed")
-    assert new.log.id != policy.record.log.id
+    assert new.id != record_of(policy).id
 
 
 def test_a_live_cut_off_keeps_the_plan():

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cutline import InputError
+from cutline.results.policy import record_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:The policy has not seen")
 
@@ -55,7 +56,7 @@ VALUES = st.one_of(
 @given(VALUES, VALUES, st.sampled_from([*SEGMENTS, " 7 ", 7, 7.0, "\x1c7", "*/  --", "new", ""]))
 def test_any_value_is_read_or_refused_as_in_a_table(name, score, amount, segment):
     policy = policy_of(name)
-    row = {policy.record.columns["score"]: score, "amount": amount, "region": segment}
+    row = {record_of(policy).columns["score"]: score, "amount": amount, "region": segment}
     twice = {name: [value, value] for name, value in row.items()}
     assert outcome(lambda: policy.apply_one(row)) == outcome(lambda: policy.apply(data=twice)[0])
 

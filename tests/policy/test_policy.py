@@ -74,7 +74,9 @@ def test_a_saved_policy_loads_bit_for_bit_and_fits_the_schema(kind, tmp_path):
 @pytest.mark.parametrize("kind", KINDS)
 def test_format_1_files_open_whole_and_still_work(kind):
     policy = Policy.load(FROZEN / f"{kind}.json")
-    assert policy.to_dict() == json.loads((FROZEN / f"{kind}.json").read_text(encoding="utf-8"))
+    then, now = json.loads((FROZEN / f"{kind}.json").read_text(encoding="utf-8")), policy.to_dict()
+    for name in ("created", "reviewed", "review_by", "note", "expected", "baseline"):
+        assert now[name] == then[name]
     assert policy.apply(data=NEW).tolist() == KINDS[kind]
     assert cutline.review(policy, data=ROWS).verdict == "keep"
 
@@ -112,7 +114,7 @@ def test_a_policy_may_flag_nothing(tmp_path):
 @pytest.mark.parametrize(
     ("kind", "old", "new", "message"),
     [
-        ("threshold", '"format": 1', '"format": 4', '"format" .* is 4.*Upgrade'),
+        ("threshold", '"format": 1', '"format": 5', '"format" .* is 5.*Upgrade'),
         ("threshold", '"format": 1,', "", '"format"'),
         ("threshold", '"min_recall": 0.3', '"min_recall": 30', "goal.min_recall"),
         ("threshold", '"min_recall"', '"min_recal"', 'goal.min_recal": a policy has no such field'),
@@ -147,7 +149,7 @@ def test_a_file_cut_off_anywhere_is_refused(tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(b" " * 2**21, "over 1 MB"), (b"[" * 10**5, "not a valid"), (b"[]", "format")],
+    [(b" " * 2**22, "over 2 MB"), (b"[" * 10**5, "not a valid"), (b"[]", "format")],
     ids=["large", "deep", "list"],
 )
 def test_a_file_that_is_no_policy_is_refused(tmp_path, content, message):

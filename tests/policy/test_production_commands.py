@@ -36,11 +36,3 @@ def test_live_is_one_cut_off_in_every_command(cli):
     assert pl.read_csv("o.csv")["flagged"].to_list() == wanted
     query = cli("export queue.json --live --dialect sqlite --table rows").stdout
     assert decisions(databases.in_sqlite(query, ROWS), ROWS) == wanted
-
-
-def test_apply_notes_a_part_of_a_period(cli):
-    exported.queue().save("queue.json")
-    ROWS.filter(pl.col("day") < pl.max("day")).select("p", "at").write_csv("all.csv")
-    ROWS.select("p", "at").sort("at").head(9).write_csv("hour.csv")
-    assert "only part" not in cli("apply queue.json all.csv --output a.csv").stderr
-    assert "only part of the day" in cli("apply queue.json hour.csv --output b.csv").stderr

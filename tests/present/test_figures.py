@@ -107,9 +107,9 @@ def test_a_review_steps_from_the_promised_cost_to_the_delivered_one():
     review = cutline.review(
         policy, LABELS[900:], SCORES[900:], costs=Costs(160, 5), time=DAYS[900:]
     )
-    figures, change = review.figures(), review.change_here
+    figures, change = review.figures(), review.change_intervals
     steps = trace(figures["change"], "Cost").x
-    assert steps[0] == pytest.approx(review.promised["cost"].value * len(LABELS[900:]) / 900)
+    assert steps[0] == pytest.approx(review.promised["cost"].value)
     assert list(steps[1:4]) == [change[each].value for each in ("prevalence", "model", "costs")]
     assert sum(steps) == pytest.approx(review.delivered.cost)
     assert trace(figures["promised"], "Promised").y[1] == review.promised["recall"].value

@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cutline.core.names import apart, columns
+from cutline.core.messages.names import apart, columns
 
 PIECES = st.sampled_from(
     ["fraud_probability_model_", "2026_", "a", "b", "사기 탐지 모델 ", "x" * 40]

@@ -67,7 +67,17 @@ def _widened(rows):
         }
 
 
-ROWS = pl.DataFrame(list(_widened(_rows())))
+def _with_keys(rows):
+    """Add a key, and overrides for two actions and for several, which are mostly empty."""
+    for number, row in enumerate(rows):
+        yield row | {
+            "id": 1000 + number,
+            "forced": {0: "flag", 1: "pass"}.get(number % 40),
+            "forced_action": {0: "decline", 1: "approve", 2: "review"}.get(number % 60),
+        }
+
+
+ROWS = pl.DataFrame(list(_with_keys(_widened(_rows()))))
 ARRAY_COSTS = Costs(fn=ROWS["amount"].to_list(), fp=15)
 
 
@@ -82,31 +92,3 @@ CARE = {
     "retest": {"well": 2, "ill": 2, "urgent": 20},
     "admit": {"well": 8, "ill": 4, "urgent": 0},
 }
-
-
-def costs_for(policy):
-    """Return the costs to hand a policy again, if they were arrays, which no file holds."""
-    stored = policy.to_dict()
-    miss = (stored["costs"] or {}).get("fn") if stored["format"] == 1 else None
-    return ARRAY_COSTS if isinstance(miss, dict) and miss["column"] is None else None
-
-
-def applied(policy):
-    """Return whether a policy flags each row, or the name of each row's action."""
-    costs = costs_for(policy)
-    is_needed = costs is not None and policy.to_dict()["rule"]["rank_by"] == "expected-loss"
-    return policy.apply(data=ROWS, costs=costs if is_needed else None).tolist()
-
-
-def to_masks(decisions):
-    """Write flags as a hexadecimal number whose bit i is row i, and actions as one for each."""
-    if isinstance(decisions[0], bool):
-        return f"{sum(flag << row for row, flag in enumerate(decisions)):x}"
-    return {name: to_masks([each == name for each in decisions]) for name in sorted(set(decisions))}
-
-
-def from_masks(masks):
-    if isinstance(masks, str):
-        return [bool(int(masks, 16) >> row & 1) for row in range(ROWS.height)]
-    flags = {name: from_masks(mask) for name, mask in masks.items()}
-    return [next(name for name in flags if flags[name][row]) for row in range(ROWS.height)]

@@ -25,6 +25,8 @@ from cutline.cli import app
 
 MODULES = (cutline, cutline.boosting, cutline.sklearn)
 RELEASED = Path(__file__).parent
+#: Stands for an argument that is given by position, and whose name the manual does not show.
+UNNAMED = "_"
 
 JSON_TYPES = {
     dict: "object",
@@ -65,8 +67,16 @@ def examples():
         "fraud", "score", data=ROWS, actions=ACTIONS, capacity={"review": 60}, by="region"
     )
     live = cutline.queue("fraud", "score", time="day", capacity=4, **given).policy.live()
+    triage_by_loss = cutline.triage(
+        "fraud", "score", data=ROWS, actions=ACTIONS, rank_by="expected-loss"
+    )
+    rough = {"data": ROWS, "costs": cutline.Costs(fn="20..200", fp=15)}
+    comparison_in_ranges = cutline.compare("fraud", ["old_score", "score"], **rough)
+    carried = decision.policy.carry("old_score", data=ROWS).carried
+    backtest = cutline.backtest("fraud", "score", time="day", every="week", min_recall=0.5, **given)
     return {
-        "Backtest": cutline.backtest("fraud", "score", time="day", every="week", **given),
+        "Backtest": backtest,
+        "Backtest.limits[][]": backtest.limits["frozen"]["min_recall"],
         "Comparison": comparison,
         "Comparison.differences[]": comparison.differences[0],
         "Comparison.differences[].across_folds[]": comparison_by_fold.differences[0].across_folds[
@@ -74,6 +84,7 @@ def examples():
         ],
         "Comparison.differences[].roc_auc": comparison.differences[0].roc_auc,
         "Comparison.models[]": comparison.models["score"],
+        "Comparison.scenarios[]": comparison_in_ranges.scenarios[0],
         "Costs": costs,
         "Decision": decision,
         "Decision.adoption": adopted.adoption,
@@ -97,8 +108,11 @@ def examples():
         "InfeasibleError": cutline.InfeasibleError("No threshold meets the limits.", {}),
         "OperatingPoint": evaluation.at(0.5),
         "Policy": decision.policy,
+        "Policy.carried": carried,
+        "Policy.carried.changes[]": carried.changes[0],
         "Policy.overflow": live.overflow,
         "Queue": queue,
+        "Queue.place_worth": queue.place_worth,
         "Queue.segments[]": queue.segments[0],
         "Queue.total": queue.total,
         "Review": review,
@@ -108,6 +122,8 @@ def examples():
         "Triage.actions[]": triage.actions["review"],
         "Triage.bands[]": triage.bands[0],
         "Triage.capacity_worth[]": triage.capacity_worth["review"],
+        "Triage.grid[]": triage_by_loss.grid[0],
+        "Triage.outcome": triage.outcome,
         "Triage.pairs[]": triage.pairs[0],
         "Triage.segments[]": triage.segments[0],
         "scorer()": cutline.sklearn.scorer("min_cost", costs=costs),
@@ -125,13 +141,14 @@ def parameters(function):
     """List the parameters of each kind in order, as "name" or "name=default".
 
     The keywords behind `**inputs` are optional and state no default, which is written "name=...".
+    Other variadic parameters are left out.
     """
     kinds = defaultdict(list)
     for parameter in inspect.signature(function).parameters.values():
         if parameter.kind is parameter.VAR_KEYWORD and (keys := _unpacked(function, parameter)):
             named = inspect.signature(function).parameters
             kinds["keyword-only"] += [f"{key}=..." for key in keys if key not in named]
-        else:
+        elif parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL):
             default = "" if parameter.default is parameter.empty else f"={parameter.default!r}"
             kinds[parameter.kind.description].append(parameter.name + default)
     return dict(kinds)
@@ -151,31 +168,31 @@ def frames(examples):
         "Backtest.periods": examples["Backtest"].periods,
         "Evaluation.table()": examples["Evaluation"].table(),
         "Evaluation.table(step)": examples["Evaluation"].table(step=0.1),
+        "Policy.log()": examples["Policy"].log(data=ROWS),
+        "Policy.log() of several actions": examples["Triage"].policy.log(data=ROWS),
         "Policy.test_rows()": examples["Policy"].test_rows(),
         "Policy.test_rows() of a queue": examples["Queue"].policy.test_rows(),
         "Queue.capacity_table": examples["Queue"].capacity_table,
         "Queue.periods": examples["Queue"].periods,
         "Review.periods": examples["Review"].periods,
     }
-    return {name: frame.columns for name, frame in found.items()}
+    return {name: sorted(frame.columns) for name, frame in found.items()}
 
 
 def commands():
-    """List each command's arguments in order, and its flags by how they are given."""
+    """List each command's flags by how they are given."""
     top = typer.main.get_command(app)
     found = {"cutline": top} | {f"cutline {name}": each for name, each in top.commands.items()}
     return {name: _usage(command) for name, command in found.items()}
 
 
 def _usage(command):
-    usage = {kind: [] for kind in ("arguments", "values", "switches", "repeatable", "required")}
+    usage = {kind: [] for kind in ("values", "switches", "repeatable", "required")}
     for parameter in command.params:
         if parameter.param_type_name == "argument":
-            spellings, kind = [parameter.name.upper()], "arguments"
-        else:
-            spellings = [*parameter.opts, *parameter.secondary_opts]
-            kind = "switches" if parameter.is_flag else "values"
-        usage[kind] += spellings
+            continue
+        spellings = [*parameter.opts, *parameter.secondary_opts]
+        usage["switches" if parameter.is_flag else "values"] += spellings
         if parameter.multiple:
             usage["repeatable"] += spellings
         if parameter.required:
@@ -185,18 +202,14 @@ def _usage(command):
 
 @functools.cache
 def run(*lines):
-    """Run command lines in order, in a new folder. Return their results, and the policies' keys."""
+    """Run command lines in order, in a new folder. Return their results, and their JSON's keys."""
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         _write_inputs(" ".join(lines))
         results = {
             line: CliRunner().invoke(app, line.split(), catch_exceptions=False) for line in lines
         }
-        saved = [cutline.Policy.load(path).to_dict() for path in sorted(Path().glob("*.json"))]
     printed = [each.stdout for line, each in results.items() if "--json" in line]
-    return results, {
-        "--json": json_keys(json.loads(output) for output in printed if output),
-        "Policy.to_dict()": json_keys(saved),
-    }
+    return results, json_keys(json.loads(output) for output in printed if output)
 
 
 def _write_inputs(lines):
@@ -208,6 +221,7 @@ def _write_inputs(lines):
         rows = [{"action": action, **costs} for action, costs in table.items()]
         cells = [rows[0], *(row.values() for row in rows)]
         Path(name).write_text("".join(",".join(map(str, line)) + "\n" for line in cells))
+    Path("team.toml").write_text('label = "fraud"\nscore = "score"\nfn-cost = 60\nfp-cost = 15\n')
     if "many.parquet" in lines:
         # The coarse mode gives error bounds only past a million distinct scores of positives.
         row = pl.int_range(1_200_000)

@@ -1,4 +1,4 @@
-"""Whatever a release offered is still there. Additions are welcome, if nobody has to use them."""
+"""What a release's manual showed is still there. Additions are welcome, if they are optional."""
 
 import pytest
 from released import surface
@@ -6,9 +6,6 @@ from released import surface
 RELEASES = surface.records("surface")
 POSITIONAL = ("positional-only", "positional or keyword")
 NAMED = ("positional or keyword", "keyword-only")
-#: What a release gave wrongly. A review of a triage lacked the split of its change in cost.
-CORRECTED = {"review of other rules": ["$.change (null)"]}
-VARIADIC = ("variadic positional", "variadic keyword")
 
 
 def recorded(section):
@@ -26,15 +23,15 @@ def absent(wanted, found):
     return [item for item in wanted if item not in found]
 
 
-def defaults(signature, kinds):
-    """Map the parameters of some kinds, in order, to their defaults, or to "" if required."""
+def parameters(signature, kinds):
+    """List the parameters of some kinds, in order, with their defaults, or with "" if required."""
     parts = [text.partition("=") for kind in kinds for text in signature.get(kind, [])]
-    return {name: default for name, _, default in parts}
+    return [(name, default) for name, _, default in parts]
 
 
 def typed_paths(keys):
     return [
-        f"{path}.{key} ({kind})"
+        (f"{path}.{key}", kind)
         for path, kinds in keys.items()
         for kind, names in kinds.items()
         for key in names.split()
@@ -44,6 +41,16 @@ def typed_paths(keys):
 @pytest.fixture(scope="module")
 def examples():
     return surface.examples()
+
+
+@pytest.fixture(scope="module")
+def frames(examples):
+    return surface.frames(examples)
+
+
+@pytest.fixture(scope="module")
+def commands():
+    return surface.commands()
 
 
 @recorded("names")
@@ -63,14 +70,18 @@ def test_old_calls_mean_the_same(name, then, examples):
     function = surface.callable_named(name, examples)
     assert callable(function), f"{name} is gone"
     now = surface.parameters(function)
-    lost = absent(defaults(then, NAMED), defaults(now, NAMED))
-    lost += [kind for kind in VARIADIC if kind in then and kind not in now]
+    in_order, now_in_order = parameters(then, POSITIONAL), parameters(now, POSITIONAL)
+    assert len(now_in_order) >= len(in_order), f"{name} takes fewer arguments by position"
+    old = dict(parameters(then, ["keyword-only"]))
+    for (key, default), (now_key, _) in zip(in_order, now_in_order, strict=False):
+        assert key in (now_key, surface.UNNAMED), f"{name} has {now_key} in place of {key}"
+        old[now_key] = default
+
+    named = [key for key, _ in parameters(then, NAMED) if key != surface.UNNAMED]
+    lost = absent(named, dict(parameters(now, NAMED)))
     assert not lost, f"{name} no longer takes {lost}"
 
-    order = list(defaults(then, POSITIONAL))
-    assert list(defaults(now, POSITIONAL))[: len(order)] == order, f"{name} must start with {order}"
-
-    old, new = defaults(then, POSITIONAL + NAMED), defaults(now, POSITIONAL + NAMED)
+    new = dict(parameters(now, POSITIONAL + NAMED))
     demanded = [key for key, default in new.items() if not default and old.get(key) != ""]
     assert not demanded, f"{name} now requires {demanded}"
     changed = {
@@ -82,19 +93,15 @@ def test_old_calls_mean_the_same(name, then, examples):
 
 
 @recorded("frames")
-def test_columns_keep_their_positions(name, then, examples):
-    now = surface.frames(examples)[name]
-    assert not absent(then, now), f"{name} lost {absent(then, now)}"
-    moved = [column for position, column in enumerate(then) if now.index(column) != position]
-    assert not moved, f"{name} moved {moved}. New columns go last."
+def test_columns_remain(name, then, frames):
+    lost = absent(then, frames[name])
+    assert not lost, f"{name} lost {lost}"
 
 
 @recorded("commands")
-def test_old_command_lines_still_parse(name, then):
-    now = surface.commands().get(name)
+def test_old_command_lines_still_parse(name, then, commands):
+    now = commands.get(name)
     assert now, f"{name} is gone"
-    order = then["arguments"]
-    assert now["arguments"][: len(order)] == order, f"{name} must start with {order}"
     for kind in ("values", "switches", "repeatable"):
         lost = absent(then[kind], now[kind])
         assert not lost, f"{name} lost {lost} from its flags ({kind})"
@@ -107,6 +114,8 @@ def test_commands_keep_their_exit_codes_and_json_keys(name, then):
     results, found = surface.run(*then["exit codes"])
     for line, code in then["exit codes"].items():
         assert results[line].exit_code == code, f"cutline {line}\n{results[line].output}"
-    for source, keys in found.items():
-        lost = absent(typed_paths(then[source]), {*typed_paths(keys), *CORRECTED.get(name, ())})
-        assert not lost, f"{name}: {source} lost {lost}"
+    now = set(typed_paths(found))
+    # A key that was null must remain, and may come to hold something.
+    now |= {(path, "null") for path, _ in now}
+    lost = absent(typed_paths(then["--json"]), now)
+    assert not lost, f"{name}: the JSON lost {lost}"

@@ -1,8 +1,11 @@
 """Ordinary rows on which a confident answer would be wrong."""
 
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
+from answers import told
 from simulated import payments
 
 import cutline
@@ -16,34 +19,25 @@ CHECKED = SCORES > 0.25
 COSTS = Costs(fn=100, fp=5)
 
 
-def said(answer):
-    return " ".join(str(answer).split())
-
-
 def test_labels_that_stop_at_an_old_threshold_get_no_guarantee():
     goal = {"costs": COSTS, "min_recall": 0.95, "confidence": 0.95}
-    cut, whole = (said(cutline.decide(y, SCORES, **goal)) for y in (LABELS & CHECKED, LABELS))
-    assert "The labels look cut off" in cut
-    assert "No guarantee is given" in cut
-    assert "holds on the population" not in cut
-    assert "cut off" not in whole
-    assert "holds on the population" in whole
+    with pytest.raises(InputError, match="The labels look cut off"):
+        cutline.decide(LABELS & CHECKED, SCORES, **goal)
+    assert "holds on the population" in told(cutline.decide(LABELS, SCORES, **goal))
 
 
+@pytest.mark.filterwarnings("ignore:The scores part the classes")
 @pytest.mark.parametrize("separation", [3, 4.5, 6, 30])
 def test_a_very_good_model_does_not_look_cut_off(separation):
     scores = np.random.default_rng(1).normal(size=SIZE) + separation * LABELS
-    assert cutline.evaluate(LABELS, scores).notes == ()
+    assert "cut off" not in told(cutline.evaluate(LABELS, scores))
 
 
-def test_blanks_that_follow_the_score_are_named_before_and_after_dropping():
+def test_blanks_that_follow_the_score_are_not_offered_for_dropping():
     labels = np.where(CHECKED, LABELS, np.nan)
     with pytest.raises(InputError, match="score clearly safer") as refusal:
         cutline.decide(labels, SCORES, costs=COSTS)
     assert "drop_missing" not in str(refusal.value)
-    assert "score clearly safer" in said(
-        cutline.decide(labels, SCORES, costs=COSTS, drop_missing=True)
-    )
 
 
 def test_blanks_at_random_may_be_dropped():
@@ -87,7 +81,7 @@ def test_a_backtest_judges_the_limits_first():
     assert backtest.saving.high < 0
     assert backtest.verdict == "retune"
     assert backtest.limits["frozen"]["min_precision"].broken
-    assert "the precision floor, which the frozen rule breaks" in said(backtest)
+    assert "the precision floor, which the frozen rule breaks" in told(backtest)
 
 
 def classes(seed, size, shares, strength):
@@ -109,7 +103,7 @@ def test_a_class_with_no_rows_is_not_erased():
         cutline.triage(labels, chances, actions=actions)
     trusting = cutline.triage(labels, chances, actions=actions, calibrate=False)
     assert trusting.policy.apply([[0.05, 0.05, 0.9]]).tolist() == ["c"]
-    assert 'The class "c" has only 0 rows' in said(trusting)
+    assert 'The class "c" has only 0 rows' in told(trusting)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -117,6 +111,50 @@ def test_a_recalibrated_rule_expects_no_more_than_one_action_for_all(seed):
     labels, chances = classes(seed, 600, [0.5, 0.3, 0.17, 0.03], 0.3)
     triage = cutline.triage(labels, chances, actions=one_action_a_class([1, 1, 1, 100]))
     assert triage.expected_cost.value <= np.sum(labels != "d") + 1e-9
+
+
+def weak_classes():
+    labels, chances = classes(1, 600, [0.5, 0.3, 0.17, 0.03], 0)
+    return cutline.triage(labels, chances, actions=one_action_a_class([1, 1, 1, 100]))
+
+
+def weak_score(scale=1):
+    rng = np.random.default_rng(0)
+    labels, scores = rng.random(600) < 0.3, rng.random(600)
+    costs = {"pass": (3, 0), "check": (1, 0.8), "stop": (0, 1.3)}
+    actions = {name: {"positive": own[0], "negative": own[1]} for name, own in costs.items()}
+    return cutline.triage(labels, scale * scores, actions=actions, rank_by="expected-loss")
+
+
+@pytest.mark.parametrize("ask", [weak_classes, weak_score, lambda: weak_score(scale=900)])
+def test_a_rule_that_goes_by_base_rates_says_that_the_scores_are_not_used(ask, tmp_path):
+    triage = ask()
+    assert sum(own.rows > 0 for own in triage.actions.values()) == 1
+    triage.policy.save(tmp_path / "policy.json")
+    policy, fields = cutline.Policy.load(tmp_path / "policy.json"), triage.to_dict()
+    query = policy.to_sql("duckdb", "rows").replace("\n--", "")
+    page = Path(triage.report(tmp_path / "page.html")).read_text("utf-8")
+    for text in (told(triage), " ".join(str(policy).split()), query, fields["rule"], page):
+        assert "scores are not used" in text
+        assert "were recalibrated" not in text
+    assert "The scores are not used" in told(triage).partition("taken as probabilities?")[2]
+    assert fields["calibration"]["recalibrated"] is None
+    assert fields["calibration"]["scores_used"] is False
+    figures = triage.figures()
+    assert ("reliability" in figures) == (triage.calibration.given is not None)
+    assert not any("Recalibrated" in (t.name or "") for each in figures.values() for t in each.data)
+
+
+def test_a_rule_that_recalibrates_its_scores_uses_them():
+    labels, chances = classes(0, 600, [0.5, 0.3, 0.2], 1.5)
+    triage = cutline.triage(
+        labels,
+        chances**3 / (chances**3).sum(1, keepdims=True),
+        actions=one_action_a_class([1, 1, 1]),
+    )
+    assert triage.calibration.scores_used
+    assert "were recalibrated" in told(triage)
+    assert "not used" not in told(triage)
 
 
 def test_every_answer_says_if_one_action_for_all_is_cheaper():
@@ -131,10 +169,10 @@ def test_every_answer_says_if_one_action_for_all_is_cheaper():
         cutline.review(agreed.policy, data=rows),
         cutline.queue("y", "s", **queue),
         cutline.backtest("y", "s", **queue),
-        cutline.compare("y", {"a": "s", "b": 1 - SCORES}, **queue),
+        cutline.compare("y", {"a": "s", "b": SCORES**2}, **queue),
     ]
-    assert all('To give every row "pass" would cost' in said(answer) for answer in answers)
-    assert "To give every row" not in said(cutline.decide("y", "s", **terms))
+    assert all('To give every row "pass" would cost' in told(answer) for answer in answers)
+    assert "To give every row" not in told(cutline.decide("y", "s", **terms))
 
 
 def test_a_small_group_is_no_reference():
@@ -154,7 +192,7 @@ def test_a_dip_in_the_risk_is_not_smoothed_away():
     def regrets(seed):
         rng = np.random.default_rng(seed)
         labels = rng.random(1500) < chance(scores := rng.random(1500))
-        found = cutline.decide(labels, scores, costs=COSTS)
+        found = cutline.decide(labels, scores, costs=COSTS, labels_complete=True)
         return np.interp([found.threshold, found.file_optimum.threshold], grid, cost) - cost.min()
 
     grid = np.linspace(0, 1, 1001)

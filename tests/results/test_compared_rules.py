@@ -1,6 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from answers import told
 from oracles import assert_alike, draw, engine
 from scipy import stats
 from sklearn.metrics import roc_auc_score
@@ -64,7 +65,7 @@ def test_folds_get_their_own_figures_and_a_corrected_test():
     gaps, said = areas[0] - areas[1], found.differences[0].across_folds["roc_auc"]
     error = gaps.std(ddof=1) * (1 / 5 + 1 / 4) ** 0.5
     assert (said.low, said.high) == pytest.approx(stats.t.interval(0.95, 4, gaps.mean(), error))
-    assert "Each fold's cost" in str(found)
+    assert "Each fold's cost" in told(found)
 
 
 def test_a_lead_that_one_fold_alone_gives_is_no_lead():
@@ -108,7 +109,7 @@ def test_a_stream_gives_what_memory_gives():
 @pytest.mark.parametrize(
     ("more", "message"),
     [
-        ({"time": DAYS}, "time cannot be used without capacity"),
+        ({"time": DAYS, "timezone": "UTC"}, "timezone cannot be used without capacity"),
         ({"capacity": 5}, "Give time"),
         (
             {"capacity": 5, "time": DAYS, "min_recall": 0.5},

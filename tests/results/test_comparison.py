@@ -77,3 +77,21 @@ def test_a_row_missing_for_one_model_is_dropped_for_all():
 def test_it_takes_two_named_models(scores):
     with pytest.raises(cutline.InputError, match="name"):
         cutline.compare([1, 0], scores, data={"s": [2, 1]})
+
+
+def test_the_difference_in_recall_is_that_of_each_models_own_top_rows():
+    rng = np.random.default_rng(3)
+    labels = rng.random(20_000) < 0.2
+    models = {name: (labels + rng.normal(size=len(labels))).round(2) for name in "ab"}
+    found = cutline.compare(labels, models, top_k=2_000)
+    a, b = (found.models[name].at_equal_alerts.recall for name in "ab")
+    said = found.differences[0].recall
+    assert said.value == pytest.approx(a - b)
+
+    def resampled():
+        rows = rng.integers(0, len(labels), len(labels))
+        a, b = (labels[rows][np.argsort(-own[rows])[:2_000]].sum() for own in models.values())
+        return (a - b) / labels[rows].sum()
+
+    spread = np.std([resampled() for _ in range(300)])
+    assert said.high - said.low == pytest.approx(3.92 * spread, rel=0.15)

@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+from answers import told
 from hypothesis import given
 from hypothesis import strategies as st
 from oracles import arguments, at, divide, draw, samples
@@ -17,10 +18,6 @@ from cutline import Costs
 
 LABELS, SCORES = draw(0)
 COSTS = Costs(100, 5)
-
-
-def said(answer):
-    return " ".join(str(answer).split())
 
 
 @given(samples(scores=st.integers(0, 8).map(lambda n: n / 8)), st.booleans())
@@ -89,7 +86,7 @@ def test_net_benefit_is_refused_by_name_for_other_scores(scores, lower):
         with pytest.raises(cutline.InputError, match="Net benefit needs scores that are probab"):
             ask()
     assert math.isnan(ev.at(0.2).net_benefit)
-    assert "Net benefit needs" in said(ev)
+    assert "Net benefit needs" in told(ev)
     assert ev.to_dict()["decision_curve"] is ev.reliability is None
 
 
@@ -137,7 +134,7 @@ def test_groups_are_set_against_the_one_that_passes_most():
     error = math.sqrt(sum((1 - p) / p / (names == name).sum() for name, p in passed.items()))
     ends = passed["b"] / passed["a"] * np.exp(np.array([-1.96, 1.96]) * error)
     assert (other.pass_ratio.low, other.pass_ratio.high) == pytest.approx(ends, abs=0.006)
-    assert "no legal finding" in said(decision)
+    assert "no legal finding" in told(decision)
 
 
 @pytest.mark.parametrize("rank_by", ["score", "expected-loss"])
@@ -154,12 +151,12 @@ def test_the_swap_set_and_the_saving_match_counting(rank_by):
         decision.current.cost - decision.expected_cost.value
     )
     assert 0 < decision.saving.low < decision.saving.value < decision.saving.high
-    assert said(decision).startswith("Against today's threshold of 0.3, this saves")
+    assert "\nAgainst today's threshold of 0.3, this saves" in str(decision)
 
 
 def test_no_saving_is_claimed_against_a_threshold_that_is_as_good():
     decision = cutline.decide(LABELS, SCORES, costs=COSTS, current=5 / 105)
-    assert "not clearly cheaper" in said(decision)
+    assert "not clearly cheaper" in told(decision)
     same = cutline.decide(LABELS, SCORES, costs=COSTS, current=decision.threshold).saving
     assert (same.value, same.low, same.high) == (0, 0, 0)
 
@@ -178,7 +175,7 @@ def test_an_agreed_threshold_is_adopted_priced_and_held_against_the_limits(sign,
     assert agreed.adoption.price.value == pytest.approx(
         agreed.point.cost - best.expected_cost.value
     )
-    assert "It breaks the recall floor." in said(agreed)
+    assert "It breaks the recall floor." in told(agreed)
     agreed.policy.save(tmp_path / "p.json")
     policy = cutline.Policy.load(tmp_path / "p.json")
     assert (policy.threshold, policy.apply(sign * SCORES).sum()) == (
@@ -195,7 +192,7 @@ def test_a_threshold_is_adopted_with_no_goal_or_one_that_cannot_be_met(goal, thr
     assert "Flag" in agreed.report(tmp_path / "page.html").read_text("utf-8")
     agreed.policy.save(tmp_path / "p.json")
     review = cutline.review(cutline.Policy.load(tmp_path / "p.json"), *draw(1))
-    assert "No fresh decision" in said(review)
+    assert "No fresh decision" in told(review)
 
 
 def test_an_agreed_threshold_that_is_not_guaranteed_says_so():
@@ -203,8 +200,8 @@ def test_an_agreed_threshold_that_is_not_guaranteed_says_so():
     agreed = cutline.decide(
         LABELS, SCORES, costs=COSTS, threshold=cut, min_recall=0.7, confidence=0.95
     )
-    assert "cannot be guaranteed at this threshold" in said(agreed)
-    assert "95% confidence" not in said(agreed)
+    assert "cannot be guaranteed at this threshold" in told(agreed)
+    assert "95% confidence" not in told(agreed)
 
 
 @pytest.mark.parametrize(("step", "dates", "days"), [(1, 10, 10), (7, 4, 28)])
@@ -213,14 +210,14 @@ def test_a_year_is_at_the_pace_of_the_rows(step, dates, days):
     decision = cutline.decide(LABELS, SCORES, costs=COSTS, current=0.5, time=when)
     assert decision.yearly.cost.value == pytest.approx(decision.expected_cost.value * 365.25 / days)
     assert decision.yearly.saving.low == pytest.approx(decision.saving.low * 365.25 / days)
-    assert f"comes to a cost of {decision.yearly.cost.value:,.0f}" in said(decision)
+    assert f"comes to a cost of {decision.yearly.cost.value:,.0f}" in told(decision)
 
 
 def test_a_currency_labels_money_and_stays_with_the_policy():
     decision = cutline.decide(LABELS, SCORES, costs=COSTS, currency="€", current=0.5)
-    assert f"expect it to cost €{decision.forecast_cost.value:,.0f} (€" in said(decision)
-    assert "A miss costs €100" in said(cutline.review(decision.policy, *draw(1)))
-    assert "100 EUR" in said(cutline.evaluate(LABELS, SCORES, costs=COSTS, currency="EUR"))
+    assert f"expect it to cost €{decision.forecast_cost.value:,.0f} (€" in told(decision)
+    assert "A miss costs €100" in told(cutline.review(decision.policy, *draw(1)))
+    assert "100 EUR" in told(cutline.evaluate(LABELS, SCORES, costs=COSTS, currency="EUR"))
     with pytest.raises(cutline.InputError, match="sign or a code"):
         cutline.evaluate(LABELS, SCORES, currency="1\n2")
 
@@ -229,10 +226,10 @@ def test_a_currency_labels_money_and_stays_with_the_policy():
 def test_a_fields_tables_are_printed_only_when_asked_for_and_json_has_them_all(ask):
     marks = {"clinic": "likelihood ratio", "lending": "bad rate", "budget": "Where does the money"}
     plain = ask(LABELS, SCORES, costs=COSTS)
-    assert not any(mark in said(plain) for mark in marks.values())
+    assert not any(mark in told(plain) for mark in marks.values())
     for name in marks:
         shown = ask(LABELS, SCORES, costs=COSTS, show=name)
-        assert [mark in said(shown) for mark in marks.values()] == [n == name for n in marks]
+        assert [mark in told(shown) for mark in marks.values()] == [n == name for n in marks]
         assert shown.to_dict() == plain.to_dict()
     assert all(plain.to_dict()[key] for key in ("diagnostics", "cutoffs", "decision_curve"))
     with pytest.raises(cutline.InputError, match="clinic"):

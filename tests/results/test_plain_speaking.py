@@ -2,23 +2,21 @@
 
 import numpy as np
 import pytest
+from answers import told
 from oracles import draw
 
 import cutline
 from cutline import Costs, InfeasibleError, InputError
+from cutline.results.answer import context_of
 
 LABELS, SCORES = draw(0)
 COSTS = Costs(100, 5)
 AMOUNTS = np.random.default_rng(1).lognormal(4, 1, len(LABELS))
 
 
-def said(answer):
-    return " ".join(str(answer).split())
-
-
 def test_floors_that_an_agreed_threshold_breaks_are_not_said_to_hold():
     halves = np.arange(len(LABELS)) % 2
-    text = said(cutline.decide(LABELS, SCORES, threshold=0.9, min_recall=0.95, by=halves))
+    text = told(cutline.decide(LABELS, SCORES, threshold=0.9, min_recall=0.95, by=halves))
     assert "It breaks the recall floor" in text
     assert "The floors are missed in 2 of 2" in text
     assert "give up?" not in text
@@ -26,7 +24,7 @@ def test_floors_that_an_agreed_threshold_breaks_are_not_said_to_hold():
 
 def test_a_floor_that_is_met_but_not_guaranteed_is_not_said_to_be_broken():
     cut = cutline.evaluate(LABELS, SCORES).precision_at_recall(0.8).threshold
-    text = said(cutline.decide(LABELS, SCORES, threshold=cut, min_recall=0.8, confidence=0.95))
+    text = told(cutline.decide(LABELS, SCORES, threshold=cut, min_recall=0.8, confidence=0.95))
     assert "It cannot guarantee the recall floor" in text
     assert "breaks" not in text
 
@@ -56,7 +54,7 @@ def test_the_clinics_measures_agree_with_each_other():
 
 
 def test_free_misses_have_no_share_of_the_money():
-    text = said(cutline.evaluate(LABELS, SCORES, costs=Costs(0, 5), show="budget"))
+    text = told(cutline.evaluate(LABELS, SCORES, costs=Costs(0, 5), show="budget"))
     assert "It catches 0% of the cases." in text
 
 
@@ -106,6 +104,7 @@ def test_the_worth_of_one_more_check_does_not_hang_on_single_rows():
     assert found.to_dict()["place_worth"]["yearly"] == pytest.approx(
         found.place_worth.saving * 36.525
     )
-    assert found.alternatives[found.best_capacity].worth.saving <= 0
+    others = context_of(found).alternatives()
+    assert others[found.best_capacity].worth.saving <= 0
     assert found.capacity_table["next_saving"][150:250].min() < 0
-    assert all(found.alternatives[size].worth.saving > 0 for size in range(150, 201))
+    assert all(others[size].worth.saving > 0 for size in range(150, 201))

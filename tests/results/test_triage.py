@@ -14,6 +14,7 @@ from scipy.special import softmax
 
 import cutline
 from cutline import InputError
+from cutline.results.answer import context_of
 
 ACTIONS = {
     "approve": {"positive": "amount + 20", "negative": 0},
@@ -69,7 +70,7 @@ def test_classes_are_recalibrated_only_where_they_are_off(sureness):
     past, future = (rng.normal(size=(n, 3)) * 1.5 + [1.5, 0, -1.5] for n in (4_000, 50_000))
     labels = np.array(list("abc"))[(past + rng.gumbel(size=past.shape)).argmax(axis=1)]
     answer = cutline.triage(labels, softmax(sureness * past, axis=1), actions=CLASSES)
-    assert (answer.rule.class_calibration is None) == (sureness == 1)
+    assert (context_of(answer).rule.class_calibration is None) == (sureness == 1)
     losses = softmax(future, axis=1) @ MATRIX.T
     chosen = np.searchsorted(list("abc"), answer.policy.apply(softmax(sureness * future, axis=1)))
     assert losses[np.arange(len(future)), chosen].sum() < 1.03 * losses.min(axis=1).sum()
@@ -151,9 +152,9 @@ def test_an_ambiguous_cell_is_named(tmp_path, cell, message):
 def test_bands_say_where_the_rows_with_no_place_go():
     rows, pair = payments(10), {name: ACTIONS[name] for name in ("approve", "decline")}
     daily, none = triaged(rows, capacity={"review": 1}, time="day"), triaged(rows, pair)
-    assert (
-        daily.rule.overflow == none.rule.steps == triaged(rows, capacity={"review": 0}).rule.steps
-    )
+    empty = triaged(rows, capacity={"review": 0})
+    daily_rule, two_actions, no_places = (context_of(each).rule for each in (daily, none, empty))
+    assert daily_rule.overflow == two_actions.steps == no_places.steps
     assert 'Where there is no place, give "decline" to scores of' in " ".join(str(daily).split())
 
 

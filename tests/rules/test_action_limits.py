@@ -2,9 +2,11 @@
 
 from itertools import combinations_with_replacement, product
 
+import cases
 import numpy as np
 import polars as pl
 import pytest
+from answers import told
 from exported import ACTIONS, FIXED, ROWS, make_rows
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,7 +15,8 @@ from scipy.optimize import linprog
 
 import cutline
 from cutline import InfeasibleError, InputError, Policy
-from cutline.rules import places
+from cutline.results.answer import context_of
+from cutline.rules import transport
 
 SHARES = st.sampled_from([0, 0.2, 0.35, 0.5, 0.8, 1])
 BY_LOSS = {"rank_by": "expected-loss"}
@@ -79,7 +82,7 @@ def test_limits_are_just_met_and_have_a_price(rank_by, daily):
     answer = triage(max_rate={"decline": rate}, **terms)
     assert 0.97 * rate <= np.mean(answer.policy.apply(data=MANY) == "decline") <= rate
     assert answer.limit_prices == {"max_rate:decline": pytest.approx(answer.cost - free.cost)}
-    assert 'ceiling on the rate of "decline"' in str(answer)
+    assert 'ceiling on the rate of "decline"' in told(answer)
     floor = (1 + free.outcome.recall) / 2
     caught = triage(min_recall=floor, **terms)
     assert floor <= caught.outcome.recall < floor + 0.004
@@ -123,15 +126,18 @@ def test_each_weekday_has_its_own_places(rank_by):
 @pytest.mark.parametrize("rank_by", ["score", "expected-loss"])
 @pytest.mark.parametrize("capacity", [{"o'review": 60}, {"o'review": 60, "decline": 20}])
 def test_the_live_rule_fills_the_places_and_says_what_busy_days_cost(rank_by, capacity, tmp_path):
-    answer = triage(capacity=capacity, time="at", rank_by=rank_by)
+    whole = MANY.filter(pl.col("day") < pl.col("day").max())  # The last day is only a part.
+    answer = triage(whole, capacity=capacity, time="at", rank_by=rank_by)
     answer.policy.save(tmp_path / "p.json")
     live = Policy.load(tmp_path / "p.json").live()
     assert (live, live.capacity) == (answer.policy.live(), None)
-    rows = MANY.with_columns(action=live.apply(data=MANY))
+    rows = whole.with_columns(action=live.apply(data=whole))
     days, room = rows["day"].n_unique(), pl.col("action").replace_strict(capacity, default=10**9)
     for action, size in capacity.items():
         assert 0.97 * size * days <= (rows["action"] == action).sum() <= size * days
-    no_places = triage(capacity=dict.fromkeys(capacity, 0), time="at", rank_by=rank_by).policy
+    no_places = triage(
+        whole, capacity=dict.fromkeys(capacity, 0), time="at", rank_by=rank_by
+    ).policy
     served = (room / pl.len().over("day", "action")).clip(0, 1)
 
     def cost(column):
@@ -145,12 +151,21 @@ def test_the_live_rule_fills_the_places_and_says_what_busy_days_cost(rank_by, ca
             .otherwise(pl.col("y") * (pl.col("amount") + 20))
         )
 
-    rows = rows.with_columns(instead=no_places.apply(data=MANY))
+    rows = rows.with_columns(instead=no_places.apply(data=whole))
     spent = rows.select((served * cost("action") + (1 - served) * cost("instead")).sum()).item()
     assert live.overflow.extra_cost == pytest.approx((spent - answer.cost) / days)
     assert 0 < live.overflow.share < 1
     live.save(tmp_path / "live.json")
-    assert cutline.review(Policy.load(tmp_path / "live.json"), data=MANY).verdict == "keep"
+    assert cutline.review(Policy.load(tmp_path / "live.json"), data=whole).verdict == "keep"
+
+
+@pytest.mark.parametrize("rank_by", ["score", "expected-loss"])
+def test_the_live_rule_fills_only_the_share_of_a_last_day_that_the_rows_cover(rank_by):
+    capacity, days = {"o'review": 60, "decline": 20}, MANY["at"].max() - MANY["at"].min()
+    given = triage(capacity=capacity, time="at", rank_by=rank_by).policy.live().apply(data=MANY)
+    for action, size in capacity.items():
+        wanted = size * days.total_seconds() / 86_400
+        assert (given == action).sum() == pytest.approx(wanted, rel=0.03)
 
 
 def test_segments_get_their_own_calibration_where_that_pays():
@@ -159,7 +174,7 @@ def test_segments_get_their_own_calibration_where_that_pays():
     assert apart.segment_saving.low > 0
     assert apart.cost < 1.02 * triage(**BY_LOSS).cost < triage(shifted, **BY_LOSS).cost
     assert alike.segment_saving.low < 0
-    assert str(alike).startswith("One calibration for all does as well")
+    assert "One calibration for all does as well" in told(alike)
 
 
 def test_the_grid_is_what_the_policy_does():
@@ -181,17 +196,17 @@ def test_a_factor_is_the_table_multiplied():
     doubled = FIXED | {"review": {"positive": 20, "negative": 6}}
     found = triage(ROWS, FIXED, cost_factor={"review": 2})
     assert found.to_dict() == triage(ROWS, doubled).to_dict()
-    assert triage(ROWS, FIXED).repriced("review", 2).cost == found.cost
+    assert context_of(triage(ROWS, FIXED)).repriced("review", 2).cost == found.cost
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_solving_for_the_doubtful_rows_alone_loses_nothing(seed, monkeypatch):
+def test_solving_for_the_near_ties_alone_loses_nothing(seed, monkeypatch):
     rng = np.random.default_rng(seed)
     gains, sizes = rng.lognormal(size=400) * rng.normal(1, 0.4, (3, 400)), rng.integers(1, 3, 400)
     gains[gains < 0.2], room = -np.inf, [60, 150, 30 + 90 * seed]
     gains[0, np.isinf(gains).all(axis=0)] = 0.1
-    monkeypatch.setattr(places, "_DOUBTFUL", 2)
-    taken, usable = places.transport(gains, sizes * 1.0, room), np.where(gains > 0, gains, -1)
+    monkeypatch.setattr(transport, "_NEAR_TIES", 2)
+    taken, usable = transport.transport(gains, sizes * 1.0, room), np.where(gains > 0, gains, -1)
     uses = np.vstack([np.tile(np.eye(400), 3), np.repeat(np.eye(3), 400, axis=1)])
     best = linprog(-usable.ravel(), uses, [*sizes, *room])
     assert np.all(uses @ taken.ravel() <= np.add([*sizes, *room], 1e-9))
@@ -212,3 +227,22 @@ def test_solving_for_the_doubtful_rows_alone_loses_nothing(seed, monkeypatch):
 def test_what_has_no_meaning_is_refused(more, message):
     with pytest.raises(InputError, match=message):
         triage(ROWS, **more)
+
+
+@pytest.mark.parametrize(("review", "decline"), [(0.0667, 0.02), (0.02, 0.02), (0.005, 0.03)])
+def test_two_ceilings_that_pass_rows_to_each_other_are_both_kept_at_the_least_cost(review, decline):
+    rows = cases.ROWS.gather_every(10)
+    limits = {"review": review, "decline": decline}
+    answer = cutline.triage(
+        "fraud", "score", data=rows, actions=cases.ACTIONS, rank_by="expected-loss", max_rate=limits
+    )
+    assert all(answer.actions[name].rows <= rate * len(rows) for name, rate in limits.items())
+    chance = rows["score"].to_numpy()
+    losses = np.array([100 * chance, 3 + 7 * chance, 20 * (1 - chance)])
+    given = answer.policy.apply(data=rows)
+    cost = sum(losses[at, given == name].sum() for at, name in enumerate(cases.ACTIONS))
+    # The riskiest rows are declined and the next reviewed, as far as the ceilings allow.
+    order, declined = np.argsort(-chance), int(decline * len(rows))
+    parts = np.split(order, [declined, declined + int(review * len(rows))])
+    least = sum(losses[action, part].sum() for action, part in zip((2, 1, 0), parts, strict=True))
+    assert cost <= 1.01 * least

@@ -8,7 +8,7 @@ from oracles import ENGINES, Point, arguments, assert_same, engine, samples, tal
 
 import cutline
 from cutline import Costs, InfeasibleError, InputError, Policy
-from cutline.assessment.performance import Performance
+from cutline.assessment.assess import assess
 
 FIGURES = Point._fields[1:]
 SCORES = st.sampled_from(
@@ -65,7 +65,10 @@ def test_a_queue_counts_what_its_policy_flags(name, tmp_path_factory, rows, room
             cutline.queue, **given, time="day", capacity=room, threshold=bar, **options
         )
         flagged = saved(queue, tmp_path_factory.getbasetemp()).apply(data=given["data"])
-    applied, tops = tallied(rows, flagged.tolist()), [period.checked for period in queue.sweeps]
+    applied, tops = (
+        tallied(rows, flagged.tolist()),
+        [period.checked for period in queue._future.performance.periods],
+    )
     assert queue.total.alerts == pytest.approx(applied.alerts)
     assert sum(top.tp_worst for top in tops) <= applied.tp <= sum(top.tp_best for top in tops)
     if all(top.share in (0, 1) for top in tops):
@@ -85,11 +88,18 @@ def test_recalibrated_grades_are_flagged_as_they_were_counted(ceiling):
     assert flagged.any() == (ceiling != 400)
 
 
-@given(SCORES.flatmap(lambda scores: samples(scores=scores)), st.integers(1, 4), OPTIONS)
-def test_a_queues_sweeps_count_what_the_allocator_gives(rows, room, options):
+@given(
+    SCORES.flatmap(lambda scores: samples(scores=scores)),
+    st.lists(st.integers(0, 4), min_size=7, max_size=7).filter(any),
+    OPTIONS,
+)
+def test_a_queues_sweeps_count_what_the_allocator_gives_at_each_capacity(rows, week, options):
     days = np.datetime64("2024-03-04") + np.arange(len(rows)) % 3
     given = arguments(rows, "numpy", day=days)
-    queue = answered(cutline.queue, **given, time="day", capacity=room, **options)
-    general = Performance(queue.rule, queue._future.fit.data)
-    assert queue._future.performance.split.packed() == pytest.approx(general.split.packed())
-    assert queue._future.performance.cutoffs.tolist() == general.allocation.bars[:, 0].tolist()
+    queue = answered(cutline.queue, **given, time="day", capacity=week, **options)
+    own = queue._future.performance
+    for at, size in enumerate(own.capacities.sizes[:8]):
+        allocated = assess(own.rule.resized(int(size)), own.data).counts
+        for name in ("tp", "fp", "cost"):
+            swept = getattr(own.capacities.counts[at], name)
+            assert swept == pytest.approx(getattr(allocated, name), abs=1e-9)

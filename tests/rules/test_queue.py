@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from answers import told
 from hypothesis import given
 from hypothesis import strategies as st
 from oracles import (
@@ -91,7 +92,7 @@ def test_the_capacity_table_matches_a_run_at_each_capacity(rows, capacity, data)
             (costs[k], costs[k] - costs[k + 1]), abs=1e-9
         )
     assert q.best_capacity == np.round(costs, 8).argmin()
-    json.dumps([q.to_dict(), q.policy.to_dict(), str(q)], allow_nan=False)
+    json.dumps([q.to_dict(), q.policy.to_dict(), told(q)], allow_nan=False)
 
 
 def entity_case(rows, by_loss):

@@ -35,6 +35,7 @@ from sklearn.utils.estimator_checks import estimator_checks_generator
 import cutline
 from cutline import Costs, InputError
 from cutline.fitting.goal import LIMITS
+from cutline.results.policy import record_of
 from cutline.sklearn import DecisionClassifier, scorer
 
 X, Y = make_classification(1200, weights=[0.9], class_sep=0.7, random_state=0)
@@ -365,7 +366,7 @@ def test_a_scaled_cost_column_is_refused_and_metadata_is_the_cure(scaler):
         model.fit(frame, Y)
     with routing():
         model.fit(frame, Y, amount=AMOUNT)
-    assert last.decision_.policy.record.baseline.mean_costs.fn == pytest.approx(
+    assert record_of(last.decision_.policy).baseline.mean_costs.fn == pytest.approx(
         AMOUNT[Y == 1].mean()
     )
 

@@ -25,7 +25,7 @@ from tables import open_table
 import cutline
 from cutline import InputError
 from cutline.cli import flags
-from cutline.core.expressions import parse
+from cutline.core.money.expressions import parse
 from cutline.sources.fields import ReadOptions
 
 RUNS = int(os.environ.get("CUTLINE_EXAMPLES", 60))
@@ -205,9 +205,11 @@ MAY_HOLD = {
     "rule.threshold": [-1, *SMALL, *HUGE, None],
     "rule.thresholds.*": [-1, *SMALL, *HUGE, None],
     "rule.ranking.lower_is_positive": [True],
-    "costs.??": [-1, *SMALL, *HUGE],
-    "costs.*.constant": [-1, *SMALL, *HUGE],
-    "costs.actions.*tive": [{}],
+    "costs.t?": SMALL,
+    "costs.actions.pass.negative": [{}],
+    "costs.actions.flag.positive": [{}],
+    "costs.actions.pass.negative.constant": SMALL,
+    "costs.actions.flag.positive.constant": SMALL,
     "goal": [{}],
     "goal.exact": [True],
     "goal.max_alerts": [*SMALL, 1e300],
@@ -215,25 +217,32 @@ MAY_HOLD = {
     "columns.*tive": [],
     "columns.*": TEXT,
     "expected.alerts.*": [*SMALL, None],
+    "expected.precision.value": [*SMALL, None],
+    "expected.recall.value": [*SMALL, None],
     "expected.*.*": [-1, *SMALL, None],
     "baseline.restated": [True],
     "baseline.counts.*": SMALL,
+    "baseline.mean_costs.t?": SMALL,
+    "baseline.mean_costs.f?": [],
     "baseline.*.??": [-1, *SMALL],
     "baseline.mean_costs": [None],
     "baseline.cost_shares": [None],
 }
-#: What only one of the two formats allows.
+#: What only some formats allow.
 MAY_ALSO_HOLD = {
     1: {"columns.label": [None], "columns.score": [None], "expected.cost": [None]},
     2: {"rule.thresholds": [{}], "costs": [None], "columns": [{}]},
+    4: {"columns": [{}], "currency": ["x"], "label_delay_days": SMALL, "version": TEXT},
 }
 
 
 def is_sound(policy, path, value):
-    field, own = ".".join(path), policy
+    field, own = ".".join(map(str, path)), policy
     for key in path:
         own = own[key]
     allowed = next((values for name, values in MAY_HOLD.items() if fnmatch(field, name)), [])
+    if path[0] in policy.get("checksums", ()):
+        allowed = [0] if own == 0 and type(own) is float else []
     allowed = [own, *allowed, *MAY_ALSO_HOLD[policy["format"]].get(field, [])]
     # As text, since 0 equals False.
     return repr(value) in map(repr, allowed)
@@ -247,12 +256,15 @@ def write_changed(policy, path, value):
     Path("p.json").write_text(json.dumps(changed))
 
 
-@pytest.fixture(params=[{}, {"per_segment": "g"}], ids=["format 1", "format 2"])
+@pytest.fixture(params=[1, 2, 4], ids="format {}".format)
 def policy(request, cli):
+    """A policy that was made on rows.csv: by a release that wrote an earlier format, or today."""
     labels, scores = draw(0, 300, 0.3)
     pl.DataFrame({"y": labels, "s": scores, "g": np.arange(300) % 2}).write_csv("rows.csv")
-    made = cutline.decide("y", "s", data="rows.csv", costs=cutline.Costs(5, 1), **request.param)
-    return made.policy.to_dict()
+    if request.param < 4:
+        stored = Path(__file__).parent / f"policies/format-{request.param}.json"
+        return json.loads(stored.read_text("utf-8"))
+    return cutline.decide("y", "s", data="rows.csv", costs=cutline.Costs(5, 1)).policy.to_dict()
 
 
 def changes(policy):
@@ -271,12 +283,12 @@ def test_a_damaged_policy_loads_only_if_it_is_sound(policy):
 
 def refused_by(path, value):
     """Name what cannot be done with a sound policy, on the rows that it was made on."""
-    field = ".".join(path)
+    field = ".".join(map(str, path))
     if field in ("columns", "columns.score", "columns.per_segment"):
         return ["apply", "review"]
-    if field == "columns.label" or (field == "columns.weight" and value is not None):
-        return ["review"]
-    return ["review"] if path[0] == "costs" and value in HUGE else []
+    if field == "columns.label":
+        return ["verdict"]
+    return ["review"] if field == "columns.weight" and value is not None else []
 
 
 def test_a_changed_policy_can_be_used_unless_the_rows_do_not_suit_it(policy, cli):
@@ -297,3 +309,4 @@ def test_a_changed_policy_can_be_used_unless_the_rows_do_not_suit_it(policy, cli
         else:
             review = cutline.review(loaded, data="rows.csv").to_dict()
             assert json.loads(json.dumps(review, allow_nan=False))["rows"] == 300
+            assert review["verdict"] == "wait" or "verdict" not in refusing

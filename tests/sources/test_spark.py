@@ -213,7 +213,7 @@ def test_each_partition_keeps_its_own_task_and_many_are_merged_in_order(spark, m
             assert pyspark.TaskContext.get().partitionId() == batch["id"][0].as_py() // 10
             yield batch
 
-    monkeypatch.setattr(source, "_RUN", 3)
+    monkeypatch.setattr(source, "_PARTITIONS_PER_MERGE", 3)
     rows = spark.range(0, 100, numPartitions=10).mapInArrow(partition, "id long")
     loaded = load({"label": "y", "score": "id"}, None, {"data": rows.selectExpr("id", "id < 9 y")})
     for _ in range(2):
@@ -244,7 +244,7 @@ def test_late_and_blocked_labels_give_what_memory_gives(spark):
     def answers(data):
         given = {"data": data, "costs": Costs("amount", 5), "blocked": "blocked", **LATE}
         decision = cutline.decide("fraud", "score", **given)
-        review = cutline.review(decision.policy, data=data, by="country")
+        review = cutline.review(decision.policy, data=data, by="country", since="2025-05-01")
         return [decision.to_dict(), review.to_dict()]
 
     assert_alike(answers(frame.repartition(2).localCheckpoint()), answers(rows))
@@ -336,3 +336,53 @@ def test_awkward_columns_get_on_spark_what_apply_gives(name, form, spark, tmp_pa
     policy, frame = policy_of(name), ROWS.head(500).with_columns(AWKWARD[name, form])
     result = policy.apply(data=in_spark(spark, frame, tmp_path))
     assert decisions(fetched(result), frame) == applied(policy, frame)
+
+
+@pytest.mark.parametrize("client", ["spark", "connect"])
+def test_outcomes_are_joined_as_in_memory(client, request, tmp_path):
+    session = request.getfixturevalue(client)
+    whole = pl.DataFrame(export(payments(0, months=5, rows=2000), month_end(4)))
+    whole = whole.with_columns(
+        pl.col("time", "reported").dt.replace_time_zone("Asia/Seoul"), id=pl.int_range(pl.len())
+    )
+    rows = whole.drop("fraud", "reported")
+    chargebacks = whole.filter("fraud").select(
+        pl.col("id").cast(float), "reported", why=pl.lit("a")
+    )
+    whole.head(50).select("id", "fraud", "reported").write_csv(tmp_path / "verdicts.csv")
+    remote = on(session, rows)
+
+    def opened(data, listed):
+        roles = {"label": "fraud", "score": "score", "key": "id", **LATE}
+        return load(roles, None, {"data": data, "outcomes": [listed, tmp_path / "verdicts.csv"]})
+
+    found = opened(remote, on(session, chargebacks))
+    assert found.source.total(lambda some: some.labels.sum()) == len(chargebacks)
+    assert found.notes == opened(rows, chargebacks).notes
+    joined = found.source.collect("a test")
+    assert joined.keys.cast(int).to_list() == whole["id"].to_list()
+    assert joined.labels.tolist() == whole["fraud"].to_list()
+    assert joined.label_delays.tolist() == (whole["reported"] - whole["time"]).to_list()
+
+
+def test_a_decision_on_outcomes_is_that_on_their_labels(spark, local):
+    rows = local.with_row_index("id").cast({"id": pl.Int64})
+    frauds = rows.filter(y="yes").select("id")
+    data = on(spark, rows.drop("y"))
+    found = cutline.decide("y", "s", data=data, outcomes=frauds, key="id", costs=COSTS)
+    expected = cutline.decide("y", "s", data=rows, costs=COSTS)
+    assert_alike(found.to_dict()["expected_cost"], expected.to_dict()["expected_cost"])
+    assert found.threshold == expected.threshold
+
+
+def test_a_bad_join_is_refused_on_spark(spark, monkeypatch):
+    rows = on(spark, pl.DataFrame({"id": ["1", "2", "2.0", "03"], "score": [0.1, 0.2, 0.3, 0.4]}))
+    roles = {"label": "fraud", "score": "score", "key": "id"}
+    for key, message in {2: "1 key repeats", 3: "leading zeros", 4: "matches nothing"}.items():
+        with pytest.raises(InputError, match=message):
+            load(roles, None, {"data": rows, "outcomes": {"id": [key]}})
+    none_yet = load(roles, None, {"data": rows, "outcomes": {"id": []}})
+    assert none_yet.source.collect("a test").labels.tolist() == [False] * 4
+    monkeypatch.setattr(source, "MOST_ROWS_COLLECTED", 3)
+    with pytest.raises(InputError, match="An outcome table is brought to the driver"):
+        load(roles, None, {"data": rows, "outcomes": rows.select("id")})

@@ -5,11 +5,12 @@ import tempfile
 import numpy as np
 import polars as pl
 import pytest
+from answers import told
 from oracles import assert_alike, draw
 
 import cutline
 from cutline import Costs, InputError
-from cutline.core import cuts, tally
+from cutline.core.tallies import cuts, tally
 from cutline.sources import batched, inputs, stream
 
 COSTS = Costs(fn="amount", fp=5)
@@ -104,7 +105,7 @@ def test_too_many_cuts_are_refused_until_the_coarse_mode_is_asked_for(
     ev = cutline.evaluate("y", "s", data=frame.lazy(), coarse=True)
     bounds = ev.to_dict()["error_bounds"]["roc_auc"]
     assert bounds["low"] < exact < bounds["high"] < bounds["low"] + 0.05
-    assert "Coarse mode" in str(ev)
+    assert "Coarse mode" in told(ev)
     assert (
         "rounded" in cutline.decide("y", "s", data=frame.lazy(), costs=COSTS, coarse=True).notes[0]
     )
@@ -136,8 +137,8 @@ def test_a_printed_decision_reads_the_file_few_times(
     found = str(cutline.decide("y", "s", data=in_parts(frame, tmp_path, "parquet"), **terms))
     stream.watcher.reset(token)
     assert 2 <= len(passes) <= most
-    assert re.sub("Costs vary.*?\n\n", "", found, flags=re.S) == re.sub(
-        "Costs vary.*?\n\n", "", wanted, flags=re.S
+    assert re.sub("Costs vary.*?(?=Once agreed)", "", found, flags=re.S) == re.sub(
+        "Costs vary.*?(?=Once agreed)", "", wanted, flags=re.S
     )
 
 
@@ -160,3 +161,14 @@ def test_a_queue_of_entities_is_the_same_streamed(frame, streaming, tmp_path, mo
     del found
     gc.collect()
     assert not list(scratch.iterdir())
+
+
+def test_a_queues_page_does_not_read_the_file_again_for_each_capacity(frame, streaming, tmp_path):
+    streaming()
+    rows, passes = in_parts(frame.with_columns(s=draw(0, 3000)[1]), tmp_path, "parquet"), []
+    queue = cutline.queue("y", "s", data=rows, time="day", capacity=40, threshold=0.123456789)
+    assert queue.policy.id  # A page names the policy, which takes passes of its own.
+    token = stream.watcher.set(lambda frames, number, _: passes.append(number) or frames)
+    queue.report(tmp_path / "page.html")
+    stream.watcher.reset(token)
+    assert len(passes) <= 10

@@ -7,14 +7,15 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from cutline.assessment.monitoring.alarms import drift
-from cutline.core.findings import Finding
-from cutline.core.sample import Sample
-from cutline.core.source import InMemory, changed_rows
-from cutline.policy.live import live_notes, partial_periods
-from cutline.policy.reading import refuse_overwriting, unlabelled
+from cutline.core.messages.findings import Finding
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import InMemory, changed_rows
+from cutline.policy.live import live_notes
+from cutline.policy.periods import with_places_left
+from cutline.policy.reading import check_rows, refuse_overwriting, unlabelled
 from cutline.results.answer import worded
 from cutline.results.applied import Applied
-from cutline.results.policy import Policy
+from cutline.results.policy import Policy, record_of
 from cutline.rules.rule import OVERRIDE, Assignment, Rule
 from cutline.rules.threshold import ROLE
 from cutline.sources.actions import GivenCosts
@@ -33,6 +34,7 @@ def apply_to_file(
     costs: GivenCosts | None,
     reading: Reading,
     *,
+    capacity: Any = None,
     escape_formulas: bool,
     keep_numbers: bool = False,
     keep_separator: bool = False,
@@ -45,20 +47,24 @@ def apply_to_file(
     from cutline.sources.files.writing import check_writable, writing
 
     check_writable(output)
-    record = policy.record
+    record = (
+        record_of(policy) if capacity is None else with_places_left(record_of(policy), capacity)
+    )
     rule, loaded = unlabelled(record, columns, costs, file, reading)
-    source, table, partial = loaded.source, loaded.table, []
+    source, table = loaded.source, loaded.table
     assert table is not None
     if rule.capacity is not None:
         source = InMemory(source.collect("apply"))
-        partial = partial_periods(record, source.sample)
+    partial = check_rows(record, loaded, source, has_places_left=capacity is not None)
     cells, remarks = with_numbers(table) if keep_numbers else (table.cells(), [])
     separator = table.parts[0].separator if keep_separator else ","
     with writing(output, escape_formulas=escape_formulas, separator=separator) as writer:
         run = _Run(rule, cells, writer)
         rows = source.total(run.write)
         run.check_end(rows)
-        signs = drift(record.rule, record.promise, run.alerts, run.cases, source)
+        signs = []
+        if capacity is None:  # The places that are left say nothing of the usual alert rate.
+            signs = drift(record.rule, record.promise, run.alerts, run.cases, source)
     if signs:
         signs[-1] = Finding("review_soon", sign=signs[-1])
     notes = [*loaded.notes, *record.reminders, *worded(signs), *partial, *live_notes(record)]
@@ -80,9 +86,9 @@ class _Run:
     """Writes each batch's decisions beside the file's next rows, so batches must come in order."""
 
     def __init__(self, rule: Rule, cells: Iterator[Any], writer: "Writer") -> None:
-        from cutline.sources.files.stacking import Dealer
+        from cutline.sources.files.stacking import RowCursor
 
-        self._rule, self._cells, self._writer = rule, Dealer(cells), writer
+        self._rule, self._cells, self._writer = rule, RowCursor(cells), writer
         self._segments: set[str] = set()
         self._written = self.flagged = self.alerts = self.cases = 0
         self.actions: Counter[str] = Counter()

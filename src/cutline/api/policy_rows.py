@@ -1,21 +1,21 @@
 """Reading labelled rows as a policy's own were read, wherever the user says nothing else."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from cutline.api.rows import HIDING, LabelInputs, load_labelled, says_when_labels_come
-from cutline.assessment.labels.completion import LabelTerms
-from cutline.core.errors import InputError, option
-from cutline.core.findings import Finding
-from cutline.core.origin import Origin
+from cutline.api.label_inputs import LabelInputs, says_when_labels_come
+from cutline.api.rows import LabelledRows, load_labelled
+from cutline.assessment.monitoring.scope import POLICY
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import option
+from cutline.core.rows.origin import EARLIER_SCORE, OUTCOME_ROLES
 from cutline.policy import reading, rule_costs
+from cutline.policy.history import models_of
+from cutline.policy.live import live_terms
 from cutline.policy.record import PolicyRecord
 from cutline.rules.rule import OVERRIDE
 from cutline.sources.actions import GivenCosts
-from cutline.sources.inputs import LoadedRows
 
 
 @dataclass(frozen=True)
@@ -28,13 +28,20 @@ class PolicyRows:
 
     def load(
         self, roles: Mapping[str, Any], costs: GivenCosts | None, timezone: str | None
-    ) -> tuple[LoadedRows, LabelTerms]:
+    ) -> LabelledRows:
         """Open the rows, given the values or the column of each role, or `None`."""
         record, needs, data = self.record, self.record.rule.needs, self.inputs.get("data")
         of_the_rule = {role: roles[role] for role in ("score", "entity", "per_segment")}
+        live, label = live_terms(record), roles["label"]
+        if label is None and self.inputs.get("outcomes") is not None:
+            label = reading.column(record, "label", None, data)
+        # A live cut-off needs no entity, but its team's places are counted in them.
+        counts_entities = live is not None and "entity" in record.columns
+        entity = of_the_rule.pop("entity") if counts_entities else None
         roles = {
-            **{role: roles[role] for role in ("time", "segment")},
-            "label": reading.column(record, "label", roles["label"], data),
+            **{role: roles[role] for role in ("time", "segment", "key")},
+            **({} if label is None else {"label": label}),
+            **({"entity": entity} if counts_entities else {}),
             **reading.rule_columns(
                 record, needs, of_the_rule | {"time": roles["time"] if needs.per else None}, data
             ),
@@ -43,77 +50,61 @@ class PolicyRows:
         if costs is None:
             costs = reading.own_costs(record.costs, data)
             self._check_currency()
-        inputs, zone = self._with_defaults, needs.timezone or timezone
-        loaded, terms = load_labelled(
-            roles, costs, inputs, zone, self._usual, needs.per, self._delay
+        capacity = live[0] if live else needs
+        inputs, zone = self._with_defaults, capacity.timezone or record.timezone or timezone
+        rows = load_labelled(
+            roles,
+            costs,
+            inputs,
+            labels_complete=self.labels_complete,
+            timezone=zone,
+            usual=self._usual,
+            per=capacity.per,
+            usual_delay=self._delay,
         )
-        return replace(loaded, origin=self._sampled(loaded.origin)), terms
+        # The policy's own holdout and audit are asked for again, so that a revised one keeps them.
+        shares: dict[str, dict[str, float]] = {}
+        for action, sampling in record.log.samples.items() if record.log else ():
+            shares.setdefault(sampling.reason, {})[action] = sampling.share
+        return rows.also(options=shares)
 
     def _usual(self, is_column: Callable[[str], bool]) -> dict[str, str]:
-        """Find the policy's own columns. A log says more than any other column on outcomes."""
-        columns = self._label_columns | self._units
-        is_open = not self.labels_complete and all(self.inputs.get(r) is None for r in HIDING)
-        if is_open and is_column("observed") and is_column("propensity"):
-            columns = {role: name for role, name in columns.items() if role not in HIDING}
-            columns |= {"observed": "observed", "propensity": "propensity"}
-            columns["taken"] = self.record.rule.decision
-        return {role: name for role, name in columns.items() if is_column(name)}
+        """Find the policy's own columns, for the roles that the user has said nothing of."""
+        columns, roles = self.record.columns, ["label", "count", "cluster", "time", OVERRIDE]
+        if live_terms(self.record) and is_column(columns.get("time", "")):
+            roles.append("entity")
+        if self.inputs.get("outcomes") is not None:
+            roles.append("key")
+        if not self.labels_complete:
+            if is_column("propensity"):  # A log is held to its keys.
+                roles.append("key")
+            if all(self.inputs.get(role) is None for role in OUTCOME_ROLES):
+                roles += [*OUTCOME_ROLES, "taken"]
+            if not says_when_labels_come(self.inputs):
+                roles.append("label_time")
+        found = {r: columns[r] for r in roles if r in columns and is_column(columns[r])}
+        return found | self._logged(is_column)
 
-    def _sampled(self, origin: Origin) -> Origin:
-        """Ask for the policy's own holdout and audit again, so that a revised one keeps them."""
-        shares: dict[str, dict[str, float]] = {}
-        for action, sampling in self.record.log.samples.items() if self.record.log else ():
-            shares.setdefault(sampling.reason, {})[action] = sampling.share
-        return origin.also({"key": self.record.columns.get("key")} if shares else {}, shares)
-
-    def notes(self, origin: Origin) -> list[Finding]:
-        """Say where rows of this origin were not read as the policy's were."""
-        notes = [
-            Finding("lacking_units", role=role, name=name)
-            for role, name in self._units.items()
-            if role not in origin.columns
-        ]
-        if self.record.baseline.restated and "prevalence" not in origin.options:
-            notes.append(Finding("not_restated"))
-        log = self.record.log
-        if log and log.overrides and OVERRIDE not in origin.columns:
-            notes.append(Finding("lacking_overrides"))
-        if log and log.samples and not (origin.hides_labels or self.labels_complete):
-            notes.append(Finding("lacking_log"))
-        had = ("time", "taken", OVERRIDE, *origin.columns, *HIDING * origin.hides_labels)
-        lacking = [option(role) for role in self._label_columns if role not in had]
-        if self._delay and "time" in origin.columns:
-            notes.append(Finding("own_delay", delay=self._delay))
-        elif self._delay:
-            lacking.append(option("label_delay", self._delay))
-        return [*notes, Finding("lacking_labels", options=lacking)] if lacking else notes
-
-    @property
-    def _units(self) -> dict[str, str]:
-        return {r: name for r, name in self.record.columns.items() if r in ("count", "cluster")}
-
-    @property
-    def _label_columns(self) -> dict[str, str]:
-        """The policy's columns on labels, for the roles that the user has said nothing of."""
-        inputs, columns = self.inputs, self.record.columns
-        given = [n for n in ("label_time", "label_delay", *HIDING) if inputs.get(n) is not None]
-        if self.labels_complete and given:
-            raise InputError(
-                f"{option('labels_complete', True)} says that no label is late or hidden, and "
-                f"{option(given[0])} that some are. Leave one of them out."
-            )
-        roles = [] if set(given) & set(HIDING) else [*HIDING, "taken"]
-        roles += ["time"] if says_when_labels_come(inputs) else ["time", "label_time"]
-        roles = [OVERRIDE] if self.labels_complete else [OVERRIDE, *roles]
-        return {role: columns[role] for role in roles if role in columns}
+    def _logged(self, is_column: Callable[[str], bool]) -> dict[str, str]:
+        """Find what was done with each row and, in a log, by which policy and on which score."""
+        record = self.record
+        if not is_column(record.rule.decision):
+            return {}
+        found = {"taken": record.rule.decision}
+        if not is_column(POLICY):
+            return found
+        found |= {role: role for role in (POLICY, "reason") if is_column(role)}
+        for column in reversed(list(models_of(record).earlier.values())):
+            if column and column != record.columns.get("score") and is_column(column):
+                return found | {EARLIER_SCORE: column}
+        return found
 
     @property
     def _delay(self) -> str | None:
         """The policy's label delay, if the user has said nothing of when labels come."""
-        days = self.record.label_delay_days
-        if self.labels_complete or says_when_labels_come(self.inputs) or days is None:
+        if self.labels_complete or says_when_labels_come(self.inputs):
             return None
-        return f"{np.format_float_positional(days, trim='-')}d"
+        return self.record.label_delay
 
     @property
     def _with_defaults(self) -> LabelInputs:

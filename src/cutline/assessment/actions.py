@@ -11,12 +11,12 @@ from functools import cached_property, partial
 import numpy as np
 
 from cutline.assessment.performance import Performance
-from cutline.core import counting
-from cutline.core.arrays import union
-from cutline.core.pooling import pooled
-from cutline.core.sample import Sample
-from cutline.core.source import Source
-from cutline.core.tally import Slots, weight
+from cutline.core.numeric.arrays import union
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import Source
+from cutline.core.tallies import counting
+from cutline.core.tallies.pooling import pooled
+from cutline.core.tallies.tally import Slots, weight
 from cutline.fitting.actions import mean_costs
 from cutline.metrics.counts import Counts
 from cutline.rules.actions import ActionRule
@@ -81,8 +81,8 @@ class ActionPerformance(Performance):
     def _table(self) -> Slots:
         """A slot for each action and class."""
         rule, cases, classes = self.rule, self.cases, len(self.classes)
-        if rule.goes_by_thresholds:
-            ends = rule.ranking.direction.turn(np.array(rule.boundaries))
+        if rule.goes_by_thresholds and self.treated is None:
+            ends = rule.ranking.direction.from_user_units(np.array(rule.boundaries))
             lines = self.ranked.map(partial(pooled, cuts=union(ends, [self.data.sweep.lowest])))
             cases = lines.rowwise(self.allocation.treated).rowwise(partial(_charged, rule))
         size = classes * len(rule.actions)

@@ -6,14 +6,14 @@ from dataclasses import astuple, dataclass, field
 
 import numpy as np
 
-from cutline.core.arrays import ratio
-from cutline.core.costs import CELLS, OUTCOMES
-from cutline.core.errors import InputError
-from cutline.core.tally import Slots, squares, weight_squares
+from cutline.core.messages.errors import InputError
+from cutline.core.money.costs import CELLS, OUTCOMES
+from cutline.core.numeric.arrays import ratio
+from cutline.core.tallies.tally import Slots, squares, weight_squares
 from cutline.metrics.completeness import Delays
 from cutline.metrics.counts import Counts, sweep
 from cutline.metrics.estimate import Estimate, z_score
-from cutline.metrics.registry import Metric
+from cutline.metrics.registry import METRICS, Metric
 
 
 @dataclass(frozen=True)
@@ -176,6 +176,11 @@ class Promise:
     def delays(self) -> Delays | None:
         """How long labels took when the rule was made, if that is known."""
         return self.history.delays if self.history else None
+
+    def for_rows(self, rows: float) -> dict[str, Estimate]:
+        """Return what was expected, with its amounts scaled to another number of rows."""
+        scale = rows / self.baseline.rows
+        return {n: e.times(scale) if METRICS[n].is_amount else e for n, e in self.expected.items()}
 
     @property
     def totals(self) -> Totals:

@@ -1,12 +1,12 @@
 """How much better one rule will do than another, with its interval.
 
 The gain is a sum over the rows that the two dispute, as in McNemar's test (1947), and gets its
-interval as any rule's cost does. Doubt about labels still to come, and about optimism, is added.
+interval as any rule's cost does. The uncertainty of late labels, and of the optimism, is added.
 """
 
 import math
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 
@@ -14,24 +14,29 @@ import numpy as np
 
 from cutline.assessment.out_of_sample import DRAWS, OutOfSample
 from cutline.assessment.performance import Performance
-from cutline.assessment.variation import Keys, Variation, period_keys
-from cutline.core import counting
-from cutline.core.arrays import Floats, Integers
-from cutline.core.sample import Sample
-from cutline.core.source import Step
-from cutline.core.tally import Slots
-from cutline.core.times import Span
-from cutline.metrics.bins import Resampling
+from cutline.assessment.variation import Keys, Variation, own_clusters, period_keys
+from cutline.core.numeric.arrays import Floats, Integers, ratio
+from cutline.core.rows.sample import Sample, flag
+from cutline.core.rows.source import Step
+from cutline.core.rows.times import Span
+from cutline.core.tallies import counting
+from cutline.core.tallies.tally import Slots
 from cutline.metrics.clusters import ClusterSums
 from cutline.metrics.counts import Counts, sweep
 from cutline.metrics.estimate import Estimate, t_score, z_score
+from cutline.metrics.intervals import Resampling
 from cutline.metrics.posterior import Posterior
 from cutline.metrics.registry import METRICS
+from cutline.metrics.scored import ScoredData
 from cutline.metrics.tails import Amounts
+from cutline.metrics.top_k import TopRows
 from cutline.rules.allocation import Allocation, Treatment, batches_of
 
 #: The rows that both rules treat alike, those that the new one is harder on, and those it spares.
 _SAME, _HARDER, _SPARED = _SLOTS = range(3)
+
+#: Gives a batch's cases, those that are disputed, and their gains if negative and if positive.
+Dispute = Callable[[Sample], tuple[Sample, Integers, Floats]]
 
 
 @dataclass(frozen=True)
@@ -51,12 +56,12 @@ class Differences:
         seen_before: Step[Sample],
     ) -> "Differences":
         """Sum two rules on the same rows, of which the first may see other scores."""
-        step = partial(
-            _summed,
+        dispute = partial(
+            _between_rules,
             sides=[(before.allocation, seen_before), (after.allocation, lambda rows: rows)],
             flag_losses=None if measure == "cost" else _flag_losses(after.counts, measure),
-            units={**before.units, **after.units, **units},
         )
+        step = partial(_summed, dispute=dispute, units={**before.units, **after.units, **units})
         source = batches_of(after.rule, after.data.source)
         # The rows of an entity must stay together.
         return source.total(step) if "entity" in after.rule.needs.roles else source.by_blocks(step)
@@ -79,13 +84,8 @@ def _flag_losses(counts: Counts, measure: str) -> Floats:
     return np.asarray(np.nan_to_num(-METRICS[measure].sign * moved / step))
 
 
-def _summed(
-    rows: Sample,
-    sides: list[tuple[Allocation, Step[Sample]]],
-    flag_losses: Floats | None,
-    units: Mapping[str, Keys],
-) -> Differences:
-    cases, some, (negative, positive) = _disputed(rows, sides, flag_losses)
+def _summed(rows: Sample, dispute: Dispute, units: Mapping[str, Keys]) -> Differences:
+    cases, some, (negative, positive) = dispute(rows)
     slots = np.where(positive >= negative, _HARDER, _SPARED) * ((positive != 0) | (negative != 0))
     # A known positive brings its hidden ones, which are among the rows that look negative.
     positive = negative + cases[some].positive_weights * (positive - negative)
@@ -114,7 +114,7 @@ def _summed(
     return Differences(summed(np.zeros(len(cases), np.intp), 1).map(np.ravel), variation)
 
 
-def _disputed(
+def _between_rules(
     rows: Sample, sides: list[tuple[Allocation, Step[Sample]]], flag_losses: Floats | None
 ) -> tuple[Sample, Integers, Floats]:
     """Return the cases, those that are disputed, and their gains if negative and if positive."""
@@ -160,18 +160,15 @@ class Gain:
         every: Span | None = None,
         seen_before: Step[Sample] = lambda rows: rows,
     ) -> "Gain":
-        """Count it. The rows of a period hang together if rules change `every` so often."""
-
-        def between(old: Counts, new: Counts) -> float:
-            values = np.nan_to_num([getattr(old, measure), getattr(new, measure)])
-            return METRICS[measure].sign * float(values[1] - values[0]) + 0.0
+        """Count the gain. The rows of a period hang together if rules change `every` so often."""
 
         def relabelled(counts: Counts) -> Counts:
             more = counts.tp * error, counts.fn * error
             return counts.relabelled(more, more) if error else counts
 
-        error, value = max(after.data.label_errors), between(before.counts, after.counts)
-        moved = between(relabelled(before.counts), relabelled(after.counts)) - value
+        error = max(after.data.label_errors)
+        value = counted_gain(before.counts, after.counts, measure)
+        moved = counted_gain(relabelled(before.counts), relabelled(after.counts), measure) - value
         units = {str(every): partial(period_keys, every)} if every else {}
         return cls(value, moved, Differences.of(before, after, measure, units, seen_before))
 
@@ -180,7 +177,7 @@ class Gain:
         return Gain(self.value + other.value, self.label_error + other.label_error, differences)
 
     def estimate(self, resampling: Resampling, shift: float = 0, selection: float = 0) -> Estimate:
-        """Return it on new data. A `shift` is as uncertain as it is large.
+        """Return the gain on new data. A `shift` is as uncertain as it is large.
 
         `selection` is the least variance that it can have, for the way that a rule was chosen.
         """
@@ -207,6 +204,23 @@ class Gain:
         return margins
 
 
+def counted_gain(before: Counts, after: Counts, measure: str) -> float:
+    """Return how much better some counts are than others."""
+    return _improvement(getattr(before, measure), getattr(after, measure), measure)
+
+
+def mean_gain(before: OutOfSample | Performance, after: OutOfSample, measure: str) -> float:
+    """Return the value of `gain`, without the pass over the rows that its interval takes."""
+    if isinstance(before, Performance):
+        return _improvement(getattr(before.counts, measure), after.mean(measure), measure)
+    return _improvement(before.mean(measure), after.mean(measure), measure)
+
+
+def _improvement(old: float, new: float, measure: str) -> float:
+    """Return how much better one value of a metric is than another. An undefined one is 0."""
+    return METRICS[measure].sign * float(np.nan_to_num(new) - np.nan_to_num(old)) + 0.0
+
+
 def gain(
     before: OutOfSample | Performance,
     after: OutOfSample,
@@ -215,15 +229,47 @@ def gain(
     seen_before: Step[Sample] = lambda rows: rows,
 ) -> Estimate:
     """Return what a fitted rule gains on new data over another, or over one that was fixed."""
-    optimism, selection = after.optimism.of(measure), 0.0
-    old = before if isinstance(before, Performance) else before.performance
-    if isinstance(before, OutOfSample):
-        optimism -= before.optimism.of(measure)
+    old, selection = before if isinstance(before, Performance) else before.performance, 0.0
     if isinstance(before, Performance) or before.fit.choices == ():
         selection = after.optimism.selection_variance(float(old.counts.alerts), measure)
     counted = Gain.of(old, after.performance, measure, seen_before=seen_before)
     resampling = after.fit.data.resampling(after.seed, level)
-    return counted.estimate(resampling, METRICS[measure].sign * optimism, selection)
+    shift = mean_gain(before, after, measure) - counted.value
+    return counted.estimate(resampling, shift, selection)
+
+
+def gain_at_equal_alerts(
+    before: TopRows, after: TopRows, data: ScoredData, seen_before: Step[Sample], seed: int
+) -> Estimate:
+    """Return the recall that the top of `data` gains over as many rows by other scores.
+
+    On other rows, one more alert here would be one fewer at the margin. So each alert is charged
+    the rate of positives among the disputed rows, which leaves the sum as it is.
+    """
+    units = {"cluster": own_clusters} if data.is_clustered else {}
+
+    def changes(rows: Sample) -> tuple[Integers, Floats]:
+        """Return the rows that either top reaches, and how much more of each is flagged after."""
+        old, new = seen_before(rows).scores, rows.scores
+        some = np.flatnonzero(flag(new, after.cut) | flag(old, before.cut))
+        return some, after.shares(new[some]) - before.shares(old[some])
+
+    def disputed(rows: Sample) -> Floats:
+        some, change = changes(rows)
+        reached = rows.bare()[some]
+        weights = np.abs(change) * reached.row_weights
+        return np.array([weights @ reached.positive_shares, weights.sum()])
+
+    price = np.nan_to_num(ratio(*data.source.by_blocks(disputed)))
+    gains = np.nan_to_num(ratio([-price, 1 - price], data.positives), posinf=0)
+
+    def dispute(rows: Sample) -> tuple[Sample, Integers, Floats]:
+        some, change = changes(rows)
+        return rows, some[change != 0], np.outer(gains, change[change != 0])
+
+    differences = data.source.by_blocks(partial(_summed, dispute=dispute, units=units))
+    value = counted_gain(before.counts, after.counts, "recall")
+    return Gain(value, 0.0, differences).estimate(data.resampling(seed))
 
 
 def over_periods(gains: Sequence[Gain], measure: str, resampling: Resampling) -> Estimate:

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core import counting
-from cutline.core.groups import Groups
-from cutline.core.sample import Sample
-from cutline.core.source import Source, by_key
-from cutline.core.tally import Slots
+from cutline.core.rows.groups import Groups
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import Source, by_key
+from cutline.core.tallies import counting
+from cutline.core.tallies.tally import Slots
 from cutline.metrics.counts import Counts, sweep
 from cutline.sources.groups import check_segments
 

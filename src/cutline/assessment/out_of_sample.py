@@ -9,10 +9,10 @@ import numpy as np
 from cutline.assessment.assess import assess
 from cutline.assessment.baseline import LabelHistory, Promise, Totals
 from cutline.assessment.optimism import Optimism
+from cutline.assessment.part_periods import PartPeriods
 from cutline.assessment.performance import Performance
-from cutline.assessment.signs import hints
 from cutline.assessment.trivial import cheaper, costs_for_all
-from cutline.core.findings import Finding, Note
+from cutline.core.messages.findings import Finding, Note
 from cutline.fitting.fitted import Fit
 from cutline.fitting.goal import LIMITS
 from cutline.metrics.counts import Counts
@@ -21,11 +21,13 @@ from cutline.metrics.posterior import Posterior
 
 #: More draws steady an interval against the seed, and take longer.
 DRAWS = 4000
+#: The spread of fewer whole periods than this says next to nothing of the next one's cost.
+FEWEST_PERIODS = 3
 
 
 @dataclass(frozen=True, eq=False)
 class OutOfSample:
-    """The future of a fitted rule."""
+    """What a fitted rule does on its own rows, and is expected to do on new ones."""
 
     fit: Fit
     #: The rule on the rows that it was fitted to.
@@ -45,12 +47,12 @@ class OutOfSample:
 
     @cached_property
     def optimism(self) -> Optimism:
-        """What new data adds to those."""
+        """What new data adds to the rule's metrics."""
         return Optimism(self.fit, self.counts, self.seed)
 
     @cached_property
     def intervals(self) -> dict[str, Estimate]:
-        """Those metrics on the rows themselves, with 95% intervals."""
+        """The promised metrics on the rows that the rule was fitted to, with 95% intervals."""
         return {name: self.posterior.estimate(name, self._counted(name)) for name in self.measures}
 
     @cached_property
@@ -60,12 +62,31 @@ class OutOfSample:
 
     @cached_property
     def expected(self) -> dict[str, Estimate]:
-        """Their means on new data of the same size, with 95% intervals."""
+        """The promised metrics' means on new data of the same size, with 95% intervals."""
         return {name: self.estimate(name) for name in self.measures}
+
+    @cached_property
+    def periods(self) -> PartPeriods:
+        """How much of each of a capacity's periods the rows cover."""
+        return PartPeriods(self.performance)
+
+    @property
+    def has_few_periods(self) -> bool:
+        """Whether the cost's interval rests on the spread of periods, and too few are whole."""
+        if self.fit.rule.needs.per not in self.performance.units or "cost" not in self.measures:
+            return False
+        return len(self.periods.shares) - len(self.periods.parts) < FEWEST_PERIODS
+
+    def reported(self, cost: Estimate) -> Estimate:
+        """Return a cost as an answer gives it, which is with no range on too few periods.
+
+        A policy's promise keeps the wide interval, so that a review can still test against it.
+        """
+        return Estimate(cost.value, math.nan, math.nan) if self.has_few_periods else cost
 
     @property
     def promise(self) -> Promise:
-        """What a policy keeps of this, for a review to hold it to."""
+        """The expected figures that a policy stores, for a review to hold it to."""
         own, data, history = self.performance, self.fit.data, None
         if data.completeness and data.origin.estimates_labels:
             segments = {n: Totals.of(g.split, data.label_errors) for n, g in own.segments.items()}
@@ -77,7 +98,7 @@ class OutOfSample:
         return self._counted(measure) + self.optimism.of(measure)
 
     def estimate(self, measure: str) -> Estimate:
-        """Return that mean with its 95% interval."""
+        """Return one metric's mean on new data of the same size, with its 95% interval."""
         return self.posterior.estimate(measure, self._counted(measure), self.optimism.of(measure))
 
     def implied(self, measure: str) -> Estimate:
@@ -99,14 +120,20 @@ class OutOfSample:
         """Where the cost of one new file of the same size will land, 95 times in 100."""
         if not self.fit.data.origin.costs:
             return None
-        return self.posterior.forecast("cost", self._counted("cost"), self.optimism.of("cost"))
+        cost = self.posterior.forecast("cost", self._counted("cost"), self.optimism.of("cost"))
+        return self.reported(cost)
 
     @property
     def notes(self) -> list[Note]:
         """What a reader should know before trusting the figures."""
-        notes = [*self.fit.data.notes, *hints(self.fit.data)]
+        notes = self.fit.data.notes
         if (searched := self.fit.searched) and searched.rows < self.fit.data.rows:
             notes.append(Finding("forced", rows=self.fit.data.rows - searched.rows))
+        per = self.fit.rule.needs.per
+        if self.has_few_periods:
+            notes.append(Finding("few_periods", wanted=FEWEST_PERIODS, per=per))
+        if parts := self.periods.parts:
+            notes.append(Finding("part_periods", periods=len(parts), per=per))
         if few := self.posterior.dearest_rows():
             notes.append(Finding("dear_rows", rows=few[0], share=few[1]))
         if "cost" in self.measures:
@@ -129,4 +156,5 @@ class OutOfSample:
 
 def expect(fit: Fit, seed: int) -> OutOfSample:
     """Return what a rule does on the rows that it was fitted to, and will do on new ones."""
-    return OutOfSample(fit, assess(fit.rule, fit.data, fit.split), seed)
+    counted = None if fit.searched else fit.split
+    return OutOfSample(fit, assess(fit.rule, fit.data, counted), seed)

@@ -11,15 +11,15 @@ import numpy as np
 from cutline.assessment import groups, variation
 from cutline.assessment.baseline import Baseline, Totals, Workload
 from cutline.assessment.groups import Flags, GroupCounts
-from cutline.core import counting
-from cutline.core.sample import Sample
-from cutline.core.source import Source
-from cutline.core.tally import Slots
-from cutline.core.times import Span
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import Source
+from cutline.core.rows.times import Span
+from cutline.core.tallies import counting
+from cutline.core.tallies.tally import Slots
 from cutline.fitting.smoothing import error_costs
-from cutline.metrics.bins import Resampling
 from cutline.metrics.counts import Counts, sweep
 from cutline.metrics.estimate import Estimate
+from cutline.metrics.intervals import Resampling
 from cutline.metrics.posterior import Posterior
 from cutline.metrics.scored import ScoredData
 from cutline.rules.allocation import ACTION, Allocation, cases_of
@@ -34,6 +34,8 @@ class Performance:
     data: ScoredData
     #: Its `split`, if that is known from a tally.
     counted: Slots | None = None
+    #: Its `cases`, where they are not the rule's own on the rows: as logged, or filled in.
+    treated: Source | None = None
 
     @cached_property
     def ranked(self) -> Source:
@@ -48,7 +50,7 @@ class Performance:
     @property
     def cases(self) -> Source:
         """The cases, as lines that each have one action."""
-        return self.ranked.rowwise(self.allocation.treated)
+        return self.treated or self.ranked.rowwise(self.allocation.treated)
 
     @property
     def flags(self) -> Flags:
@@ -59,8 +61,7 @@ class Performance:
     @property
     def row_actions(self) -> Callable[[Sample], Any]:
         """Gives the position of each row's action, in any batch of the data."""
-        allocation = self.allocation
-        return lambda rows: allocation.treatment(allocation.rule.cases(rows)).actions
+        return partial(_row_actions, self.allocation)
 
     @property
     def row_flags(self) -> Flags:
@@ -143,7 +144,7 @@ class Performance:
 
     @property
     def _compete_by_period(self) -> bool:
-        return self.allocation.is_full and len(self.allocation.periods) > 1
+        return bool(self.allocation.filled.any()) and len(self.allocation.periods) > 1
 
     @property
     def costs_vary(self) -> bool:
@@ -154,9 +155,15 @@ class Performance:
     def posterior(self, resampling: Resampling) -> Posterior:
         """Return what the rule's figures may truly be."""
         split, found, constant = self.split, self._variation, math.isinf(self.threshold)
-        clusters = found.clusters(split)
         return Posterior(
-            split, resampling, found.amounts, clusters, constant, self.risk, self._cost_variances
+            split,
+            resampling,
+            found.amounts,
+            found.clusters(split),
+            constant,
+            self.risk,
+            self._cost_variances,
+            least_cost=-math.inf if found.has_negative_cost(split) else 0.0,
         )
 
     def design_effect(self, measure: str) -> float:
@@ -192,3 +199,7 @@ class Performance:
         return self.cases.by_blocks(
             lambda cases: counting.grouped(cases, (~flags(cases)).astype(np.intp), 2)
         )
+
+
+def _row_actions(allocation: Allocation, rows: Sample) -> Any:
+    return allocation.treatment(allocation.rule.cases(rows)).actions

@@ -1,11 +1,7 @@
-"""The optimism of one threshold, from the tally alone.
+"""Cross-fitting one threshold on the tally, which is the fast path of `optimism`.
 
-The whole choice is made again on resampled copies of the file, and each copy's threshold is then
-tried on the file, which stands to the copy as the future stands to the file. The mean gap is the
-optimism (Efron 1983).
-
-That understates it for a threshold that single rows decide, as they do the lowest point of an
-unsmoothed curve or the last point that meets a limit. Those are cross-fitted instead.
+A fold is a random share of each bin, so the search is made again for many folds at once, and no row
+is read. `benchmarks/optimism.py` times this against fitting again on the rows.
 """
 
 import math
@@ -14,60 +10,51 @@ from functools import cached_property
 
 import numpy as np
 
-from cutline.core.arrays import running
+from cutline.core.numeric.arrays import Bools, Integers
+from cutline.core.tallies.tally import Slots
 from cutline.fitting.choice import FINE_BINS, Choice
+from cutline.fitting.folds import training_bins
 from cutline.fitting.goal import LIMITS, Goal
 from cutline.fitting.smoothing import TOWARDS_THE_FILE
-from cutline.metrics import resample
+from cutline.metrics.bins import Bins
 from cutline.metrics.counts import Counts, sweep
 from cutline.metrics.sweep import best, pick
 
-#: More copies steady the figures against the seed, and take longer.
-_COPIES = 200
 #: With fewer folds, each choice is made on too few rows to be like the one made on all.
-_FOLDS = 10
+FOLDS = 10
+#: The folds are dealt until there are so many. More steady the figures, and take longer.
+_SEARCHES = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Replay:
-    """The search for a threshold, made again on data like the file."""
+    """The search for a threshold, made again without each fold."""
 
     choice: Choice
     seed: int
 
-    def optimism(self, measure: str) -> float:
-        """Return what new data adds to a metric."""
-        # Pooling folds favours the deep ones, which understates a precision that is held fixed.
-        if measure == "precision" and "min_precision" in self.choice.limit_prices:
-            return self._replayed_gap(measure)
-        if self.choice.limit_prices or not self.choice.goal.smoothed:
-            tried, chosen_on = (getattr(counts, measure) for counts in self._cross_fitted)
-            return float(np.nan_to_num(tried - chosen_on))
-        return self._replayed_gap(measure)
+    @cached_property
+    def on_all_rows(self) -> Counts:
+        """What each fold's threshold does on all the rows."""
+        return self._whole[self._searches[1]]
 
-    def optimism_under(self, limit: str) -> float:
-        """Return what it adds to the metric of one of the goal's limits."""
-        metric = LIMITS[limit].metric
-        if limit not in self.choice.limit_prices or not metric.is_monotone:
-            return self.optimism(metric.name)
-        # The threshold is then an order statistic, and nothing was searched for. The recall at the
-        # k-th of n positives is Beta(k, n - k + 1): half a row under Jeffreys' k + 1/2.
-        positives = self.choice.data.observed[0]
-        untied = metric.name == "recall" and self._is_at_one_positive
-        return -0.5 / (positives + 1) if untied else 0.0
-
-    @property
-    def _is_at_one_positive(self) -> bool:
-        ties, at = self.choice.tally.ties, self.choice.position - 1
-        return bool(at >= 0 and ties.positive["rows"][at] == ties.rows[at] == 1)
+    @cached_property
+    def on_training_rows(self) -> Counts:
+        """What each fold's threshold does on the rows that chose it, scaled to all the rows."""
+        training, positions = self._searches
+        return training.map(lambda values: pick(values, positions))
 
     def selection_variance(self, alerts: float, measure: str) -> float:
-        """Return how the gain over a fixed rule varies, where limits decide the threshold."""
+        """Return how the gain over a fixed rule varies, where limits decide the threshold.
+
+        A random half of the rows varies around the file as the file does around its population.
+        Leaving out less would give too rough a variance for a threshold that single rows decide.
+        """
         if not (self.choice.limit_prices or self.choice.goal.maximize):
             return 0.0
-        copies, positions = self._replays
-        values = getattr(copies, measure)
-        depth = np.interp(alerts, self._original.alerts, np.arange(values.shape[-1]))
+        halves, positions = self._searched_without(folds=2)
+        values = getattr(halves, measure)
+        depth = np.interp(alerts, self._whole.alerts, np.arange(values.shape[-1]))
         low, part = int(depth), depth % 1
         fixed = values[:, low] + part * (values[:, int(np.ceil(depth))] - values[:, low])
         gains = pick(values, positions) - fixed
@@ -76,8 +63,16 @@ class Replay:
         return 2 * variance if self.choice.limit_prices else variance
 
     @cached_property
-    def _original(self) -> Counts:
-        return sweep(self.choice.bins.slots)
+    def _bins(self) -> Bins:
+        """The candidates. A limit binds at a single row, so it needs finer bins than smoothing."""
+        choice = self.choice
+        if choice.goal.smoothed and choice.limit_prices:
+            return choice.data.binned(FINE_BINS, choice.tally)
+        return choice.bins
+
+    @cached_property
+    def _whole(self) -> Counts:
+        return sweep(self._bins.slots)
 
     @cached_property
     def _goal_on_file(self) -> Goal:
@@ -85,61 +80,44 @@ class Replay:
         choice, goal = self.choice, self.choice.goal
         if goal.confidence is None:
             return goal
-        held = {
-            limit: float(
-                (np.min if LIMITS[limit].is_floor else np.max)(
-                    getattr(choice.sweep.counts, LIMITS[limit].metric.name)[choice.masks[limit]]
-                )
-            )
-            for limit in goal.rates
-        }
-        return replace(goal, limits={**goal.limits, **held})
+        limits = dict(goal.limits)
+        for name in goal.rates:
+            certified = getattr(choice.sweep.counts, LIMITS[name].metric.name)[choice.masks[name]]
+            limits[name] = float(certified.min() if LIMITS[name].is_floor else certified.max())
+        return replace(goal, limits=limits)
 
     @cached_property
-    def _replays(self) -> tuple[Counts, "np.ndarray"]:
-        """Copies of the file, and the position that the goal picks in each (-1 if none)."""
-        choice, goal = self.choice, self._goal_on_file
-        rng = np.random.default_rng([self.seed, 1])
-        bins = choice.bins.bootstrap(rng, _COPIES, stratified=choice.data.restated)
-        copies = sweep(bins)
-        allowed = goal.allowed(copies)
-        if not goal.smoothed:
-            return copies, best(copies, goal.objective, allowed)
-        if choice.break_even is not None:
-            cost = np.interp(self._original.alerts, choice.sweep.counts.alerts, choice.preference)
-        else:
-            cost = np.add(*choice.smoother(bins).errors())
-        found = np.where(allowed, cost, np.inf).argmin(axis=-1)
-        if choice.break_even is None:
-            towards = TOWARDS_THE_FILE * (best(copies, "cost", allowed) - found)
-            found += towards.round().astype(int)
-        return copies, np.where(allowed.any(axis=-1), found, -1)
+    def _searches(self) -> tuple[Counts, Integers]:
+        return self._searched_without(FOLDS)
 
-    @cached_property
-    def _cross_fitted(self) -> tuple[Counts, Counts]:
-        """The counts of each fold's choice: on the rows held out, and on the rows that made it."""
+    def _searched_without(self, folds: int) -> tuple[Counts, Integers]:
+        """Return the sweep of the rows without each fold, and the position that the goal picks."""
         choice, goal = self.choice, self._goal_on_file
-        pooled = choice.data.binned(FINE_BINS, choice.tally) if goal.smoothed else choice.bins
         rng = np.random.default_rng([self.seed, 1])
-        bins, held_out = pooled.slots, pooled.held_out(rng, _FOLDS, _COPIES // _FOLDS)
-        rest = bins.zip(held_out, np.subtract)
-        training = sweep(resample.rescaled(rest, bins, stratified=choice.data.restated))
-        allowed, depths = goal.allowed(training), running(bins.weight)
-        own = int(np.abs(depths - choice.sweep.counts.alerts[choice.position]).argmin())
-        if goal.smoothed:  # The limits decide here, so the smoothed curve may stay as it is.
-            allowed[:, 1:] &= np.diff(training.tp) > 0
-            cost = np.interp(depths, choice.sweep.counts.alerts, choice.preference)
-            positions = np.where(allowed, cost, np.inf).argmin(axis=-1)
+        repeats, stratified = _SEARCHES // folds, choice.data.restated
+        bins = training_bins(self._bins, rng, folds, repeats, stratified=stratified)
+        training = sweep(bins)
+        allowed = goal.allowed(training)
+        if goal.smoothed:
+            positions = self._smoothed_search(bins, training, allowed)
         else:
             positions = best(training, goal.objective, allowed)
-        positions = np.where(allowed.any(axis=-1) & (positions >= 0), positions, own)
-        tried = sweep(held_out).map(lambda values: pick(values, positions).mean() * _FOLDS)
-        return tried, training.map(lambda values: pick(values, positions).mean())
+        # Where no position meets the limits without a fold, the file's own choice stands.
+        own = np.abs(self._whole.alerts - choice.point.counts.alerts).argmin()
+        return training, np.where(positions >= 0, positions, own)
 
-    def _replayed_gap(self, measure: str) -> float:
-        copies, positions = self._replays
-        gaps = getattr(self._original, measure) - getattr(copies, measure)
-        usual = int(np.median(positions[positions >= 0])) if (positions >= 0).any() else 0
-        # At a fixed position the gap is noise alone, and taking that off steadies the mean.
-        chosen = pick(gaps, positions) - gaps[:, usual]
-        return float(np.nanmean(chosen)) if not np.isnan(chosen).all() else 0.0
+    def _smoothed_search(self, bins: Slots, training: Counts, allowed: Bools) -> Integers:
+        """Return the position that smoothing picks in each sweep, or -1 if none is allowed."""
+        choice = self.choice
+        if choice.limit_prices or choice.break_even is not None:
+            # The limits or the ranking decide here, so the smoothed curve may stay as it is.
+            if choice.limit_prices:
+                allowed[:, 1:] &= np.diff(training.tp) > 0
+            cost = np.interp(self._whole.alerts, choice.sweep.counts.alerts, choice.preference)
+            found = np.where(allowed, cost, np.inf).argmin(axis=-1)
+        else:
+            cost = np.add(*choice.smoother(bins).errors())
+            found = np.where(allowed, cost, np.inf).argmin(axis=-1)
+            towards = TOWARDS_THE_FILE * (best(training, "cost", allowed) - found)
+            found += towards.round().astype(int)
+        return np.where(allowed.any(axis=-1), found, -1)

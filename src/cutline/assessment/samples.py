@@ -9,19 +9,22 @@ from typing import Any, Literal
 import numpy as np
 
 from cutline.assessment.groups import FEW_POSITIVES
+from cutline.assessment.labels.losses import unknown_amounts
 from cutline.assessment.performance import Performance
-from cutline.core import checks
-from cutline.core.arrays import Floats, Integers, ratio, sums_by
-from cutline.core.costs import TWO_ACTIONS, TWO_CLASSES
-from cutline.core.errors import InputError, listing, option, quote
-from cutline.core.expressions import CostExpression
-from cutline.core.origin import Origin
-from cutline.core.result import Result
-from cutline.core.sample import Sample
-from cutline.core.source import Source
+from cutline.core.arguments import checks
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import listing, option, quote
+from cutline.core.money.costs import TWO_ACTIONS, TWO_CLASSES
+from cutline.core.money.expressions import CostExpression
+from cutline.core.numeric.arrays import Floats, Integers, ratio, sums_by
+from cutline.core.output.result import Result
+from cutline.core.rows.origin import Origin
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import Source
 from cutline.fitting.actions import mean_costs
 from cutline.fitting.calibration import rough_calibrator
 from cutline.metrics.estimate import Estimate
+from cutline.metrics.scored import ScoredData
 from cutline.rules.logged import Logged, LogPlan, Sampling
 from cutline.rules.rankings import ByScore
 from cutline.rules.rule import Needs, forced_actions
@@ -31,7 +34,7 @@ Reason = Literal["holdout", "audit"]
 REASONS: tuple[Reason, ...] = ("holdout", "audit")
 # `benchmarks/loop.py` measures the errors that these give, against an even sample's.
 #: No row's chance is under this part of the share, so that none stands for too many.
-_LEAST = 0.25
+LEAST_PART = 0.25
 #: This part of the mean price is added to each, so that free rows do not take the whole sample.
 _SOFTENING = 0.25
 #: Merits are pooled in so many bins for each factor of e, from e^-50 to e^50.
@@ -71,7 +74,7 @@ def shares_of(origin: Origin, needs: Needs) -> dict[str, tuple[Reason, float]]:
 def plan_of(own: Performance) -> LogPlan | None:
     """Return the plan that was asked for, with each sample scaled to its share of these rows."""
     data = own.data
-    plan = LogPlan("", overrides=data.has_overrides)
+    plan = LogPlan(overrides=data.has_overrides)
     if not (shares := shares_of(data.origin, own.rule.needs)):
         return plan if plan.overrides else None
     plan = replace(plan, calibration=rough_calibrator(data))
@@ -95,8 +98,14 @@ def sizes(own: Performance, plan: LogPlan) -> dict[str, SampleSize]:
     return found
 
 
-def sample_cost(own: Performance, plan: LogPlan, seed: int, *, logged: bool) -> Estimate | None:
-    """Return what a plan's samples add to a rule's cost: as planned, or as they were `logged`.
+def cost_of_a_check(data: ScoredData, needs: Needs) -> float:
+    """Return what it costs to audit a row: what the cheapest alert adds to a negative's cost."""
+    means, default = mean_costs(data, needs.actions), needs.actions[needs.default]
+    return max(min(means[a][0] for a in needs.actions if a != default) - means[default][0], 0)
+
+
+def sample_cost(own: Performance, plan: LogPlan, seed: int) -> Estimate | None:
+    """Return what a plan's samples should add to a rule's cost.
 
     A row that is let through costs what the default action does, and an audit what a check does.
     """
@@ -104,22 +113,16 @@ def sample_cost(own: Performance, plan: LogPlan, seed: int, *, logged: bool) -> 
     if not (plan.samples and data.origin.costs):
         return None
     actions, default = _free_actions(own), needs.actions[needs.default]
-    means = mean_costs(data, needs.actions)
-    check = min(means[a][0] for a in needs.actions if a != default) - means[default][0]
+    check = cost_of_a_check(data, needs)
 
     def charged(rows: Sample) -> Sample:
         given, extra = actions(rows), np.zeros((2, len(rows)))
         for action, sampling in plan.samples.items():
             some = np.flatnonzero(given == needs.actions.index(action))
             drawn = rows[some]
-            chances: Any = drawn.propensities if logged else rule.propensities(sampling, drawn)
             pairs = zip(drawn.action_costs(default), drawn.action_costs(action), strict=True)
-            costs = [
-                passed - usual if action != default else max(check, 0) for passed, usual in pairs
-            ]
-            extra[:, some] = [
-                np.where(chances < 1 if logged else True, chances, 0) * c for c in costs
-            ]
+            costs = [passed - usual if action != default else check for passed, usual in pairs]
+            extra[:, some] = [rule.propensities(sampling, drawn) * cost for cost in costs]
         return rows.priced({"tp": 0.0, "fp": 0.0, "fn": extra[1], "tn": extra[0]})
 
     priced = data.recast(data.source.map(charged))
@@ -142,19 +145,21 @@ def _sampling(
     from scipy.optimize import brentq
 
     sampling = replace(Sampling(reason, share, share), **_prices(own, action, reason))
-    rows, turn = _rows_of(own, action), own.data.direction.turn
+    rows, to_user_units = _rows_of(own, action), own.data.direction.to_user_units
 
     def spent(some: Sample) -> Floats:
-        prices = sampling.price(plan.calibration(turn(some.scores)), some.amounts)
+        prices = sampling.price(plan.calibration(to_user_units(some.scores)), some.amounts)
         return np.array([some.row_weights.sum(), np.sum(some.row_weights * prices)])
 
     size, price = rows.total(spent).tolist()
     if not size:  # Nothing is known of its rows, so all are drawn alike.
         return sampling
-    sampling = replace(sampling, least=_LEAST * share, softening=_SOFTENING * price / size or 1.0)
+    sampling = replace(
+        sampling, least=LEAST_PART * share, softening=_SOFTENING * price / size or 1.0
+    )
 
     def binned(some: Sample) -> Floats:
-        merits = sampling.merit(plan.calibration(turn(some.scores)), some.amounts)
+        merits = sampling.merit(plan.calibration(to_user_units(some.scores)), some.amounts)
         bins = (_BINS * (np.log(merits).clip(-_REACH, _REACH) + _REACH)).astype(np.intp)
         sums = partial(sums_by, bins, size=2 * _BINS * _REACH + 1)
         return np.array([sums(some.row_weights), sums(some.row_weights * merits)])
@@ -170,13 +175,15 @@ def _sampling(
 
 
 def _prices(own: Performance, action: str, reason: Reason) -> dict[str, Any]:
-    """Return what to let a row through adds to its cost: by columns, if a log will have them."""
+    """Return the extra cost of letting a row through, by columns if a log will have them."""
     costs, needs = own.data.origin.costs, own.rule.needs
     if reason == "audit" or costs is None:
         return {}
     default = needs.actions[needs.default]
-    is_named = own.data.origin.columns["key"] and all(cost.is_named for *_, cost in costs)
-    if is_named and needs.classes == TWO_CLASSES:
+    columns = own.data.origin.columns
+    is_named = columns.get("key", columns.get("score")) and all(cost.is_named for *_, cost in costs)
+    # An amount that only an outcome shows comes too late to draw by.
+    if is_named and needs.classes == TWO_CLASSES and not unknown_amounts(own.data):
         extra = [costs.actions[default][c].less(costs.actions[action][c]) for c in TWO_CLASSES]
     else:
         means = mean_costs(own.data, (default, action))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from cutline.assessment.performance import Performance
-from cutline.core.findings import Finding
+from cutline.core.messages.findings import Finding
 from cutline.fitting.actions import mean_costs
 from cutline.fitting.goal import Goal
 
@@ -30,7 +30,7 @@ def costs_for_all(own: Performance, goal: Goal) -> dict[str, float]:
 
 
 def cheaper(costs: Mapping[str, float], cost: float) -> list[Finding]:
-    """Note if one of those is clearly less than what a rule costs."""
+    """Note if giving one action to every row costs clearly less than a rule does."""
     action = min(costs, key=costs.__getitem__, default=None)
     if action is None or cost - costs[action] <= _MATERIAL * abs(cost):
         return []

@@ -10,12 +10,12 @@ from typing import Any, get_args
 import numpy as np
 
 from cutline.assessment.groups import Flags
-from cutline.core import counting
-from cutline.core.arrays import Floats, Integers
-from cutline.core.sample import Sample
-from cutline.core.source import Source, by_key
-from cutline.core.tally import Slots
-from cutline.core.times import Span
+from cutline.core.numeric.arrays import Floats, Integers
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import Source, by_key
+from cutline.core.rows.times import Span
+from cutline.core.tallies import counting
+from cutline.core.tallies.tally import Slots
 from cutline.metrics.clusters import Clusters, ClusterSums
 from cutline.metrics.tails import Amounts
 
@@ -54,6 +54,12 @@ class Variation:
             {c: tuple(map(operator.add, own, other.amounts[c])) for c, own in self.amounts.items()},
             by_key(operator.add)(dict(self.sums), dict(other.sums)),
         )
+
+    def has_negative_cost(self, split: Slots) -> bool:
+        """Whether any outcome earns money, at a fixed price or for any of the rows."""
+        fixed = (price for price in split.prices.values() if price is not None)
+        varying = (side.total.min() for sides in self.amounts.values() for side in sides)
+        return any(cost < 0 for cost in (*fixed, *varying))
 
     def clusters(self, split: Slots) -> list[Clusters]:
         """Return each kind of cluster, with some slots' channels. Periods go by their span."""

@@ -3,15 +3,28 @@
 import os
 import signal
 import sys
-from importlib import import_module
 from typing import Annotated
 
 import typer
 
 import cutline
-from cutline.cli.help import GroupedFlags, expanded
+from cutline.cli import (
+    apply,
+    backtest,
+    carry,
+    compare,
+    decide,
+    demo,
+    evaluate,
+    export,
+    queue,
+    review,
+    triage,
+)
 from cutline.cli.output import tell
+from cutline.cli.parsing import StrictCommand
 from cutline.cli.running import BAD_INPUT, guarded
+from cutline.cli.signature import expanded
 
 app = typer.Typer(
     add_completion=False,
@@ -21,10 +34,20 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 80},
 )
 
-_COMMANDS = "evaluate decide compare queue triage apply export review carry backtest demo"
-for name in _COMMANDS.split():
-    command = getattr(import_module(f"cutline.cli.{name}"), name)
-    app.command(cls=GroupedFlags)(guarded(expanded(command)))
+for command in (
+    evaluate.evaluate,
+    decide.decide,
+    compare.compare,
+    queue.queue,
+    triage.triage,
+    apply.apply,
+    export.export,
+    review.review,
+    carry.carry,
+    backtest.backtest,
+    demo.demo,
+):
+    app.command(cls=StrictCommand)(guarded(expanded(command)))
 
 
 def _version(asked: bool) -> None:
@@ -58,7 +81,7 @@ def main() -> None:
         is_data = stream is sys.stdout and not stream.isatty()
         stream.reconfigure(encoding="utf-8" if is_data else None, errors="backslashreplace")  # type: ignore[union-attr]
     for name in ("SIGTERM", "SIGHUP"):
-        # Unwinding, unlike the default, removes a half-written output. nohup's choice stands.
+        # Exiting by an exception removes a half-written output. nohup's SIG_IGN is kept.
         if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda number, _: sys.exit(128 + number))
     try:

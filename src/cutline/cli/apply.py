@@ -8,8 +8,9 @@ from cutline.api.apply import apply_to_file
 from cutline.cli import flags
 from cutline.cli.flags import CostFlags, FileFlags, flag
 from cutline.cli.output import print_result
-from cutline.core.errors import InputError
+from cutline.core.messages.errors import InputError
 from cutline.policy.reading import given_costs
+from cutline.results.policy import record_of
 
 
 def apply(
@@ -22,6 +23,9 @@ def apply(
     costs: CostFlags,
     actions: flags.Actions = None,
     live: flags.Live = False,
+    capacity: Annotated[
+        list[str] | None, flag("K", "The places left for part of a period: K, or ACTION=K.")
+    ] = None,
     keep_formulas: flags.KeepFormulas = False,
     keep_numbers: Annotated[
         bool, flag(None, "Write a text file's numbers as numbers.", "--keep-numbers")
@@ -43,7 +47,7 @@ def apply(
     rule = cutline.Policy.load(policy)
     if live:
         rule = rule.live()
-    if (actions or costs != CostFlags()) and rule.record.rule.needs.costs is None:
+    if (actions or costs != CostFlags()) and record_of(rule).rule.needs.costs is None:
         raise InputError("This policy does not rank by costs. To try new ones, use cutline review.")
     columns = dict(vars(named))
     applied = apply_to_file(
@@ -51,8 +55,11 @@ def apply(
         file,
         output,
         {"score": flags.scores(score), "per_segment": columns.pop("segment"), **columns},
-        given_costs(rule.record, costs.costs(rule.record.costs), actions, reading.reading()),
+        given_costs(
+            record_of(rule), costs.costs(record_of(rule).costs), actions, reading.reading()
+        ),
         reading.reading(),
+        capacity=flags.capacity(capacity),
         escape_formulas=not keep_formulas,
         keep_numbers=keep_numbers,
         keep_separator=keep_separator,

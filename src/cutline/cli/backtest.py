@@ -6,7 +6,7 @@ import cutline
 from cutline.cli import flags
 from cutline.cli.flags import CostFlags, GoalFlags, LabelFlags, OutputFlags, PeriodFlags, flag
 from cutline.cli.output import show_answer
-from cutline.core.times import Span
+from cutline.core.rows.times import Span
 
 
 def backtest(

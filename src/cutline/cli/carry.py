@@ -18,6 +18,7 @@ def carry(
         bool | None,
         flag(None, "Which new scores are risky.", "--lower-is-positive/--higher-is-positive"),
     ] = None,
+    model: Annotated[str | None, flag("NAME", "The new model's name, for the record.")] = None,
     time: flags.OtherTime = None,
     entity: flags.Entity = None,
     segment: flags.Segment = None,
@@ -36,10 +37,11 @@ def carry(
         data=file,
         old_score=old_score,
         lower_is_positive=lower_is_positive,
+        model=model,
         time=time,
         entity=entity,
         segment=segment,
         **reading.reading(),
     )
-    saving.write(None, new)
-    print_result(new, [saving.save], json=json)
+    saved = saving.write(None, new)
+    print_result(new, [saved], json=json)

@@ -18,6 +18,7 @@ def decide(
     current: Annotated[
         float | None, flags.flag("T", "State the saving against today's threshold.")
     ] = None,
+    volume: flags.Volume = None,
     show: flags.Show = None,
     rank_by: flags.RankBy = "score",
     per_segment: flags.PerSegment = None,
@@ -28,6 +29,7 @@ def decide(
     time: Annotated[
         str | None, flags.flag("COL", "When each row happened: for late labels, and a year's cost.")
     ] = None,
+    model: flags.Model = None,
     sample: flags.SampleFlags,
     saving: flags.SaveFlags,
     output: flags.OutputFlags,
@@ -53,10 +55,12 @@ def decide(
         time=time,
         threshold=threshold,
         current=current,
+        volume=volume,
         show=flags.fields(show),
         **vars(goal),
+        model=model,
         **sample.arguments(),
         **reading.inputs(file),
     )
-    saving.write(decision)
-    show_answer(decision, output, [saving.save])
+    saved = saving.write(decision)
+    show_answer(decision, output, [saved], saving)

@@ -1,5 +1,6 @@
 """`cutline demo`."""
 
+from dataclasses import replace
 from importlib import resources
 from pathlib import Path
 from typing import Annotated
@@ -7,10 +8,10 @@ from typing import Annotated
 import cutline
 from cutline.cli import flags
 from cutline.cli.flags import OutputFlags, flag
-from cutline.cli.output import show_answer
-from cutline.present.document import Section
-from cutline.present.terminal import layout
-from cutline.present.wording.points import thresholds_of
+from cutline.cli.output import print_document, show_answer, tell
+from cutline.present.documents import document_of
+from cutline.present.wording.rules import thresholds_of
+from cutline.results.answer import context_of
 
 _MIN_PRECISION = 0.5
 
@@ -19,6 +20,8 @@ def demo(
     report: Annotated[Path, flag("OUT.html", "The page to write (cutline-demo.html).")] = Path(
         "cutline-demo.html"
     ),
+    every_score: flags.EveryScore = False,
+    details: flags.Details = False,
     json: flags.Json = False,
 ) -> None:
     """Run the worked example and write its report.
@@ -27,6 +30,7 @@ def demo(
     Example:
       cutline demo
     """
+    output = OutputFlags(report=report, every_score=every_score, json=json)
     with resources.as_file(resources.files("cutline") / "data" / "worked_example.csv") as path:
         evaluation = cutline.evaluate(
             "fraud",
@@ -37,18 +41,19 @@ def demo(
             min_recall=0.7,
             top_k=30,
         )
-    show_answer(evaluation, OutputFlags(report, json))
-    if not json:
-        print(f"\n{layout(_afterword(evaluation))}", flush=True)
+    if json:
+        show_answer(evaluation, output)
+        return
+    evaluation.report(report, every_score=every_score)
+    document = document_of(evaluation)
+    own_file = "Now try: cutline evaluate FILE --label COL --score COL --fn-cost 100 --fp-cost 5"
+    remarks = [*document.remarks, _why_not_lower(evaluation)]
+    print_document(replace(document, remarks=remarks, next_steps=[own_file]), details)
+    tell([f"Wrote {report}"])
 
 
-def _afterword(evaluation: cutline.Evaluation) -> list[Section]:
+def _why_not_lower(evaluation: cutline.Evaluation) -> str:
     table = evaluation.table()
     at_floor = table.filter(table["precision"] >= _MIN_PRECISION)["threshold"][-1]
-    lowest = thresholds_of(evaluation.context, [at_floor])[at_floor]
-    tie = (
-        f"A threshold as low as {lowest} also meets the precision floor, but it has the same "
-        "recall with more false alarms. Equal answers go to the fewest alerts."
-    )
-    own = "cutline evaluate FILE --label COL --score COL --fn-cost 100 --fp-cost 5"
-    return [Section("Why not a lower threshold?", [tie]), Section("Now try your own file", [own])]
+    lowest = thresholds_of(context_of(evaluation), [at_floor])[at_floor]
+    return f"{lowest} meets the precision floor too, but it adds only false alarms."

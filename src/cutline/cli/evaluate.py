@@ -5,9 +5,9 @@ from typing import Annotated
 
 import cutline
 from cutline.cli import flags
-from cutline.cli.flags import CostFlags, InputFlags, OutputFlags, flag
+from cutline.cli.flags import CostFlags, EvidenceFlags, OutputFlags, flag
 from cutline.cli.output import show_answer
-from cutline.core.errors import InputError
+from cutline.core.messages.errors import InputError
 
 
 def evaluate(
@@ -22,11 +22,13 @@ def evaluate(
     min_recall: Annotated[float | None, flags.limit_flag("min_recall")] = None,
     intervals: Annotated[bool, flag(None, "Add 95% intervals.", "--intervals")] = False,
     by: flags.By = None,
+    volume: flags.Volume = None,
     show: flags.Show = None,
+    time: Annotated[str | None, flag("COL", "When each row happened, for late labels.")] = None,
     table: Annotated[Path | None, flag("OUT", "Write every threshold as CSV or Parquet.")] = None,
     step: Annotated[float | None, flag("X", "Write a grid of this step instead.")] = None,
     output: OutputFlags,
-    reading: InputFlags,
+    reading: EvidenceFlags,
     coarse: flags.Coarse = False,
 ) -> None:
     """Show what each threshold costs and catches on a file.
@@ -52,8 +54,10 @@ def evaluate(
         min_recall=min_recall,
         intervals=intervals,
         by=by,
+        volume=volume,
         show=flags.fields(show),
         coarse=coarse,
+        time=time,
         **reading.inputs(file),
     )
     if table:

@@ -1,5 +1,6 @@
 """`cutline export`."""
 
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,9 +10,14 @@ import cutline
 from cutline.cli import flags
 from cutline.cli.flags import CostFlags, flag
 from cutline.cli.output import tell
-from cutline.core.atomic import replacing
-from cutline.core.errors import InputError
+from cutline.core.messages.errors import InputError
+from cutline.core.output.atomic import replacing
+from cutline.policy.export import SIGNATURE
 from cutline.policy.live import live_notes
+from cutline.results.policy import record_of
+
+#: So many bytes of a file are searched for the comment that opens a query.
+_LONGEST_COMMENT = 1_000_000
 
 
 def export(
@@ -52,15 +58,17 @@ def export(
     wants_query = test_rows is None or any((dialect, table, output))
     if wants_query and (dialect is None or table is None):
         raise InputError("Say where the query will run, as in --dialect postgres --table payments.")
+    if output:
+        _check_replaceable(output)
     loaded = cutline.Policy.load(policy)
     rule = loaded.live() if live else loaded
     columns: dict[str, Any] = {
         "score": flags.scores(score),
         **vars(named),
-        "costs": costs.costs(rule.record.costs),
+        "costs": costs.costs(record_of(rule).costs),
         "actions": actions,
     }
-    query, notes = None, [*live_notes(rule.record), *rule.record.reminders]
+    query, notes = None, [*live_notes(record_of(rule)), *record_of(rule).reminders]
     if dialect is not None and table is not None:
         query = rule.to_sql(dialect, table, tie_break=tie_break, local_times=local_times, **columns)
     if test_rows:
@@ -75,3 +83,23 @@ def export(
     elif query:
         typer.echo(query.encode())  # A query that is copied from a screen must be whole too.
     tell([*(f"Note: {note}" for note in notes), *(f"Wrote {p}" for p in (output, test_rows) if p)])
+
+
+def _check_replaceable(output: Path) -> None:
+    """Refuse to write a query over a file that holds anything else."""
+    path = output.expanduser()
+    if path.suffix.lower() == ".sql" or not path.is_file():
+        return
+    try:
+        with path.open("rb") as file:
+            start = file.read(_LONGEST_COMMENT).decode(errors="replace")
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {output}, so it is left as it is: {error.strerror}."
+        ) from None
+    comment = takewhile(lambda line: line.startswith("--"), start.splitlines())
+    if start and SIGNATURE not in " ".join(line.removeprefix("--").strip() for line in comment):
+        raise InputError(
+            f"{output} exists, and is not a query that cutline wrote, so it is left as it is. "
+            "Give the query a name of its own, such as policy.sql."
+        )

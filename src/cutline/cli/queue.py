@@ -6,6 +6,7 @@ import cutline
 from cutline.cli import flags
 from cutline.cli.flags import CostFlags, LabelFlags, OutputFlags, SaveFlags, flag, share
 from cutline.cli.output import show_answer
+from cutline.results.recommendation import shown_with
 
 
 def queue(
@@ -24,6 +25,7 @@ def queue(
     min_precision: Annotated[float | None, share("Mark segments under this precision.")] = None,
     min_recall: Annotated[float | None, share("Mark segments under this recall.")] = None,
     live: flags.SaveLive = False,
+    model: flags.Model = None,
     sample: flags.SampleFlags,
     saving: SaveFlags,
     output: OutputFlags,
@@ -49,9 +51,11 @@ def queue(
         min_precision=min_precision,
         min_recall=min_recall,
         **vars(periods),
+        model=model,
         **sample.arguments(),
         **reading.inputs(file),
     )
-    answer = answer.for_live_use() if live else answer
-    saving.write(answer, answer.live_policy)
-    show_answer(answer, output, [saving.save])
+    policy = answer.policy.live() if live else None
+    answer = shown_with(answer, policy) if policy else answer
+    saved = saving.write(answer, policy)
+    show_answer(answer, output, [saved], saving)

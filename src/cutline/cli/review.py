@@ -9,6 +9,7 @@ from cutline.cli import flags
 from cutline.cli.flags import CostFlags, LabelFlags, OutputFlags, PeriodFlags, SaveFlags, flag
 from cutline.cli.output import show_answer, tell
 from cutline.cli.running import NOT_MET, WAIT
+from cutline.results.policy import record_of
 
 
 def review(
@@ -25,10 +26,10 @@ def review(
     ] = None,
     time: Annotated[str | None, flag("COL", "When each row happened. Shows each period.")] = None,
     periods: PeriodFlags,
+    since: Annotated[
+        str | None, flag("DATE", "Report from this day on. Older rows lend evidence.")
+    ] = None,
     by: Annotated[str | None, flag("COL", "Show each segment, and say where a change is.")] = None,
-    labels_complete: Annotated[
-        bool, flag(None, "Assert that no label is late or hidden.", "--labels-complete")
-    ] = False,
     fail_on_alarm: Annotated[
         bool, flag(None, "Exit with 3 on any alarm.", "--fail-on-alarm")
     ] = False,
@@ -43,33 +44,35 @@ def review(
 
     \b
     Example:
-      cutline review policy.json march.csv --time paid_at \\
-        --label-time reported_at --blocked declined --save policy.json
+      cutline review policy.json log.csv --outcomes chargebacks.csv \\
+        --since 2026-05-01 --by country --save policy.json
     """
     rule = cutline.Policy.load(policy)
     answer = cutline.review(
         rule,
         label,
         flags.scores(score),
-        costs=costs.costs(rule.record.costs),
+        costs=costs.costs(record_of(rule).costs),
         capacity=flags.capacity(capacity),
         actions=actions,
         segment=segment,
         time=time,
+        since=since,
         by=by,
-        labels_complete=labels_complete,
         **vars(periods),
         **reading.inputs(file),
     )
-    written = saving.save
     try:
-        saving.write(answer)
+        written = saving.write(answer)
     except (cutline.InfeasibleError, cutline.InsufficientEvidenceError) as error:
         written = None
         tell([str(error)])
     if written and answer.verdict == "revise" and rule.note and saving.note is None:
         tell(["The old policy's note is not carried over. Record who agreed with --note."])
-    show_answer(answer, output, [written])
+    if written:
+        due = saving.review_by or answer.policy.review_by
+        written += f"{'' if written.endswith('.') else '.'} Its next review is due by {due}."
+    show_answer(answer, output, [written], saving)
     if answer.verdict == "revise" or (fail_on_alarm and answer.alarms):
         raise typer.Exit(NOT_MET)
     if answer.verdict == "wait":

@@ -6,19 +6,16 @@ from typing import Annotated, Any
 
 import typer
 
-from cutline.core.errors import quote
+from cutline.core.messages.wording import quote
 
-_IN_A_POLICY = ("fn-cost", "fp-cost", "tp-cost", "tn-cost", "actions", "time", "entity", "key")
-#: What a command leaves to the policy that it is given.
-_LEFT_OUT = {
-    **dict.fromkeys(("apply", "export"), (*_IN_A_POLICY, "override")),
-    "carry": (*_IN_A_POLICY, "score", "lower-is-positive"),
-}
-#: What a command has a use for only beside one of some other flags.
-_ONLY_WITH = {
-    "compare": (("time", "timezone", "per", "entity"), ("capacity", "label-time", "label-delay")),
-    "backtest": (("per", "entity", "skip-caught"), ("capacity",)),
-    "queue": (("min-recall", "min-precision"), ("by",)),
+#: By command, the flags that share a key's name but not its meaning, and so must be typed.
+_TYPED_ONLY = {
+    "evaluate": ("table",),  # The key names the table that `export` queries.
+    "export": ("output",),  # The key names the rows that `apply` writes.
+    "apply": ("capacity",),  # These two keys are a team's places, and the period that they are for.
+    "review": ("capacity", "per"),
+    "carry": ("score", "lower-is-positive", "model"),  # These are of the model that is in use.
+    "demo": ("report",),  # The key names a page on the team's own rows.
 }
 
 
@@ -38,11 +35,17 @@ def _read(context: typer.Context, path: str | None) -> None:
         raise typer.BadParameter(f"{path} gives a key twice: with a dash and with an underscore.")
     if isinstance(given.get("actions"), str):
         given["actions"] = Path(path).parent / given["actions"]
-    idle, wanted = _ONLY_WITH.get(ctx.info_name, ((), ()))
-    is_idle = {*given, *ctx.meta["typed"]}.isdisjoint(wanted)
-    left_out = (*_LEFT_OUT.get(ctx.info_name, ()), *idle * is_idle)
-    own = {key: each for key, each in _options(ctx.command).items() if key not in left_out}
-    ctx.default_map = {own[k].name: _as_typed(own[k], v) for k, v in given.items() if k in own}
+    if isinstance(files := given.get("outcomes"), str | list):
+        files = [files] if isinstance(files, str) else files
+        given["outcomes"] = [Path(path).parent / Path(str(file)).expanduser() for file in files]
+    own, ctx.default_map = _options(ctx.command), {}
+    for key, value in given.items():
+        if key not in own or key in _TYPED_ONLY.get(ctx.info_name, ()):
+            continue
+        has_too_many = not own[key].multiple and isinstance(value, list) and len(value) > 1
+        if f"--{key}" in ctx.meta["typed"] or (key == "top-k" and has_too_many):
+            continue  # Only `evaluate` has a use for several of `top-k`.
+        ctx.default_map[own[key].name] = _as_typed(own[key], value)
 
 
 def _options(command: Any) -> dict[str, Any]:
@@ -58,11 +61,13 @@ def _as_typed(option: Any, value: Any) -> Any:
         return value
     words = _pairs(value) if isinstance(value, dict) else value
     words = [str(word) for word in (words if isinstance(words, list) else [words])]
+    if option.name == "capacity":  # A list is of the days of one week.
+        words = [",".join(words)]
     if option.multiple:
         return words
-    if len(words) != 1 and option.name != "capacity":
+    if len(words) != 1:
         raise typer.BadParameter(f"{option.opts[0][2:]} takes one value in this command.")
-    return ",".join(words)
+    return words[0]
 
 
 def _pairs(table: dict[str, Any], start: str = "") -> list[str]:

@@ -6,6 +6,7 @@ import cutline
 from cutline.cli import flags
 from cutline.cli.flags import LabelFlags, OutputFlags, SampleFlags, SaveFlags, flag
 from cutline.cli.output import show_answer
+from cutline.results.recommendation import shown_with
 
 
 def triage(
@@ -27,6 +28,8 @@ def triage(
     timezone: flags.Timezone = None,
     exact: Annotated[bool, flag(None, "Take the file's own best bands.", "--exact")] = False,
     by: flags.By = None,
+    volume: flags.Volume = None,
+    model: flags.Model = None,
     sample: SampleFlags,
     saving: SaveFlags,
     output: OutputFlags,
@@ -51,9 +54,12 @@ def triage(
         timezone=timezone,
         exact=exact,
         by=by,
+        volume=volume,
+        model=model,
         **sample.arguments(),
         **reading.inputs(file),
     )
-    answer = answer.for_live_use() if live else answer
-    saving.write(answer, answer.live_policy)
-    show_answer(answer, output, [saving.save])
+    policy = answer.policy.live() if live else None
+    answer = shown_with(answer, policy) if policy else answer
+    saved = saving.write(answer, policy)
+    show_answer(answer, output, [saved], saving)

@@ -1,1 +1,1 @@
-"""Validated columns, costs, the tally and the kernels that count it."""
+"""What every other package rests on, in seven rooms that import one another in no circle."""

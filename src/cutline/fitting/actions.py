@@ -1,26 +1,30 @@
 """What the fits of rules with several actions share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any, Self, cast
 
 import numpy as np
 
-from cutline.core.arrays import Floats, ratio, sums_by
-from cutline.core.costs import TWO_ACTIONS, TWO_CLASSES, CostMatrix
-from cutline.core.errors import InputError, listing, option, quote
-from cutline.core.sample import Sample
-from cutline.core.source import Source
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import listing, option, quote
+from cutline.core.money.costs import TWO_ACTIONS, TWO_CLASSES, CostMatrix
+from cutline.core.numeric.arrays import Floats, ratio, sums_by
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import Source
 from cutline.fitting.choice import require_both_classes
 from cutline.fitting.conflict import out_of_reach
 from cutline.fitting.fitted import Fit
 from cutline.fitting.goal import Goal
+from cutline.fitting.limit_prices import Optimum
 from cutline.fitting.prices import RECALL, Prices, PriceSearch
 from cutline.metrics.scored import ScoredData
 from cutline.rules.actions import ActionRule
+from cutline.rules.allocation import ACTION, Allocation
 from cutline.rules.bands import Bands
+from cutline.rules.capacity import Capacity
 from cutline.rules.least_cost import LeastCost
 
 
@@ -42,26 +46,36 @@ class ActionFit(Fit, ABC):
         return (self.searched or self.data).source
 
     def variant(
-        self, actions: tuple[str, ...], capacities: Mapping[str, int], goal: Goal | None = None
+        self, actions: tuple[str, ...], capacity: Capacity | None, goal: Goal | None = None
     ) -> Self | None:
-        """Return the fit with some of the actions, other capacities or other limits, if it can."""
-        search = self._search(actions, capacities, goal or self.goal)
+        """Fit again with some of the actions, another capacity or other limits, if they hold."""
+        search = self._search(actions, capacity, goal or self.goal)
         rule = search.rule()
         return rule and replace(self, rule=rule, goal=search.goal)
 
     def settled(self) -> Self:
         """Complete a fit whose rule has only its settings, or say how its limits conflict."""
         rule = self.rule
-        if found := self.variant(rule.actions, rule.capacities):
+        if found := self.variant(rule.actions, rule.capacity):
             return found
-        search = partial(self._search, rule.actions, rule.capacities)
+        search = partial(self._search, rule.actions, rule.capacity)
         raise out_of_reach(self.goal, lambda goal: search(goal).rule(any_will_do=True) is not None)
 
+    def best_under(self, limits: Collection[str]) -> Optimum:
+        rule, dropped = self.rule, [name for name in self.goal.every_limit if name not in limits]
+        if dropped:
+            freer = self.variant(
+                rule.actions, rule.capacity, reduce(Goal.eased, dropped, self.goal)
+            )
+            rule = freer.rule if freer else rule
+        rows = self.data.source
+        return Optimum(rule, rows.by_blocks(partial(_cost, Allocation.of(rule, rows))))
+
     def _search(
-        self, actions: tuple[str, ...], capacities: Mapping[str, int], goal: Goal
+        self, actions: tuple[str, ...], capacity: Capacity | None, goal: Goal
     ) -> PriceSearch[Any]:
-        default = default_action(self.means, tuple(a for a in actions if a not in capacities))
-        form = self.rule.narrowed(actions, capacities, default)
+        free = tuple(a for a in actions if capacity is None or a not in capacity.places)
+        form = self.rule.narrowed(actions, capacity, default_action(self.means, free))
         goal = replace(goal, max_rate={a: r for a, r in goal.max_rate.items() if a in actions})
         if default_action(self.means, self.rule.free) not in actions:  # Every row is then an alert.
             goal = goal.eased(RECALL)
@@ -108,6 +122,11 @@ def mean_costs(data: ScoredData, actions: tuple[str, ...]) -> dict[str, tuple[fl
 def default_action(means: Mapping[str, tuple[float, float]], actions: tuple[str, ...]) -> str:
     """Return the action that suits the negatives best, which is to raise no alert."""
     return min(actions, key=lambda action: means[action][0])
+
+
+def _cost(allocation: Allocation, rows: Sample) -> float:
+    lines = allocation.treated(rows)
+    return float(lines.charges(allocation.rule.needs.actions, lines.groups[ACTION].codes).sum())
 
 
 def _class_sums(roles: list[str], classes: int, rows: Sample) -> Floats:

@@ -15,7 +15,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cutline.core.arrays import Floats, Integers
+from cutline.core.numeric.arrays import Floats, Integers
 from cutline.metrics.sweep import ROUNDING
 from cutline.rules.bands import Bands, Step, Turn
 
@@ -83,7 +83,7 @@ def _turn(
     among = [name for name in rule.actions if name in (*others, action)]
     spans = [rule.ends(action)]
     if wider := replace(rule, steps=best(among)).ends(action):
-        left = (rule.ends(name) for name in rule.capacities if name not in among)
+        left = (rule.ends(name) for name in rule.sizes if name not in among)
         spans += [(max(low, wider[0]), min(high, wider[1])) for low, high in filter(None, left)]
     used = [span for span in spans if span and span[0] < span[1]]
     low = min((span[0] for span in used), default=math.inf)

@@ -8,9 +8,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from cutline.core.arrays import Floats, running, union
-from cutline.core.costs import CostMatrix
-from cutline.core.sample import Sample
+from cutline.core.money.costs import CostMatrix
+from cutline.core.numeric.arrays import Floats, running, union
+from cutline.core.rows.sample import Sample
 from cutline.fitting.actions import ActionFit, check_terms, mean_costs
 from cutline.fitting.band_search import best_boundaries, turns_of
 from cutline.fitting.calibration import CalibrationFit
@@ -22,6 +22,7 @@ from cutline.fitting.threshold import ThresholdFit, fit_threshold
 from cutline.metrics.bins import even_cuts
 from cutline.metrics.scored import ScoredData
 from cutline.metrics.sweep import Sweep
+from cutline.rules.allocation import Allocation
 from cutline.rules.bands import Bands, Step
 from cutline.rules.rankings import ByScore
 from cutline.rules.threshold import Threshold
@@ -138,8 +139,19 @@ class BandsFit(ActionFit):
 
     @property
     def choices(self) -> Sequence[Choice]:
+        if self._threshold_is_idle:
+            return []
         pairs = pairwise(step.action for step in self.rule.steps)
         return [self.search.between(*pair).choice for pair in pairs]
+
+    @cached_property
+    def _threshold_is_idle(self) -> bool:
+        """Whether the one band's places fill in every period, so that its end decides nothing."""
+        rule = self.rule
+        is_queue = len(rule.steps) == 2 and rule.needs.per and rule.steps[0].action in rule.sizes
+        if not is_queue or len(rule.overflow) > 1:
+            return False
+        return bool(Allocation.of(rule, self.data.source).filled.all())
 
     def priced(self, form: Bands, goal: Goal, prices: Prices) -> Bands:
         return _bands(form, goal, prices, self.search)
@@ -171,13 +183,13 @@ def fit_bands(form: Bands, goal: Goal, data: ScoredData) -> BandsFit:
 
 def _bands(form: Bands, goal: Goal, prices: Prices, search: Search) -> Bands:
     """Return the best bands. The search keeps each limit as far as bands alone can tell."""
-    capacities, floor = form.capacities, goal.limits.get(RECALL)
+    capacities, floor = form.sizes, goal.limits.get(RECALL)
     ceilings = {action: share * search.data.rows for action, share in goal.max_rate.items()}
     # A period's places fill as far as its rows gain, so only a file's capacity narrows a band.
     room = ceilings | {
         action: min(most, ceilings.get(action, most))
         for action, most in capacities.items()
-        if most and not form.per
+        if most and not form.needs.per
     }
     usable = tuple(action for action in form.actions if capacities.get(action) != 0)
     always = [a for a in form.free if a not in ceilings and not (floor and a == form.default)]
@@ -199,7 +211,7 @@ def _bands(form: Bands, goal: Goal, prices: Prices, search: Search) -> Bands:
     overflow = best(form.free) if capacities else ()
     rule = replace(form, steps=best(usable, fits=True), overflow=overflow)
     limited = [action for action in search.riskiest_first(usable) if action in capacities]
-    if not limited or not (form.per or len(limited) > 1):
+    if not limited or not (form.needs.per or len(limited) > 1):
         return rule
     highest = search.data.tallied.survey.highest
     turns = turns_of(rule, limited, lambda among: best(tuple(among)), highest)
@@ -216,7 +228,7 @@ def _steps(form: Bands, curves: Curves, room: Mapping[str, float]) -> tuple[Step
     )
     ends = [0, *boundaries, len(curves.depths) - 1]
     used = [
-        Step(action, form.ranking.direction.turn(float(curves.cuts[end])))
+        Step(action, form.ranking.direction.to_user_units(float(curves.cuts[end])))
         for action, (start, end) in zip(curves.order, pairwise(ends), strict=True)
         if curves.depths[end] > curves.depths[start]
     ]

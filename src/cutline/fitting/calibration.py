@@ -2,18 +2,18 @@
 
 import operator
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 
 import numpy as np
 
-from cutline.core import counting
-from cutline.core.arrays import Floats, ratio, running
-from cutline.core.result import Result
-from cutline.core.sample import Sample
-from cutline.core.tally import Tally, weight
-from cutline.core.threads import over_blocks
-from cutline.core.times import Per
+from cutline.core.numeric.arrays import Floats, ratio, running
+from cutline.core.numeric.threads import over_blocks
+from cutline.core.output.result import INTERNAL, Result
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.times import Per
+from cutline.core.tallies import counting
+from cutline.core.tallies.tally import Tally, weight
 from cutline.fitting.folds import FOLDS, deal, folds
 from cutline.metrics.curve import spread
 from cutline.metrics.scored import ScoredData
@@ -37,6 +37,8 @@ class Reliability(Result):
     observed: tuple[float, ...]
     rows: tuple[float, ...]
     calibrated: bool
+    #: The real rows in each band, whatever their weights.
+    observations: tuple[float, ...] = field(metadata=INTERNAL, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Calibration(Result):
 
     given: Reliability | None
     recalibrated: Reliability | None
+    #: False where the rule goes by the classes' base rates, and so holds no recalibration.
+    scores_used: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,13 +67,13 @@ def calibrate(data: ScoredData, per: Per | None) -> tuple[Calibrator | None, Cal
         given = reliability(data.source.by_blocks(score_sums), data.design_effect)
         if given.calibrated:
             return None, CalibrationFit(Calibration(given, None))
-    dealt, turn = deal(data, per), data.direction.turn
+    dealt, to_user_units = deal(data, per), data.direction.to_user_units
     tallies = dealt.fold(
         partial(_count_folds, cuts=spread(data.tally.cuts, _KNOTS)),
         lambda left, right: list(map(operator.add, left, right)),
     )
     others = [_fit(tallies[:fold] + tallies[fold + 1 :], data) for fold in range(FOLDS)]
-    held_out = dealt.map(lambda rows: out_of_fold(rows, others, turn(rows.scores)))
+    held_out = dealt.map(lambda rows: out_of_fold(rows, others, to_user_units(rows.scores)))
     sums = held_out.by_blocks(
         lambda rows: band_sums(rows, np.asarray(rows.chances), rows.positive_shares)
     )
@@ -101,7 +105,7 @@ def reliability(sums: Floats, design_effect: float = 1.0) -> Reliability:
     """Test the scores in bands, by the chi-square test of Hosmer and Lemeshow (1980)."""
     from scipy.special import chdtrc
 
-    rows, promised, found, variance, squared, errors = sums
+    rows, promised, found, variance, squared, errors, observations = sums
     used = rows > 0
     # One row's worth of extra variance keeps a single surprise in a near-certain band in check.
     chi_square = (found - promised)[used] ** 2 / (
@@ -115,6 +119,7 @@ def reliability(sums: Floats, design_effect: float = 1.0) -> Reliability:
         tuple((found[used] / rows[used]).tolist()),
         tuple(rows[used].tolist()),
         calibrated=not (clear and material),
+        observations=tuple(observations[used].tolist()),
     )
 
 
@@ -125,7 +130,8 @@ def band_sums(sample: Sample, chance: Floats, found: Floats) -> Floats:
     boost = sample.positive_weights
     errors = chance**2 + found * (1 - 2 * chance)
     terms = (1, chance, found, unit * chance * (boost - chance), unit * boost, errors)
-    return np.array([np.bincount(bands, weights * term, len(_EDGES) + 1) for term in terms])
+    columns = [*(weights * term for term in terms), sample.observations]
+    return np.array([np.bincount(bands, column, len(_EDGES) + 1) for column in columns])
 
 
 def score_sums(sample: Sample) -> Floats:
@@ -156,6 +162,6 @@ def _fit(tallies: list[Tally], data: ScoredData) -> Calibrator:
     ranks = np.concatenate([[0], (reached[1:-2:2] + reached[2:-1:2]) / 2, reached[-1:]])
     values = [survey.highest, *tally.cuts, survey.lowest]
     centres = np.interp((edges[:-1] + edges[1:]) / 2, ranks, values)
-    scores, first = np.unique(data.direction.turn(centres), return_index=True)
+    scores, first = np.unique(data.direction.to_user_units(centres), return_index=True)
     probabilities = np.clip(fit.x[fit.blocks[first]], 0, 1)
     return Calibrator(tuple(scores.tolist()), tuple(probabilities.tolist()))

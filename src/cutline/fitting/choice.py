@@ -1,18 +1,21 @@
 """Choosing the threshold that serves a goal."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import cast
 
 import numpy as np
 
-from cutline.core.arrays import Bools, Floats, running
-from cutline.core.errors import InputError, counted
-from cutline.core.tally import Tally
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import counted
+from cutline.core.numeric.arrays import Bools, Floats, running
+from cutline.core.tallies.tally import Tally
 from cutline.fitting import conflict
 from cutline.fitting.goal import Goal, all_of
 from cutline.fitting.guarantee import BinomialCounts
+from cutline.fitting.limit_prices import Optimum, limit_prices
 from cutline.fitting.smoothing import Smoother, Stakes
 from cutline.metrics.bins import Bins
 from cutline.metrics.registry import METRICS
@@ -124,19 +127,26 @@ class Choice:
     @cached_property
     def limit_prices(self) -> dict[str, float]:
         """What each limit that moved the answer takes from the objective."""
+        return limit_prices(self.masks, self.best_under)
+
+    def best_under(self, limits: Collection[str]) -> Optimum:
+        """Return the position that keeps just some of the limits, with its loss."""
         counts = self.sweep.counts
-        free = self._choose(all_of(counts, {}))
-        if self.allowed[free]:
-            return {}
-        eased = {name: self._choose(all_of(counts, self.masks, name)) for name in self.masks}
-        moved = {name: other for name, other in eased.items() if other != self.position}
-        # Limits that each force the same answer all bind, though none does alone.
-        moved = moved or {name: free for name, mask in self.masks.items() if not mask[free]}
+        allowed = all_of(counts, {name: self.masks[name] for name in limits})
+        position = self._unlimited if allowed[self._unlimited] else self._choose(allowed)
+        return Optimum(position, float(self._losses[position]))
+
+    @cached_property
+    def _unlimited(self) -> int:
+        return self._choose(all_of(self.sweep.counts, {}))
+
+    @cached_property
+    def _losses(self) -> Floats:
+        """The objective at each position, on the curve that made the choice. Less is better."""
+        counts = self.sweep.counts
         if self.goal.maximize:
-            loss = -getattr(counts, self.goal.maximize)
-        else:
-            loss = np.add(*self.errors) if self._on_smoothed_curve else counts.cost
-        return {name: max(float(loss[self.position] - loss[i]), 0) for name, i in moved.items()}
+            return np.asarray(-getattr(counts, self.goal.maximize))
+        return np.asarray(np.add(*self.errors) if self._on_smoothed_curve else counts.cost)
 
     @property
     def errors(self) -> tuple[Floats, Floats]:

@@ -7,23 +7,26 @@ calibration, with its penalty off the diagonal (Kull and others 2019).
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Floats, sums_by
-from cutline.core.errors import InputError, listing, option, quote
-from cutline.core.sample import Sample
-from cutline.core.source import Source
-from cutline.core.times import Per
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import listing, option, quote
+from cutline.core.numeric.arrays import Floats, sums_by
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import Source
+from cutline.core.rows.times import Per
 from cutline.fitting import calibration
-from cutline.fitting.folds import FOLDS, deal, folds, lots
+from cutline.fitting.folds import FOLDS, deal, folds, uniform_hashes
+from cutline.fitting.logistic import Multinomial, fit_logistic
 from cutline.metrics.scored import ScoredData
 from cutline.rules.calibrator import ClassCalibrator
 from cutline.rules.least_cost import class_scores
 
 #: About so many rows of each class are fitted. More would be slower, and barely steadier.
 _ROWS_A_CLASS = 30_000
+#: A first fit to about so many rows saves most iterations on all of them.
+_ROWS_TO_START = 10_000
 #: How firmly the fit is drawn to the model's own scores at some temperature. More spares a rare
 #: class its noise, and mends less. `benchmarks/actions.py` measures the regret.
 _PENALTY = 5.0
@@ -55,11 +58,8 @@ def calibrate_classes(
     # The penalty is set against rows of weight 1. Rounded, weights are the same in any batches.
     weights = np.bincount(line_of.ravel(), table[2]) * sum(data.observed) / data.rows
     table = np.insert(lines, 2, weights.round(9), axis=0)
-    # Each fold's optimum is its own, but is soon reached from near that of all the rows.
-    flat = ClassCalibrator(((0.0,) * len(classes),) * len(classes), (0.0,) * len(classes))
-    whole = _fit(table, flat, _whitening(table, flat))
-    near = _whitening(table, whole)
-    others = [_fit(table[:, table[0] != fold], whole, near) for fold in range(FOLDS)]
+    whole = _fit(table, near=_fit(table[:, :: table.shape[1] // _ROWS_TO_START + 1]))
+    others = [_fit(table[:, table[0] != fold], near=whole) for fold in range(FOLDS)]
     held_out = dealt.map(lambda rows: calibration.out_of_fold(rows, others, scores(rows)))
     checked = calibration.Calibration(
         given, _reliability(held_out, lambda rows: np.asarray(rows.chances).T)
@@ -86,7 +86,7 @@ def _reliability(source: Source, chances: Callable[[Sample], Floats]) -> calibra
 def _sampled(rows: Sample, classes: tuple[str, ...], kept: Floats) -> Floats:
     """Return the fold, class, weight and scores of some rows, each in a row of the table."""
     chances = np.where(rows.observations == 1, kept[rows.class_codes], 1)  # Every tie is kept.
-    chosen = np.flatnonzero(lots(rows) < chances)
+    chosen = np.flatnonzero(uniform_hashes(rows) < chances)
     rows = rows[chosen]
     weights = rows.row_weights / chances[chosen]
     table = np.vstack([folds(rows), rows.class_codes, weights, class_scores(rows, classes)])
@@ -99,48 +99,21 @@ def _sampled(rows: Sample, classes: tuple[str, ...], kept: Floats) -> Floats:
     return np.hstack([table, twins])
 
 
-def _terms(table: Floats) -> tuple[Floats, Floats, Floats]:
-    """Return each row's share of the weight, the features, and the penalty on each of those."""
-    row_weights, logs = table[2], ClassCalibrator.features(table[3:])
-    total = max(np.abs(row_weights).sum(), 1)
-    penalty = np.append(np.full(len(logs), _PENALTY), _INTERCEPT_PENALTY) / total
-    return row_weights / total, np.vstack([logs, np.ones(len(row_weights))]), penalty
+def _fit(table: Floats, near: ClassCalibrator | None = None) -> ClassCalibrator:
+    """Fit a table from `_sampled`. A calibrator that is `near` the answer only saves iterations."""
+    codes, weights, logs = table[1], table[2], ClassCalibrator.features(table[3:])
+    size = len(logs)
+    outcomes = weights * (codes == np.arange(size)[:, None])
+    model = Multinomial(np.vstack([logs, np.ones(len(codes))]), outcomes)
+    start = np.zeros(outcomes.shape)
+    if near:
+        start = model.log_odds(np.column_stack([near.weights, near.intercepts]))
+    found = fit_logistic(model, start, _penalty(size)).coefficients.reshape(size, -1)
+    return ClassCalibrator(tuple(map(tuple, found[:, :-1].tolist())), tuple(found[:, -1].tolist()))
 
 
-def _whitening(table: Floats, at: ClassCalibrator) -> Floats:
-    """Return axes on which the loss is about a round bowl there, so a solver takes few steps."""
-    from scipy.linalg import block_diag
-
-    (shares, features, penalty), chances = _terms(table), at(table[3:])
-    some = slice(None, None, len(shares) // _ROWS_A_CLASS + 1)
-    scaled, chances = (
-        features[:, some] * np.sqrt(np.abs(shares[some]) * some.step),
-        chances[:, some],
-    )
-    both = (chances[:, None] * scaled).reshape(-1, scaled.shape[1])
-    own = block_diag(*(scaled * each @ scaled.T + np.diag(penalty) for each in chances))
-    return np.linalg.inv(np.linalg.cholesky(own - both @ both.T))
-
-
-def _fit(table: Floats, start: ClassCalibrator, whitening: Floats) -> ClassCalibrator:
-    from scipy.optimize import minimize
-    from scipy.special import log_softmax
-
-    (shares, features, penalty), size = _terms(table), len(start.intercepts)
-    found, diagonal = shares * (table[1] == np.arange(size)[:, None]), np.eye(size, size + 1)
-    first = np.column_stack([start.weights, start.intercepts])
-
-    def loss(step: Floats) -> tuple[float, Floats]:
-        weights = first + (step @ whitening).reshape(size, -1)
-        chances = log_softmax(weights @ features, axis=0)
-        apart = weights - diagonal * np.trace(weights) / size
-        slopes = (np.exp(chances) * shares - found) @ features.T + penalty * apart
-        value = np.sum(penalty * apart**2) / 2 - np.sum(found * chances)
-        return float(value), whitening @ slopes.ravel()
-
-    options: Any = {"ftol": 1e-13, "gtol": 1e-8, "maxiter": 1_000, "maxcor": 30}
-    best = minimize(loss, np.zeros(first.size), jac=True, method="L-BFGS-B", options=options)
-    weights = first + (best.x @ whitening).reshape(size, -1)
-    return ClassCalibrator(
-        tuple(map(tuple, weights[:, :-1].tolist())), tuple(weights[:, -1].tolist())
-    )
+def _penalty(classes: int) -> Floats:
+    """Return the penalty on all that the coefficients do besides changing the temperature."""
+    each = np.tile([*[_PENALTY] * classes, _INTERCEPT_PENALTY], classes)
+    temperature = np.eye(classes, classes + 1).ravel()
+    return np.asarray(np.diag(each) - _PENALTY * np.outer(temperature, temperature) / classes)

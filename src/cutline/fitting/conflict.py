@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable, Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
-from cutline.core.arrays import Bools
-from cutline.core.errors import InfeasibleError, listing, option, quote
+from cutline.core.messages.errors import InfeasibleError
+from cutline.core.messages.wording import listing, option, quote
+from cutline.core.numeric.arrays import Bools
 from cutline.fitting.goal import LIMITS, MAX_RATE, Goal, all_of
 from cutline.fitting.guarantee import BinomialCounts
 from cutline.metrics.counts import Counts

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from cutline.core.errors import InputError, option
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import option
 from cutline.fitting.bands import fit_bands
 from cutline.fitting.fitted import Fit
 from cutline.fitting.goal import Goal
@@ -15,15 +16,15 @@ from cutline.fitting.segments import fit_segments
 from cutline.fitting.threshold import fit_queue
 from cutline.metrics.scored import ScoredData
 from cutline.rules.bands import Bands
-from cutline.rules.capacity import Capacity
 from cutline.rules.kinds import AnyRule
 from cutline.rules.least_cost import LeastCost
+from cutline.rules.queue import QueueRule
 from cutline.rules.rule import OVERRIDE, Rule, unforced
 from cutline.rules.threshold import BySegment, Threshold
 
 _FITTERS: dict[type[Rule], Callable[[Any, Goal, ScoredData], Fit]] = {
     Threshold: fit_minimax,
-    Capacity: fit_queue,
+    QueueRule: fit_queue,
     BySegment: fit_segments,
     Bands: fit_bands,
     LeastCost: fit_least_cost,

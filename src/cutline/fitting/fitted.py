@@ -1,14 +1,16 @@
 """A rule with the rows and the goal that it was fitted to."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
-from cutline.core.source import Source
-from cutline.core.tally import Slots
+from cutline.core.rows.source import Source
+from cutline.core.tallies.tally import Slots
 from cutline.fitting.calibration import CalibrationFit
 from cutline.fitting.choice import Choice
 from cutline.fitting.goal import Goal
+from cutline.fitting.limit_prices import Optimum, limit_prices
 from cutline.metrics.scored import ScoredData
 from cutline.rules.kinds import AnyRule
 
@@ -35,6 +37,15 @@ class Fit:
         `None` says that it was found in another way, which only fitting it again can repeat.
         """
         return None
+
+    @cached_property
+    def limit_prices(self) -> Mapping[str, float]:
+        """Each limit that moved the rule, with what it takes from the goal's objective."""
+        return limit_prices(self.goal.every_limit, self.best_under)
+
+    def best_under(self, limits: Collection[str]) -> Optimum:
+        """Search again with just some of the goal's limits. By default no limit moves a rule."""
+        return Optimum(self.rule, 0.0)
 
     @property
     def refitted_on(self) -> Source:

@@ -1,7 +1,7 @@
 """Dealing rows into folds for cross-fitting, so that neither order nor batches matter.
 
 A row goes where a hash of its content sends it, and a cluster or an entity stays whole. Rows that
-are alike would then all go to one fold. So they are counted first, and their number is split
+cannot be told apart, as in a tie or in a bin of the tally, are counted, and their number is split
 among the folds at random.
 """
 
@@ -12,14 +12,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cutline.core.arrays import Bools, Floats, Integers, sums_by
-from cutline.core.costs import TWO_CLASSES
-from cutline.core.groups import Groups
-from cutline.core.hashing import bits_of, hashed, looked_up
-from cutline.core.sample import Sample
-from cutline.core.source import Source
-from cutline.core.threads import over_blocks
-from cutline.core.times import Per
+from cutline.core.money.costs import TWO_CLASSES
+from cutline.core.numeric.arrays import Bools, Floats, Integers, sums_by
+from cutline.core.numeric.hashing import bits_of, hashed, looked_up
+from cutline.core.numeric.threads import over_blocks
+from cutline.core.rows.groups import Groups
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import Source
+from cutline.core.rows.times import Per
+from cutline.core.tallies.tally import Slots
+from cutline.metrics.bins import Bins
+from cutline.metrics.resample import rescaled
 from cutline.metrics.scored import ScoredData
 from cutline.rules.least_cost import class_scores
 
@@ -58,9 +61,23 @@ def deal(data: ScoredData, per: Per | None = None) -> Source:
     load = cells.sum() / _CELLS
     keys, sizes = source.by_blocks(partial(_in_cells, cells > 1 + 2 * load), _Ties.merged)
     tied = sizes.round() > 1 + load
-    rng, even = np.random.default_rng(0), np.full(FOLDS, 1 / FOLDS)
-    split = rng.multinomial(sizes[tied].round().astype(np.int64), even)
+    split = _split(sizes[tied], np.random.default_rng(0), FOLDS)
     return source.map(partial(_dealt, tied=keys[tied], split=split, per=per))
+
+
+def training_bins(
+    bins: Bins, rng: np.random.Generator, count: int, repeats: int, *, stratified: bool
+) -> Slots:
+    """Deal some bins into `count` folds, so many times, and return them without each fold.
+
+    Each copy is scaled back to the size of the bins: each class to its own if `stratified`.
+    """
+
+    def kept_shares(sizes: Floats) -> Floats:
+        dealt = _split(np.tile(sizes, (repeats, 1)), rng, count)
+        return 1 - dealt.swapaxes(1, 2).reshape(-1, len(sizes)) / np.maximum(sizes.round(), 1)
+
+    return rescaled(bins.thinned(kept_shares), bins.slots, stratified=stratified)
 
 
 def folds(rows: Sample) -> Integers:
@@ -68,9 +85,14 @@ def folds(rows: Sample) -> Integers:
     return rows.groups[ROLE].codes
 
 
-def lots(rows: Sample) -> Floats:
+def uniform_hashes(rows: Sample) -> Floats:
     """Give each row a number from 0 to 1 that is as good as random, and rests on its content."""
     return np.asarray((_keys(rows) >> 11) / 2.0**53)
+
+
+def _split(sizes: Floats, rng: np.random.Generator, count: int) -> Integers:
+    """Return how many of each number of rows go to each fold, along a new last axis."""
+    return rng.multinomial(sizes.round().astype(np.int64), np.full(count, 1 / count))
 
 
 def _whole_units(rows: Sample) -> Sample:

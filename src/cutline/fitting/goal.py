@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal, TypedDict, get_args
 
 import numpy as np
 
-from cutline.core import checks
-from cutline.core.arrays import Bools
-from cutline.core.errors import InputError, listing, option, quote
-from cutline.core.result import SINCE_FORMAT_3
+from cutline.core.arguments import checks
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import listing, option, quote
+from cutline.core.numeric.arrays import Bools
 from cutline.metrics.counts import Counts
 from cutline.metrics.registry import METRICS, Metric
 from cutline.metrics.scored import ScoredData
@@ -43,7 +43,7 @@ class Limit:
 
     @property
     def is_floor(self) -> bool:
-        """Whether it holds its metric from below."""
+        """Whether the limit is a least value of its metric."""
         return self.metric.better == "higher"
 
     @property
@@ -122,7 +122,7 @@ class Goal:
     #: Whether to take the file's own optimum instead of the smoothed one.
     exact: bool = False
     #: With several actions, the greatest share of the rows that some of them may take.
-    max_rate: Mapping[str, float] = field(default_factory=dict, metadata=SINCE_FORMAT_3)
+    max_rate: Mapping[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for name, value in self.limits.items():
@@ -145,7 +145,7 @@ class Goal:
         return {**self.limits, **{MAX_RATE + a: share for a, share in self.max_rate.items()}}
 
     def eased(self, limit: str, value: float | None = None) -> "Goal":
-        """Return the goal with another value for one of those, or without it."""
+        """Return the goal with another value for one limit or ceiling, or without it."""
         every = {n: v for n, v in (self.every_limit | {limit: value}).items() if v is not None}
         rates = {n.removeprefix(MAX_RATE): v for n, v in every.items() if n.startswith(MAX_RATE)}
         return replace(self, limits={n: v for n, v in every.items() if n in LIMITS}, max_rate=rates)

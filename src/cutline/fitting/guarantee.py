@@ -14,9 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Bools, Floats, running
-from cutline.core.errors import InputError, option
-from cutline.core.tally import Slots, Sums, Tally, common_weight
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import option
+from cutline.core.numeric.arrays import Bools, Floats, running
+from cutline.core.tallies.tally import Slots, Sums, Tally, common_weight
 from cutline.fitting import scan
 from cutline.fitting.goal import LIMITS, Limit
 from cutline.metrics.bins import Bins
@@ -126,7 +127,7 @@ class _Test:
     negative_weight: float
 
     def passes(self, counts: Counts, levels: Any) -> Bools:
-        """Return where some counts show that it does, at a level of significance for each."""
+        """Return where some counts show that the limit holds, each at its own level."""
         limit, levels = self.limit, np.broadcast_to(levels, counts.tp.shape)
         if self._is_binomial:
             good, bad = limit.metric.parts(counts)[:: limit.metric.sign]

@@ -4,9 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from cutline.core.arrays import Floats, Integers
-from cutline.core.errors import InputError, option, quote
-from cutline.core.sample import Sample
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import option, quote
+from cutline.core.numeric.arrays import Floats, Integers
+from cutline.core.rows.sample import Sample
 from cutline.metrics.scored import ScoredData
 
 #: A cost gives the label away if one value covers nearly all the negatives and little of the

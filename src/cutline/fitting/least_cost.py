@@ -8,14 +8,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from cutline.core.arrays import Floats, ratio, sums_by
-from cutline.core.costs import TWO_CLASSES
-from cutline.core.errors import InfeasibleError, InputError, option
-from cutline.core.numbers import typed
-from cutline.core.sample import Sample
-from cutline.core.source import by_key
-from cutline.core.tally import Slots
-from cutline.core.times import Per
+from cutline.core.messages.errors import InfeasibleError, InputError
+from cutline.core.messages.numbers import typed
+from cutline.core.messages.wording import option
+from cutline.core.money.costs import TWO_CLASSES
+from cutline.core.numeric.arrays import Floats, ratio, sums_by
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import by_key
+from cutline.core.rows.times import Per
+from cutline.core.tallies.tally import Slots
 from cutline.fitting import calibration
 from cutline.fitting.actions import ActionFit, check_terms, mean_costs
 from cutline.fitting.calibration import CalibrationFit
@@ -51,14 +52,14 @@ def calibrate_segments(
         return _calibrators(slots, cuts, data)
 
     by_fold = [dict(zip(names, fitted(fold), strict=False)) for fold in range(FOLDS)]
-    turn = data.direction.turn
+    to_user_units = data.direction.to_user_units
 
     def out_of_fold(rows: Sample) -> Sample:
         chances, positions = np.empty(len(rows)), np.arange(len(rows))
         for name, own in rows.groups[ROLE].members().items():
             for fold, calibrators in enumerate(by_fold):
                 some = positions[own][folds(rows)[own] == fold]
-                chances[some] = calibrators[name](turn(rows.scores[some]))
+                chances[some] = calibrators[name](to_user_units(rows.scores[some]))
         return replace(rows, chances=chances)
 
     *own, others = fitted(None)
@@ -80,7 +81,7 @@ def _calibrators(segments: list[Slots], cuts: Floats, data: ScoredData) -> list[
     # Where scores are few, a bin's rows lie at its lower end.
     middles = cuts if len(data.tally.cuts) <= _KNOTS else highs / 2 + cuts / 2
     kept = np.linspace(0, len(cuts) - 1, min(_KNOTS, len(cuts))).round().astype(int)
-    scores, first = np.unique(data.direction.turn(middles[kept]), return_index=True)
+    scores, first = np.unique(data.direction.to_user_units(middles[kept]), return_index=True)
     return [Calibrator(tuple(scores.tolist()), tuple(own[kept[first]].tolist())) for own in chances]
 
 
@@ -125,23 +126,26 @@ def fit_least_cost(form: LeastCost, goal: Goal, data: ScoredData) -> LeastCostFi
             "Leave it out."
         )
     if form.calibrate and classes == TWO_CLASSES:
-        calibrator, fitted = calibration.calibrate(data, rule.per)
+        calibrator, fitted = calibration.calibrate(data, rule.needs.per)
         rule = replace(rule, calibration=calibrator)
     elif form.calibrate:
-        class_calibrator, fitted = calibrate_classes(data, rule.per, classes)
+        class_calibrator, fitted = calibrate_classes(data, rule.needs.per, classes)
         rule = replace(rule, class_calibration=class_calibrator)
     means = mean_costs(data, rule.actions)
-    if fitted.held_out and min(data.observed) < _MANY and not (rule.capacities or goal.every_limit):
+    if fitted.held_out and min(data.observed) < _MANY and not (rule.capacity or goal.every_limit):
         sizes = (data.rows - data.positives, data.positives)
         for_all = min(np.dot(each, sizes) for each in means.values())
         if fitted.held_out.source.by_blocks(partial(_spent, rule)) > for_all:
             rule, held_out = _by_base_rates(rule, fitted.held_out)
             fitted = replace(fitted, held_out=held_out)
+    if fitted.checked and not rule.uses_scores:
+        unused = replace(fitted.checked, recalibrated=None, scores_used=False)
+        fitted = replace(fitted, checked=unused)
     return LeastCostFit(rule, goal, data, fitted, means).settled()
 
 
 def _by_segment(form: LeastCost, goal: Goal, data: ScoredData) -> LeastCostFit:
-    others, own, fitted = calibrate_segments(data, form.per)
+    others, own, fitted = calibrate_segments(data, form.needs.per)
     try:
         common = fit_least_cost(replace(form, by_segment=False), goal, data)
     except InfeasibleError:

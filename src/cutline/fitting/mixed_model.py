@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.core.arrays import Floats, Integers
+from cutline.core.numeric.arrays import Floats, Integers
+from cutline.fitting.logistic import Binomial, fit_logistic
 
 # `benchmarks/actions.py` measures the regret that these constants give.
 
@@ -42,30 +43,24 @@ def _standardised(x: Floats, weights: Floats) -> Floats:
 
 def _fit(successes: Floats, failures: Floats, x: Floats, *, curved: bool) -> tuple[Floats, float]:
     """Return the log odds, and their log likelihood."""
-    from scipy.special import expit, log_expit
-
-    design = _Design.of(x, len(successes), curved=curved)
-    blocks, trials = design.blocks, successes + failures
+    design = _SegmentDesign.of(x, len(successes), curved=curved)
+    model, blocks = Binomial(design, successes, successes + failures), design.blocks
     variances = np.array([1e4, _START, _START, _START])
-    coefficients = np.zeros(len(blocks))
-    eta = np.log((successes + 0.1) / (failures + 0.1)).clip(-8, 8)
+    fitted = np.log((successes + 0.1) / (failures + 0.1)).clip(-8, 8)
     for _ in range(_ROUNDS if curved else _ROUNDS // 4):
-        chance = expit(eta)
-        weights = trials * chance * (1 - chance)
-        information = design.information(weights)
-        covariance = np.linalg.inv(information + np.diag(1 / variances[blocks]))
-        step = covariance @ design.totals(weights * eta + successes - trials * chance)
-        coefficients += (step - coefficients) / max(np.abs(step - coefficients).max() / 5, 1)
-        eta = design.log_odds(coefficients)[:-1]
-        freedom = np.bincount(blocks, np.einsum("ij,ji->i", covariance, information), 4)
+        penalty = 1 / variances[blocks]
+        # The next round goes on from this fit, so a rough one will do.
+        fit = fit_logistic(model, fitted, np.diag(penalty), tolerance=10)
+        coefficients, fitted = fit.coefficients, fit.log_odds
+        freedom = np.bincount(blocks, 1 - penalty * fit.covariance.diagonal(), 4)
         squares = np.bincount(blocks, coefficients**2, 4)
         variances[1:] = (squares / np.maximum(freedom, 1e-9))[1:].clip(_LEAST, _MOST)
-    likelihood = np.sum(successes * log_expit(eta) + failures * log_expit(-eta))
-    return design.log_odds(coefficients), float(likelihood)
+    every = np.vstack([fitted, design.common @ coefficients[: design.common.shape[1]]])
+    return every, float(model.log_likelihoods(fitted).sum())
 
 
 @dataclass(frozen=True)
-class _Design:
+class _SegmentDesign:
     """The terms of each bin: those that all segments share, and each one's offset and slope."""
 
     common: Floats
@@ -74,7 +69,7 @@ class _Design:
     blocks: Integers
 
     @classmethod
-    def of(cls, x: Floats, segments: int, *, curved: bool) -> "_Design":
+    def of(cls, x: Floats, segments: int, *, curved: bool) -> "_SegmentDesign":
         knots = np.linspace(-2, 2, _KNOTS) if curved else np.empty(0)
         hinges = np.maximum((x[:, None] - knots) * np.where(knots < 0, -1, 1), 0)
         return cls(
@@ -83,11 +78,10 @@ class _Design:
             np.repeat(np.arange(4), [2, len(knots), segments, segments]),
         )
 
-    def log_odds(self, coefficients: Floats) -> Floats:
-        """Return X·b by segment and bin, with a last row for no segment."""
+    def predict(self, coefficients: Floats) -> Floats:
+        """Return X·b by segment and bin."""
         shared, each = np.split(coefficients, [self.common.shape[1]])
-        apart = np.vstack([each.reshape(2, -1).T @ self.own, np.zeros(len(self.common))])
-        return np.asarray(self.common @ shared + apart)
+        return np.asarray(self.common @ shared + each.reshape(2, -1).T @ self.own)
 
     def totals(self, values: Floats) -> Floats:
         """Return X'·v, for a value in each segment and bin."""

@@ -14,7 +14,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.core.arrays import Floats, running
+from cutline.core.numeric.arrays import Floats, running
+from cutline.fitting.logistic import Binomial, DenseDesign, fit_logistic
 
 #: How far each spline's slope may wander over one unit of the axis.
 _WANDER = (0.3, 0.8, 2.0, 5.0, 14.0)
@@ -23,7 +24,6 @@ _PARABOLA, _SPLINES, _BENDS, _STEPS, _BUMPS = 0.33, 0.84, 0.3, 0.15, 0.3
 #: So many places are tried for a bend, and for a step. More take longer.
 _BEND_PLACES, _STEP_PLACES = 8, 24
 _BUMP_PLACES, _BUMP_WIDTHS = np.linspace(-0.8, 1.6, 17), (0.18, 0.36)
-_ITERATIONS, _SETTLED, _LONGEST_MOVE = 40, 0.02, 2.0
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,8 @@ class OddsCurve:
         """
         from scipy.special import expit, logit
 
-        surprise = successes - (successes + failures) * self.chance
-        return np.asarray(expit(logit(self.chance) + surprise @ self.covariance))
+        residuals = successes - (successes + failures) * self.chance
+        return np.asarray(expit(logit(self.chance) + residuals @ self.covariance))
 
 
 @dataclass(frozen=True)
@@ -69,10 +69,10 @@ def odds_curve(successes: Floats, failures: Floats) -> OddsCurve:
     apart = log_odds - weights @ log_odds
     covariance = apart.T * weights @ apart
     shares = np.split(weights, np.cumsum([len(family.weights) for family in families[:-1]]))
-    for family, (_, _, information), own in zip(families, fits, shares, strict=True):
+    for family, (_, _, covariances), own in zip(families, fits, shares, strict=True):
         for curve in np.flatnonzero(own > 1e-3):
             terms = family.terms[curve]
-            covariance += own[curve] * terms @ np.linalg.solve(information[curve], terms.T)
+            covariance += own[curve] * terms @ covariances[curve] @ terms.T
     return OddsCurve(np.clip(weights @ expit(log_odds), 1e-15, 1 - 1e-15), covariance)
 
 
@@ -132,29 +132,13 @@ def _bumped(axis: Floats) -> _Family:
 
 
 def _fit(family: _Family, successes: Floats, trials: Floats) -> tuple[Floats, Floats, Floats]:
-    """Return each curve's log-odds, log evidence and information, by Newton's method."""
-    from scipy.special import expit
-
-    terms, precision = family.terms, family.deviations**-2.0
-    across, prior = terms.swapaxes(1, 2), precision[:, None] * np.eye(precision.shape[1])
+    """Return each curve's log-odds, its log evidence, and its coefficients' covariance."""
+    model, prior = Binomial(DenseDesign(family.terms), successes, trials), family.deviations**-2.0
     # Start from the bins' own log-odds, each drawn a little towards the overall rate.
     rate = np.clip(successes.sum() / trials.sum(), 1e-12, 1 - 1e-12)
-    log_odds = np.log((successes + 2 * rate) / (trials - successes + 2 * (1 - rate)))
-    log_odds = np.broadcast_to(log_odds, terms.shape[:2])
-    for _ in range(_ITERATIONS):
-        chance = expit(log_odds)
-        weights = trials * chance * (1 - chance)
-        information = across * weights[:, None] @ terms + prior
-        working = (weights * log_odds + successes - trials * chance)[..., None]
-        found = np.linalg.solve(
-            information, across @ working + (precision * family.means)[..., None]
-        )
-        fitted = (terms @ found)[..., 0]
-        moves = fitted - log_odds
-        log_odds = log_odds + np.clip(moves, -_LONGEST_MOVE, _LONGEST_MOVE)
-        if np.max(np.sum(weights * moves**2, axis=1)) < _SETTLED:
-            break
-    likelihood = fitted @ successes - np.logaddexp(0, fitted) @ trials
-    penalty = np.sum(precision * (found[..., 0] - family.means) ** 2 - np.log(precision), axis=1)
-    evidence = likelihood - (penalty + np.linalg.slogdet(information)[1]) / 2
-    return fitted, evidence + np.log(family.weights), information
+    start = np.log((successes + 2 * rate) / (trials - successes + 2 * (1 - rate)))
+    fit = fit_logistic(model, start, prior[:, None] * np.eye(prior.shape[1]), family.means)
+    likelihood = model.log_likelihoods(fit.log_odds).sum(axis=1)
+    penalty = np.sum(prior * (fit.coefficients - family.means) ** 2 - np.log(prior), axis=1)
+    evidence = likelihood - (penalty - np.linalg.slogdet(fit.covariance)[1]) / 2
+    return fit.log_odds, evidence + np.log(family.weights), fit.covariance

@@ -12,9 +12,9 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from cutline.core.arrays import Floats, sums_by
-from cutline.core.sample import Sample
-from cutline.core.source import Source
+from cutline.core.numeric.arrays import Floats, sums_by
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import Source
 from cutline.fitting.goal import MAX_RATE, Goal
 from cutline.metrics.sweep import ROUNDING
 from cutline.rules.actions import ActionRule
@@ -30,6 +30,8 @@ _FURTHEST = 1e6
 _FULL = 2e-4
 #: Ceilings are met in turn, each of which may break another, so many times at most.
 _ROUNDS = 25
+#: After so many rounds, each one ends by raising their prices together.
+_ROUNDS_APART = 3
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class PriceSearch(Generic[R]):
             if prices is None:
                 return math.inf
             found[price] = (
-                self._excess(RECALL, prices) if RECALL in self.goal.limits else -1,
+                self._recall_excess(prices) if RECALL in self.goal.limits else -1,
                 prices,
             )
             return found[price][0] or -ROUNDING  # A lower price may catch just as many.
@@ -77,7 +79,22 @@ class PriceSearch(Generic[R]):
             )
             if kept == len(ceilings):
                 return prices
+            if turn >= _ROUNDS_APART * len(ceilings) and name == ceilings[-1]:
+                prices, kept = self._raised_together(prices), 0
         return None if ceilings else prices
+
+    def _raised_together(self, prices: dict[str, float]) -> dict[str, float]:
+        """Raise the priced ceilings by one amount, until their actions fit them in total.
+
+        Two actions may pass the same rows to and fro as their prices creep up in turn. This is the
+        step of an ascending auction that skips that (Demange, Gale and Sotomayor 1986).
+        """
+        priced = [name for name in prices if name != RECALL]
+
+        def raised(extra: float) -> dict[str, float]:
+            return prices | {name: prices[name] + extra for name in priced}
+
+        return raised(self._least(lambda x: self._rate_excess(priced, raised(x)), 0.0) or 0.0)
 
     def _least(
         self, excess: Callable[[float], float], start: float, *, any_will_do: bool = False
@@ -106,20 +123,27 @@ class PriceSearch(Generic[R]):
         return None
 
     def _excess_at(self, name: str, prices: Prices, price: float) -> float:
-        excess = self._excess(name, {**prices, name: price})
+        excess = self._rate_excess([name], {**prices, name: price})
         return 0.0 if -_FULL < excess < 0 else excess
 
-    def _excess(self, name: str, prices: Prices) -> float:
-        """Return how far a rule is past a limit, in logarithms."""
+    def _recall_excess(self, prices: Prices) -> float:
+        """Return how far a rule is under the floor on recall, in logarithms."""
+        rule, (_, positives) = self._run(prices)
+        caught = 1 - positives[rule.needs.default] / positives.sum()
+        gap = (caught + 1e-3) / (self.goal.limits[RECALL] + 1e-3)
+        return round(-math.log(max(gap, 1e-9)), 11)
+
+    def _rate_excess(self, ceilings: list[str], prices: Prices) -> float:
+        """Return how far some actions together are past the sum of their ceilings."""
+        rule, (rows, _) = self._run(prices)
+        own = [rule.actions.index(name.removeprefix(MAX_RATE)) for name in ceilings]
+        limit = sum(self.goal.every_limit[name] for name in ceilings)
+        return round(math.log((rows[own].sum() / rows.sum() + 1e-5) / (limit + 1e-5)), 11)
+
+    def _run(self, prices: Prices) -> tuple[R, Floats]:
+        """Return the rule at some prices, with the rows and the positives that each action gets."""
         rule = self.priced(prices)
-        step = partial(_by_action, Allocation.of(rule, self.rows))
-        rows, positives = self.rows.by_blocks(step)
-        limit = self.goal.every_limit[name]
-        if name == RECALL:
-            gap = (1 - positives[rule.needs.default] / positives.sum() + 1e-3) / (limit + 1e-3)
-            return round(-math.log(max(gap, 1e-9)), 11)
-        share = rows[rule.actions.index(name.removeprefix(MAX_RATE))] / rows.sum()
-        return round(math.log((share + 1e-5) / (limit + 1e-5)), 11)
+        return rule, self.rows.by_blocks(partial(_by_action, Allocation.of(rule, self.rows)))
 
 
 def _by_action(allocation: Allocation, rows: Sample) -> Floats:

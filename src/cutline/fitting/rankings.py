@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from cutline.core.errors import InputError, option
-from cutline.core.times import Per
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import option
+from cutline.core.rows.times import Per
 from cutline.fitting import calibration
 from cutline.fitting.calibration import CalibrationFit
 from cutline.fitting.fitted import AgreedFit
@@ -45,8 +46,12 @@ def fit_agreed(form: AnyRule, goal: Goal, data: ScoredData) -> AgreedFit:
         """A policy holds no infinity, so to flag everything is to flag from the lowest value."""
         if threshold is None or math.isfinite(threshold):
             return threshold
-        flags_all = ranking.direction.turn(threshold) < 0
-        return ranking.direction.turn(ranked(data, ranking).sweep.lowest) if flags_all else None
+        flags_all = ranking.direction.from_user_units(threshold) < 0
+        return (
+            ranking.direction.to_user_units(ranked(data, ranking).sweep.lowest)
+            if flags_all
+            else None
+        )
 
     return AgreedFit(rule.with_thresholds(finite), goal, data, fitted)
 

@@ -1,10 +1,11 @@
 """Showing that a share such as precision is over a floor, as far down a sweep as can be shown.
 
-A test at one depth fixed beforehand often fails, and the best of all depths passes by luck. So each
-depth j has its own hypothesis, that the share is under the floor from j onwards (the partitioning
-principle: Finner and Strassburger 2002). It is rejected if any depth past j passes a strict test,
-or j itself passes at the level that those tests leave over. Depths are taken in order until one
-stands. The strict level is set for the worst case, a share that is just under the floor everywhere.
+A test at one depth fixed beforehand often fails, and the best of all depths passes by chance. So
+each depth j has its own hypothesis, that the share is under the floor from j onwards (the
+partitioning principle: Finner and Strassburger 2002). It is rejected if any depth past j passes a
+strict test, or j itself passes at the level that those tests leave over. Depths are taken in order
+until one stands. The strict level is set for the worst case, a share just under the floor
+everywhere.
 """
 
 import math
@@ -13,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cutline.core.arrays import Bools, Floats
+from cutline.core.numeric.arrays import Bools, Floats
 
 #: Strict tests go on until a rule at the floor would have caught this share of its class. Further
 #: makes each of them stricter. `benchmarks/promises.py` measures what is kept.
@@ -48,7 +49,7 @@ def certified(
     certified = np.zeros(len(scanned), dtype=bool)
     if not len(shown):
         return certified
-    spent = _luck(path, scanned, floor, strict)
+    spent = _crossing_chances(path, scanned, floor, strict)
     left = error - np.cumsum(spent[::-1])[::-1]
     onwards = passes(left + spent) & (passes_on_the_way(left) | (path.singly <= 0))
     onwards[: shown[-1] + 1] = True
@@ -60,12 +61,12 @@ def _strict_level(path: Path, scanned: Bools, floor: float, error: float) -> flo
     low, high = 0.0, min(error, 0.25)
     for _ in range(12):
         middle = (low + high) / 2
-        within = middle + _luck(path, scanned, floor, middle).sum() <= error
+        within = middle + _crossing_chances(path, scanned, floor, middle).sum() <= error
         low, high = (middle, high) if within else (low, middle)
     return max(low, error / 2**12)
 
 
-def _luck(path: Path, scanned: Bools, floor: float, level: float) -> Floats:
+def _crossing_chances(path: Path, scanned: Bools, floor: float, level: float) -> Floats:
     """Return the chance that a share at the floor first passes on the way to each position.
 
     This is Siegmund's approximation for repeated significance tests.
@@ -80,7 +81,8 @@ def _luck(path: Path, scanned: Bools, floor: float, level: float) -> Floats:
     step = 1 / np.sqrt(np.sqrt(before * after) * floor * (1 - floor))
     rate = z * math.exp(-z * z / 2) / math.sqrt(8 * math.pi) * np.exp(-_OVERSHOOT * z * step)
     split = np.clip(after - tied, before, after)
-    luck = np.zeros(len(scanned))
+    chances = np.zeros(len(scanned))
     # A tie is one test, however many rows it has.
-    luck[scanned] = rate * np.log(split / before) + np.minimum(rate * np.log(after / split), level)
-    return luck
+    at_ties = np.minimum(rate * np.log(after / split), level)
+    chances[scanned] = rate * np.log(split / before) + at_ties
+    return chances

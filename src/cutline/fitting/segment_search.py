@@ -4,20 +4,23 @@ Under limits this is a multiple-choice knapsack problem, which is solved as an i
 """
 
 import operator
-from collections.abc import Mapping, Sequence
-from functools import partial, reduce
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
 
-from cutline.core import counting
-from cutline.core.arrays import Floats, union
-from cutline.core.cuts import decisive_scores
-from cutline.core.errors import InfeasibleError, InputError, listing, option
-from cutline.core.sample import Sample
-from cutline.core.source import by_key
-from cutline.core.tally import Tally
+from cutline.core.messages.errors import InfeasibleError, InputError
+from cutline.core.messages.wording import listing, option
+from cutline.core.numeric.arrays import Floats, union
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import by_key
+from cutline.core.tallies import counting
+from cutline.core.tallies.cuts import decisive_scores
+from cutline.core.tallies.tally import Tally
 from cutline.fitting.goal import LIMITS, Goal
+from cutline.fitting.limit_prices import Optimum
 from cutline.metrics.counts import Counts, joined
 from cutline.metrics.registry import METRICS
 from cutline.metrics.scored import ScoredData
@@ -28,27 +31,46 @@ from cutline.rules.threshold import ROLE
 MOST_CANDIDATES = 20_000
 
 
-def best_cuts(rows: ScoredData, goal: Goal) -> tuple[dict[str, float], dict[str, float]]:
-    """Return each segment's cut, and what each limit that moved them takes from the objective."""
-    cuts = rows.source.fold(_candidates, by_key(union))
-    tallies = rows.source.fold(partial(_count, cuts=cuts), by_key(operator.add))
-    sweeps = {name: Sweep(tallies[name], rows.sweep.lowest) for name in sorted(tallies)}
-    counts = [sweep.counts[:-1] for sweep in sweeps.values()]
-    if (chosen := _solve(counts, goal.objective, goal.limits)) is None:
-        limits = listing(option(name, value) for name, value in goal.limits.items())
-        raise InfeasibleError(f"No thresholds meet {limits}.", dict.fromkeys(goal.limits))
+@dataclass(frozen=True, eq=False)
+class SegmentSearch:
+    """A goal on ranked rows that have segments, and the cuts that serve it best on those rows."""
 
-    def value(positions: Sequence[int]) -> float:
-        total = _total(counts, positions)
-        return METRICS[goal.objective].sign * float(getattr(total, goal.objective))
+    rows: ScoredData
+    goal: Goal
 
-    prices = {}
-    for name in goal.limits:
-        others = {other: bound for other, bound in goal.limits.items() if other != name}
-        if (price := value(_solve(counts, goal.objective, others) or chosen) - value(chosen)) > 0:
-            prices[name] = price
-    own = zip(sweeps.items(), chosen, strict=True)
-    return {name: sweep.threshold(at) for (name, sweep), at in own}, prices
+    @property
+    def cuts(self) -> dict[str, float]:
+        """Each segment's cut."""
+        own = zip(self._sweeps.items(), self._chosen, strict=True)
+        return {name: sweep.threshold(at) for (name, sweep), at in own}
+
+    def best_under(self, limits: Collection[str]) -> Optimum:
+        """Return the loss under just some of the limits. Cuts with equal losses are one answer."""
+        goal, positions = self.goal, self._chosen
+        kept = {name: bound for name, bound in goal.limits.items() if name in limits}
+        if kept != goal.limits:
+            positions = _solve(self._counts, goal.objective, kept) or positions
+        value = float(getattr(_total(self._counts, positions), goal.objective))
+        loss = -METRICS[goal.objective].sign * value
+        return Optimum(loss, loss)
+
+    @cached_property
+    def _chosen(self) -> list[int]:
+        goal = self.goal
+        if (chosen := _solve(self._counts, goal.objective, goal.limits)) is None:
+            limits = listing(option(name, value) for name, value in goal.limits.items())
+            raise InfeasibleError(f"No thresholds meet {limits}.", dict.fromkeys(goal.limits))
+        return chosen
+
+    @cached_property
+    def _sweeps(self) -> dict[str, Sweep]:
+        cuts = self.rows.source.fold(_candidates, by_key(union))
+        tallies = self.rows.source.fold(partial(_count, cuts=cuts), by_key(operator.add))
+        return {name: Sweep(tallies[name], self.rows.sweep.lowest) for name in sorted(tallies)}
+
+    @property
+    def _counts(self) -> list[Counts]:
+        return [sweep.counts[:-1] for sweep in self._sweeps.values()]
 
 
 def _solve(

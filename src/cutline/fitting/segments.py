@@ -2,29 +2,32 @@
 
 import math
 import operator
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import Self
 
 import numpy as np
 
-from cutline.core import counting, threads
-from cutline.core.arrays import Floats, Integers, running, union
-from cutline.core.direction import Direction
-from cutline.core.errors import InfeasibleError, InputError, option
-from cutline.core.lookup import bins_of
-from cutline.core.pooling import pooled
-from cutline.core.sample import Sample
-from cutline.core.source import Source, by_key
-from cutline.core.tally import Slots
+from cutline.core.messages.errors import InfeasibleError, InputError
+from cutline.core.messages.wording import option
+from cutline.core.numeric import threads
+from cutline.core.numeric.arrays import Floats, Integers, running, union
+from cutline.core.rows.direction import Direction
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import Source, by_key
+from cutline.core.tallies import counting
+from cutline.core.tallies.lookup import bins_of
+from cutline.core.tallies.pooling import pooled
+from cutline.core.tallies.tally import Slots
 from cutline.fitting import mixed_model
 from cutline.fitting.choice import Choice
 from cutline.fitting.fitted import Fit
 from cutline.fitting.goal import Goal
 from cutline.fitting.leaks import refuse_telling_segments
+from cutline.fitting.limit_prices import Optimum
 from cutline.fitting.rankings import fit_ranking, ranked
-from cutline.fitting.segment_search import best_cuts
+from cutline.fitting.segment_search import SegmentSearch
 from cutline.fitting.smoothing import Stakes, units
 from cutline.fitting.threshold import ThresholdFit, fit_threshold
 from cutline.metrics.bins import even_cuts
@@ -47,8 +50,11 @@ class SegmentFit(Fit):
 
     rule: BySegment
     common: ThresholdFit | None
-    #: What each limit that moved the answer takes from the objective.
-    limit_prices: Mapping[str, float]
+    #: The search that gave the thresholds.
+    search: Choice | SegmentSearch
+
+    def best_under(self, limits: Collection[str]) -> Optimum:
+        return self.search.best_under(limits)
 
     def among(self, data: ScoredData) -> Self:
         return replace(super().among(data), common=self.common and self.common.among(data))
@@ -80,12 +86,13 @@ def fit_segments(form: BySegment, goal: Goal, data: ScoredData) -> SegmentFit:
     else:
         ranking, fitted = fit_ranking(form, goal, data)
         rows = ranked(data, ranking)
-    prices: Mapping[str, float]
+    search: Choice | SegmentSearch
     if goal.exact and goal.maximize != "precision":
-        own, prices = best_cuts(rows, goal)
+        search = SegmentSearch(rows, goal)
+        own = search.cuts
         usual = float(np.median(list(own.values())))
     else:
-        own, usual, prices = _no_worse_than_one(
+        own, usual, search = _no_worse_than_one(
             rows, goal, names, common.choice if common else None
         )
 
@@ -94,7 +101,7 @@ def fit_segments(form: BySegment, goal: Goal, data: ScoredData) -> SegmentFit:
 
     thresholds = {name: threshold(cut) for name, cut in own.items()}
     rule = BySegment(ranking, threshold(common.rule.cut if common else usual), thresholds)
-    return SegmentFit(rule, goal, data, fitted, common, prices)
+    return SegmentFit(rule, goal, data, fitted, common, search)
 
 
 def segment_names(data: ScoredData) -> list[str]:
@@ -108,8 +115,8 @@ def segment_names(data: ScoredData) -> list[str]:
 
 def _no_worse_than_one(
     rows: ScoredData, goal: Goal, names: list[str], common: Choice | None
-) -> tuple[dict[str, float], float, Mapping[str, float]]:
-    """Return the cuts, one for other segments, and the limits' prices.
+) -> tuple[dict[str, float], float, Choice]:
+    """Return each segment's cut, the cut for unseen segments, and the search that gave them.
 
     The model's order of the rows may meet the limits less well than the scores' own, or not at
     all. Every segment then gets the common cut.
@@ -117,11 +124,11 @@ def _no_worse_than_one(
     try:
         own, usual, choice = _shrunk_cuts(rows, goal, names)
         if common is None or choice.merit >= common.merit:
-            return own, usual, choice.limit_prices
+            return own, usual, choice
     except InfeasibleError:
         if common is None:
             raise
-    return dict.fromkeys(names, common.point.cut), common.point.cut, common.limit_prices
+    return dict.fromkeys(names, common.point.cut), common.point.cut, common
 
 
 def _shrunk_cuts(
@@ -161,7 +168,7 @@ def log_odds(segments: list[Slots], cuts: Floats, rows: ScoredData, *, counted: 
     stakes, (saving, waste) = [Stakes.of(slots) for slots in segments], units(total)
     reached = running(total.weight)
     scales = [ndtri(np.clip(1 - (reached[:-1] + reached[1:]) / 2 / reached[-1], 1e-9, 1 - 1e-9))]
-    ends = rows.direction.turn(np.append(cuts[0], cuts))
+    ends = rows.direction.to_user_units(np.append(cuts[0], cuts))
     ends = (
         logit(np.clip(ends, 1e-9, 1 - 1e-9))
         if rows.is_unit_scale

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.core.arrays import Floats, running
-from cutline.core.costs import Cell, Prices
-from cutline.core.tally import Slots, Sums, squares, weight, weight_squares
+from cutline.core.money.costs import Cell, Prices
+from cutline.core.numeric.arrays import Floats, running
+from cutline.core.tallies.tally import Slots, Sums, squares, weight, weight_squares
 from cutline.fitting.odds_curve import odds_curve
 
 #: The choice moves this share of the way to the file's own optimum. More helps where the curves

@@ -1,18 +1,18 @@
 """Fitting a threshold, on its own or as the least score that a queue takes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from cutline.core.errors import InputError
-from cutline.core.tally import Slots
+from cutline.core.messages.errors import InputError
+from cutline.core.tallies.tally import Slots, split_at
 from cutline.fitting.choice import Choice
 from cutline.fitting.fitted import Fit
 from cutline.fitting.goal import Goal
 from cutline.fitting.rankings import fit_agreed, fit_ranking, ranked
-from cutline.metrics.bins import split_at
 from cutline.metrics.scored import ScoredData
 from cutline.rules.allocation import Allocation, cases_of
-from cutline.rules.capacity import Capacity
+from cutline.rules.queue import QueueRule
 from cutline.rules.threshold import Threshold
 
 
@@ -26,6 +26,10 @@ class ThresholdFit(Fit):
     @property
     def choices(self) -> Sequence[Choice]:
         return (self.choice,)
+
+    @cached_property
+    def limit_prices(self) -> Mapping[str, float]:
+        return self.choice.limit_prices
 
     @property
     def split(self) -> Slots:
@@ -52,12 +56,12 @@ class QueueFit(Fit):
         return (self.bar,)
 
 
-def fit_queue(form: Capacity, goal: Goal, data: ScoredData) -> Fit:
+def fit_queue(form: QueueRule, goal: Goal, data: ScoredData) -> Fit:
     """Fit a queue's ranking and, if that does not say where checks stop paying, a least score."""
     if form.ranking.break_even is None and data.prices and data.has_both_classes:
         bar = fit_threshold(Threshold(form.ranking), goal, data)
         cut = bar.rule.cut
         # A threshold below everything that is checked would only clutter the rule.
-        if form.eligible or cut > Allocation.of(form, cases_of(form, data.source)).bars.min():
+        if form.eligible or cut > Allocation.of(form, cases_of(form, data.source)).cutoffs.min():
             return QueueFit(form.from_score(cut), goal, data, bar.calibration, bar.choice)
     return fit_agreed(form, goal, data)

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cutline.core.arrays import Floats, ratio
-from cutline.core.tally import Slots, weight
+from cutline.core.numeric.arrays import Floats, ratio
+from cutline.core.tallies.tally import Slots, weight
 from cutline.metrics.counts import Counts
 from cutline.metrics.estimate import Estimate
 
@@ -78,9 +78,9 @@ def error_bounds(counts: Counts, ties: Slots) -> dict[str, Estimate]:
     """Bound each figure by the worst and the best order of the rows that rounding has tied."""
     positives, negatives = weight(ties.positive), weight(ties.negative)
     values = {name: float(area(counts, ties)) for name, area in AREAS.items()}
-    doubt = float(ratio(np.sum(positives * negatives) / 2, counts.fn[0] * counts.tn[0]))
+    margin = float(ratio(np.sum(positives * negatives) / 2, counts.fn[0] * counts.tn[0]))
     auc = values.pop("roc_auc")
-    bounds = {"roc_auc": Estimate(auc, auc - doubt, auc + doubt)}
+    bounds = {"roc_auc": Estimate(auc, auc - margin, auc + margin)}
     before, hits, alarms = counts.tp[:-1], counts.tp[1:], counts.fp[1:]
     worst = np.nan_to_num(ratio(before, before + alarms))
     best = np.nan_to_num(ratio(hits, hits + alarms - negatives))

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.core.arrays import Floats, Integers, ratio, sums_by
-from cutline.core.groups import coded
-from cutline.core.tally import Slots, channels
+from cutline.core.numeric.arrays import Floats, Integers, ratio, sums_by
+from cutline.core.rows.groups import coded
+from cutline.core.tallies.tally import Slots, channels
 from cutline.metrics.estimate import t_score, z_score
 from cutline.metrics.resample import moments
 
@@ -62,7 +62,7 @@ class Clusters:
 
     @property
     def count(self) -> int:
-        """How many there are to judge their spread by: those that hold the rarer class."""
+        """The number of clusters that hold the rarer class, by which their spread is judged."""
         if self.are_periods:
             return len(self.slots.rows)
         sides = (self.slots.positive, self.slots.negative)
@@ -76,7 +76,7 @@ class Clusters:
 
     @property
     def size(self) -> float:
-        """How many rows of the rarer class a cluster has, as such a row sees it."""
+        """The size-weighted mean number of rows of the rarer class in a cluster."""
         sides = [sums["rows"].sum(axis=-1) for sums in (self.slots.positive, self.slots.negative)]
         rows = min((each for each in sides if each.any()), key=np.sum)
         return max(float(rows @ rows / rows.sum()), 1)
@@ -103,7 +103,7 @@ def independent_variance(slopes: Slots, slots: Slots) -> float:
     return total
 
 
-def with_doubt(effect: float, clusters: int, level: float) -> float:
+def widened_by_t(effect: float, clusters: int, level: float) -> float:
     """Widen a design effect for having been estimated on so few clusters.
 
     Only the part beyond 1 is in doubt, which gives the degrees of freedom (Satterthwaite 1946).

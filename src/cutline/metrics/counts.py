@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Floats, ratio, running
-from cutline.core.costs import CELLS, Cell, Prices
-from cutline.core.tally import HIDDEN, Slots, Sums, weight
-from cutline.core.threads import in_threads
+from cutline.core.money.costs import CELLS, Cell, Prices
+from cutline.core.numeric.arrays import Floats, ratio, running
+from cutline.core.numeric.threads import in_threads
+from cutline.core.tallies.tally import HIDDEN, Slots, Sums, weight
 from cutline.metrics.registry import METRICS
 
 #: What the hits would have cost, had they been missed.

@@ -1,13 +1,14 @@
 """A sweep small enough to draw and to put in a page."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from cutline.core.arrays import Bools, Floats, Integers, distinct, union
-from cutline.core.direction import Direction
-from cutline.core.tallied import TalliedSource
+from cutline.core.numeric.arrays import Bools, Floats, Integers, distinct, union
+from cutline.core.rows.direction import Direction
+from cutline.core.rows.source import Source
+from cutline.core.tallies.tallied import TalliedSource
 from cutline.metrics.counts import Counts
 from cutline.metrics.sweep import Sweep, best
 
@@ -25,11 +26,28 @@ class Curve:
     thinned: bool
     #: Whether every threshold that can be best is in, so that a search along it is exact.
     decisive: bool
+    #: On a curve that hides its rows, the shorter threshold that stands for each reported one.
+    reported: Mapping[float, float] | None = None
+    #: For each outcome whose money is rounded, the most that it is off at each position.
+    errors: Mapping[str, Floats] = field(default_factory=dict)
+
+    def __getitem__(self, kept: Integers | Bools) -> "Curve":
+        errors = {cell: each[kept] for cell, each in self.errors.items()}
+        return replace(self, cuts=self.cuts[kept], counts=self.counts[kept], errors=errors)
+
+    @property
+    def hides_rows(self) -> bool:
+        """Whether the curve steps by several rows, on thresholds that are no row's own score."""
+        return self.reported is not None
+
+    def shown(self, threshold: float) -> float:
+        """Return the threshold of the curve that stands for a reported one."""
+        return (self.reported or {}).get(threshold, threshold)
 
     @property
     def thresholds(self) -> Floats:
         """The cuts in the user's units."""
-        return self.direction.turn(self.cuts)
+        return self.direction.to_user_units(self.cuts)
 
     def cheapest_if_misses_cost(self, multiples: Iterable[float], allowed: Bools | None) -> Floats:
         """Return the cheapest allowed threshold, or `nan`, at each multiple of a miss's cost."""
@@ -45,22 +63,27 @@ def curve(
     tallied: TalliedSource, main: Sweep, direction: Direction, keep: Iterable[float]
 ) -> Curve:
     """Return the curve. If it must be thinned, its convex hull and the cuts in `keep` stay."""
-
-    def limited(scores: Floats, thinned: bool) -> tuple[Floats, bool]:
-        return spread(scores, MOST_POINTS), thinned or len(scores) > MOST_POINTS
-
-    scores, thinned = tallied.source.fold(
-        lambda sample: limited(distinct(sample.scores), False),
-        lambda left, right: limited(union(left[0], right[0]), left[1] or right[1]),
-    )
+    scores, thinned = distinct_scores(tallied.source)
     decisive = spread(main.cuts, MOST_POINTS * 4 // 5)
     if thinned:
-        corners = main.thresholds[_corners(main.counts)]
-        scores = union(spread(scores, MOST_POINTS - len(decisive)), decisive, corners)
+        hull = main.thresholds[corners(main.counts)]
+        scores = union(spread(scores, MOST_POINTS - len(decisive)), decisive, hull)
     cuts = union(scores, list(keep))
     sweep = Sweep(tallied.count(cuts[np.isfinite(cuts)]), main.lowest)
     whole = not thinned or len(decisive) == len(main.cuts)
     return Curve(sweep.thresholds[:-1], sweep.counts[:-1], direction, thinned, whole)
+
+
+def distinct_scores(source: Source) -> tuple[Floats, bool]:
+    """Return the rows' scores, highest first, and whether they were too many to keep them all."""
+
+    def limited(scores: Floats, thinned: bool) -> tuple[Floats, bool]:
+        return spread(scores, MOST_POINTS), thinned or len(scores) > MOST_POINTS
+
+    return source.fold(
+        lambda sample: limited(distinct(sample.scores), False),
+        lambda left, right: limited(union(left[0], right[0]), left[1] or right[1]),
+    )
 
 
 def spread(scores: Floats, most: int) -> Floats:
@@ -73,14 +96,14 @@ def spread(scores: Floats, most: int) -> Floats:
     return scores[kept]
 
 
-def _corners(counts: Counts) -> Integers:
+def corners(counts: Counts) -> Integers:
     """Return the positions that are cheapest at some ratio of costs, in counts or in money."""
-    corners = _hull(np.diff(counts.tp), np.diff(counts.fp))
+    by_count = _hull(np.diff(counts.tp), np.diff(counts.fp))
     if not counts.money:
-        return corners
+        return by_count
     gains = -np.diff(counts.spent("fn") + counts.spent("tp"))
     losses = np.diff(counts.spent("fp") + counts.spent("tn"))
-    return np.union1d(corners, _hull(np.maximum(gains, 0), np.maximum(losses, 0)))
+    return np.union1d(by_count, _hull(np.maximum(gains, 0), np.maximum(losses, 0)))
 
 
 def _hull(rises: Floats, runs: Floats) -> Integers:

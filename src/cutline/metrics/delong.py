@@ -9,12 +9,12 @@ from functools import partial
 
 import numpy as np
 
-from cutline.core.arrays import Floats, Integers, ratio, sums_by
-from cutline.core.lookup import slots_of
-from cutline.core.sample import Sample
-from cutline.core.source import Source
-from cutline.core.tally import Tally, weight, weight_squares
-from cutline.metrics.clusters import ClusterSums, with_doubt
+from cutline.core.numeric.arrays import Floats, Integers, ratio, sums_by
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import Source
+from cutline.core.tallies.lookup import slots_of
+from cutline.core.tallies.tally import Tally, weight, weight_squares
+from cutline.metrics.clusters import ClusterSums, widened_by_t
 from cutline.metrics.counts import sweep
 
 
@@ -72,7 +72,7 @@ def variance_on_rows(source: Source, values: Callable[[Sample], Floats], level: 
         return np.nan
     shared = 2 * errors[:, 0] @ errors[:, 1] * len(errors) / (len(errors) - 1)
     between = float(np.sum(errors**2, axis=0) @ (held / (held - 1)) + shared)
-    return alone * with_doubt(between / alone, int(held.min()), level)
+    return alone * widened_by_t(between / alone, int(held.min()), level)
 
 
 def _placed(cuts: Floats, by_slot_and_class: Floats, rows: Sample) -> Floats:

@@ -7,16 +7,17 @@ from functools import partial
 
 import numpy as np
 
-from cutline.core import counting
-from cutline.core.arrays import Floats, Integers, ratio
-from cutline.core.lookup import bins_of
-from cutline.core.sample import Sample
-from cutline.core.source import Step
-from cutline.core.tally import HIDDEN, Slots, weight
+from cutline.core.numeric.arrays import Floats, Integers
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import Step
+from cutline.core.tallies import counting
+from cutline.core.tallies.lookup import bins_of
+from cutline.core.tallies.tally import Slots
 from cutline.metrics import delong as delongs
 from cutline.metrics import resample
-from cutline.metrics.bins import Bins, ClusteredBins, Resampling, even_cuts, normal
+from cutline.metrics.bins import Bins, ClusteredBins, even_cuts
 from cutline.metrics.estimate import Estimate
+from cutline.metrics.intervals import Resampling, normal
 from cutline.metrics.scored import ScoredData
 
 #: The joint table has the square of this many cells, so more bins soon cost more than they add.
@@ -68,11 +69,13 @@ def bootstrap(
     used, shape = np.flatnonzero(joint.rows), [len(own) + 1 for own in cuts]
     cells = joint.map(lambda sums: sums[used])
     rng = np.random.default_rng(resampling.seed)
-    drawn = _drawn(cells, rng, resampling)
+    drawn = resample.bootstrap(cells, rng, copies, stratified=stratified)
 
     def side(home: Integers, size: int) -> Side:
         into = np.eye(size)[home]
-        original, own = (_possible(slots.map(lambda sums: sums @ into)) for slots in (cells, drawn))
+        original, own = (
+            resample.possible(slots.map(lambda sums: sums @ into)) for slots in (cells, drawn)
+        )
         return Side(Bins(original), own)
 
     return list(map(side, np.unravel_index(used, shape), shape))
@@ -82,27 +85,3 @@ def _joint(rows: Sample, cuts: Sequence[Floats], as_b: Step[Sample]) -> Slots:
     sizes = [len(own) + 1 for own in cuts]
     places = bins_of(cuts[0], rows.scores) * sizes[1] + bins_of(cuts[1], as_b(rows).scores)
     return counting.grouped(rows, places, sizes[0] * sizes[1])
-
-
-def _drawn(cells: Slots, rng: np.random.Generator, resampling: Resampling) -> Slots:
-    """Draw the cells. Each known positive brings its hidden ones, from among the negatives."""
-    copies, stratified = resampling.replicates, resampling.stratified
-    if HIDDEN not in cells.positive:
-        return resample.bootstrap(cells, rng, copies, stratified=stratified)
-    hidden = cells.positive[HIDDEN]
-    as_seen = _with_negatives(cells, weight(cells.negative) + hidden)
-    drawn = resample.bootstrap(as_seen, rng, copies, stratified=stratified)
-    taken = weight(drawn.positive) * np.nan_to_num(ratio(hidden, weight(cells.positive)))
-    drawn = _with_negatives(drawn, weight(drawn.negative) - taken)
-    return resample.rescaled(drawn, cells, stratified=stratified)
-
-
-def _possible(bins: Slots) -> Slots:
-    """By chance, more positives may be estimated in a bin than it has rows."""
-    if "weight" not in bins.negative:
-        return bins
-    return _with_negatives(bins, np.maximum(weight(bins.negative), 0))
-
-
-def _with_negatives(slots: Slots, weights: Floats) -> Slots:
-    return replace(slots, negative={**slots.negative, "weight": weights})

@@ -14,14 +14,22 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Floats, ratio
-from cutline.core.costs import OUTCOMES
-from cutline.core.tally import HIDDEN, Slots, Sums, channels, common_weight, weight, weight_squares
+from cutline.core.money.costs import OUTCOMES
+from cutline.core.numeric.arrays import Floats, ratio
+from cutline.core.tallies.tally import (
+    HIDDEN,
+    Slots,
+    Sums,
+    channels,
+    common_weight,
+    weight,
+    weight_squares,
+)
 from cutline.metrics import clusters
-from cutline.metrics.bins import Resampling, percentile
 from cutline.metrics.clusters import Clusters
 from cutline.metrics.counts import Counts, sweep
 from cutline.metrics.estimate import Estimate
+from cutline.metrics.intervals import Resampling, percentile
 from cutline.metrics.registry import METRICS
 from cutline.metrics.resample import moments, rescaled
 from cutline.metrics.tails import Amounts
@@ -46,22 +54,26 @@ class Posterior:
     risk: float = math.nan
     #: On a log, the cost's variance from row to row: with plain weights, and with steadied ones.
     cost_variances: tuple[float, float] | None = None
+    #: No cost is under this, however widely the draws are spread.
+    least_cost: float = -math.inf
     _drawn: dict[float, Counts] = field(default_factory=dict)
 
     def estimate(self, measure: str, value: float, shift: float = 0) -> Estimate:
         """Return the interval of one metric, whose counted `value` is corrected by `shift`."""
         ends, level = METRICS[measure].range, self.resampling.level
+        if measure == "cost":
+            ends = (self.least_cost, ends[1])
         centre = float(np.clip(value + shift, *ends))
         if not shift and (beta := self._beta(measure)):
             return percentile(centre, _beta_quantiles(*beta, level), 1, ends)
         return percentile(centre, self.draws(measure, shift), level, ends)
 
     def forecast(self, measure: str, value: float, shift: float = 0) -> Estimate:
-        """Return where one new file of this size will land: the mean's doubt, and its own noise."""
+        """Return where one new file of this size will land: the mean's error, plus its noise."""
         own = self.draws(measure)
         noise = np.roll(own, 1) - np.median(own)
         # A total that is never under nothing is not so on a lucky file either.
-        ends = (0 if own.min() >= 0 else -math.inf, math.inf)
+        ends = (0 if own.min() >= 0 else self.least_cost, math.inf)
         centre = max(value + shift, ends[0])
         return percentile(centre, self.draws(measure, shift) + noise, self.resampling.level, ends)
 
@@ -74,8 +86,8 @@ class Posterior:
             return np.full(size, self._figure(measure, self.split) + shift)
         if effect not in self._drawn:
             self._drawn[effect] = self._copies(effect)
-        doubt = np.random.default_rng([self.resampling.seed, 2]).standard_normal(size)
-        return np.asarray(getattr(self._drawn[effect], measure) + shift * (1 + doubt))
+        shift_error = np.random.default_rng([self.resampling.seed, 2]).standard_normal(size)
+        return np.asarray(getattr(self._drawn[effect], measure) + shift * (1 + shift_error))
 
     def design_effect(self, measure: str) -> float:
         """Return how many rows count as one independent row, for one metric."""
@@ -102,10 +114,10 @@ class Posterior:
             # With no error to show how errors bunch, a whole cluster is taken to go together.
             unknown = 1.0 if each.are_periods else each.size
             effect = each.variance(moves) / alone if alone > 0 else unknown
-            # Few clusters may agree by luck. Only a capacity makes a figure steadier than chance.
+            # Few clusters may agree by chance. Only a capacity makes a figure steadier than chance.
             if not (each.are_periods and measure in ("alerts", "alert_rate")):
                 effect = max(effect, 1)
-            effects.append(clusters.with_doubt(effect, each.count, self.resampling.level))
+            effects.append(clusters.widened_by_t(effect, each.count, self.resampling.level))
         return float(f"{max(effects):.6g}") if max(effects) > 1e-9 else 0.0
 
     def dearest_rows(self) -> tuple[float, float] | None:

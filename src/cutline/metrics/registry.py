@@ -11,9 +11,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from cutline.core import numbers
-from cutline.core.arrays import Floats, ratio
-from cutline.core.costs import Cell
+from cutline.core.messages import numbers
+from cutline.core.money.costs import Cell
+from cutline.core.numeric.arrays import Floats, ratio
 
 Formula = Callable[[Any], Floats]
 
@@ -45,7 +45,7 @@ class Metric:
 
     @property
     def is_monotone(self) -> bool:
-        """Whether it is a proportion of rows that the threshold does not choose."""
+        """Whether the metric is a proportion of rows that the threshold does not choose."""
         cells = {cell for part in self.proportion or () for cell in part}
         return bool(cells) and cells not in ({"tp", "fp"}, {"tn", "fn"})
 

@@ -1,9 +1,11 @@
 """Drawing new data like the file, from the tally alone."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from cutline.core.arrays import Floats, ratio, running
-from cutline.core.tally import Slots, Sums, Tally, channels, squares, weight
+from cutline.core.numeric.arrays import Floats, ratio, running
+from cutline.core.tallies.tally import HIDDEN, Slots, Sums, Tally, channels, squares, weight
 
 
 def normal_shares(rows: float, bins: int) -> Floats:
@@ -42,8 +44,22 @@ def _places(slots: Slots, reached: Floats, alerts: Floats) -> Floats:
 def bootstrap(slots: Slots, rng: np.random.Generator, copies: int, *, stratified: bool) -> Slots:
     """Return copies of the slots, as if their rows had been drawn again with replacement.
 
-    This is the Poisson bootstrap (Hanley and MacGibbon 2006), on sums in place of rows.
+    This is the Poisson bootstrap (Hanley and MacGibbon 2006), on sums in place of rows. Each known
+    positive brings its hidden ones, from among the negatives.
     """
+    if HIDDEN not in slots.positive:
+        return _poisson_copies(slots, rng, copies, stratified=stratified)
+    hidden = slots.positive[HIDDEN]
+    as_seen = _with_negatives(slots, weight(slots.negative) + hidden)
+    drawn = _poisson_copies(as_seen, rng, copies, stratified=stratified)
+    taken = weight(drawn.positive) * np.nan_to_num(ratio(hidden, weight(slots.positive)))
+    drawn = _with_negatives(drawn, weight(drawn.negative) - taken)
+    return rescaled(drawn, slots, stratified=stratified)
+
+
+def _poisson_copies(
+    slots: Slots, rng: np.random.Generator, copies: int, *, stratified: bool
+) -> Slots:
     positive, negative = (
         _drawn(sums, rng.poisson(sums["rows"], (copies, len(slots))).astype(np.float64), rng)
         for sums in (slots.positive, slots.negative)
@@ -62,18 +78,6 @@ def rescaled(drawn: Slots, original: Slots, *, stratified: bool) -> Slots:
 
     positive = side(drawn.positive, original.positive)
     return Slots(positive, side(drawn.negative, original.negative), drawn.prices)
-
-
-def folds(slots: Slots, rng: np.random.Generator, count: int, repeats: int) -> Slots:
-    """Deal the rows into `count` folds, so many times. Return each fold."""
-
-    def side(sums: Sums) -> Sums:
-        rows = np.round(sums["rows"]).astype(np.int64)
-        dealt = rng.multinomial(rows, np.full(count, 1 / count), (repeats, len(slots)))
-        shares = dealt.swapaxes(1, 2).reshape(-1, len(slots)) / np.maximum(rows, 1)
-        return {name: shares * values for name, values in sums.items()}
-
-    return Slots(side(slots.positive), side(slots.negative), slots.prices)
 
 
 def moments(sums: Sums, name: str) -> tuple[Floats, Floats]:
@@ -96,3 +100,14 @@ def _drawn(sums: Sums, rows: Floats, rng: np.random.Generator) -> Sums:
         total = rows * mean + deviation * noise
         drawn[name] = np.maximum(total, 0) if name == "weight" else total
     return drawn
+
+
+def possible(bins: Slots) -> Slots:
+    """Return bins with no negative weight, which overestimating their positives can leave."""
+    if "weight" not in bins.negative:
+        return bins
+    return _with_negatives(bins, np.maximum(weight(bins.negative), 0))
+
+
+def _with_negatives(slots: Slots, weights: Floats) -> Slots:
+    return replace(slots, negative={**slots.negative, "weight": weights})

@@ -8,31 +8,28 @@ from typing import Any, cast
 
 import numpy as np
 
-from cutline.core.arrays import Floats, Integers
-from cutline.core.costs import TWO_CLASSES, CostMatrix, Prices
-from cutline.core.direction import Direction
-from cutline.core.errors import InputError
-from cutline.core.expressions import LARGEST
-from cutline.core.findings import Finding, Note
-from cutline.core.origin import Origin
-from cutline.core.result import tidy
-from cutline.core.sample import Sample
-from cutline.core.source import Source, Step
-from cutline.core.tallied import TalliedSource
-from cutline.core.tally import Slots, Tally
-from cutline.metrics import resample, thresholds
-from cutline.metrics.areas import AREAS
-from cutline.metrics.bins import Bins, ClusteredBins, Resampling, even_cuts, split_at
-from cutline.metrics.clusters import FEW_CLUSTERS, ClusterSums
-from cutline.metrics.completeness import Completeness, Doubt
-from cutline.metrics.counts import sweep
+from cutline.core.messages.errors import InputError, InsufficientEvidenceError
+from cutline.core.messages.findings import Finding, Note
+from cutline.core.money.costs import CostMatrix, Prices
+from cutline.core.money.expressions import LARGEST
+from cutline.core.numeric.arrays import Floats, Integers
+from cutline.core.output.result import tidy
+from cutline.core.rows.direction import Direction
+from cutline.core.rows.origin import Origin
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import Source, Step
+from cutline.core.tallies.tallied import TalliedSource
+from cutline.core.tallies.tally import Slots, Tally, split_at
+from cutline.metrics import disclosure, resample, thresholds
+from cutline.metrics.bins import Bins, ClusteredBins, even_cuts
+from cutline.metrics.clusters import ClusterSums
+from cutline.metrics.completeness import Completeness, MissingEvidence, wait_until
 from cutline.metrics.curve import Curve, curve
+from cutline.metrics.intervals import Resampling
+from cutline.metrics.page_curve import page_curve
 from cutline.metrics.sweep import Point, Sweep
-from cutline.metrics.top_k import Taken, cuts_at, top_k
+from cutline.metrics.top_k import TopRows, cuts_at, top_k
 from cutline.sources.labels import restated
-
-#: Under this ROC-AUC, reversed scores are a likelier cause than a useless model and bad luck.
-_REVERSED_AUC = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +94,8 @@ class ScoredData:
     def span(self) -> tuple[float, float]:
         """The lowest and the highest score, in the user's units."""
         ends = [
-            self.direction.turn(end) for end in (self.sweep.lowest, self.tallied.survey.highest)
+            self.direction.to_user_units(end)
+            for end in (self.sweep.lowest, self.tallied.survey.highest)
         ]
         return min(ends), max(ends)
 
@@ -120,6 +118,14 @@ class ScoredData:
         """Whether scores were rounded, so that there would be few enough cuts to hold."""
         return bool(self.tallied.survey.lost_bits)
 
+    def widening(self, area: str) -> float:
+        """Return how much wider an area's interval must be than resampling makes it.
+
+        Under estimated labels, precision at the top rests on a few heavy rows, whose spread a
+        bootstrap understates. `benchmarks/blocked_models.py` measures what this factor covers.
+        """
+        return 1.4 if self.is_estimated and area != "roc_auc" else 1
+
     @property
     def is_estimated(self) -> bool:
         """Whether the counts are estimates, since some labels are not known."""
@@ -127,9 +133,20 @@ class ScoredData:
         return bool(status and status.estimated_positives > status.known_positives)
 
     @property
-    def doubts(self) -> tuple[Doubt, ...]:
+    def missing_evidence(self) -> tuple[MissingEvidence, ...]:
         """Why no advice can rest on these labels yet, and when or how it could."""
-        return self.completeness.doubts if self.completeness else ()
+        return self.completeness.missing_evidence if self.completeness else ()
+
+    def require_evidence(self) -> "ScoredData":
+        """Return the rows, or refuse them if their labels cannot support a decision yet."""
+        if self.missing_evidence:
+            message = "\n".join(
+                ["Not enough evidence yet.", *(each.text for each in self.missing_evidence)]
+            )
+            raise InsufficientEvidenceError(
+                message, wait_until(self.missing_evidence, self.completeness)
+            )
+        return self
 
     @property
     def is_estimable(self) -> bool:
@@ -240,7 +257,7 @@ class ScoredData:
             return ClusteredBins.of(self.tallied, even_cuts(self.tallied, bins)).without_empty()
         return Bins(resample.binned(tally or self.tally, bins))
 
-    def top_k(self, *ks: float) -> list[Taken]:
+    def top_k(self, *ks: float) -> list[TopRows]:
         """Return what the k highest scores catch, for each k."""
         return top_k(self.tallied, ks)
 
@@ -250,13 +267,29 @@ class ScoredData:
 
     def curve(self, keep: Iterable[float] = ()) -> Curve:
         """Return a sweep small enough to draw, which holds the thresholds in `keep`."""
-        return curve(self.tallied, self.sweep, self.direction, map(self.direction.turn, keep))
+        return curve(
+            self.tallied, self.sweep, self.direction, map(self.direction.from_user_units, keep)
+        )
+
+    def page_curve(self, reported: Iterable[float]) -> Curve:
+        """Return the curve that may leave in a page, exact at the `reported` thresholds."""
+        cuts = map(self.direction.from_user_units, reported)
+        return page_curve(self.tallied, self.direction, self.money_units, cuts)
+
+    @cached_property
+    def money_units(self) -> disclosure.Units:
+        """The unit to which a page rounds each cost that varies by row."""
+        costs = self.origin.costs
+        return disclosure.money_units(self.source) if costs and costs.roles else {}
 
     def shortened(self, given: Iterable[float]) -> dict[float, float]:
         """Return each finite threshold with as few digits as still flag the same rows."""
-        turn = self.direction.turn
-        short = thresholds.shortened(self.tallied, map(turn, filter(math.isfinite, given)))
-        return {turn(cut): turn(rounded) for cut, rounded in short.items()}
+        cuts = map(self.direction.from_user_units, filter(math.isfinite, given))
+        short, to_user_units = (
+            thresholds.shortened(self.tallied, cuts),
+            self.direction.to_user_units,
+        )
+        return {to_user_units(cut): to_user_units(rounded) for cut, rounded in short.items()}
 
     def resampling(self, seed: int, level: float = 0.95, replicates: int = 1000) -> Resampling:
         """Return the way to draw intervals on these rows."""
@@ -265,33 +298,15 @@ class ScoredData:
     @property
     def notes(self) -> list[Note]:
         """What a reader should know before trusting any figure."""
-        notes, ends = list(self.reading_notes), self.sweep.ends
+        notes = list(self.reading_notes)
         if self.is_coarse:
             notes.append(Finding("coarse", cuts=len(self.tally.cuts)))
         if self.restated:
             sizes = {"observed": self.observed[1], "negatives": self.rows - self.positives}
             notes.append(Finding("restated", prevalence=self.positives / self.rows, **sizes))
-        few = min(self.clusters) if self.is_clustered and self.has_both_classes else math.inf
-        if few < FEW_CLUSTERS:
-            rarer = "positive" if few == self.clusters[0] else "negative"
-            kind = "few_clusters" if few > 1 else "one_cluster"
-            notes.append(Finding(kind, rarer=rarer, clusters=few, wanted=FEW_CLUSTERS))
-        if self.prices and ends.spent("tp")[1] > ends.spent("fn")[0]:
-            notes.append(Finding("hits_cost_more"))
         if not self.has_both_classes:
             notes.append(Finding("one_class", lacking="negative" if self.positives else "positive"))
-        elif (auc := self._rough_auc) < _REVERSED_AUC:
-            cure = "turn_scores_back" if self.direction.lower_is_positive else "turn_scores"
-            if self.origin.costs and self.origin.costs.classes != TWO_CLASSES:
-                cure = "match_classes"
-            notes.append(Finding("reversed", auc=auc, cure=Finding(cure)))
         return notes
-
-    @property
-    def _rough_auc(self) -> float:
-        """ROC-AUC with the rows in each gap of the outline taken as tied."""
-        slots = self.tally.outline.slots
-        return float(AREAS["roc_auc"](sweep(slots), slots))
 
     def _counted(self, cuts: Sequence[float]) -> Tally:
         return self.tallied.count([cut for cut in cuts if np.isfinite(cut)])

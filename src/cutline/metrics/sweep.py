@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from cutline.core import threads
-from cutline.core.arrays import Bools, Floats, above
-from cutline.core.tally import HIDDEN, Tally, weight
+from cutline.core.numeric import threads
+from cutline.core.numeric.arrays import Bools, Floats, above
+from cutline.core.tallies.tally import HIDDEN, Tally, weight
 from cutline.metrics import counts as counting
 from cutline.metrics.areas import AREAS
 from cutline.metrics.counts import Counts
@@ -138,7 +138,7 @@ class Sweep:
         return {name: float(area.of(total, self.ends)) for (name, area), total in sums}
 
     def _area_parts_by_kernel(self) -> list[Any]:
-        from cutline.core import kernels
+        from cutline.core.numeric import kernels
 
         tally, counts = self.tally, self.outline.counts
         starts = np.append(0, tally.landmarks + 1)

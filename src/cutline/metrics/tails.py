@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.core.arrays import Floats, Integers, ratio, sums_by
+from cutline.core.numeric.arrays import Floats, Integers, ratio, sums_by
 
 #: An amount's bin is its sign, its exponent and two more binary digits: four bins to a doubling.
 _DROPPED_BITS, _BINS = 21, 2048

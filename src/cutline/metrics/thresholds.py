@@ -6,9 +6,10 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 import numpy as np
 
-from cutline.core.arrays import Floats, union
-from cutline.core.errors import InputError, option
-from cutline.core.tallied import TalliedSource
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import option
+from cutline.core.numeric.arrays import Floats, union
+from cutline.core.tallies.tallied import TalliedSource
 
 MOST_GRID_POINTS = 1_000_000
 

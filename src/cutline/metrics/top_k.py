@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.core.arrays import Floats, running
-from cutline.core.tallied import TalliedSource
-from cutline.core.tally import Tally, weight
+from cutline.core.numeric.arrays import Floats, running
+from cutline.core.tallies.tallied import TalliedSource
+from cutline.core.tallies.tally import Tally, weight
 from cutline.metrics.counts import Counts, sweep
 from cutline.metrics.sweep import ROUNDING
 
@@ -16,7 +16,7 @@ from cutline.metrics.sweep import ROUNDING
 _NEAR = 0.001
 
 
-def top_k(tallied: TalliedSource, ks: Sequence[float]) -> list["Taken"]:
+def top_k(tallied: TalliedSource, ks: Sequence[float]) -> list["TopRows"]:
     """Return the top k for each k, with one more pass at most to find the k-th scores."""
     return list(map(_within, _near(tallied, ks), ks))
 
@@ -51,7 +51,7 @@ def cuts_at(tallied: TalliedSource, depths: Sequence[float]) -> list[float]:
 
 
 @dataclass(frozen=True)
-class Taken:
+class TopRows:
     """The top of a sweep: its counts, its last score, and the share taken of the rows with that."""
 
     counts: Counts
@@ -60,23 +60,28 @@ class Taken:
     tp_best: float
     tp_worst: float
 
+    def shares(self, scores: Floats) -> Floats:
+        """Return the share of each row that is taken."""
+        cut = np.float64(self.cut)
+        return np.where(scores == cut, self.share, scores > cut)
 
-def take(cuts: Floats, counts: Counts, k: float) -> Taken:
+
+def take(cuts: Floats, counts: Counts, k: float) -> TopRows:
     """Return the top k from the sweep of a tally's slots. The k-th score must be a cut."""
     end = _reaching(counts.alerts, k)
     if end == 0:
-        return Taken(counts[0], np.inf, 0, 0, 0)
+        return TopRows(counts[0], np.inf, 0, 0, 0)
     threshold, tie = float(cuts[min((end - 1) // 2, len(cuts) - 1)]), counts[end - 1 : end + 1]
     hits, alarms, alerts = tie.tp.tolist(), tie.fp.tolist(), tie.alerts.tolist()
     if k >= alerts[1] * (1 - ROUNDING):
-        return Taken(tie[1], threshold, 1, hits[1], hits[1])
+        return TopRows(tie[1], threshold, 1, hits[1], hits[1])
     taken = k - alerts[0]
     best = min(hits[0] + taken, hits[1])
     worst = hits[0] + max(taken - (alarms[1] - alarms[0]), 0)
-    return Taken(_part_way(tie, k), threshold, taken / (alerts[1] - alerts[0]), best, worst)
+    return TopRows(_part_way(tie, k), threshold, taken / (alerts[1] - alerts[0]), best, worst)
 
 
-def _within(tally: Tally, k: float) -> Taken:
+def _within(tally: Tally, k: float) -> TopRows:
     return take(tally.cuts, sweep(tally.slots), k)
 
 

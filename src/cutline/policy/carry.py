@@ -8,17 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from cutline.assessment.alternatives.live_actions import with_thresholds
-from cutline.assessment.baseline import Baseline
-from cutline.core.costs import TWO_CLASSES
-from cutline.core.direction import Direction
-from cutline.core.errors import InputError, counted, option
-from cutline.core.origin import OTHER_SCORE
-from cutline.core.sample import Sample
-from cutline.core.source import InMemory
-from cutline.policy.float32 import reaching_decimals
+from cutline.core.arguments import checks
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import counted, option
+from cutline.core.money.costs import TWO_CLASSES
+from cutline.core.rows.direction import Direction
+from cutline.core.rows.origin import OTHER_SCORE
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import InMemory
+from cutline.policy.float32 import at_decimals, reaching_decimals
+from cutline.policy.history import with_entry
 from cutline.policy.reading import unlabelled
 from cutline.policy.record import Carried, Moved, PolicyRecord
+from cutline.policy.rows_used import rows_used
 from cutline.rules.carrying import Ranks, carried
 from cutline.rules.rule import Rule
 from cutline.rules.threshold import ROLE, Known
@@ -41,8 +43,10 @@ def carry(
     lower_is_positive: bool | None,
     data: Any,
     reading: Reading,
+    model: str | None,
 ) -> PolicyRecord:
     """Return the policy on a new score, given rows that hold that and its own."""
+    checks.model_name(model)
     if policy.rule.needs.classes != TWO_CLASSES:
         raise InputError(
             "Ranks match one score to another, and this policy has one for each class."
@@ -51,7 +55,9 @@ def carry(
     rule, loaded = unlabelled(replace(policy, log=None), given, None, data, reading, more)
     rows, was = loaded.source.collect("carry"), rule.direction
     now = was if lower_is_positive is None else Direction(lower_is_positive)
-    later = replace(rows, scores=now.turn(was.turn(rows.other_scores[_NEW].astype(float))))
+    later = replace(
+        rows, scores=now.from_user_units(was.to_user_units(rows.other_scores[_NEW].astype(float)))
+    )
     before, agreement = _actions(rule, rows), _checked_agreement(rule, rows, later, now)
 
     def ranks_of(own: Any) -> Ranks:
@@ -65,14 +71,15 @@ def carry(
     pairs = Counter(zip(before.tolist(), _actions(new, later).tolist(), strict=True))
     changes = tuple(Moved(a, b, size) for (a, b), size in pairs.most_common() if a != b)
     columns = {role: name for role, name in policy.columns.items() if role != "score"}
-    return replace(
-        _with_promises(policy, new, ranks),
+    moved = replace(
+        _with_promises(replace(policy, model=model), new, ranks),
         created=(today := datetime.date.today()),
         reviewed=None,
         review_by=today + REVIEW_AFTER,
         columns=columns | ({"score": score} if isinstance(score, str) else {}),
         carried=Carried(loaded.origin.columns["score"], len(rows), agreement, changes),
     )
+    return with_entry(moved, "carry", rows_used(InMemory(rows)), policy.history)
 
 
 def _actions(rule: Rule, rows: Sample) -> Any:
@@ -121,20 +128,15 @@ def _refined(rule: Rule, ranks: Ranks, later: Sample) -> Ranks:
 
 def _with_promises(policy: PolicyRecord, rule: Any, ranks: Ranks) -> PolicyRecord:
     """Return the policy with a carried rule, and with all else that is in scores moved too."""
-
-    def moved(baseline: Baseline) -> Baseline:
-        if (load := baseline.workload) is None:
-            return baseline
-        return replace(
-            baseline, workload=replace(load, cutoff=ranks.value(rule.ranking, load.cutoff))
-        )
-
-    live, log = policy.live, policy.log
+    baseline, live, log = policy.baseline, policy.live, policy.log
+    if load := baseline.workload:
+        cutoff = ranks.value(rule.ranking, load.cutoff)
+        baseline = replace(baseline, workload=replace(load, cutoff=cutoff))
     if live:
-        threshold, baseline = ranks.value(rule.ranking, live.threshold), moved(live.baseline)
-        live = with_thresholds(
-            replace(live, threshold=threshold, baseline=baseline), ranks.threshold
-        )
+        is_live = policy.rule.capacity is None
+        live = replace(live, rule=rule if is_live else at_decimals(carried(live.rule, ranks)))
     if log:
-        log = replace(log, calibration=ranks.curve(log.calibration)).named_for(rule)
-    return replace(policy, rule=rule, baseline=moved(policy.baseline), live=live, log=log)
+        log = replace(log, calibration=ranks.curve(log.calibration))
+    chances = policy.chances and replace(policy.chances, curve=ranks.curve(policy.chances.curve))
+    new = replace(policy, rule=rule, baseline=baseline, live=live, log=log, chances=chances)
+    return new.with_new_ids().salted_after(policy)

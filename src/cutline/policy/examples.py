@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cutline.core.costs import TWO_CLASSES
-from cutline.core.errors import InputError
-from cutline.core.names import unused
-from cutline.core.origin import OTHER_SCORE
-from cutline.core.segments import identity
-from cutline.core.times import Per, period_ends
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.names import unused
+from cutline.core.money.costs import TWO_CLASSES
+from cutline.core.rows.origin import OTHER_SCORE
+from cutline.core.rows.segments import identity
+from cutline.core.rows.times import Per, period_ends
 from cutline.rules.logged import LOG_COLUMNS, Logged, draw
 from cutline.rules.row import Row
 from cutline.rules.rule import OVERRIDE, Rule
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 1_000_000
 _AMOUNTS = (0.0, 2.5, 9.99, 25.0, 60.0, 149.95, 400.0, 1234.56, 50_000.0)
-#: Keys that are drawn are looked for among so many.
+#: Keys that are drawn are looked for among so many at least.
 _KEYS = 20_000
 _MONDAY = datetime.datetime(2024, 1, 1)
 #: Logarithms differ in their last digit between languages, so class scores keep this far off.
@@ -87,13 +87,18 @@ def _boundary_rows(rule: Rule) -> Iterator[Row]:
 
 def _with_log(rule: Logged, rows: list[Row]) -> list[Row]:
     """Give each row under keys that are drawn and keys that are not, and force some actions."""
-    plan = rule.plan
-    keys = sorted((f"{n}é" for n in range(_KEYS)), key=partial(draw, plan.id))
-    lowest = min(map(str, range(_KEYS)), key=partial(draw, plan.id))
-    spread = cycle(keys[:: _KEYS // 16])
-    keyed = [row._replace(key=key) for row in rows for key in (lowest, next(spread), keys[-1])]
+    plan, by_draw = rule.plan, partial(draw, rule.draws_by)
+    # Each key serves few rows, as `apply` refuses rows that mostly share theirs.
+    size = _KEYS + 10 * len(rows)
+    texts = sorted((f"{n}é" for n in range(size)), key=by_draw)
+    numbers, few = sorted(map(str, range(size)), key=by_draw), size // 200
+    choices = zip(cycle(numbers[:few]), cycle(texts[::199]), cycle(texts[-few:]))
+    keyed = [
+        row._replace(key=key) for row, keys in zip(rows, choices, strict=False) for key in keys
+    ]
     actions = rule.needs.actions if plan.overrides else ()
-    forced = [row._replace(key=lowest, forced=a) for row in (rows[0], rows[-1]) for a in actions]
+    ends = (rows[0], rows[-1])
+    forced = [row._replace(key=numbers[0], forced=action) for row in ends for action in actions]
     return [*(keyed if plan.samples else rows), *forced]
 
 

@@ -4,10 +4,11 @@ import csv
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
-from cutline.core import checks
-from cutline.core.costs import TWO_CLASSES, CostMatrix, column_role, cost_name
-from cutline.core.errors import InputError, option, quote, speaks_flags
-from cutline.core.origin import OTHER_SCORE
+from cutline.core.arguments import checks
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import option, quote, speaks_flags
+from cutline.core.money.costs import TWO_CLASSES, CostMatrix, column_role, cost_name
+from cutline.core.rows.origin import OTHER_SCORE
 from cutline.policy.live import live_notes
 from cutline.policy.reading import argument, refuse_overwriting, rule_columns
 from cutline.policy.record import PolicyRecord
@@ -18,6 +19,8 @@ from cutline.sources.frames import check_names
 
 _OTHER_NAMES = {"postgresql": "postgres", "sqlite3": "sqlite", "sqlserver": "tsql"}
 _POSITION = "cutline_position"
+#: The words in a query's comment by which it is known as cutline's.
+SIGNATURE = "A cutline policy, made on"
 
 
 def named(
@@ -74,7 +77,8 @@ def query(
         )
     heading = [
         f"{rule.describe(columns)}.",
-        f"A cutline policy, made on {policy.created}, to be reviewed by {policy.review_by}.",
+        f"{SIGNATURE} {policy.created}, to be reviewed by {policy.review_by}.",
+        policy.identity,
         *filter(None, [policy.note]),
         *live_notes(policy),
     ]
@@ -115,7 +119,7 @@ def apply_on_spark(
     from cutline.rules.sql.assign import to_sql
     from cutline.rules.sql.dialects import DIALECTS
     from cutline.rules.sql.query import Table
-    from cutline.sources.spark import plain_frame, queried
+    from cutline.sources.spark import plain_frame, run_sql
 
     frame = plain_frame(data)
     rule, columns = named(policy, given, costs, frame.columns)
@@ -128,4 +132,4 @@ def apply_on_spark(
     def query(table: str) -> str:
         return to_sql(rule, DIALECTS["spark"], Table([table], columns, position))
 
-    return queried(frame, query, position)
+    return run_sql(frame, query, position)

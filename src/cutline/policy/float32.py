@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.sample import Sample
-from cutline.core.source import Source
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import Source
 from cutline.rules.kinds import AnyRule
 
 

@@ -1,4 +1,4 @@
-"""Format 1 of the policy file, which never changes. Its descriptions go into the JSON Schema."""
+"""Format 1 of the policy file, which is still read, and never changes."""
 
 import datetime
 from itertools import pairwise

@@ -1,78 +1,45 @@
-"""A queue's policy where cases come one at a time, or a few at a time."""
+"""A policy with a capacity, where cases come one at a time."""
 
 from dataclasses import replace
-from typing import cast
 
-import numpy as np
-
-from cutline.assessment.alternatives import live
-from cutline.assessment.alternatives.live_actions import restored
-from cutline.core.errors import InputError, counted, option, speaks_flags
-from cutline.core.numbers import Money, percent, rough
-from cutline.core.sample import Sample
-from cutline.core.times import period_ends
+from cutline.assessment.alternatives.live import obstacle
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.findings import Caveat
+from cutline.core.messages.numbers import Money, percent, rough
+from cutline.core.messages.wording import speaks_flags
 from cutline.fitting.goal import Goal
-from cutline.policy.float32 import at_decimals
+from cutline.policy.history import up_to_date
 from cutline.policy.record import PolicyRecord
-from cutline.rules.bands import Bands
 from cutline.rules.capacity import Capacity
-from cutline.rules.least_cost import LeastCost
-from cutline.rules.threshold import Threshold
-
-#: A period seems cut short if its rows span less of its time than this, and are fewer than this
-#: share of the usual. More warns of shorter gaps, and also of quiet days in office hours.
-_PART = 0.6
-#: Where only one of those two signs can be seen, it must be this strong.
-_SMALL_PART = 0.25
+from cutline.rules.queue import FLAG
 
 
 def live_record(policy: PolicyRecord) -> PolicyRecord:
-    """Return the policy with a fixed cut-off in place of its queue. One with no capacity stays."""
-    rule = policy.rule
-    if rule.capacity is None:
+    """Return the policy with its live rule in place of its own. One with no capacity stays."""
+    if policy.rule.capacity is None:
         return policy
-    unused = {"entity"} if "label_time" in policy.columns or policy.log else {"entity", "time"}
-    policy = replace(policy, columns={r: n for r, n in policy.columns.items() if r not in unused})
-    if not isinstance(rule, Capacity):
-        return _with_prices(policy, cast(Bands | LeastCost, rule))
-    if reason := live.obstacle(rule):
-        raise InputError(f"This queue {reason}. Make it again without that.")
-    if policy.live is None and (rule.by_entity or len(set(rule.capacities)) > 1):
-        raise InputError(
-            "This policy's file does not hold the cut-off for a queue with entities or with "
-            f"capacities by weekday. {_how_to_measure()}"
-        )
-    found = policy.live or live.estimate(rule, policy.baseline, policy.expected)
-    # The ceiling is on rows, of which an entity's alert may have several.
-    rows = found.baseline.counts.tp + found.baseline.counts.fp
-    most = rows * found.overflow.capacity / found.overflow.alerts if rows else 0.0
-    fixed = at_decimals(Threshold(rule.ranking, found.threshold))
-    return replace(
+    if (live := policy.live) is None:
+        raise InputError(obstacle(policy.rule) or _why_not_stored(policy))
+    made_live = replace(
         policy,
-        rule=fixed,
-        log=policy.log and policy.log.named_for(fixed),
-        goal=Goal({"max_alerts": most}, None if policy.costs else "recall"),
-        expected=found.expected,
-        baseline=found.baseline,
-        live=found,
+        id=live.id,
+        rule=live.rule,
+        expected=live.expected,
+        baseline=live.baseline,
     )
+    return up_to_date(made_live)
 
 
-def _with_prices(policy: PolicyRecord, rule: Bands | LeastCost) -> PolicyRecord:
-    if rule.per is None:
-        raise InputError(
-            "A capacity for the whole file says nothing of when its rows come. Run triage again "
-            f"with {option('time')}, or with {option('max_rate')} in place of the capacity."
+def _why_not_stored(policy: PolicyRecord) -> str:
+    if policy.rule.decision == "flagged":
+        return (
+            "This queue was saved by an earlier release, which did not store its cut-off for live "
+            f"use.\n{_how_to_measure()}"
         )
-    if policy.live is None:
-        raise InputError(
-            "This policy holds no live rule: its file is from an earlier release, or no prices "
-            f"keep both its capacities and its limits. {_how_to_measure('triage')}"
-        )
-    fixed, goal, expected = restored(rule, policy.goal, policy.live)
-    fixed = cast(Bands | LeastCost, at_decimals(fixed))
-    log, baseline = policy.log and policy.log.named_for(fixed), policy.live.baseline
-    return replace(policy, rule=fixed, goal=goal, expected=expected, baseline=baseline, log=log)
+    return (
+        "This policy holds no live rule: its file is from an earlier release, or no prices keep "
+        f"both its capacities and its limits.\n{_how_to_measure('triage')}"
+    )
 
 
 def live_notes(policy: PolicyRecord) -> list[str]:
@@ -95,8 +62,10 @@ def live_notes(policy: PolicyRecord) -> list[str]:
     ]
     if not fit.measured:
         notes.append(
-            "The policy's file holds only its median cut-off, so these figures suppose steady "
-            f"traffic. Uneven traffic costs more. {_how_to_measure()}"
+            Caveat(
+                "This cut-off is a median period's, and these figures suppose steady traffic. "
+                f"Uneven traffic gives more alerts. {_how_to_measure()}"
+            )
         )
     return notes
 
@@ -108,29 +77,19 @@ def _how_to_measure(command: str = "queue") -> str:
     return f"To measure it, run {command} again, and save its policy.live()."
 
 
-def partial_periods(policy: PolicyRecord, rows: Sample) -> list[str]:
-    """Return a note if the rows seem to hold only part of their first or last period."""
-    rule, per = policy.rule, policy.rule.needs.per
-    if per is None or rule.capacity is None or not len(rows):
-        return []
-    usual = None
-    if isinstance(rule, Capacity) and not policy.baseline.restated:
-        usual = policy.baseline.rows / live.periods_in(rule, policy.baseline)
-    periods, short = rows.periods(per), []
-    for code in sorted({int(periods.codes.min()), int(periods.codes.max())}):
-        times = rows.when.wall[periods.codes == code]
-        start, end = period_ends(periods.names[code], per)
-        span = np.ptp(times)
-        if per in ("week", "month") and np.all(times == times.astype("datetime64[D]")):
-            span += np.timedelta64(1, "D")  # A bare date stands for its whole day.
-        signs = [float(span / (end - start))] if span else []
-        signs += [] if usual is None else [len(times) / usual]
-        if signs and max(signs) < (_PART if len(signs) > 1 else _SMALL_PART):
-            short.append(f"the {per} of {periods.names[code]} ({counted(len(times), 'row')})")
-    if not short:
-        return []
-    return [
-        f"The file seems to hold only part of {' and of '.join(short)}. Each run gives out a whole "
-        f"{per}'s capacity, so several runs in one {per} would pass it. Apply the policy to whole "
-        f"{per}s, or use --live."
-    ]
+def live_terms(policy: PolicyRecord) -> tuple[Capacity, Goal] | None:
+    """Return the places that a live policy fills on average, and its goal with no ceiling for them.
+
+    An earlier release kept only their mean, and a ceiling. That names them if one action has any.
+    """
+    live, goal = policy.live, policy.goal
+    if live is None or policy.rule.capacity is not None:
+        return None
+    if live.capacity is not None:
+        return live.capacity, goal
+    limited = list(goal.max_rate) if policy.by_action else [FLAG]
+    if len(limited) != 1:
+        return None
+    places = {limited[0]: (round(live.overflow.capacity),) * 7}
+    goal = replace(goal, max_rate={}) if policy.by_action else Goal()
+    return Capacity(places, live.overflow.per, policy.timezone), goal

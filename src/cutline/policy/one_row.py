@@ -11,12 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.costs import TWO_CLASSES
-from cutline.core.expressions import LARGEST
-from cutline.core.origin import OTHER_SCORE
+from cutline.core.money.costs import TWO_CLASSES
+from cutline.core.money.expressions import LARGEST
+from cutline.core.rows.origin import OTHER_SCORE
 from cutline.policy.record import PolicyRecord
 from cutline.rules.row import Row
 from cutline.rules.rule import OVERRIDE
+from cutline.sources.keys import is_rounded
 from cutline.sources.validation import CLASS_ROUNDING
 
 _FLOATS, _WHOLE = (float, np.float64, np.float32), (int, np.int64, np.int32)
@@ -94,7 +95,7 @@ class RowReader:
                 return None
             texts[role] = unicodedata.normalize("NFC", " ".join(str(text).split()))
         is_plain = forced is None or (type(forced) is str and forced in ("", *self._actions))
-        if not is_plain or texts.get("key") == "":
+        if not is_plain or texts.get("key") == "" or is_rounded(texts.get("key") or ""):
             return None
         return Row(scores, dict(zip(self._amounts, amounts, strict=True)), **texts, forced=forced)
 

@@ -4,7 +4,9 @@ from collections.abc import Container, Iterable, Mapping
 from itertools import product
 from typing import Any, cast
 
-from cutline.core.costs import (
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import listing, option, quote
+from cutline.core.money.costs import (
     TWO_ACTIONS,
     TWO_CLASSES,
     CostMatrix,
@@ -13,12 +15,14 @@ from cutline.core.costs import (
     cost_name,
     how_to_give_costs,
 )
-from cutline.core.errors import InputError, listing, option, quote
-from cutline.core.origin import OTHER_SCORE
+from cutline.core.rows.origin import OTHER_SCORE
+from cutline.core.rows.source import Source
+from cutline.policy.periods import check_periods
 from cutline.policy.record import PolicyRecord
 from cutline.rules.rule import Needs, Rule
 from cutline.sources.actions import GivenCosts, by_action, read_actions, score_roles
-from cutline.sources.inputs import Inputs, LoadedRows, Reading, check_keywords, load
+from cutline.sources.inputs import Inputs, LoadedRows, Reading, load
+from cutline.sources.keys import key_fault
 
 
 def unlabelled(
@@ -30,7 +34,6 @@ def unlabelled(
     more: Mapping[str, Any] = {},
 ) -> tuple[Rule, LoadedRows]:
     """Read rows that have no labels, and return the rule for them. `costs` replace its own."""
-    check_keywords(reading, Reading)
     rule, needs = policy.running, policy.running.needs
     roles = rule_columns(policy, needs, given, data) | {column_role(c): c for c in needs.columns}
     used = (costs or own_costs(needs.costs, data)) if needs.costs else None
@@ -39,6 +42,18 @@ def unlabelled(
         {**roles, **more}, used, cast(Inputs, inputs), needs.timezone, actions=needs.actions
     )
     return rule.with_costs(loaded.origin.costs) if loaded.origin.costs else rule, loaded
+
+
+def check_rows(
+    policy: PolicyRecord, loaded: LoadedRows, source: Source, *, has_places_left: bool
+) -> list[str]:
+    """Refuse rows that a policy would draw from or give places to wrongly, and note any doubt."""
+    columns = loaded.origin.columns
+    if "key" in columns and (fault := key_fault(source, columns["key"], may_repeat=True)):
+        raise InputError(fault)
+    if policy.rule.capacity is None:
+        return []
+    return check_periods(policy, source.collect("apply"), has_places_left=has_places_left)
 
 
 def rule_columns(

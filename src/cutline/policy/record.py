@@ -1,27 +1,33 @@
-"""What a policy holds. These dataclasses, and the rules' own, are its file from format 2 on."""
+"""What a policy holds. These dataclasses, and the rules' own, are its file."""
 
 import datetime
+import math
 from collections.abc import Iterator, Mapping
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import asdict, astuple, dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from cutline.assessment.alternatives.live import Live, measure
-from cutline.assessment.alternatives.live_actions import measure_actions
+from cutline.assessment.alternatives.live import Live, live_of
 from cutline.assessment.baseline import Baseline, Interval, LabelHistory, Promise
+from cutline.assessment.chances import Chances
 from cutline.assessment.out_of_sample import OutOfSample
-from cutline.core.as_of import DAY, LONGEST_DAYS, duration
-from cutline.core.costs import TWO_ACTIONS, TWO_CLASSES, CostMatrix
-from cutline.core.errors import InputError, listing
-from cutline.core.labels import LabelRule
-from cutline.core.numbers import Money
-from cutline.core.origin import OTHER_SCORE
-from cutline.core.result import SINCE_FORMAT_3
+from cutline.assessment.usual_period import UsualPeriod
+from cutline.core.arguments import checks
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.numbers import Money
+from cutline.core.messages.wording import listing
+from cutline.core.money.costs import TWO_ACTIONS, CostMatrix
+from cutline.core.rows.as_of import DAY, LONGEST_DAYS, duration
+from cutline.core.rows.labels import LabelRule
+from cutline.core.rows.origin import LABEL_ROLES, OTHER_SCORE
 from cutline.fitting.goal import Goal
-from cutline.policy.float32 import reaching_decimals
+from cutline.policy.digest import digest
+from cutline.policy.float32 import at_decimals, reaching_decimals
+from cutline.policy.history_entry import HistoryEntry
+from cutline.policy.salt import salt_of
 from cutline.rules.kinds import AnyRule
-from cutline.rules.logged import Logged, LogPlan
+from cutline.rules.logged import Logged, LogPlan, secret
 from cutline.rules.rule import OVERRIDE, Rule
 from cutline.sources.clocks import check_timezone
 
@@ -58,15 +64,22 @@ class Carried:
 class PolicyRecord:
     """A cutline policy.
 
+    `id` names it in its log, and is kept as it was given when the policy was made.
     `reviewed` is when a review last kept the rule. `costs` are those that it is charged, and
     `columns` names each role's column, unless it was given as values. `expected` is what the
-    rule should do on as many new rows as the baseline has. `history` is kept where labels were late
-    or blocked, and `by_action` counts each class under each of several actions. `live` is the
+    rule should do on as many new rows as the baseline has. `label_history` is kept for labels
+    that were late or blocked. `by_action` counts each class under each action. `live` is the
     fixed rule that can stand in for a capacity. `label_delay_days` is how old a row had to be for
     its label to be taken as final. `log` holds any holdout, audit and overrides.
     While it is `carried`, its promises are those of another score, and no review has verified them.
+    `usual_period` tells a whole period's rows from a part of them. `timezone` is the zone in
+    which a review reads times, which earlier formats held even for a rule with no capacity.
+    `chances` give each row's expected outcome, and are null in a policy of an earlier release.
+    `model` names the model that gives its scores. `history` is oldest first, and ends in its own
+    entry.
     """
 
+    id: str
     created: datetime.date
     reviewed: datetime.date | None
     review_by: datetime.date
@@ -79,18 +92,23 @@ class PolicyRecord:
     negative: tuple[str, ...]
     expected: Mapping[str, Interval]
     baseline: Baseline
-    history: LabelHistory | None = None
+    label_history: LabelHistory | None = None
     by_action: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     currency: str | None = None
     label_delay_days: float | None = None
-    #: Format 1 leaves this out, and is written all the same.
-    live: Live | None = field(default=None, compare=False)
-    log: LogPlan | None = field(default=None, metadata=SINCE_FORMAT_3)
-    carried: Carried | None = field(default=None, metadata=SINCE_FORMAT_3)
+    live: Live | None = None
+    log: LogPlan | None = None
+    carried: Carried | None = None
+    usual_period: UsualPeriod | None = None
+    timezone: str | None = None
+    chances: Chances | None = None
+    model: str | None = None
+    history: tuple[HistoryEntry, ...] = ()
 
     def __post_init__(self) -> None:
         Money(self.currency)
-        check_timezone(self.rule.needs.timezone)
+        checks.model_name(self.model)
+        check_timezone(self.rule.needs.timezone or self.timezone)
         if not 0 <= (self.label_delay_days or 0) <= LONGEST_DAYS:
             raise InputError(f"label_delay_days must be from 0 to {LONGEST_DAYS:,}")
         if len(self.note or "") > LONGEST_NOTE:
@@ -103,41 +121,59 @@ class PolicyRecord:
             raise InputError(f"costs must hold {actions}, each for {classes}")
         if self.costs is None and (needs.costs or needs.actions != TWO_ACTIONS):
             raise InputError("costs cannot be null for a rule that goes by them")
-        if needs.costs not in (None, self.costs) or not self._has_the_costs_of_its_baseline:
-            raise InputError(
-                "costs are not those that the rule was made with, and to edit them changes no "
-                "action. Review the policy with the new costs, and save the result"
-            )
         if min(_numbers(astuple(self.expected["alerts"])), default=0) < 0:
             raise InputError("expected.alerts must not be negative")
         figures = (astuple(self.baseline), *map(astuple, self.expected.values()))
         if any(abs(number) > _LARGEST_SUM for number in _numbers(figures)):
             raise InputError(f"expected and baseline must hold no number past {_LARGEST_SUM:g}")
 
-    @property
-    def _has_the_costs_of_its_baseline(self) -> bool:
-        """Whether its actions' costs, where they are fixed, add up as they did when it was made."""
-        costs, means, needs = self.costs, self.baseline.mean_costs, self.rule.needs
-        if not (self.by_action and costs and means) or costs.roles or needs.classes != TWO_CLASSES:
-            return True
-        table = [[costs.actions[a][c].constant for c in TWO_CLASSES] for a in needs.actions]
-        passed, alerts = table.pop(needs.default), np.abs(table).sum(axis=0)
-        return bool(np.allclose([*passed, *alerts], [means.tn, means.fn, means.fp, means.tp]))
-
     @cached_property
     def running(self) -> Rule:
         """The rule as it is applied and exported."""
-        return Logged(self.rule, self.log) if self.log else self.rule
+        return Logged(self.rule, self.log, self.id) if self.log else self.rule
 
     def with_log(self) -> "PolicyRecord":
         """Return the policy with a plan for its log, in which by default every row is observed."""
-        return self if self.log else replace(self, log=LogPlan("").named_for(self.rule))
+        return self if self.log else replace(self, log=LogPlan())
+
+    def with_new_ids(self) -> "PolicyRecord":
+        """Return the policy with new ids for its rule and its live rule, hashed from each."""
+        live = self.live and replace(self.live, id=_id_of(self.live.rule, self.log, self.model))
+        return replace(self, id=_id_of(self.rule, self.log, self.model), live=live)
+
+    def salted_after(self, old: "PolicyRecord") -> "PolicyRecord":
+        """Return the policy with a new salt, which follows from what only an older policy holds."""
+        if not (self.log and self.log.samples and old.log):
+            return self
+        salt = secret(old.log.salt or astuple(old.log.calibration), self.id)
+        return replace(self, log=replace(self.log, salt=salt))
+
+    @property
+    def identity(self) -> str:
+        """The sentence that gives the policy's id, and its model's name if it has one."""
+        model = f', and its model is "{self.model}"' if self.model else ""
+        return f"Its id is {self.id}{model}."
 
     @property
     def promise(self) -> Promise:
         """What a review holds the rule to."""
         expected = {name: each.estimate for name, each in self.expected.items()}
-        return Promise(expected, self.baseline, self.history, self.by_action)
+        return Promise(expected, self.baseline, self.label_history, self.by_action)
+
+    @property
+    def known_chances(self) -> Chances | None:
+        """The chance of a positive at each score. An earlier release kept it only to draw by."""
+        if self.chances or not (self.log and self.log.samples):
+            return self.chances
+        totals = self.promise.totals
+        error = math.sqrt(totals.positives_variance) / max(totals.positives, 1)
+        return Chances(self.log.calibration, min(error, 1))
+
+    @property
+    def label_delay(self) -> str | None:
+        """How old a row had to be for its label to be taken as final, as a user would write it."""
+        days = self.label_delay_days
+        return None if days is None else f"{np.format_float_positional(days, trim='-')}d"
 
     @property
     def overdue(self) -> bool:
@@ -146,8 +182,13 @@ class PolicyRecord:
 
     @property
     def reminders(self) -> list[str]:
-        """Notes on promises that are not verified, and on a review that is overdue."""
+        """Notes on unverified promises, on a draw that is no secret, and on an overdue review."""
         notes = [UNVERIFIED] if self.carried else []
+        if self.log and self.log.samples and self.log.salt is None:
+            notes.append(
+                "This policy draws by its id, so anyone who reads its log can tell which keys will "
+                "be drawn. One that is made anew, revised or carried draws by a secret salt."
+            )
         if self.overdue:
             notes.append(f"The policy's review is overdue: it was due by {self.review_by}.")
         return notes
@@ -156,6 +197,13 @@ class PolicyRecord:
         """Return the policy as a review keeps it, with a new date for the next one."""
         today = datetime.date.today()
         return replace(self, reviewed=today, review_by=today + REVIEW_AFTER, carried=None)
+
+
+def _id_of(rule: AnyRule, log: LogPlan | None, model: str | None) -> str:
+    """Return an id that changes with a rule's first digits, its samples, overrides or model."""
+    plan = log or LogPlan()
+    samples = {action: asdict(sampling) for action, sampling in plan.samples.items()}
+    return f"cutline-{digest([asdict(rule), samples, plan.overrides, model], 6)[:10]}"
 
 
 def _numbers(values: tuple[object, ...]) -> Iterator[float]:
@@ -167,21 +215,21 @@ def _numbers(values: tuple[object, ...]) -> Iterator[float]:
 
 
 def store(future: OutOfSample, log: LogPlan | None) -> PolicyRecord:
-    """Return the policy of a fitted rule."""
+    """Return the policy of a fitted rule, which has no history yet."""
     fit, promise, today = future.fit, future.promise, datetime.date.today()
     origin = fit.data.origin
     labels = LabelRule.of(origin.options.get("positive"), origin.options.get("negative"))
     roles = ["label", "score", "weight", "count", "cluster", *fit.rule.needs.roles]
-    roles += ["blocked", "observed", "propensity", "taken"] + ["key", OVERRIDE, "time"] * bool(log)
+    roles += ["time", *LABEL_ROLES, "key", OVERRIDE]
     roles += [role for role in origin.columns if role.startswith(OTHER_SCORE)]
     delay_days = None
-    if "label_time" in origin.columns:
-        roles += ["time", "label_time"]
-    elif "label_delay" in origin.options:
-        roles += ["time"]
+    if "label_delay" in origin.options and "label_time" not in origin.columns:
         delay_days = float(duration("label_delay", origin.options["label_delay"]) / DAY)
-    rule = reaching_decimals(fit.rule, fit.data.source)
+    rule, live = reaching_decimals(fit.rule, fit.data.source), live_of(future)
+    if log and log.samples:
+        log = replace(log, salt=salt_of(fit.data.source, future.seed))
     return PolicyRecord(
+        id="",
         created=today,
         reviewed=None,
         review_by=today + REVIEW_AFTER,
@@ -194,10 +242,13 @@ def store(future: OutOfSample, log: LogPlan | None) -> PolicyRecord:
         negative=tuple(sorted(labels.negative)),
         expected={name: Interval.of(estimate) for name, estimate in promise.expected.items()},
         baseline=promise.baseline,
-        history=promise.history,
+        label_history=promise.history,
         by_action=promise.by_action,
         currency=origin.money.currency,
         label_delay_days=delay_days,
-        live=measure(future) or measure_actions(future),
-        log=log and log.named_for(rule),
-    )
+        live=live and replace(live, rule=at_decimals(live.rule)),
+        log=log,
+        usual_period=UsualPeriod.of(fit.data, per) if (per := rule.needs.per) else None,
+        chances=Chances.of(fit.data),
+        model=origin.options.get("model"),
+    ).with_new_ids()

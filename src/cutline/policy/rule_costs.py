@@ -7,10 +7,12 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from cutline.core.costs import OUTCOMES, Cell, column_role, cost_name
-from cutline.core.errors import InputError, quote
-from cutline.core.expressions import CostExpression
-from cutline.core.tally import squares, weight
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import quote
+from cutline.core.money.costs import OUTCOMES, Cell, CostMatrix, column_role, cost_name
+from cutline.core.money.expressions import CostExpression
+from cutline.core.rows.origin import Origin
+from cutline.core.tallies.tally import squares, weight
 from cutline.metrics.scored import ScoredData
 from cutline.policy.record import PolicyRecord
 from cutline.rules.rule import Rule
@@ -27,27 +29,36 @@ def columns(rule: Rule, data: Any) -> dict[str, str]:
     return {column_role(name): name for name in rule.needs.costs.columns}
 
 
-def rule_for(policy: PolicyRecord, data: ScoredData) -> tuple[Rule, list[str]]:
-    """Return the rule as it can be run on these rows, and notes on what had to be assumed.
+def stand_ins(policy: PolicyRecord, origin: Origin) -> list[tuple[str, CostExpression]]:
+    """Name the costs that a rule ranks by whose columns the rows lack, and give each as it was."""
+    own = policy.rule.needs.costs
+    if own is None or origin.costs is None or _are_at_hand(own, origin):
+        return []
+    return [(cost_name(a, c), cost) for a, c, cost in own if cost.price is None and cost.is_named]
+
+
+def _are_at_hand(costs: CostMatrix, origin: Origin) -> bool:
+    return all(column_role(name) in origin.columns for name in costs.columns)
+
+
+def rule_for(policy: PolicyRecord, data: ScoredData) -> Rule:
+    """Return the rule as it can be run on these rows.
 
     Where the rows lack what one of its costs is worked out from, the cost that they were given
     stands in, as it does for `apply`. That is refused where it is plainly another cost.
     """
     own, charged = policy.rule.needs.costs, data.origin.costs
     if own is None or charged is None:
-        return policy.rule, []
-    actions, notes = {action: dict(row) for action, row in own.actions.items()}, []
-    at_hand = all(column_role(name) in data.origin.columns for name in own.columns)
+        return policy.rule
+    actions = {action: dict(row) for action, row in own.actions.items()}
     for action, label, cost in own:
-        if cost.price is not None or (cost.is_named and at_hand):
+        if cost.price is not None or (cost.is_named and _are_at_hand(own, data.origin)):
             continue
-        given, name = charged.actions[action][label], cost_name(action, label)
+        given = charged.actions[action][label]
         if given.price is not None or (cost.is_named and _has_moved(policy, data, action, label)):
-            raise _unknown(name, cost)
+            raise _unknown(cost_name(action, label), cost)
         actions[action][label] = given
-        if cost.is_named:
-            notes.append(f"The {name} that was given is taken as the policy's {quote(str(cost))}.")
-    return policy.rule.with_costs(replace(own, actions=actions)), notes
+    return policy.rule.with_costs(replace(own, actions=actions))
 
 
 def _has_moved(policy: PolicyRecord, data: ScoredData, action: str, label: str) -> bool:

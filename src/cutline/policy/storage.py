@@ -1,105 +1,165 @@
-"""Reading and writing the policy file.
-
-Format 3 is format 2 with more fields, each of which is written only where it is set.
-"""
+"""Reading and writing the policy file. It is written in the newest format, and read in any."""
 
 import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields, is_dataclass
-from functools import reduce
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
-from cutline.core.atomic import replacing
-from cutline.core.errors import InputError, quote
-from cutline.core.result import SINCE_FORMAT_3
-from cutline.policy import format1
-from cutline.policy.conversion import from_format1, to_format1
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import quote
+from cutline.core.output.atomic import replacing
+from cutline.policy import edits, format1, format3, migrations
+from cutline.policy.history import saved_over, up_to_date
+from cutline.policy.history_entry import HistoryEntry
 from cutline.policy.record import PolicyRecord
+from cutline.version import __version__
 
-FORMAT = 3
-MOST_BYTES = 1 << 20
+FORMAT = 4
+#: A longer file is read only if it names a format that has a history, which grows without limit.
+MOST_BYTES = 2 << 20
+_HAS_HISTORY = re.compile(rb'"format"\s*:\s*([4-9]|[1-9]\d+)\s*,')
 _FAULTS_SHOWN = 5
 
 
-@with_config(ConfigDict(strict=True, extra="forbid", allow_inf_nan=False, title="formats 2 and 3"))
+@with_config(ConfigDict(strict=True, extra="forbid", allow_inf_nan=False, title="cutline policy"))
 @dataclass(frozen=True)
-class Format2(PolicyRecord):
+class Document(PolicyRecord):
     __doc__ = PolicyRecord.__doc__
 
-    format: Literal[2, 3] = field(kw_only=True)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.format < 3 and (later := [path for path, is_set in _later(self) if is_set]):
-            raise InputError(f"format must be 3 where there is {'.'.join(later[0])}")
+    format: Literal[4] = field(kw_only=True)
+    #: The cutline that wrote the file.
+    version: str = field(kw_only=True)
+    checksums: Mapping[str, str] = field(kw_only=True)
 
 
-ADAPTER = TypeAdapter(Format2)
-
-#: The fields that are written only where they are set.
-_OPTIONAL = ("currency", "label_delay_days", "live")
+_ADAPTER = TypeAdapter(Document)
+_HISTORY = TypeAdapter(tuple[HistoryEntry, ...])
 
 
-def from_format2(text: str) -> PolicyRecord:
-    """Return the policy that JSON of format 2 or 3 holds."""
-    return PolicyRecord(**_fields(ADAPTER.validate_json(text)))
+def document(record: PolicyRecord) -> dict[str, Any]:
+    """Return a policy as its file holds it."""
+    whole = Document(**_fields(record), format=4, version=__version__, checksums={})
+    written = {"format": FORMAT, "version": __version__, **_ADAPTER.dump_python(whole, mode="json")}
+    return written | {"checksums": edits.checksums(written)}
 
 
-def to_format2(record: PolicyRecord) -> dict[str, Any]:
-    """Return a policy in JSON's types, in format 2 if that can hold it."""
-    later = list(_later(record))
-    version: Literal[2, 3] = 3 if any(is_set for _, is_set in later) else 2
-    unused: Any = {name: True for name in _OPTIONAL if getattr(record, name) is None}
-    for *within, name in (path for path, is_set in later if not is_set):
-        reduce(lambda part, step: part.setdefault(step, {}), within, unused)[name] = True
-    whole = Format2(**_fields(record), format=version)
-    return {"format": version, **ADAPTER.dump_python(whole, mode="json", exclude=unused)}
+def schema() -> dict[str, Any]:
+    """Return the JSON Schema of the newest format."""
+    return _ADAPTER.json_schema()
 
 
-def _later(value: Any, *path: str) -> Iterator[tuple[tuple[str, ...], bool]]:
-    """Give the path of each field that format 2 lacks, and whether it is set."""
-    if isinstance(value, Mapping):
-        for name, item in value.items():
-            yield from _later(item, *path, name)
-    for each in fields(value) if is_dataclass(value) else ():
-        if each.metadata == SINCE_FORMAT_3:
-            yield (*path, each.name), bool(getattr(value, each.name))
-        yield from _later(getattr(value, each.name), *path, each.name)
+def write(record: PolicyRecord, path: str | os.PathLike[str]) -> None:
+    """Write a policy as indented JSON, with every digit of every number.
+
+    The file keeps the history of any policy that it held.
+    """
+    record = saved_over(up_to_date(record), _replaced(path).history)
+    text = json.dumps(document(record), indent=2, ensure_ascii=False)
+    with replacing(path) as scratch:
+        scratch.write_text(text + "\n", encoding="utf-8", newline="\n")
+
+
+def replaced_policy(path: str | os.PathLike[str]) -> str | None:
+    """Say which policy a save to this path would replace, and refuse to replace any other file."""
+    return _replaced(path).description
+
+
+class _Replaced(NamedTuple):
+    description: str | None = None
+    history: tuple[HistoryEntry, ...] = ()
+
+
+def _replaced(path: str | os.PathLike[str]) -> _Replaced:
+    target = Path(path).expanduser()
+    if not (target.is_file() and target.stat().st_size):
+        return _Replaced()
+    try:
+        held = _parsed(path, _text(path))
+    except InputError:
+        held = None
+    if not (isinstance(held, dict) and {"format", "rule", "review_by"} <= held.keys()):
+        raise InputError(
+            f"{path} exists and is not a cutline policy, so it is not replaced.\n"
+            "Save the policy under another name, such as policy.json."
+        )
+    try:
+        old = read(path)
+    except InputError:
+        return _Replaced("a policy that this cutline cannot read", _sound_history(path, held))
+    return _Replaced(f"the policy of {old.created}: {old.rule.describe(old.columns)}", old.history)
+
+
+def _sound_history(path: str | os.PathLike[str], held: dict[str, Any]) -> tuple[HistoryEntry, ...]:
+    """Return the history of a file that is faulty elsewhere, or refuse to lose one that is."""
+    if not isinstance(held.get("history"), list):
+        return ()
+    if isinstance(held.get("checksums"), dict) and not edits.changed_field(held, ["history"]):
+        with suppress(ValidationError):
+            return _HISTORY.validate_json(json.dumps(held["history"]), strict=True)
+    raise InputError(
+        f"{path} holds a history that this cutline cannot read, and that would be lost, so it is "
+        "not replaced.\nRestore the file, or save the policy under another name."
+    )
+
+
+def read(path: str | os.PathLike[str]) -> PolicyRecord:
+    """Read a policy of any released format, or refuse it, naming the field at fault."""
+    text = _text(path)
+    stored = _parsed(path, text)
+    version = stored.get("format") if isinstance(stored, dict) else None
+    if type(version) is not int or version < 1:
+        raise _invalid(path, f'The field "format" must be a whole number, such as {FORMAT}.')
+    if version > FORMAT:
+        raise InputError(
+            f'The field "format" of {path} is {version}, and this cutline reads formats up to '
+            f"{FORMAT}. Upgrade cutline to use it."
+        )
+    try:
+        record = _record(version, text, stored)
+    except ValidationError as error:
+        faults = (_fault(each, stored) for each in error.errors()[:_FAULTS_SHOWN])
+        raise _invalid(path, *faults) from error
+    except InputError as error:
+        raise _invalid(path, f'"rule": {error}') from error
+    edited = edits.contradiction(record)
+    if version == FORMAT:
+        edited = edited or edits.changed_field(stored)
+    else:
+        edited = edited or migrations.names_another_rule(record)
+    if edited:
+        raise InputError(f"{path} was edited by hand. {edited}\n{edits.CURE}")
+    if not record.history:
+        raise _invalid(path, 'The field "history" must end in the policy\'s own entry.')
+    return up_to_date(record)
+
+
+def _record(version: int, text: str, stored: dict[str, Any]) -> PolicyRecord:
+    if version == 1:
+        return migrations.from_format1(format1.Document.model_validate_json(text))
+    if version < FORMAT:
+        old = format3.Document.model_validate_json(text)
+        return migrations.from_format3(old, stored, _validated)
+    return _validated(stored)
+
+
+def _validated(stored: dict[str, Any]) -> PolicyRecord:
+    return PolicyRecord(**_fields(_ADAPTER.validate_json(json.dumps(stored))))
 
 
 def _fields(record: PolicyRecord) -> dict[str, Any]:
     return {each.name: getattr(record, each.name) for each in fields(PolicyRecord)}
 
 
-def document(record: PolicyRecord) -> dict[str, Any]:
-    """Return a policy as its file holds it: in the oldest format that can."""
-    first = to_format1(record)
-    return first.model_dump(mode="json") if first else to_format2(record)
-
-
-def schema() -> dict[str, Any]:
-    """Return the JSON Schema of every format."""
-    return {"title": "cutline policy", **TypeAdapter(format1.Document | Format2).json_schema()}
-
-
-def write(record: PolicyRecord, path: str | os.PathLike[str]) -> None:
-    """Write a policy as indented JSON, with every digit of every number."""
-    text = json.dumps(document(record), indent=2, ensure_ascii=False)
-    with replacing(path) as scratch:
-        scratch.write_text(text + "\n", encoding="utf-8", newline="\n")
-
-
-def read(path: str | os.PathLike[str]) -> PolicyRecord:
-    """Read a policy, or refuse it, naming the field at fault."""
-    text = _text(path)
+def _parsed(path: str | os.PathLike[str], text: str) -> Any:
     try:
-        fields = json.loads(text, object_pairs_hook=_no_repeats)
+        return json.loads(text, object_pairs_hook=_no_repeats)
     except json.JSONDecodeError as error:
         before = re.findall(r'"(\w+)"\s*:', text[: error.pos])
         near = f", after the field {quote(before[-1])}" if before else ""
@@ -109,23 +169,6 @@ def read(path: str | os.PathLike[str]) -> PolicyRecord:
         ) from error
     except (ValueError, RecursionError) as error:
         raise _invalid(path, str(error)) from error
-    version = fields.get("format") if isinstance(fields, dict) else None
-    if type(version) is not int:
-        raise _invalid(path, f'The field "format" must be a whole number, such as {FORMAT}.')
-    if version > FORMAT:
-        raise InputError(
-            f'The field "format" of {path} is {version}, and this cutline reads formats up to '
-            f"{FORMAT}. Upgrade cutline to use it."
-        )
-    try:
-        if version > 1:
-            return from_format2(text)
-        return from_format1(format1.Document.model_validate_json(text))
-    except ValidationError as error:
-        faults = (_fault(each, fields) for each in error.errors()[:_FAULTS_SHOWN])
-        raise _invalid(path, *faults) from error
-    except InputError as error:
-        raise _invalid(path, f'"rule": {error}') from error
 
 
 def _invalid(path: str | os.PathLike[str], *faults: str) -> InputError:
@@ -138,10 +181,12 @@ def _text(path: str | os.PathLike[str]) -> str:
     try:
         with Path(path).expanduser().open("rb") as file:
             content = file.read(MOST_BYTES + 1)
-        if len(content) > MOST_BYTES:
-            raise InputError(
-                f"{path} is over 1 MB, so it is no policy. Give the file that was saved."
-            )
+            if len(content) > MOST_BYTES and not _HAS_HISTORY.search(content):
+                raise InputError(
+                    f"{path} is over 2 MB and does not start as a policy does. "
+                    "Give the file that was saved."
+                )
+            content += file.read()
         return content.decode("utf-8-sig")
     except OSError as error:
         raise InputError(f"Cannot read the policy {path}: {error.strerror}.") from error
@@ -155,15 +200,11 @@ def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
-# Pydantic 2.11 names the members of a mapping's own schema among the fields.
-_SCHEMAS = ("json-or-python[", "function-after[")
-
-
 def _fault(error: Any, fields: Any) -> str:
     steps, kind = [], None
     for step in error["loc"]:
         # Pydantic also names the member of a union that it tried, which is no field of the file.
-        if step in ("(number)", "(object)", kind) or str(step).startswith(_SCHEMAS):
+        if step in ("(number)", "(object)", kind):
             kind = None
             continue
         steps.append(str(step))

@@ -1,1 +1,1 @@
-"""Terminal text, figures and pages. This reads results only, and computes no metric."""
+"""Text, figures and pages. This reads results only, and computes no metric."""

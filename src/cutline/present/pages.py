@@ -1,39 +1,60 @@
-"""An answer as one HTML page that needs no server and no network."""
+"""An answer's page, its figures and its plots, and its summary in a notebook."""
 
-import os
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any
 
-from cutline.core.atomic import replacing
-from cutline.present.figures.sketch import can_sketch, sketch
-from cutline.present.presenters import as_text, presenter
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import quote
+from cutline.metrics.disclosure import hiding_rows
+from cutline.present.documents import document_of
 from cutline.present.report.page import Page
-from cutline.present.report.render import render, templates
-from cutline.results.answer import Answer
+from cutline.present.report.render import templates
+from cutline.present.terminal import layout
+from cutline.results.answer import Answer, context_of
 
-_SKETCHES = 2
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from plotly.graph_objects import Figure
+
+_STILLS = 2
 
 
-def page(answer: Answer) -> Page:
+def page(answer: Answer[Any]) -> Page:
     """Return what an answer's page holds."""
-    return cast(Page, presenter(answer, "report").page(answer))
+    return Page.of(document_of(answer), context_of(answer).origin)
 
 
-def as_html(answer: Answer) -> str:
-    """Return an answer's page."""
-    return render(page(answer), cast(Any, answer).context.money)
+def figures(answer: Answer[Any]) -> dict[str, "Figure"]:
+    """Return an answer's charts as Plotly figures."""
+    charts, money = document_of(answer).charts(), context_of(answer).money
+    return {name: chart.figure(money) for name, chart in charts.items() if not chart.is_blank}
 
 
-def write(answer: Answer, path: str | os.PathLike[str]) -> None:
-    """Write an answer's page, whole or not at all."""
-    text = as_html(answer)
-    with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", errors="replace")
+def plot(answer: Answer[Any], name: str | None, ax: "Axes | None") -> "Axes":
+    """Draw one of an answer's charts with Matplotlib: the main one, unless another is named."""
+    from cutline.present.plotting.draw import check_axes, draw, new_axes
+
+    check_axes(name, ax)
+    charts = document_of(answer).pictures()
+    if not charts:
+        raise InputError("This answer has no figure to plot. Print it to see what it lacks.")
+    if name is None:
+        name = next(iter(charts))
+    if not isinstance(name, str) or name not in charts:
+        names = ", ".join(map(quote, charts))
+        raise InputError(f"This answer has no figure {quote(name)}.\nName one of these: {names}.")
+    ax = new_axes(charts[name]) if ax is None else ax
+    draw(charts[name], context_of(answer).money, ax)
+    return ax
 
 
-def inline(answer: Answer) -> str:
+def inline(answer: Answer[Any]) -> str:
     """Return the page's first screen and two of its charts, with no script, for a notebook."""
-    content = page(answer)
-    drawn = [chart for chart in content.charts.values() if can_sketch(chart)][:_SKETCHES]
-    text = as_text(answer, notes=False)
+    from cutline.present.plotting.stills import thumbnail
+
+    with hiding_rows():  # A notebook's file keeps its output, and is sent on too.
+        content = page(answer)
+        charts = list(content.document.pictures().values())[:_STILLS]
+    text = layout([*content.featured, *content.details])
+    stills = [(chart, thumbnail(chart, context_of(answer).money)) for chart in charts]
     template = templates().get_template("notebook.html")
-    return template.render(page=content, sketches=list(map(sketch, drawn)), text=text)
+    return template.render(page=content, document=content.document, stills=stills, text=text)

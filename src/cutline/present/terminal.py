@@ -1,13 +1,19 @@
 """Laying an answer out in 80 columns."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
+from cutline.core.messages.names import apart
 from cutline.present.document import Section, Table
 
 WIDTH = 80
-_LONGEST_NAME = 32
+_SHORTEST_NAME, _LONGEST_NAME = 16, 32
+#: No figure or interval is as long as this. Only a user's own text can be.
+_LONGEST_CELL = 60
+#: A word that ends a cell, after a sum of money or a range of two.
+_UNIT = re.compile(r"^(?:about )?[-+]?[\d,.]+ (\D+?)(?: to [-+]?[\d,.]+ \1)?$")
 
 
 def layout(parts: Sequence[Section], *, styled: bool = False) -> str:
@@ -30,6 +36,35 @@ def wrapped(text: str) -> list[str]:
     return lines
 
 
+def narrowed(table: Table) -> Table:
+    """Shorten the names of a table's rows, if that lets it fit across the screen."""
+    table, names = _with_units_above(table), [row[0] for row in table.rows]
+    room = min(WIDTH - 2 - sum(width + 2 for width in _widths(table)[1:]), _LONGEST_NAME)
+    if room < _SHORTEST_NAME or max(map(cell_len, names)) <= room:
+        return table
+    short = apart(names, room)
+    return Table(table.header, [[short[name], *cells] for name, *cells in table.rows])
+
+
+def _widths(table: Table) -> list[int]:
+    return [max(map(cell_len, column)) for column in zip(table.header, *table.rows, strict=True)]
+
+
+def _with_units_above(table: Table) -> Table:
+    """Where a table is too wide, move a currency that follows its figures to their heading."""
+    if sum(width + 2 for width in _widths(table)) <= WIDTH:
+        return table
+    names, *columns = map(list, zip(table.header, *table.rows, strict=True))
+    for column in columns:
+        units = {found[1] for cell in column[1:] if (found := _UNIT.search(cell))}
+        if len(units) == 1 and column[0]:
+            (unit,) = units
+            cells = (cell.replace(f" {unit}", "") for cell in column[1:])
+            column[:] = [f"{column[0]} ({unit})", *cells]
+    header, *rows = zip(names, *columns, strict=True)
+    return Table(header, rows)
+
+
 def _printable(text: str) -> str:
     return "".join(char if char.isprintable() else " " for char in text)
 
@@ -46,7 +81,14 @@ def _section(section: Section, styled: bool) -> Iterator[str]:
 
 def _table(table: Table) -> Iterator[str]:
     """Lay a table out. One that is too wide goes on below itself, so no figure is ever cut."""
-    rows = [[_short(name), *map(_short, cells)] for name, *cells in (table.header, *table.rows)]
+    table = _with_units_above(table)
+    rows = [
+        [_short(name, _LONGEST_NAME + 4) for name in table.header],
+        *(
+            [_short(name, _LONGEST_NAME + 4), *(_short(cell, _LONGEST_CELL) for cell in cells)]
+            for name, *cells in table.rows
+        ),
+    ]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     bands: list[list[int]] = [[]]
     for column in range(1, len(widths)):
@@ -61,7 +103,6 @@ def _table(table: Table) -> Iterator[str]:
             yield f"  {set_cell_size(row[0], widths[0])}{''.join(figures)}".rstrip()
 
 
-def _short(text: str) -> str:
+def _short(text: str, most: int) -> str:
     text = _printable(text)
-    fits = cell_len(text) <= _LONGEST_NAME + 4
-    return text if fits else set_cell_size(text, _LONGEST_NAME + 1) + "..."
+    return text if cell_len(text) <= most else set_cell_size(text, most - 3) + "..."

@@ -1,56 +1,122 @@
-"""The one seam from results to `present`, and what a presenter may know of an answer's rows."""
+"""What every answer can do. This is the one seam from results to `present`."""
 
 import os
+from abc import abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Generic, TypeVar
 
-from cutline.core.findings import Note
-from cutline.core.numbers import PLAIN, Money
-from cutline.core.result import Result, flattened
-from cutline.metrics.curve import Curve
-from cutline.metrics.scored import ScoredData
+from cutline.core.messages.findings import Note
+from cutline.core.messages.numbers import PLAIN, Money
+from cutline.core.output.result import Result, flattened
+from cutline.results.context import Context
 
 if TYPE_CHECKING:
+    import polars as pl
+    from matplotlib.axes import Axes
     from plotly.graph_objects import Figure
+
+C = TypeVar("C", bound=Context, covariant=True)
 
 
 class Printed(Result):
     """A result that can say itself in words."""
 
     def __str__(self) -> str:
-        from cutline.present.presenters import as_text
+        from cutline.present.text import as_text
 
         return as_text(self)
 
-    __repr__ = __str__
+    def __repr__(self) -> str:
+        return str(self)
 
 
-class Answer(Printed):
-    """A command's whole result, which also has figures and a page."""
+class _Text(str):
+    """Text that a notebook or a prompt shows as lines, with no quotes or escapes."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+class Answer(Printed, Generic[C]):
+    """A command's whole result. It prints in at most 20 lines, and has details and a page."""
+
+    @property
+    @abstractmethod
+    def _context(self) -> C:
+        """What presenting the answer needs besides its public attributes."""
 
     def _repr_html_(self) -> str:
         from cutline.present.pages import inline
 
         return inline(self)
 
+    def details(self) -> str:
+        """Return, as text, all that printing the answer leaves out."""
+        from cutline.present.text import details
+
+        return _Text(details(self))
+
+    @abstractmethod
+    def to_frame(self) -> "pl.DataFrame":
+        """Return the answer's main table as a Polars frame."""
+
     def metrics(self) -> dict[str, float]:
         """Return the answer's finite figures by name, as `mlflow.log_metrics` takes them."""
         return flattened(self.to_dict())
 
     def figures(self) -> dict[str, "Figure"]:
-        """Return the result's Plotly figures, by name."""
-        from cutline.present.presenters import presenter
+        """Return the answer's Plotly figures, by name. They draw every score, as no page does."""
+        from cutline.present.pages import figures
 
-        charts = presenter(self, "figures").charts(self)
-        return {name: chart.figure(cast(Any, self).context.money) for name, chart in charts.items()}
+        return figures(self)
 
-    def report(self, path: str | os.PathLike[str]) -> Path:
-        """Write the result as one HTML page that needs no network, and return its path."""
-        from cutline.present.pages import write
+    def plot(self, name: str | None = None, ax: "Axes | None" = None) -> "Axes":
+        """Draw one of the answer's figures with Matplotlib, and return the Axes.
 
-        write(self, path)
+        The plot follows your Matplotlib style. It draws every score, as no page does.
+
+        Args:
+            name: A key of `figures()`, such as "roc". Without it the main figure is drawn, which
+                for a decision or an evaluation with costs is the cost at each threshold.
+            ax: The Axes to draw on. Without it, pyplot makes a new figure.
+
+        Examples:
+            >>> import cutline
+            >>> from matplotlib.figure import Figure
+            >>> answer = cutline.evaluate([1, 0, 1, 0], [0.9, 0.6, 0.4, 0.1])
+            >>> answer.plot("roc", ax=Figure().add_subplot()).get_title()
+            'ROC curve'
+        """
+        from cutline.present.pages import plot
+
+        return plot(self, name, ax)
+
+    def report(self, path: str | os.PathLike[str], *, every_score: bool = False) -> Path:
+        """Write the answer as a page or a document, and return its path.
+
+        Args:
+            path: The file to write. Its suffix chooses the format: .html for one page that needs
+                no network, .docx for Word, .xlsx for Excel, or .md for Markdown, whose pictures
+                are written beside it.
+            every_score: Put the full curve in the page, from which a reader can work out each
+                row's score, label and amount. Without it the page is fit to be sent on: its curves
+                step by at least 5 rows, and money that varies by row is rounded.
+        """
+        from cutline.present.formats.writing import write
+
+        write(self, path, every_score=every_score)
         return Path(path)
+
+
+def context_of(answer: Answer[C]) -> C:
+    """Return what a presenter may know of an answer besides its public attributes.
+
+    This is a function, so that an answer offers its users only what the manual names.
+    """
+    return answer._context  # noqa: SLF001
 
 
 def worded(notes: Iterable[Note], money: Money = PLAIN) -> tuple[str, ...]:
@@ -58,32 +124,3 @@ def worded(notes: Iterable[Note], money: Money = PLAIN) -> tuple[str, ...]:
     from cutline.present.wording.findings import sentence
 
     return tuple(sentence(note, money) for note in notes)
-
-
-class Context:
-    """The rows' totals, their origin and their curve. Thresholds are in the user's units."""
-
-    def __init__(self, data: ScoredData) -> None:
-        self._data = data
-        self.origin, self.prices, self.direction = data.origin, data.prices, data.direction
-        self.rows, self.positives, self.is_coarse = data.rows, data.positives, data.is_coarse
-        self.observations, self.labels = sum(data.observed), data.completeness
-        self.money, self.is_estimated = data.origin.money, data.is_estimated
-
-    def summary(self) -> dict[str, Any]:
-        """Return the keys with which every answer's JSON describes its rows."""
-        return {
-            "rows": self.rows,
-            "positives": self.positives,
-            "prevalence": self.positives / self.rows,
-            "observations": self.observations,
-            "currency": self.money.currency,
-        }
-
-    def curve(self, keep: Iterable[float] = ()) -> Curve:
-        """Return a sweep small enough to draw, which holds the thresholds in `keep`."""
-        return self._data.curve(keep)
-
-    def shortened(self, thresholds: Iterable[float]) -> dict[float, float]:
-        """Return each finite threshold with as few digits as still flag the same rows."""
-        return self._data.shortened(thresholds)

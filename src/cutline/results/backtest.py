@@ -3,75 +3,91 @@
 import math
 import operator
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import TYPE_CHECKING, Any, Literal
 
-from cutline.assessment.monitoring.backtest import History, Plan
+from cutline.assessment.monitoring.backtest import History
 from cutline.assessment.monitoring.limits import LimitCheck
-from cutline.assessment.signs import hints
-from cutline.core.result import INTERNAL
-from cutline.metrics.completeness import Completeness
+from cutline.metrics.completeness import Labels
 from cutline.metrics.counts import stacked
 from cutline.metrics.estimate import Estimate
 from cutline.results import points
-from cutline.results.answer import Answer, Context, worded
-from cutline.rules.rule import Rule
+from cutline.results.answer import Answer, worded
+from cutline.results.context import Context
 
 if TYPE_CHECKING:
     import polars as pl
 
+WAYS = ("frozen", "retuned", "hindsight")
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Backtest(Answer):
+
+class BacktestContext(Context):
+    """What a presenter may know of a backtest, besides its public attributes."""
+
+    def __init__(self, history: History) -> None:
+        super().__init__(history.data)
+        self.plan = history.plan
+        self.first_rule, self.last_rule = history.steps[0].rule, history.steps[-1].rule
+        #: "frozen" or "retuned", if the limits clearly favour either.
+        self.nearer_the_limits = history.nearer_the_limits
+        #: "labels" or "limits", if for those no rule could be fitted after the first.
+        self.never_retuned = history.never_retuned
+
+
+@dataclass(frozen=True, eq=False)
+class Backtest(Answer[BacktestContext]):
     """Every period but the first, under three ways of setting the rule."""
 
-    #: The first rule throughout; the rule refitted before each period; each period's own best.
-    frozen: points.OperatingPoint
-    retuned: points.OperatingPoint
-    hindsight: points.OperatingPoint
-    #: What retuning gains over the frozen rule, with a 95% interval, and in which measure.
-    saving: Estimate
-    saving_in: str
-    labels: Completeness | None
-    notes: tuple[str, ...]
-    plan: Plan = field(metadata=INTERNAL)
-    first_rule: Rule = field(metadata=INTERNAL)
-    last_rule: Rule = field(metadata=INTERNAL)
-    context: Context = field(metadata=INTERNAL)
     _history: History
 
-    in_json = "verdict periods limits"
+    _in_json = (
+        *("frozen", "retuned", "hindsight", "saving", "saving_in", "verdict", "limits"),
+        *("periods", "labels", "notes"),
+    )
 
-    @classmethod
-    def of(cls, history: History) -> "Backtest":
-        """Return the answer of a backtest."""
-        steps, data = history.steps, history.data
+    @cached_property
+    def frozen(self) -> points.OperatingPoint:
+        """What the first rule does, kept throughout."""
+        threshold = self._history.steps[0].rule.boundary
+        return self._total("frozen", math.nan if threshold is None else threshold)
 
-        def total(way: str, threshold: float = math.nan) -> points.OperatingPoint:
-            counts = reduce(operator.add, (getattr(step, way) for step in steps))
-            return points.point_of(points.Total, counts, threshold)
+    @cached_property
+    def retuned(self) -> points.OperatingPoint:
+        """What the rule does, fitted again before each period."""
+        return self._total("retuned")
 
-        first = steps[0].rule.boundary
-        return cls(
-            frozen=total("frozen", math.nan if first is None else first),
-            retuned=total("retuned"),
-            hindsight=total("hindsight"),
-            saving=history.saving,
-            saving_in=history.plan.goal.measure(data),
-            labels=data.completeness,
-            notes=worded([*data.notes, *hints(data), *history.notes], data.origin.money),
-            plan=history.plan,
-            first_rule=steps[0].rule,
-            last_rule=steps[-1].rule,
-            context=Context(data),
-            _history=history,
-        )
+    @cached_property
+    def hindsight(self) -> points.OperatingPoint:
+        """What each period's own best rule does."""
+        return self._total("hindsight")
+
+    @property
+    def saving(self) -> Estimate:
+        """What retuning gains over the frozen rule, with a 95% interval; `nan` if none was done."""
+        return self._history.saving
+
+    @property
+    def saving_in(self) -> str:
+        """The measure of `saving`: "cost", or the measure that is maximised."""
+        return self._history.plan.goal.measure(self._history.data)
+
+    @property
+    def labels(self) -> Labels | None:
+        """How complete the labels are, where they come late or never."""
+        labels = self._history.data.completeness
+        return labels and labels.summary()
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader should know before trusting the figures."""
+        data = self._history.data
+        return worded([*data.notes, *self._history.notes], data.origin.money)
 
     @property
     def verdict(self) -> Literal["retune", "freeze", "unclear"]:
         """Whether retuning clearly does better than the frozen rule, or clearly worse."""
-        if way := self.nearer_the_limits:  # A gain that comes of breaking a limit is none.
+        if way := self._history.nearer_the_limits:  # A gain that comes of breaking a limit is none.
             return "retune" if way == "retuned" else "freeze"
         if self.saving.low > 0:
             return "unclear" if self._history.thin_start else "retune"
@@ -81,11 +97,6 @@ class Backtest(Answer):
     def limits(self) -> Mapping[str, Mapping[str, LimitCheck]]:
         """How each limit fared over all the periods, under "frozen" and under "retuned"."""
         return self._history.limits
-
-    @property
-    def nearer_the_limits(self) -> str | None:
-        """Which of those two the limits favour, if either clearly does."""
-        return self._history.nearer_the_limits
 
     @cached_property
     def periods(self) -> "pl.DataFrame":
@@ -103,13 +114,26 @@ class Backtest(Answer):
         after |= points.coverage_columns(step.coverage for step in steps)
         return points.points_frame(stacked([step.retuned for step in steps]), before, after)
 
+    def to_frame(self) -> "pl.DataFrame":
+        """Return the operating point of each `rule`: "frozen", "retuned" and "hindsight"."""
+        return points.named_points_frame("rule", ((way, getattr(self, way)) for way in WAYS))
+
     def to_dict(self) -> dict[str, Any]:
         """Return the backtest in strict JSON's types, as `--json` prints it."""
-        columns = self.context.origin.columns
+        context = self._context
         plan = {
-            **{n: getattr(self, n).describe(columns) for n in ("first_rule", "last_rule")},
-            "every": self.plan.every,
-            "window": self.plan.window,
-            "goal": self.plan.goal.fields(),
+            "first_rule": context.first_rule.describe(context.origin.columns),
+            "last_rule": context.last_rule.describe(context.origin.columns),
+            "every": context.plan.every,
+            "window": context.plan.window,
+            "goal": context.plan.goal.fields(),
         }
-        return {**self.context.summary(), **plan, **super().to_dict()}
+        return {**context.summary(), **plan, **super().to_dict()}
+
+    @cached_property
+    def _context(self) -> BacktestContext:
+        return BacktestContext(self._history)
+
+    def _total(self, way: str, threshold: float = math.nan) -> points.OperatingPoint:
+        counts = reduce(operator.add, (getattr(step, way) for step in self._history.steps))
+        return points.point_of(points.Total, counts, threshold)

@@ -1,10 +1,9 @@
 """Several models' scores on the same rows, and whether they can be told apart."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,19 +11,24 @@ from cutline.assessment.alternatives.by_fold import Fold, by_fold
 from cutline.assessment.alternatives.models import Contender, Difference, between
 from cutline.assessment.alternatives.ranges import Scenario, crossings, scenarios
 from cutline.assessment.out_of_sample import OutOfSample
-from cutline.assessment.signs import hints
-from cutline.core.errors import listing, quote
-from cutline.core.findings import Finding
-from cutline.core.names import apart
-from cutline.core.result import INTERNAL, Result, tidy
+from cutline.assessment.tables.volume import Volume, volume_of
+from cutline.core.messages.names import apart
+from cutline.core.messages.wording import listing, quote
+from cutline.core.output.result import Result, tidy
+from cutline.fitting.goal import Goal
 from cutline.metrics.areas import AREAS
-from cutline.metrics.completeness import Completeness
+from cutline.metrics.completeness import Labels
 from cutline.metrics.estimate import Estimate
 from cutline.metrics.scored import ScoredData
-from cutline.results.answer import Answer, Context, worded
+from cutline.results.answer import Answer, worded
+from cutline.results.context import Context
 from cutline.results.points import OperatingPoint, TopK, operating_point, outcome_of, top_k_point
 from cutline.rules.rule import Rule
 
+if TYPE_CHECKING:
+    import polars as pl
+
+_OF_A_RULE = ("threshold", "alerts", "precision", "recall", "cost")
 #: The most characters of a model's name in a sentence.
 _TITLE = 60
 
@@ -43,20 +47,31 @@ class Model(Result):
     expected_cost: Estimate | None
     #: What the model catches with the number of alerts that all the models are given.
     at_equal_alerts: TopK
-    context: Context = field(metadata=INTERNAL)
     folds: tuple[Fold, ...] = ()
-    #: The rule that it would run, and that rule's mean in `Comparison.measure` on new data.
-    rule: Rule | None = field(default=None, metadata=INTERNAL)
+    #: The rule that it would run, in words, and that rule's mean in `Comparison.measure`.
+    rule: str | None = None
     expected: float | None = None
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return its figures, and its rule in words."""
-        rule = self.rule and self.rule.describe(self.context.origin.columns)
-        return {**super().to_dict(), "rule": rule}
+    #: What its rule comes to at the real traffic, if that was given.
+    volume: Volume | None = None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Answer):
+class ComparisonContext(Context):
+    """What a presenter may know of the rows by each model's scores, and each model's rule."""
+
+    def __init__(
+        self, models: Mapping[str, ScoredData], rules: Mapping[str, Rule], goal: Goal | None
+    ) -> None:
+        super().__init__(next(iter(models.values())))
+        columns = {role: name for role, name in self.origin.columns.items() if role != "score"}
+        self.origin = replace(self.origin, columns=columns)
+        self.models = {name: Context(data) for name, data in models.items()}
+        self.rules, self.goal = rules, goal
+        #: Whether the models run rules that no point on their scores' curves describes.
+        self.is_of_rules = not all(rule.is_one_threshold for rule in rules.values())
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison(Answer[ComparisonContext]):
     """Each model's figures, and the difference between each pair."""
 
     models: Mapping[str, Model]
@@ -64,18 +79,20 @@ class Comparison(Answer):
     #: The number of alerts at which recall is compared.
     alerts: float
     notes: tuple[str, ...]
-    context: Context = field(metadata=INTERNAL)
+    _rows: ComparisonContext
     #: What decides: "cost", the measure maximised, or with no goal "roc_auc".
     measure: str = "roc_auc"
     #: The models that none is clearly better than, the best first, and the others.
     leaders: tuple[str, ...] = ()
     behind: tuple[str, ...] = ()
     #: How complete the labels are, where they come late or never.
-    labels: Completeness | None = None
+    labels: Labels | None = None
     #: Where costs hold ranges, the models' costs from the lowest ratio to the highest.
     scenarios: tuple[Scenario, ...] = ()
+    #: The best model at the real traffic, if that was given, with its saving against the next.
+    volume: Volume | None = None
 
-    in_json = "crossings"
+    _in_json = ("crossings",)
 
     @property
     def crossings(self) -> tuple[float, ...]:
@@ -83,48 +100,75 @@ class Comparison(Answer):
         return crossings(self.scenarios)
 
     @property
-    def is_of_rules(self) -> bool:
-        """Whether the models run rules that no point on their scores' curves describes."""
-        return any(m.rule and not m.rule.is_one_threshold for m in self.models.values())
-
-    @property
     def verdict(self) -> str:
         """Which model is best, or that the data cannot tell."""
-        if len(self.differences) == 1 or not self.behind or self._lead_changes:
-            return self.headline
-        behind = listing(quote(apart(self.models, _TITLE)[name]) for name in self.behind)
-        return (
-            f"{self.headline} {behind} {'is' if len(self.behind) == 1 else 'are'} clearly behind."
-        )
-
-    @cached_property
-    def headline(self) -> str:
-        """The first sentence of that."""
-        if self._lead_changes:
-            return "Which model is cheapest depends on what a miss costs."
-        if len(self.differences) == 1:
-            return self.differences[0].verdict
-        titles = apart(self.models, _TITLE)
-        leaders = listing(quote(titles[name]) for name in self.leaders)
-        aim = {"cost": "cost", "roc_auc": "ROC-AUC"}.get(self.measure, self.measure)
-        if not self.behind:
-            return f"This data cannot tell the {len(self.models)} models apart in {aim}."
-        if len(self.leaders) == 1:
-            return f"{leaders} leads in {aim}."
-        worst, beaten = (self.models[n].expected or 0 for n in (self.leaders[-1], self.behind[0]))
-        if worst > beaten if self.measure == "cost" else worst < beaten:
-            best, *unclear = (quote(titles[name]) for name in self.leaders)
-            rivals = listing(unclear, "or")
-            return f"{best} is first in {aim}, but not clearly ahead of {rivals}."
-        return f"{leaders} lead in {aim}, and this data cannot tell them apart."
+        best, rest = verdict_parts(self)
+        return " ".join([best, *rest])
 
     @property
-    def _lead_changes(self) -> bool:
-        return len({each.leader for each in self.scenarios} - {None}) > 1
+    def _context(self) -> ComparisonContext:
+        return self._rows
+
+    def to_frame(self) -> "pl.DataFrame":
+        """Return a row for each `model`, the best first, with its areas and what it catches.
+
+        `recall_at_equal_alerts` is with `alerts` for every model. The later columns are of the
+        model's own rule, and are null where there is no goal.
+        """
+        import polars as pl
+
+        rows = []
+        for name in (*self.leaders, *self.behind):
+            model = self.models[name]
+            rows.append(
+                {
+                    "model": name,
+                    **{area: getattr(model, area) for area in AREAS},
+                    "recall_at_equal_alerts": model.at_equal_alerts.recall,
+                    **{figure: getattr(model.point, figure, None) for figure in _OF_A_RULE},
+                    "expected_cost": model.expected_cost.value if model.expected_cost else None,
+                }
+            )
+        return pl.DataFrame(rows, schema=dict.fromkeys(rows[0], pl.Float64) | {"model": pl.String})
 
     def to_dict(self) -> dict[str, Any]:
         """Return the comparison in strict JSON's types, as `--json` prints it."""
-        return {**self.context.summary(), "verdict": self.verdict, **super().to_dict()}
+        return {**self._context.summary(), "verdict": self.verdict, **super().to_dict()}
+
+
+def verdict_parts(comparison: Comparison) -> tuple[str, list[str]]:
+    """Return a verdict's sentence on the best of the models, and any on those that are behind."""
+    behind, best = comparison.behind, _on_the_best(comparison)
+    if len(comparison.differences) == 1 or not behind or _lead_changes(comparison):
+        return best, []
+    names = listing(quote(apart(comparison.models, _TITLE)[name]) for name in behind)
+    return best, [f"{names} {'is' if len(behind) == 1 else 'are'} clearly behind."]
+
+
+def _on_the_best(comparison: Comparison) -> str:
+    if _lead_changes(comparison):
+        return "Which model is cheapest depends on what a miss costs."
+    if len(comparison.differences) == 1:
+        return comparison.differences[0].verdict
+    titles = apart(comparison.models, _TITLE)
+    leaders = listing(quote(titles[name]) for name in comparison.leaders)
+    aim = {"cost": "cost", "roc_auc": "ROC-AUC"}.get(comparison.measure, comparison.measure)
+    if not comparison.behind:
+        return f"This data cannot tell the {len(comparison.models)} models apart in {aim}."
+    if len(comparison.leaders) == 1:
+        return f"{leaders} leads in {aim}."
+    worst, beaten = (
+        comparison.models[n].expected or 0 for n in (comparison.leaders[-1], comparison.behind[0])
+    )
+    if worst > beaten if comparison.measure == "cost" else worst < beaten:
+        best, *unclear = (quote(titles[name]) for name in comparison.leaders)
+        rivals = listing(unclear, "or")
+        return f"{best} is first in {aim}, but not clearly ahead of {rivals}."
+    return f"{leaders} lead in {aim}, and this data cannot tell them apart."
+
+
+def _lead_changes(comparison: Comparison) -> bool:
+    return len({each.leader for each in comparison.scenarios} - {None}) > 1
 
 
 def compare(
@@ -137,7 +181,8 @@ def compare(
 ) -> Comparison:
     """Compare models on the same rows, each under its own rule if they have rules."""
     first = next(iter(models.values()))
-    measure = next((rule.fit.goal.measure(first) for rule in rules.values()), "roc_auc")
+    goal = next((rule.fit.goal for rule in rules.values()), None)
+    measure = goal.measure(first) if goal else "roc_auc"
     if alerts is None:
         own = (float(rule.counts.alerts) for rule in rules.values())
         alerts = next(filter(None, own), first.positives)
@@ -157,18 +202,26 @@ def compare(
     sign = 1 if measure == "cost" else -1
     is_rough = measure == "cost" and first.origin.costs and first.origin.costs.ranges
     order = sorted(figures, key=lambda name: sign * (figures[name].expected or 0))
+    best, second = sorted(order, key=lambda name: name in beaten)[:2]
     return Comparison(
         figures,
         found,
         tidy(min(alerts, first.rows)),
         _notes(models, rules, titles),
-        Context(first),
+        ComparisonContext(models, {name: future.fit.rule for name, future in rules.items()}, goal),
         measure,
         tuple(name for name in order if name not in beaten),
         tuple(name for name in order if name in beaten),
-        first.completeness,
+        first.completeness and first.completeness.summary(),
         scenarios(rules, agreed=agreed) if is_rough else (),
+        volume_of(rules[best], saving_of(found, best, second)) if rules else None,
     )
+
+
+def saving_of(differences: Iterable[Difference], model: str, rival: str) -> Estimate | None:
+    """Return how much less one model costs than another on new data, where there are costs."""
+    pair = next(each for each in differences if {each.a, each.b} == {model, rival})
+    return pair.cost and pair.cost.times(-1 if pair.a == model else 1)
 
 
 def _notes(
@@ -176,16 +229,16 @@ def _notes(
 ) -> tuple[str, ...]:
     """Return each note once, with its model's name unless all the models share it."""
     own = {
-        name: worded(rules[name].notes if rules else [*data.notes, *hints(data)], data.origin.money)
+        name: worded(rules[name].notes if rules else data.notes, data.origin.money)
         for name, data in models.items()
     }
     named = (
-        note if all(note in notes for notes in own.values()) else f"{quote(titles[name])}: {note}"
-        for name in own
+        # A caveat stays one under its model's name.
+        note if all(note in each for each in own.values()) else type(note)(f"{title}: {note}")
+        for name, title in ((name, quote(titles[name])) for name in own)
         for note in own[name]
     )
-    estimated = any(data.is_estimated for data in models.values())
-    return worded([*dict.fromkeys(named), *([Finding("rough_areas")] if estimated else [])])
+    return tuple(dict.fromkeys(named))
 
 
 def _model(contender: Contender, alerts: float, folds: tuple[Fold, ...], measure: str) -> Model:
@@ -197,8 +250,8 @@ def _model(contender: Contender, alerts: float, folds: tuple[Fold, ...], measure
         point=outcome_of(rule.performance) if rule else None,
         expected_cost=rule.estimate("cost") if rule and data.origin.costs else None,
         at_equal_alerts=top_k_point(contender.top, alerts, data.direction),
-        context=Context(data),
         folds=folds,
-        rule=rule.fit.rule if rule else None,
+        rule=rule.fit.rule.describe(data.origin.columns) if rule else None,
         expected=rule.mean(measure) if rule else data.area(measure),
+        volume=volume_of(rule) if rule else None,
     )

@@ -8,93 +8,53 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from cutline.assessment.alternatives.rivals import saved_by_paying_rows
+from cutline.assessment.alternatives.reranking import saved_by_paying_rows
 from cutline.assessment.groups import Flags, GroupCounts, by_segment, straddled
-from cutline.assessment.signs import cut_off
 from cutline.assessment.tables import uncertainty
 from cutline.assessment.tables.cutoffs import require_probabilities
 from cutline.assessment.tables.parity import Group, parity
-from cutline.core import checks
-from cutline.core.costs import missing_costs
-from cutline.core.errors import InputError, listing, option
-from cutline.core.result import Result, plain
-from cutline.core.sample import flag
-from cutline.core.source import Source
+from cutline.assessment.tables.volume import Amounts, Volume, at_traffic
+from cutline.core.arguments import checks
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import listing, option
+from cutline.core.money.costs import missing_costs
+from cutline.core.numeric.arrays import Bools
+from cutline.core.output.result import plain
+from cutline.core.rows.sample import Sample, flag
+from cutline.core.rows.source import Source
 from cutline.metrics import sweep as sweeps
 from cutline.metrics.areas import AREAS, error_bounds
+from cutline.metrics.completeness import Labels
 from cutline.metrics.counts import sweep as sweep_of
 from cutline.metrics.estimate import Estimate
 from cutline.metrics.scored import ScoredData
 from cutline.metrics.sweep import Point, Sweep
 from cutline.metrics.thresholds import grid
-from cutline.results.answer import Answer, Context, worded
-from cutline.results.fields import DIAGNOSTIC, Diagnostics, Field, FieldTables
+from cutline.results.answer import Answer, context_of, worded
+from cutline.results.fields import DIAGNOSTIC, Diagnostics, Field, FieldContext, FieldTables
 from cutline.results.points import (
     OperatingPoint,
     Segment,
     TopK,
+    named_points_frame,
     operating_point,
     points_frame,
     segment_points,
     top_k_point,
 )
+from cutline.results.questions import EvaluationContext, Questions, Reported
 
 if TYPE_CHECKING:
     import polars as pl
 
 
-@dataclass(frozen=True)
-class Questions:
-    """What the user asked besides the areas and the cheapest threshold."""
-
-    thresholds: tuple[float, ...] = ()
-    top_k: tuple[float, ...] = ()
-    min_precision: float | None = None
-    min_recall: float | None = None
-    intervals: bool = False
-    seed: int = 0
-
-
-@dataclass(frozen=True)
-class Findings(Result):
-    """The answers that an evaluation prints. Those that were not asked for are empty."""
-
-    at: tuple[OperatingPoint, ...]
-    top_k: tuple[TopK, ...]
-    min_cost: OperatingPoint | None
-    #: What the cheapest threshold is set beside: "half", "nothing", "everything" and "best_f1".
-    baselines: Mapping[str, OperatingPoint]
-    min_precision: float | None
-    recall_at_precision: OperatingPoint | None
-    #: The highest precision at any threshold: the most that a floor can ask.
-    best_precision: float
-    min_recall: float | None
-    precision_at_recall: OperatingPoint | None
-    intervals: Mapping[str, Estimate]
-    error_bounds: Mapping[str, Estimate]
-    segments: tuple[Segment, ...]
-    #: What ranking by expected loss would take off the least cost, where costs vary by row.
-    expected_loss_saving: float | None
-
-    @property
-    def f1_loss(self) -> float | None:
-        """What the threshold with the best F1 costs above the cheapest."""
-        by_f1, best = self.baselines.get("best_f1"), self.min_cost
-        return (by_f1.cost or 0) - (best.cost or 0) if by_f1 and best else None
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Evaluation(Answer, FieldTables):
+@dataclass(frozen=True, eq=False)
+class Evaluation(Answer[EvaluationContext], FieldTables):
     """Every threshold's counts and cost on one set of rows. Each answer is computed on request."""
 
     _data: ScoredData
     _questions: Questions
-    shown: tuple[Field, ...] = ()
-
-    @cached_property
-    def context(self) -> Context:
-        """What a presenter may know of the rows."""
-        return Context(self._data)
+    _shown: tuple[Field, ...] = ()
 
     @property
     def rows(self) -> float:
@@ -138,26 +98,20 @@ class Evaluation(Answer, FieldTables):
             return math.nan
         return float(np.abs(sweep_of(self._data.tally.slots).youden).max())
 
-    @property
-    def marked(self) -> tuple[float, ...]:
-        rules = self.findings.at or filter(None, [self._rule])
-        return tuple(rule.threshold for rule in rules)
-
     @cached_property
     def diagnostics(self) -> tuple[Diagnostics, ...]:
         """At each threshold asked about, or at the first rule, or at the highest Youden's J."""
-        data, best = (
-            self._data,
-            None if self.marked else self._point(self._data.sweep.best("youden")),
-        )
+        data, marked = self._data, self._marked
+        best = None if marked else self._point(data.sweep.best("youden"))
         resampling, found = data.resampling(self._questions.seed), []
-        for threshold in [best.threshold] if best else self.marked:
-            estimate = uncertainty.at(data, resampling, data.direction.turn(threshold))
+        for threshold in [best.threshold] if best else marked:
+            estimate = uncertainty.at(data, resampling, data.direction.from_user_units(threshold))
             found.append(Diagnostics(threshold, {name: estimate(name) for name in DIAGNOSTIC}))
         return tuple(found)
 
     @cached_property
     def groups(self) -> tuple[Group, ...]:
+        """Each segment of `by`: its size, its alert rate, and its pass rate against the highest."""
         if not self.segments:
             return ()
         return parity(self._by_segment, self._data, *self._treated, self._questions.seed)
@@ -165,12 +119,30 @@ class Evaluation(Answer, FieldTables):
     @property
     def notes(self) -> tuple[str, ...]:
         """What a reader should know before trusting the figures."""
-        return worded([*self._data.notes, *cut_off(self._data)])
+        return worded(self._data.notes)
+
+    @property
+    def labels(self) -> Labels | None:
+        """How complete the labels are, where they come late or never."""
+        labels = self._data.completeness
+        return labels and labels.summary()
 
     @property
     def segments(self) -> tuple[Segment, ...]:
         """How the first rule asked about does in each segment of `by`."""
-        return self.findings.segments
+        return self._reported.segments
+
+    @cached_property
+    def volume(self) -> Volume | None:
+        """What the first rule asked about comes to at the real traffic, if that was given."""
+        if (traffic := self._data.origin.traffic) is None:
+            return None
+        rule = self._rule_for(f"{option('volume')} shows what one rule comes to at that traffic.")
+        at: dict[str, Any] = (
+            {"k": rule.k} if isinstance(rule, TopK) else {"threshold": rule.threshold}
+        )
+        cost = self.interval("cost", **at) if self._data.prices else None
+        return at_traffic(Amounts(self.rows, cost, None, self.interval("alerts", **at)), traffic)
 
     def at(self, threshold: float) -> OperatingPoint:
         """Return what flagging the scores from `threshold` onwards does."""
@@ -206,9 +178,9 @@ class Evaluation(Answer, FieldTables):
             low, high = (0.0, 1.0) if data.is_unit_scale else data.span
             points = grid(low, high, checks.amount("step", step, zero=False))
             points = points[points <= 1] if data.is_unit_scale else points
-            tally, shown = data.tallied.count(data.direction.turn(points)), slice(1, -1)
+            tally, shown = data.tallied.count(data.direction.from_user_units(points)), slice(1, -1)
         sweep = Sweep(tally, self._data.sweep.lowest)
-        thresholds = data.direction.turn(sweep.thresholds[shown])
+        thresholds = data.direction.to_user_units(sweep.thresholds[shown])
         return points_frame(
             sweep.counts[shown].at_risk(data.risk(thresholds)), {"threshold": thresholds}
         )
@@ -252,7 +224,7 @@ class Evaluation(Answer, FieldTables):
             )
             return Estimate(*(2 * end - 1 for end in astuple(auc)))
         if threshold is not None:
-            cut = data.direction.turn(checks.threshold(threshold))
+            cut = data.direction.from_user_units(checks.threshold(threshold))
             return uncertainty.at(data, resampling, cut)(measure)
         if k is not None:
             top = data.top_k(checks.amount("top_k", k))[0]
@@ -263,28 +235,50 @@ class Evaluation(Answer, FieldTables):
             return uncertainty.delong(data, resampling.level)
         return uncertainty.overall(data, resampling, measure)
 
+    def to_frame(self) -> "pl.DataFrame":
+        """Return the operating point of each `rule` that the evaluation reports, one a row.
+
+        They are the cheapest threshold, each threshold, floor and top k that was asked about, and
+        the baselines. With no costs and no questions, it is the whole of `table()`.
+        """
+        named = self._reported.points
+        return named_points_frame("rule", named) if named else self.table()
+
     def to_dict(self) -> dict[str, Any]:
         """Return the evaluation in strict JSON's types, as `--json` prints it."""
         areas = {name: getattr(self, name) for name in (*AREAS, "ks", "gini")}
         chance = {"roc_auc": 0.5, "average_precision": self.prevalence, "pr_auc": self.prevalence}
-        overview = {**self.context.summary(), **areas, "random": chance}
+        overview = {**self._context.summary(), **areas, "random": chance}
         return {
             **plain(overview),
-            **self.findings.to_dict(),
+            **self._reported.to_dict(),
             **self._tables(),
-            "min_cost_intervals": plain(self.min_cost_intervals),
-            "f1_loss": self.findings.f1_loss,
+            "min_cost_intervals": plain(min_cost_intervals(self)),
+            "f1_loss": self._reported.f1_loss,
+            "volume": plain(self.volume),
+            "labels": plain(self.labels),
             "notes": list(self.notes),
         }
 
     @cached_property
-    def min_cost_intervals(self) -> Mapping[str, Estimate]:
-        """The precision, recall and cost at the cheapest threshold, if that flags anything."""
-        if (best := self.findings.min_cost) is None or not best.alerts:
-            return {}
-        return {
-            n: self.interval(n, threshold=best.threshold) for n in ("precision", "recall", "cost")
-        }
+    def _context(self) -> EvaluationContext:
+        return EvaluationContext(self._data, self._reported, self._rule)
+
+    @cached_property
+    def _fields(self) -> FieldContext:
+        found, marked = self._reported, self._marked
+        shown = [*found.at, *found.top_k, found.min_cost, *self._at_floors]
+        shown += [found.baselines.get(name) for name in ("half", "best_f1")]
+        exact = [point.threshold for point in shown if point]
+        if "clinic" in self._shown:
+            exact += [each.threshold for each in self.diagnostics]
+        point = self.at(marked[0]) if marked else None
+        return FieldContext(self._data, self._shown, marked, tuple(exact), point)
+
+    @property
+    def _marked(self) -> tuple[float, ...]:
+        rules = self._reported.at or filter(None, [self._rule])
+        return tuple(rule.threshold for rule in rules)
 
     @property
     def _scored(self) -> ScoredData:
@@ -298,7 +292,7 @@ class Evaluation(Answer, FieldTables):
 
     def _at(self, *thresholds: float) -> list[OperatingPoint]:
         direction = self._data.direction
-        points = self._data.at(*map(direction.turn, thresholds))
+        points = self._data.at(*map(direction.from_user_units, thresholds))
         return [operating_point(point, self._data) for point in points]
 
     def _top(self, *ks: float) -> list[TopK]:
@@ -306,7 +300,7 @@ class Evaluation(Answer, FieldTables):
         return [top_k_point(top, k, self._data.direction) for top, k in tops]
 
     @cached_property
-    def findings(self) -> Findings:
+    def _reported(self) -> Reported:
         """The answers that are printed."""
         asked, data = self._questions, self._data
         cheapest = self.min_cost() if data.prices else None
@@ -317,7 +311,7 @@ class Evaluation(Answer, FieldTables):
         by_precision, by_recall = self._at_floors
         most_precise = self._point(self._data.sweep.best("precision"))
         coarse = data.is_coarse
-        return Findings(
+        return Reported(
             at=at,
             top_k=top,
             min_cost=cheapest,
@@ -364,7 +358,9 @@ class Evaluation(Answer, FieldTables):
                 estimate = partial(uncertainty.in_top, data, resampling, data.top_k(rule.k)[0])
             else:
                 place = f"at_{rule.threshold}"
-                estimate = uncertainty.at(data, resampling, data.direction.turn(rule.threshold))
+                estimate = uncertainty.at(
+                    data, resampling, data.direction.from_user_units(rule.threshold)
+                )
             found |= {
                 f"{name}_{place}": estimate(name)
                 for name in ("precision", "recall", *priced, "specificity", "npv")
@@ -387,18 +383,21 @@ class Evaluation(Answer, FieldTables):
             return self.min_cost()
         return next(filter(None, [*self._at_floors, *self._top(*asked.top_k[:1])]), None)
 
+    def _rule_for(self, purpose: str) -> OperatingPoint:
+        """Return the first rule that was asked about, or refuse an argument that needs one."""
+        if self._rule is None:
+            ways = listing(["costs", option("threshold"), "a floor that can be met"], "or")
+            raise InputError(f"{purpose} Give {ways}.")
+        return self._rule
+
     @cached_property
     def _treated(self) -> tuple[Source, Flags]:
         """The rows under that rule, and which of them it flags."""
-        if (rule := self._rule) is None:
-            ways = listing(["costs", option("threshold"), "a floor that can be met"], "or")
-            raise InputError(
-                f"{option('by')} shows how one rule does in each segment. Give {ways}."
-            )
-        source, cut = self._data.source, self._data.direction.turn(rule.threshold)
+        rule = self._rule_for(f"{option('by')} shows how one rule does in each segment.")
+        source, cut = self._data.source, self._data.direction.from_user_units(rule.threshold)
         if isinstance(rule, TopK) and (share := self._data.top_k(rule.k)[0].share) < 1:
             source = source.rowwise(partial(straddled, cut=cut, share=share))
-        return source, lambda rows: flag(rows.scores, cut)
+        return source, partial(_reaches, cut)
 
     @cached_property
     def _by_segment(self) -> Mapping[str, GroupCounts]:
@@ -410,3 +409,16 @@ class Evaluation(Answer, FieldTables):
         asked = {name: getattr(self._questions, name) for name in ("min_precision", "min_recall")}
         floors = {name: floor for name, floor in asked.items() if floor is not None}
         return segment_points(self._by_segment, cast(OperatingPoint, self._rule).threshold, floors)
+
+
+def min_cost_intervals(evaluation: Evaluation) -> Mapping[str, Estimate]:
+    """Return the precision, recall and cost at the cheapest threshold, if that flags anything."""
+    best = context_of(evaluation).reported.min_cost
+    if best is None or not best.alerts:
+        return {}
+    measures = ("precision", "recall", "cost")
+    return {name: evaluation.interval(name, threshold=best.threshold) for name in measures}
+
+
+def _reaches(cut: float, rows: Sample) -> Bools:
+    return flag(rows.scores, cut)

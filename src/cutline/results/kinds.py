@@ -8,25 +8,24 @@ from cutline.assessment.samples import shares_of
 from cutline.results.decision import Decision
 from cutline.results.queue import Queue
 from cutline.results.recommendation import Recommendation
-from cutline.results.segmented import SegmentedDecision
 from cutline.results.triage import Triage
 from cutline.rules.bands import Bands
-from cutline.rules.capacity import Capacity
 from cutline.rules.least_cost import LeastCost
+from cutline.rules.queue import QueueRule
 from cutline.rules.rule import Rule
 from cutline.rules.threshold import BySegment, Threshold
 
-_ANSWERS: dict[type[Rule], Callable[[Any], Recommendation]] = {
-    Threshold: Decision.of,
-    Capacity: Queue.of,
-    BySegment: SegmentedDecision.of,
-    Bands: Triage.of,
-    LeastCost: Triage.of,
+_ANSWERS: dict[type[Rule], Callable[[OutOfSample], Recommendation[Any]]] = {
+    Threshold: Decision,
+    BySegment: Decision,
+    QueueRule: Queue,
+    Bands: Triage,
+    LeastCost: Triage,
 }
 
 
-def answer_of(future: OutOfSample) -> Recommendation:
+def answer_of(future: OutOfSample) -> Recommendation[Any]:
     """Return a fitted rule as the command that makes it would give it."""
-    answer = _ANSWERS.get(type(future.fit.rule), Recommendation)(future)
-    shares_of(future.fit.data.origin, answer.rule.needs)  # Only now is its default action known.
-    return answer
+    rule = future.fit.rule
+    shares_of(future.fit.data.origin, rule.needs)  # Only now is the default action known.
+    return _ANSWERS[type(rule)](future)

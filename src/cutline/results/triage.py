@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from cutline.assessment.actions import ActionPerformance
 from cutline.assessment.alternatives import actions as alternatives
@@ -13,18 +13,21 @@ from cutline.assessment.gain import gain
 from cutline.assessment.groups import FEW_POSITIVES
 from cutline.assessment.out_of_sample import OutOfSample, expect
 from cutline.assessment.tables.grid import GridCell, grid_of
-from cutline.core.findings import Finding
-from cutline.core.result import Result, tidy
+from cutline.core.messages.findings import Finding
+from cutline.core.output.result import Result, tidy
 from cutline.fitting.actions import ActionFit
 from cutline.fitting.least_cost import LeastCostFit
 from cutline.metrics.estimate import Estimate
 from cutline.results.answer import worded
 from cutline.results.decision import too_few
 from cutline.results.points import Segment, segment_points
-from cutline.results.recommendation import Recommendation
+from cutline.results.recommendation import Recommendation, RuleContext
 from cutline.rules.bands import Bands
 from cutline.rules.least_cost import LeastCost
 from cutline.rules.rankings import RankBy
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 @dataclass(frozen=True)
@@ -55,62 +58,84 @@ class Pair(Result):
     expected_cost: float
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Triage(Recommendation):
+class TriageContext(RuleContext):
+    """What a presenter may know of a triage, and the what-ifs that its page holds."""
+
+    rule: Bands | LeastCost
+
+    def resized(self, action: str, capacity: int) -> "Triage | None":
+        """Return the answer with another capacity for an action, if its limits can hold."""
+        other = alternatives.resized(self._future, action, capacity)
+        return Triage(other) if other else None
+
+    def repriced(self, action: str, factor: float) -> "Triage | None":
+        """Return the answer with an action's costs multiplied, if its limits can hold."""
+        other = alternatives.repriced(self._future, action, factor)
+        return Triage(other) if other else None
+
+
+@dataclass(frozen=True, eq=False)
+class Triage(Recommendation[TriageContext]):
     """Which action each row gets. Estimates are means on new data, with 95% intervals."""
 
-    #: What the rule costs on these rows, and on as many new ones.
-    cost: float
-    expected_cost: Estimate
-    actions: Mapping[str, Action]
-    #: From the lowest scores to the highest. Empty where rows go by their expected costs.
-    bands: tuple[Band, ...]
-    segments: tuple[Segment, ...]
-    notes: tuple[str, ...]
-
-    in_json = (
-        "outcome saving pairs unused capacity_worth most_probable_cost binding limit_prices "
-        "segment_saving grid"
+    _in_json = (
+        *("cost", "expected_cost", "actions", "bands", "outcome", "saving", "pairs", "unused"),
+        *("capacity_worth", "most_probable_cost", "binding", "limit_prices", "segment_saving"),
+        *("grid", "segments", "notes"),
     )
 
-    @classmethod
-    def of(cls, future: OutOfSample) -> "Triage":
-        """Return the answer of a fitted rule with several actions."""
-        own, data = cast(ActionPerformance, future.performance), future.fit.data
-        rule, costs = own.rule, own.action_costs
-        actions = {
+    @property
+    def cost(self) -> float:
+        """What the rule costs on these rows."""
+        return float(self._future.counts.cost)
+
+    @property
+    def expected_cost(self) -> Estimate:
+        """The mean cost of as many new rows."""
+        return self._future.reported(self._future.expected["cost"])
+
+    @cached_property
+    def actions(self) -> Mapping[str, Action]:
+        """The rows that got each action: how many, of which classes, and at what cost."""
+        costs, capacity = self._performance.action_costs, self._fit.rule.capacity
+        capacities = capacity.by_action() if capacity else {}
+        return {
             name: Action(
                 tidy(sum(counts.values())),
                 {label: tidy(rows) for label, rows in counts.items()},
                 costs[name],
-                (rule.capacity or {}).get(name),
+                capacities.get(name),
             )
-            for name, counts in own.by_action.items()
+            for name, counts in self._performance.by_action.items()
         }
+
+    @cached_property
+    def bands(self) -> tuple[Band, ...]:
+        """Each action's scores, from the lowest. Empty where rows go by their expected costs."""
+        rule, to_user_units = self._fit.rule, self._fit.data.direction.to_user_units
         bands = [
-            Band(name, *sorted(map(data.direction.turn, ends)))
+            Band(name, *sorted(map(to_user_units, ends)))
             for name in rule.actions
             if (ends := rule.ends(name))
         ]
-        return cls(
-            future,
-            cost=float(own.counts.cost),
-            expected_cost=future.expected["cost"],
-            actions=actions,
-            bands=tuple(sorted(bands, key=lambda band: band.low)),
-            segments=segment_points(own.segments, math.nan, {}),
-            notes=worded([*future.notes, *too_few(data), *_thin_classes(own)], data.origin.money),
-        )
+        return tuple(sorted(bands, key=lambda band: band.low))
 
-    @property
-    def rule(self) -> Bands | LeastCost:
-        """The rule, which is the one that `policy` holds."""
-        return self._fit.rule
+    @cached_property
+    def segments(self) -> tuple[Segment, ...]:
+        """What the rule does in each segment of `by`."""
+        return segment_points(self._performance.segments, math.nan, {})
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader should know before trusting the figures."""
+        data = self._fit.data
+        notes = [*self._future.notes, *too_few(data), *_thin_classes(self._performance)]
+        return worded(notes, data.origin.money)
 
     @property
     def rank_by(self) -> RankBy:
         """Whether the rows go by their scores, or by their expected costs."""
-        return "expected-loss" if self.rule.needs.costs else "score"
+        return "expected-loss" if self._fit.rule.needs.costs else "score"
 
     @property
     def pairs(self) -> tuple[Pair, ...]:
@@ -129,62 +154,88 @@ class Triage(Recommendation):
     def unused(self) -> Mapping[str, float]:
         """For each action that is never worth taking, how far its cost for a row must fall."""
         idle = [name for name, own in self.actions.items() if not own.rows and own.capacity != 0]
-        return {name: self._fit.shortfall(name) for name in idle if name not in self.goal.max_rate}
+        return {
+            name: self._fit.shortfall(name) for name in idle if name not in self._fit.goal.max_rate
+        }
 
     @cached_property
     def capacity_worth(self) -> Mapping[str, CapacityWorth]:
         """What other capacities of each limited action would have cost."""
         return {
-            name: alternatives.capacity_worth(self._future, name) for name in self.rule.capacities
+            name: alternatives.capacity_worth(self._future, name) for name in self._fit.rule.sizes
         }
 
     @cached_property
     def limit_prices(self) -> Mapping[str, float]:
         """What each limit that moved the rule adds to the cost on these rows."""
-        return alternatives.limit_prices(self._future)
+        return self._fit.limit_prices
 
     @property
     def binding(self) -> tuple[str, ...]:
-        """Those limits: "min_recall", or such as "max_rate:decline"."""
+        """The limits that moved the rule: "min_recall", or such as "max_rate:decline"."""
         return tuple(self.limit_prices)
 
     @cached_property
     def segment_saving(self) -> Estimate | None:
         """What a calibration for each segment saves on new data against one for all."""
         common = self._fit.common if isinstance(self._fit, LeastCostFit) else None
-        return gain(expect(common, self.seed), self._future, "cost") if common else None
+        return gain(expect(common, self._future.seed), self._future, "cost") if common else None
 
     @cached_property
     def grid(self) -> tuple[GridCell, ...]:
         """The action at a few scores and amounts or, under a capacity, what such rows got."""
-        return grid_of(cast(ActionPerformance, self._future.performance))
-
-    def resized(self, action: str, capacity: int) -> "Triage | None":
-        """Return the answer with another capacity for an action, if its limits can hold."""
-        other = alternatives.resized(self._future, action, capacity)
-        return Triage.of(other) if other else None
-
-    def repriced(self, action: str, factor: float) -> "Triage | None":
-        """Return the same with an action's costs multiplied."""
-        other = alternatives.repriced(self._future, action, factor)
-        return Triage.of(other) if other else None
+        return grid_of(self._performance)
 
     @cached_property
     def most_probable_cost(self) -> float | None:
         """What giving each row its most probable class would cost, if each class is an action."""
         return alternatives.most_probable_cost(self._fit)
 
+    def to_frame(self) -> "pl.DataFrame":
+        """Return a row for each `action`: its `rows`, their count in each class, and their `cost`.
+
+        The column of a class is named `rows_` and the class.
+        """
+        import polars as pl
+
+        rows = [
+            {
+                "action": name,
+                "rows": action.rows,
+                **{f"rows_{label}": count for label, count in action.counts.items()},
+                "cost": action.cost,
+            }
+            for name, action in self.actions.items()
+        ]
+        return pl.DataFrame(rows, infer_schema_length=None)
+
     def to_dict(self) -> dict[str, Any]:
         """Return the answer in strict JSON's types, as `--json` prints it."""
-        return {**super().to_dict(), "per": self.rule.per, "goal": self.goal.fields()}
+        return {
+            **super().to_dict(),
+            "per": self._fit.rule.needs.per,
+            "goal": self._fit.goal.fields(),
+        }
+
+    @cached_property
+    def _context(self) -> TriageContext:
+        return TriageContext(self._future, self._live)
+
+    @property
+    def _performance(self) -> ActionPerformance:
+        return cast(ActionPerformance, self._future.performance)
 
     @property
     def _fit(self) -> ActionFit:
         return cast(ActionFit, self._future.fit)
 
+    @property
+    def _rival(self) -> OutOfSample | None:
+        return self._pairs[0] if self._pairs else None
+
     @cached_property
     def _pairs(self) -> list[OutOfSample]:
-        return alternatives.with_two_actions(self._fit, self.seed)
+        return alternatives.with_two_actions(self._fit, self._future.seed)
 
 
 def _thin_classes(own: ActionPerformance) -> list[Finding]:

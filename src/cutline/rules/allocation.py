@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cutline.core.arrays import Floats, Integers, sums_by
-from cutline.core.errors import option
-from cutline.core.groups import Groups
-from cutline.core.hashing import hashed, looked_up
-from cutline.core.sample import Sample
-from cutline.core.source import Source, by_key
+from cutline.core.messages.wording import option
+from cutline.core.numeric.arrays import Bools, Floats, Integers, sums_by
+from cutline.core.numeric.hashing import hashed, looked_up
+from cutline.core.rows.groups import Groups
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import Source, by_key
 from cutline.rules.places import NO_GAIN, contenders
 from cutline.rules.rule import Rule
 
@@ -68,50 +68,54 @@ class Allocation:
     """Who got a rule's places. It holds no source, so it may be sent to other machines."""
 
     rule: Rule
-    #: The position of each period, and for each the least of each row of gains that got a place.
+    #: The position of each period, by its start.
     periods: Mapping[Any, int]
-    bars: Floats
+    #: For each period and each row of gains, the least gain that got a place: the place's price.
+    cutoffs: Floats
     #: A sorted hash of the period and the gains of each line with a place, and its shares.
     keys: Integers
     shares: Floats
-    #: Whether any case that would gain was left without a place.
-    is_full: bool
+    #: For each period and limited action, whether all its places were given out.
+    filled: Bools
 
     @classmethod
     def of(cls, rule: Rule, cases: Source) -> "Allocation":
         """Share out the places among a rule's cases."""
         if not rule.limited:
-            return cls(rule, {}, np.empty(0), np.empty(0, np.uint64), np.empty(0), is_full=False)
+            return cls(
+                rule, {}, np.empty(0), np.empty(0, np.uint64), np.empty(0), np.empty(0, bool)
+            )
         demands = cases.by_blocks(partial(_demands, rule), by_key(_Demand.merged), blocks=8)
         periods = {period: at for at, period in enumerate(sorted(demands))}
-        bars, keys, shares, is_full = [], [], [], False
+        cutoffs, keys, shares, filled = [], [], [], []
         for period, at in periods.items():
             gains, sizes, _ = demands[period]
             taken = rule.share_out(gains, sizes, period)
-            is_full |= bool(
-                np.any(taken.sum(axis=1) > np.multiply(rule.places(period), 1 - _WHOLE))
-            )
+            filled.append(taken.sum(axis=1) > np.multiply(rule.places(period), 1 - _WHOLE))
             own = np.where(taken < _WHOLE * sizes, 0, taken / sizes)
             placed = gains[:, own.any(axis=0)]
-            bars.append(placed.min(axis=1, initial=np.inf, where=placed > NO_GAIN))
+            cutoffs.append(placed.min(axis=1, initial=np.inf, where=placed > NO_GAIN))
             keys.append(hashed(np.full(placed.shape[1], at), *placed))
             shares.append(own[:, own.any(axis=0)])
         order = np.argsort(every := np.concatenate(keys))
         return cls(
-            rule, periods, np.array(bars), every[order], np.hstack(shares)[:, order], is_full
+            rule,
+            periods,
+            np.array(cutoffs),
+            every[order],
+            np.hstack(shares)[:, order],
+            np.array(filled),
         )
 
     def treatment(self, cases: Sample) -> Treatment:
         """Return the actions of any batch of the cases."""
-        rule, (fallback, gains) = self.rule, self.rule.wishes(cases)
+        rule, (fallback, gains) = self.rule, self.rule.options_with_overrides(cases)
         size, limited = len(rule.needs.actions), np.array(rule.limited)
         if not len(self.keys):
             return Treatment(fallback, np.empty(0, np.intp), np.empty((size, 0)))
-        periods = cases.periods_or_all(rule.needs.per)
-        # A period that was never seen means that the rows changed, which their source reports.
-        own = np.array([self.periods.get(name, 0) for name in periods.names], dtype=np.intp)
-        near = np.flatnonzero(np.any(gains >= self.bars[own].T.take(periods.codes, 1), axis=0))
-        found, lines = looked_up(self.keys, hashed(own[periods.codes[near]], *gains[:, near]))
+        periods = self.periods_of(cases)
+        near = np.flatnonzero(np.any(gains >= self.cutoffs.T.take(periods, 1), axis=0))
+        found, lines = looked_up(self.keys, hashed(periods[near], *gains[:, near]))
         placed, given, actions = near[found], self.shares[:, lines], fallback.copy()
         actions[placed] = limited[given.argmax(axis=0)]
         partly = given.max(axis=0) < 1 - _WHOLE
@@ -119,6 +123,12 @@ class Allocation:
         shares[limited], rest = given[:, partly], 1 - given[:, partly].sum(axis=0)
         shares[fallback[split], np.arange(len(split))] += np.where(rest < _WHOLE, 0, rest)
         return Treatment(actions, split, shares)
+
+    def periods_of(self, cases: Sample) -> Integers:
+        """Return the position of each case's period among `periods`."""
+        own = cases.periods_or_all(self.rule.needs.per)
+        # A period that was never seen means that the rows changed, which their source reports.
+        return np.array([self.periods.get(name, 0) for name in own.names], np.intp).take(own.codes)
 
     def treated(self, cases: Sample) -> Sample:
         """Return a batch of the cases as lines that each have one action."""
@@ -143,7 +153,7 @@ def cases_of(rule: Rule, rows: Source) -> Source:
 
 
 def _demands(rule: Rule, cases: Sample) -> dict[Any, _Demand]:
-    gains, sizes = rule.wishes(cases).gains, cases.row_weights
+    gains, sizes = rule.options_with_overrides(cases).gains, cases.row_weights
     return {
         period: _Demand.of(gains[:, own], sizes[own], sum(rule.places(period)))
         for period, own in cases.periods_or_all(rule.needs.per).members().items()

@@ -1,7 +1,7 @@
 """The rule that gives each band of scores an action."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
@@ -9,15 +9,16 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from cutline.core.arrays import Floats, Integers
-from cutline.core.errors import InputError, listing, quote
-from cutline.core.lookup import bins_of
-from cutline.core.numbers import typed
-from cutline.core.result import SINCE_FORMAT_3
-from cutline.core.sample import Sample, flag
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.numbers import typed
+from cutline.core.messages.wording import listing, quote
+from cutline.core.numeric.arrays import Floats, Integers
+from cutline.core.rows.sample import Sample, flag
+from cutline.core.tallies.lookup import bins_of
 from cutline.rules.actions import ActionRule
 from cutline.rules.calibrator import Calibrator
-from cutline.rules.places import NO_GAIN, Options, in_turn
+from cutline.rules.capacity import Capacity
+from cutline.rules.places import NO_GAIN, Options, Pick
 from cutline.rules.row import Row
 from cutline.rules.rule import Columns, Move, Writer
 
@@ -59,7 +60,7 @@ class Bands(ActionRule):
     kind: Literal["bands"] = field(default="bands")
     steps: tuple[Step, ...] = ()
     overflow: tuple[Step, ...] = ()
-    turns: tuple[Turn, ...] = field(default=(), metadata=SINCE_FORMAT_3)
+    turns: tuple[Turn, ...] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -70,11 +71,11 @@ class Bands(ActionRule):
                 raise InputError("steps must be in order, from the riskiest on")
             if not {step.action for step in steps} <= set(self.actions):
                 raise InputError("each step's action must be one of the actions")
-        if any(step.action in self.capacities for step in self.overflow):
+        if any(step.action in self.sizes for step in self.overflow):
             raise InputError("overflow must not hold a limited action")
         for turn in self.turns:
             low, peak, high = self.window(turn)
-            if turn.action not in self.capacities or not (low <= peak <= high and low < high):
+            if turn.action not in self.sizes or not (low <= peak <= high and low < high):
                 raise InputError(
                     "a turn must be a limited action's, with its peak between its ends"
                 )
@@ -90,25 +91,21 @@ class Bands(ActionRule):
             low, _, high = self.window(turn)
             band = np.flatnonzero(flag(scores, low) & ~flag(scores, high))
             own[band] = self.priority(turn, scores[band].astype(np.float64), np.interp)
-        if self.capacities:
+        if self.capacity:
             overflow = self._actions(self.overflow, scores)
             wanted = np.where(np.isin(wanted, self.limited), overflow, wanted)
         return Options(wanted, gains)
 
-    def share_out(self, gains: Floats, sizes: Floats | None, period: Any) -> Floats:
+    @property
+    def picks(self) -> list[Pick]:
         limited = [self.actions[action] for action in self.limited]
-        turns = [(limited.index(turn.action), turn.holds) for turn in self.every_turn]
-        return in_turn(gains, sizes, self.places(period), turns)
+        return [Pick(limited.index(turn.action), turn.holds) for turn in self.every_turn]
 
     @cached_property
     def every_turn(self) -> tuple[Turn, ...]:
         """Its `turns` or, if it has none, one for each limited action at its own band."""
-        bands = ((action, self.ends(action)) for action in self.capacities)
+        bands = ((action, self.ends(action)) for action in self.sizes)
         return self.turns or tuple(self.turn(a, *ends, self.overflow) for a, ends in bands if ends)
-
-    @property
-    def gainers(self) -> list[int]:
-        return [self.actions.index(turn.action) for turn in self.every_turn]
 
     def turn(self, action: str, low: float, high: float, otherwise: tuple[Step, ...]) -> Turn:
         """Return a turn between two cuts, with its peak where the steps without it change."""
@@ -117,7 +114,7 @@ class Bands(ActionRule):
             peak = low
         elif len(cuts) and math.isfinite(high):
             peak = float(np.clip(cuts[np.abs(cuts - (low / 2 + high / 2)).argmin()], low, high))
-        as_threshold = self.ranking.direction.turn
+        as_threshold = self.ranking.direction.to_user_units
         start, middle, stop = (
             None if math.isinf(c) else as_threshold(c) for c in (low, peak, high)
         )
@@ -125,7 +122,7 @@ class Bands(ActionRule):
 
     def window(self, turn: Turn) -> tuple[float, float, float]:
         """Return the cuts of a turn's start, its peak and its stop."""
-        as_cut = self.ranking.direction.turn
+        as_cut = self.ranking.direction.from_user_units
         low = -math.inf if turn.start is None else as_cut(turn.start)
         high = math.inf if turn.stop is None else as_cut(turn.stop)
         return low, high if turn.peak is None else as_cut(turn.peak), high
@@ -134,33 +131,22 @@ class Bands(ActionRule):
         """Return the order of a turn's rows, from scores that are an array or SQL."""
         low, peak, high = self.window(turn)
         if turn.shape:
-            return interpolated(self.direction.turn(scores), *astuple(turn.shape))
+            return interpolated(self.direction.to_user_units(scores), *astuple(turn.shape))
         if high == math.inf or low == -math.inf:
             return scores if high == math.inf else 0.0 - scores
         heights = [float(peak == low), 1.0, float(peak == high)]
         return interpolated(scores, [low, peak, high], heights)
 
     def assign_one(self, row: Row) -> str:
-        value, turn = self.ranking.value(row), self.ranking.direction.turn
+        value, as_cut = self.ranking.value(row), self.ranking.direction.from_user_units
         reached = (
-            s.action for s in self.steps if s.threshold is None or value >= turn(s.threshold)
+            s.action for s in self.steps if s.threshold is None or value >= as_cut(s.threshold)
         )
         return next(reached, self.default)
 
-    def narrowed(
-        self, actions: tuple[str, ...], capacities: Mapping[str, int], default: str
-    ) -> Self:
+    def narrowed(self, actions: tuple[str, ...], capacity: Capacity | None, default: str) -> Self:
         blank = replace(self, steps=(), overflow=(), turns=())
-        return super(Bands, blank).narrowed(actions, capacities, default)
-
-    def with_steps(self, thresholds: Mapping[str, float | None]) -> Self:
-        """Return the bands in which each action starts at its threshold."""
-        turn = self.direction.turn
-        order = sorted(
-            thresholds.items(), key=lambda step: math.inf if step[1] is None else -turn(step[1])
-        )
-        steps = tuple(Step(*step) for step in order)
-        return replace(self, steps=steps)
+        return super(Bands, blank).narrowed(actions, capacity, default)
 
     def ends(self, action: str) -> tuple[float, float] | None:
         cuts = [math.inf, *self._cuts(self.steps).tolist(), -math.inf]
@@ -171,21 +157,27 @@ class Bands(ActionRule):
     def boundaries(self) -> list[float]:
         steps = (*self.steps, *self.overflow)
         ends = [end for turn in self.turns for end in (turn.start, turn.stop)]
+        ends += [turn.peak for turn in self.every_turn]
         return [each for each in (*(step.threshold for step in steps), *ends) if each is not None]
 
     @property
     def landmarks(self) -> list[float]:
         return self.boundaries
 
-    def outline(self, columns: Columns, write: Writer = typed) -> str:
-        return f"Give {self._in_words(self.steps, write)}{self.capacities_in_words()}"
-
     def describe(self, columns: Columns, write: Writer = typed) -> str:
-        text, otherwise = self.outline(columns, write), self._in_words(self.overflow, write)
-        if self.turns and len(self.capacities) > 1:
+        text = f"Give {self._in_words(self.steps, write)}"
+        if self.capacity is None:
+            return text
+        text += f", where {self.capacity.describe()}"
+        turns = [turn for turn in self.every_turn if not turn.holds]
+        if not turns:  # No limited action has a band.
+            return text
+        orders = [f"{quote(turn.action)} {self._order_in_words(turn, write)}" for turn in turns]
+        otherwise = self._in_words(self.overflow, write)
+        if self.turns and len(self.sizes) > 1:
             then = f", or else {otherwise}" if len(self.overflow) > 1 else ""
             otherwise = f"the next best action that has one{then}"
-        return f"{text}. Where there is no place, give {otherwise}" if self.per else text
+        return f"{text}. Fill {', then '.join(orders)}. Where there is no place, give {otherwise}"
 
     def with_thresholds(self, move: Move) -> Self:
         steps, overflow = (
@@ -197,6 +189,15 @@ class Bands(ActionRule):
             for turn in self.turns
         )
         return replace(self, steps=steps, overflow=overflow, turns=tuple(turns))
+
+    def _order_in_words(self, turn: Turn, write: Writer) -> str:
+        """Say which of a turn's rows get its places first."""
+        low, peak, high = self.window(turn)
+        if low < peak < high and math.isfinite(high - low):
+            return f"from scores of {write(self.direction.to_user_units(peak))} outwards"
+        is_riskiest_first = high == math.inf or (low > -math.inf and peak == high)
+        is_highest_first = is_riskiest_first != self.ranking.lower_is_positive
+        return f"from its {'highest' if is_highest_first else 'lowest'} score"
 
     def _in_words(self, steps: tuple[Step, ...], write: Writer) -> str:
         onwards = self.ranking.direction.onwards
@@ -211,7 +212,7 @@ class Bands(ActionRule):
 
     def _cuts(self, steps: tuple[Step, ...]) -> Floats:
         thresholds = np.array([step.threshold for step in steps[:-1]], dtype=np.float64)
-        return self.ranking.direction.turn(thresholds)
+        return self.ranking.direction.from_user_units(thresholds)
 
     def _actions(self, steps: tuple[Step, ...], scores: Floats) -> Integers:
         names = [step.action for step in steps] or [self.default]

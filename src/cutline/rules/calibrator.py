@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Floats
-from cutline.core.direction import Direction
-from cutline.core.errors import InputError
-from cutline.core.numbers import typed
-from cutline.core.sample import Sample
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.numbers import typed
+from cutline.core.numeric.arrays import Floats
+from cutline.core.rows.direction import Direction
+from cutline.core.rows.sample import Sample
 
 #: A power of two changes no digit, and keeps the slope between subnormal knots finite.
 SCALE = 2.0**60
@@ -100,13 +100,13 @@ def chance_of_positive(
     if rows.chances is not None:
         return rows.chances
     if calibration is not None:
-        return np.asarray(calibration(direction.turn(rows.scores)))
+        return np.asarray(calibration(direction.to_user_units(rows.scores)))
     _check_probabilities(*rows.span)
     return rows.scores.astype(np.float64)
 
 
 def chance_of_one(score: float, calibration: Calibrator | None) -> float:
-    """Return that chance for one score, in the user's units."""
+    """Return the chance of being positive for one score, which is in the user's units."""
     if calibration is not None:
         return float(calibration(score))
     _check_probabilities(score, score)

@@ -1,200 +1,113 @@
-"""The rule of an investigation queue: the top of each period, as far as its capacity goes."""
+"""A capacity: how many rows each limited action takes, by weekday, period and time zone."""
 
 import datetime
-import math
-import sys
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
-from cutline.core.arrays import Bools, Integers
-from cutline.core.costs import TWO_ACTIONS
-from cutline.core.errors import InputError, option, quote
-from cutline.core.findings import Finding
-from cutline.core.numbers import typed
-from cutline.core.sample import Sample, flag
-from cutline.core.times import Per
-from cutline.rules import rule, weekdays
-from cutline.rules.cases import Entities
-from cutline.rules.places import NO_GAIN, Options
-from cutline.rules.rankings import AnyRanking, ByScore
-from cutline.rules.threshold import Threshold
-
-#: The value of a case that must be checked. Its opposite is that of one that must not.
-AHEAD = np.float64(sys.float_info.max)
-NOT_SKIPPED = (
-    "These rows have no labels, so entities that were caught earlier are not left out. "
-    "Remove them from the input."
-)
+from cutline.core.arguments import checks
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import listing, option, quote
+from cutline.core.rows.times import Per
+from cutline.rules import weekdays
 
 
 @dataclass(frozen=True)
-class Capacity(rule.Rule):
-    """Flag the top of each period, as far as its capacity goes.
+class Capacity:
+    """The places of each limited action in one period, on each weekday from Monday on.
 
-    The capacities are those of a period on each weekday, Monday first. If `eligible` is not null,
-    only the cases that it flags are queued. Ties go to the lower entity id, or the earlier row.
+    If `per` is null, the places are for all the rows that are given at once. Periods begin and end
+    on the clock of `timezone` or, if that is null, on the clock of the rows' own times.
     """
 
-    kind: Literal["queue"] = field(default="queue", kw_only=True)
-    ranking: AnyRanking
-    capacities: tuple[int, ...]
-    per: Per = "day"
+    places: Mapping[str, tuple[int, ...]]
+    per: Per | None = None
     timezone: str | None = None
-    eligible: Threshold | None = None
-    by_entity: bool = False
-    skip_caught: bool = False
 
     def __post_init__(self) -> None:
-        weekdays.weekly(self.capacities)
-        if self.skip_caught and not self.by_entity:
-            raise InputError(
-                f"{option('skip_caught')} leaves out entities that were caught before. "
-                f"Say which column holds them, with {option('entity')}."
-            )
-        if isinstance(self.capacity, dict) and self.per not in ("hour", "day"):
-            raise InputError(f"A {self.per} has no weekday. Give one capacity for each {self.per}.")
-        if self.eligible and self.eligible.ranking != ByScore(self.ranking.lower_is_positive):
-            raise InputError("eligible must rank by score, in the queue's own direction")
+        if not self.places:
+            raise InputError("places must name a limited action")
+        for action, days in self.places.items():
+            if len(days) != 7:
+                raise InputError(f"{option('capacity')} has {len(days)} values, and needs seven.")
+            if min(days) < 0 or max(days) >= 2**53:
+                raise InputError(
+                    f"The capacity of {quote(action)} is {weekdays.in_words(days)}. "
+                    "Give a number of rows."
+                )
+            if len(set(days)) > 1 and self.per is None:
+                raise InputError(
+                    f"A capacity by weekday is for each day or hour. Give {option('time')}."
+                )
+            if len(set(days)) > 1 and self.per not in ("hour", "day"):
+                raise InputError(
+                    f"A {self.per} has no weekday. Give one capacity for each {self.per}."
+                )
 
-    def assign(self, rows: Sample) -> rule.Assignment:
-        cases, case_of = self._cases(rows)
-        rank, checked = self.select(cases)
-        columns = {"flagged": checked[case_of], "rank": rank[case_of]}
-        notes = (NOT_SKIPPED,) if self.skip_caught else ()
-        return rule.Assignment(checked[case_of], checked, cases.scores, columns, notes)
+    def on(self, action: str, period: datetime.date | None) -> int:
+        """Return an action's places in the period that starts then, or with `None` in the file."""
+        return self.places[action][period.weekday() if period else 0]
 
-    def cases(self, rows: Sample) -> Sample:
-        """Return the cases, with the values that rank them for scores."""
-        cases = self._cases(rows)[0]
-        return self._without_caught(cases) if self.skip_caught else cases
+    def size(self, action: str) -> int:
+        """Return an action's places on its busiest weekday."""
+        return max(self.places[action])
 
-    def options(self, cases: Sample) -> Options:
-        gains = np.where(flag(cases.scores, self.least_queued), cases.scores, NO_GAIN)
-        return Options(np.zeros(len(cases), dtype=np.intp), gains.astype(np.float64)[None])
+    def at_sizes(self, action: str, period: datetime.date, sizes: Any) -> Any:
+        """Return an action's places in a period, if its busiest weekday had each of `sizes`."""
+        return _shifted(self.on(action, period), self.size(action), sizes)
 
-    def places(self, period: datetime.date) -> list[int]:
-        return [self.capacity_on(period)]
+    def resized(self, action: str, size: int) -> Self:
+        """Return the capacity with `size` places for an action on its busiest weekday."""
+        days = (int(_shifted(own, self.size(action), size)) for own in self.places[action])
+        return self.with_places({action: tuple(days)})
 
-    @property
-    def limited(self) -> list[int]:
-        return [TWO_ACTIONS.index("flag")]
+    def with_places(self, places: Mapping[str, tuple[int, ...]]) -> Self:
+        """Return the capacity with other places for some actions."""
+        return replace(self, places={**self.places, **places})
 
-    @property
-    def looks_back(self) -> bool:
-        return self.skip_caught
+    def among(self, actions: Collection[str]) -> Self | None:
+        """Return the capacity of just some actions, or `None` if none of them is limited."""
+        places = {action: days for action, days in self.places.items() if action in actions}
+        return replace(self, places=places) if places else None
 
-    def select(self, cases: Sample) -> tuple[Integers, Bools]:
-        """Return each case's place in its period, from 1, and whether it is checked."""
-        periods = cases.periods(self.per)
-        order = np.lexsort([-cases.scores, periods.codes])
-        in_order = periods.codes[order]
-        rank = np.empty(len(cases), dtype=np.int64)
-        rank[order] = np.arange(len(cases)) - np.searchsorted(in_order, in_order) + 1
-        room = np.array([self.capacity_on(start) for start in periods.names], dtype=np.int64)
-        return rank, (rank <= room[periods.codes]) & flag(cases.scores, self.least_queued)
-
-    def capacity_on(self, period: datetime.date) -> int:
-        """Return the capacity of the period that starts then."""
-        return self.capacities[period.weekday()]
-
-    def resized(self, size: int) -> Self:
-        """Return the queue if the busiest weekday's capacity were `size`."""
-        busiest = max(self.capacities)
-        return self.with_capacity([weekdays.moved(own, size, busiest) for own in self.capacities])
-
-    def from_score(self, cut: float) -> Self:
-        """Return the rule that queues only the cases whose scores reach a cut."""
-        by_score = ByScore(self.ranking.lower_is_positive)
-        return replace(self, eligible=None if cut == -math.inf else Threshold.at(by_score, cut))
+    def by_action(self) -> dict[str, int | dict[str, int]]:
+        """Return each action's places as users give them: one number, or one for each weekday."""
+        return {action: weekdays.named(days) for action, days in self.places.items()}
 
     @property
-    def least_queued(self) -> float:
-        """The lowest value that may be queued."""
-        if self.ranking.break_even is not None:
-            return self.ranking.break_even
-        return self.eligible.cut if self.eligible else -math.inf
+    def period_in_words(self) -> str:
+        """The words that follow a number of places, such as "a day"."""
+        period = {None: "of the rows", "hour": "an hour"}.get(self.per, f"a {self.per}")
+        return f"{period} ({self.timezone})" if self.per and self.timezone else period
 
-    @property
-    def needs(self) -> rule.Needs:
-        roles = ("time", "entity") if self.by_entity else ("time",)
-        return replace(super().needs, roles=roles, per=self.per, timezone=self.timezone)
+    def describe(self) -> str:
+        """Say how many rows each action takes.
 
-    @property
-    def boundary(self) -> float | None:
-        return self.eligible.boundary if self.eligible else None
-
-    @property
-    def landmarks(self) -> list[float]:
-        return [*self.ranking.landmarks(None), *(self.eligible.landmarks if self.eligible else ())]
-
-    def unlimited(self) -> list[rule.Rule]:
-        least = self.ranking.break_even
-        return [] if least is None else [Threshold.at(self.ranking, least)]
-
-    @property
-    def capacity(self) -> int | dict[str, int]:
-        return weekdays.named(self.capacities)
-
-    @property
-    def weighs_costs(self) -> bool:
-        return self.least_queued > -math.inf
-
-    def with_capacity(self, capacity: Any) -> Self:
-        return replace(self, capacities=weekdays.weekly(capacity))
-
-    def with_thresholds(self, move: rule.Move) -> Self:
-        return replace(self, eligible=self.eligible and self.eligible.with_thresholds(move))
-
-    def overruns(self, other: Self) -> list[Finding]:
-        for queued, room in zip(self.capacities, other.capacities, strict=True):
-            if room < queued:
-                return [Finding("queue_overrun", queued=queued, room=room)]
-        return []
-
-    def describe(self, columns: rule.Columns, write: rule.Writer = typed) -> str:
-        if self.eligible and self.eligible.threshold is None:
-            return "Check nothing"
-        nouns = ("entity", "entities") if self.by_entity else ("case", "cases")
-        cases = nouns[self.capacity != 1]
-        if entity := columns.get("entity"):
-            cases += f" ({quote(entity)})"
-        period = "an hour" if self.per == "hour" else f"a {self.per}"
-        text = f"Check up to {weekdays.in_words(self.capacities)} {cases} {period}"
-        text += f", by {self.ranking.noun}"
-        if self.eligible:
-            onwards = self.eligible.ranking.direction.onwards
-            text += f", of those scoring {write(self.eligible.boundary)} {onwards}"
-        return text
-
-    def _cases(self, rows: Sample) -> tuple[Sample, Integers | slice]:
-        """Return the cases, and the case of each row."""
-        entities = Entities.of(rows, self.per) if self.by_entity else None
-        cases = entities.merged(rows) if entities else rows
-        values = self.ranking.values(rows, entities)
-        if self.eligible and self.ranking.break_even is not None:
-            values = np.where(self.eligible.assign(cases).flagged, values, self.least_queued - 1)
-        if rule.OVERRIDE in cases.groups:
-            forced = rule.forced_actions(cases, TWO_ACTIONS)
-            values = np.where(forced < 0, values, np.where(forced, AHEAD, -AHEAD))
-        if values is not cases.scores:
-            cases = replace(cases, scores=values)
-        return cases, entities.case_of if entities else slice(None)
-
-    def _without_caught(self, cases: Sample) -> Sample:
-        """Count an entity as no case once it has been caught.
-
-        Who is caught depends on who wins a tie, so the losers are put just under the winners.
+        >>> Capacity({"review": (20,) * 7}, "day").describe()
+        '"review" takes 20 a day at most'
         """
-        entities, positions = cases.groups["entity"], np.arange(len(cases))
-        caught = np.zeros(len(entities.names), dtype=bool)
-        values, counts = cases.scores.astype(np.float64), np.zeros(len(cases))
-        for rows in cases.periods(self.per).members().values():
-            present = positions[rows][~caught[entities.codes[rows]]]
-            _, checked = self.select(cases[present])
-            caught[entities.codes[present[checked & cases.labels[present]]]] = True
-            last = values[present[checked]].min(initial=np.inf)
-            values[present[~checked & (values[present] == last)]] = np.nextafter(last, -np.inf)
-            counts[present] = 1
-        return replace(cases, scores=values, counts=counts)
+        parts = (f"{quote(a)} takes {weekdays.in_words(days)}" for a, days in self.places.items())
+        return f"{listing(parts)} {self.period_in_words} at most"
+
+
+def places_by_action(given: Any) -> dict[str, tuple[int, ...]]:
+    """Read a user's mapping from actions to their places, each one number or one by weekday."""
+    if not isinstance(given, Mapping):
+        raise InputError(
+            f"{option('capacity')} must say which action it limits: "
+            'review=200, or in Python {"review": 200}.'
+        )
+    return {
+        str(action).strip(): weekdays.weekly(places)
+        if isinstance(places, Mapping | list | tuple)
+        else (checks.whole("capacity", places),) * 7
+        for action, places in given.items()
+    }
+
+
+def _shifted(places: int, busiest: int, sizes: Any) -> Any:
+    """Give a day as many places more or fewer as the busiest day gets. A day off stays one."""
+    is_day_off = places == 0 < busiest
+    return np.zeros_like(sizes) if is_day_off else np.maximum(sizes + places - busiest, 0)

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Floats
-from cutline.core.direction import Direction
+from cutline.core.numeric.arrays import Floats
+from cutline.core.rows.direction import Direction
 from cutline.rules.bands import Bands, Step, Turn
 from cutline.rules.calibrator import Calibrator
-from cutline.rules.capacity import Capacity
 from cutline.rules.least_cost import LeastCost
+from cutline.rules.queue import QueueRule
 from cutline.rules.rankings import AnyRanking, ByScore
 from cutline.rules.threshold import BySegment, Threshold
 
@@ -43,8 +43,8 @@ class Ranks:
         if threshold is None:
             return None
         cuts, under = self._steps
-        wanted = np.searchsorted(self.old, self.was.turn(threshold))
-        return self.now.turn(float(cuts[np.abs(under - wanted).argmin()]))
+        wanted = np.searchsorted(self.old, self.was.from_user_units(threshold))
+        return self.now.to_user_units(float(cuts[np.abs(under - wanted).argmin()]))
 
     def matched(self, cuts: Floats) -> Floats:
         """Return the old cut that has the same rank as each new one."""
@@ -55,8 +55,8 @@ class Ranks:
         """Return a function of the old score, or else that score itself, as one of the new."""
         shares = 1 / (1 + np.exp(np.linspace(-1, 1, _KNOTS) * math.log(2 * len(self.new))))
         cuts = np.append(np.quantile(self.new, shares, method="nearest"), self.knots)
-        scores = np.unique(self.now.turn(cuts))
-        old = self.was.turn(self.matched(self.now.turn(scores)))
+        scores = np.unique(self.now.to_user_units(cuts))
+        old = self.was.to_user_units(self.matched(self.now.from_user_units(scores)))
         return Calibrator(tuple(scores.tolist()), tuple((values(old) if values else old).tolist()))
 
     def ranking(self, ranking: AnyRanking) -> Any:
@@ -95,7 +95,7 @@ def _(rule: BySegment, ranks: Ranks) -> BySegment:
 
 
 @carried.register
-def _(rule: Capacity, ranks: Ranks) -> Capacity:
+def _(rule: QueueRule, ranks: Ranks) -> QueueRule:
     eligible = rule.eligible and carried(rule.eligible, ranks)
     return replace(rule, ranking=ranks.ranking(rule.ranking), eligible=eligible)
 
@@ -115,7 +115,7 @@ def _(rule: Bands, ranks: Ranks) -> Bands:
         return tuple(Step(action, start) for start, action in reversed(starts.items()))
 
     def priority(own: Turn, scores: Floats) -> Any:
-        return rule.priority(own, ranks.was.turn(scores), np.interp)
+        return rule.priority(own, ranks.was.from_user_units(scores), np.interp)
 
     def turn(own: Turn) -> Turn:
         start, peak, stop = map(ranks.threshold, (own.start, own.peak, own.stop))

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Floats, Integers, Rows
-from cutline.core.groups import Groups
-from cutline.core.sample import Sample
-from cutline.core.threads import in_threads
-from cutline.core.times import Per
+from cutline.core.numeric.arrays import Floats, Integers, Rows
+from cutline.core.numeric.threads import in_threads
+from cutline.core.rows.groups import Groups
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.times import Per
 
 
 class Entities:
@@ -69,7 +69,9 @@ class Entities:
         standing_for: Any = rows.labels
         if rows.label_weights is not None:
             # An entity's positives tend to be reported together, so it is known once any is.
-            weights = self.highest(rows.label_weights)
+            # In a log, a row that was not drawn says nothing of the chance that it was known.
+            not_drawn = rows.unobserved & ~rows.labels & (rows.propensities is not None)
+            weights = self.highest(np.where(not_drawn, 1, rows.label_weights))
             offsets = None if rows.label_offsets is None else self.highest(rows.label_offsets)
             cases = replace(cases, label_weights=weights, label_offsets=offsets)
             standing_for = rows.positive_shares / weights[self.case_of]

@@ -7,12 +7,12 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from cutline.core.arrays import Floats
-from cutline.core.costs import TWO_CLASSES, CostMatrix
-from cutline.core.errors import InputError, listing, quote
-from cutline.core.numbers import rough, typed
-from cutline.core.result import SINCE_FORMAT_3
-from cutline.core.sample import Sample
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.numbers import rough, typed
+from cutline.core.messages.wording import listing, quote
+from cutline.core.money.costs import TWO_CLASSES, CostMatrix
+from cutline.core.numeric.arrays import Floats
+from cutline.core.rows.sample import Sample
 from cutline.rules import calibrator
 from cutline.rules.actions import ActionRule
 from cutline.rules.places import NO_GAIN, Options
@@ -38,12 +38,10 @@ class LeastCost(ActionRule):
     calibrate: bool = True
     calibration: calibrator.Calibrator | None = None
     class_calibration: calibrator.ClassCalibrator | None = None
-    by_segment: bool = field(default=False, metadata=SINCE_FORMAT_3)
-    calibrations: Mapping[str, calibrator.Calibrator] = field(
-        default_factory=dict, metadata=SINCE_FORMAT_3
-    )
-    prices: Mapping[str, float] = field(default_factory=dict, metadata=SINCE_FORMAT_3)
-    miss_price: float = field(default=0.0, metadata=SINCE_FORMAT_3)
+    by_segment: bool = False
+    calibrations: Mapping[str, calibrator.Calibrator] = field(default_factory=dict)
+    prices: Mapping[str, float] = field(default_factory=dict)
+    miss_price: float = 0.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -152,23 +150,37 @@ class LeastCost(ActionRule):
     def unlimited(self) -> list[Rule]:
         default = self.default if self.default in self.free else self.free[0]
         return [
-            self.narrowed(each, {}, default) for each in dict.fromkeys([self.actions, self.free])
+            self.narrowed(each, None, default) for each in dict.fromkeys([self.actions, self.free])
         ]
 
     def with_costs(self, costs: CostMatrix) -> Self:
         return replace(self, costs=costs)
 
+    @property
+    def uses_scores(self) -> bool:
+        """Whether a row's chances depend on its scores. If not, they are the base rates."""
+        if self.costs.classes != TWO_CLASSES:
+            return self.class_calibration is None or bool(np.any(self.class_calibration.weights))
+        curves = (self.calibration, *self.calibrations.values())
+        return any(each is None or len(set(each.probabilities)) > 1 for each in curves)
+
     def describe(self, columns: Columns, write: Writer = typed) -> str:
         extras = [
             f"{rough(price)} more for {quote(action)}" for action, price in self.prices.items()
         ]
-        extras += [f"{rough(self.miss_price)} more for a miss"] * bool(self.miss_price)
+        if self.miss_price:
+            extras.append(f"{rough(self.miss_price)} more for a miss")
         text = "Give each row the action with the least expected cost"
         if self.by_segment:
             text += f" in its {quote(columns[ROLE]) if columns.get(ROLE) else 'segment'}"
-        return (
-            text + (f", counting {listing(extras)}" if extras else "") + self.capacities_in_words()
-        )
+        if not self.uses_scores:
+            text += " at the base rates (the scores are not used)"
+        if extras:
+            text += f", counting {listing(extras)}"
+        if self.capacity:
+            text += f", where {self.capacity.describe()}"
+            text += ". Places go where they save most, and other rows get their next best action"
+        return text
 
 
 def class_scores(rows: Sample, classes: tuple[str, ...]) -> Floats:

@@ -1,7 +1,6 @@
 """A rule as it runs in production: with its overrides and its samples, and a log of each row."""
 
 import hashlib
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,20 +8,21 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from cutline.core.costs import TWO_ACTIONS, CostMatrix, column_role
-from cutline.core.errors import InputError, listing, quote
-from cutline.core.expressions import CostExpression
-from cutline.core.numbers import percent, typed
-from cutline.core.sample import Sample
-from cutline.core.segments import LARGEST_NUMBER, NUMBER
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.numbers import percent, typed
+from cutline.core.messages.wording import listing, quote
+from cutline.core.money.costs import TWO_ACTIONS, CostMatrix, column_role
+from cutline.core.money.expressions import CostExpression
+from cutline.core.rows.sample import Sample
 from cutline.rules.calibrator import Calibrator
 from cutline.rules.row import Row
 from cutline.rules.rule import OVERRIDE, Assignment, Columns, Needs, Rule, Writer, forced_actions
+from cutline.sources.keys import whole_key
 
 #: A draw is a whole number under this: the first eight digits of a hash.
 DRAWS = 2.0**32
-#: No row is taken to be more certain than this.
-_LEAST_DOUBT = 1e-4
+#: The variance of a row's label is taken to be this much more, so that none is certain.
+_LEAST_VARIANCE = 1e-4
 #: What a log holds for each row, after the decision.
 LOG_COLUMNS = ("reason", "observed", "propensity", "policy")
 
@@ -63,50 +63,39 @@ class Sampling:
 
     def merit(self, chance: Any, amounts: Mapping[str, Any], using: Any = np) -> Any:
         """Return what a row's outcome tells for its price, as in Neyman's allocation (1934)."""
-        doubt = chance * (1 - chance) + _LEAST_DOUBT
-        return using.sqrt(doubt / (self.price(chance, amounts, using) + self.softening))
+        variance = chance * (1 - chance) + _LEAST_VARIANCE
+        return using.sqrt(variance / (self.price(chance, amounts, using) + self.softening))
 
     def propensity(self, merit: Any, using: Any = np) -> Any:
         """Return the chance that a row is drawn."""
         return using.minimum(using.maximum(merit * self.scale, self.least), 1.0)
 
 
-def draw(policy: str, key: str) -> int:
+def draw(salt: str, key: str) -> int:
     """Return a number under `DRAWS` that is as good as random, and that any database can find."""
-    text = f"{policy}:{whole_key(key)}".encode()
+    text = f"{salt}:{whole_key(key)}".encode()
     return int.from_bytes(hashlib.md5(text, usedforsecurity=False).digest()[:4])
 
 
-def whole_key(key: str) -> str:
-    """Write a whole number that was stored with a point as its digits.
-
-    >>> [whole_key(key) for key in ("7.00", "1.2E7", "7.5", "007", "1e5")]
-    ['7', '12000000', '7.5', '007', '1e5']
-    """
-    is_number = "." in key and re.fullmatch(NUMBER, key) and abs(float(key)) < LARGEST_NUMBER
-    return str(int(float(key))) if is_number and float(key).is_integer() else key
+def secret(*parts: object) -> str:
+    """Return a salt that nobody can work out without all of some parts."""
+    return hashlib.sha256("\n".join(map(str, parts)).encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)
 class LogPlan:
     """What a policy does besides its rule, so that its log can be learnt from.
 
-    `id` names it in the log. A row is drawn if the first 8 digits of the MD5 of "id:key", over
-    2^32, are under its propensity. `samples` holds the actions whose rows have no outcome unless
-    drawn, and `calibration` gives their chances. With `overrides`, a column may force an action.
+    A row is drawn if the first 8 digits of the MD5 of "salt:key", over 2^32, are under its
+    propensity. A policy from before format 4 has no salt, and draws by its id. `samples` holds the
+    actions whose rows have no outcome unless drawn, and `calibration` gives their chances. With
+    `overrides`, a column may force an action.
     """
 
-    id: str
     samples: Mapping[str, Sampling] = field(default_factory=dict)
     calibration: Calibrator = Calibrator((0.0,), (0.5,))  # noqa: RUF009
     overrides: bool = False
-
-    def named_for(self, rule: Rule) -> Self:
-        """Return the plan under an id that changes with it, or with its rule's first digits."""
-        text = repr((rule, sorted(self.samples.items()), self.overrides))
-        rounded = re.sub(r"\d+\.\d+(e[-+]?\d+)?", lambda found: f"{float(found[0]):.6g}", text)
-        digest = hashlib.md5(rounded.encode(), usedforsecurity=False).hexdigest()
-        return replace(self, id=f"cutline-{digest[:10]}")
+    salt: str | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -115,10 +104,12 @@ class Logged(Rule):
 
     rule: Rule
     plan: LogPlan
+    #: The name of its policy in the log.
+    policy_id: str = ""
 
     def __post_init__(self) -> None:
         needs = self.rule.needs
-        vars(self)["ranking"] = self.rule.ranking
+        vars(self).update(ranking=self.rule.ranking, capacity=self.rule.capacity)
         if not set(self.plan.samples) <= set(needs.actions) or "entity" in needs.roles:
             raise InputError("log must sample the rule's own actions, and not go with entities")
 
@@ -135,14 +126,14 @@ class Logged(Rule):
             observed[hidden], propensities[hidden] = False, 0
             free = np.flatnonzero(hidden & (forced < 0))
             propensities[free] = self.propensities(sampling, rows[free])
-            draws = [draw(plan.id, key) for key in rows.keys[free].cast(str).to_list()]
+            draws = [draw(self.draws_by, key) for key in rows.keys[free].cast(str).to_list()]
             drawn = free[np.less(draws, propensities[free] * DRAWS)]
             observed[drawn], reasons[drawn] = True, sampling.reason
             if sampling.reason == "holdout":
                 given[drawn] = needs.default
         flagged = given != needs.default
         decisions = flagged if self.decision == "flagged" else np.array(needs.actions)[given]
-        log = (reasons, observed, propensities, np.broadcast_to(plan.id, len(rows)))
+        log = (reasons, observed, propensities, np.broadcast_to(self.policy_id, len(rows)))
         columns = {
             **own.columns,
             self.decision: decisions,
@@ -152,7 +143,7 @@ class Logged(Rule):
 
     def propensities(self, sampling: Sampling, rows: Sample) -> Any:
         """Return the chance that each of an action's rows is drawn."""
-        chance = self.plan.calibration(self.direction.turn(rows.scores))
+        chance = self.plan.calibration(self.direction.to_user_units(rows.scores))
         return sampling.propensity(sampling.merit(chance, rows.amounts))
 
     def assign_one(self, row: Row) -> bool | str:
@@ -169,18 +160,18 @@ class Logged(Rule):
         if sampling and not row.forced:
             chance = plan.calibration(row.scores[0] if len(row.scores) == 1 else 1 - row.scores[0])
             propensity = float(sampling.propensity(sampling.merit(chance, row.amounts)))
-            if observed := draw(plan.id, row.key) < propensity * DRAWS:
+            if observed := draw(self.draws_by, row.key) < propensity * DRAWS:
                 reason = sampling.reason
                 action = needs.actions[needs.default] if reason == "holdout" else action
         decision = action == "flag" if self.decision == "flagged" else action
-        log = (reason, observed, propensity, plan.id)
+        log = (reason, observed, propensity, self.policy_id)
         return {self.decision: decision, **dict(zip(LOG_COLUMNS, log, strict=True))}
 
     def describe(self, columns: Columns, write: Writer = typed) -> str:
         return ". ".join([self.rule.describe(columns, write), *self.additions(columns)])
 
     def additions(self, columns: Columns) -> list[str]:
-        """Say what it does besides its rule."""
+        """Describe the holdout, the audit and the overrides, in sentences."""
         parts = []
         for action, sampling in self.plan.samples.items():
             verb = "let through" if sampling.reason == "holdout" else "audit"
@@ -195,7 +186,11 @@ class Logged(Rule):
     @cached_property
     def needs(self) -> Needs:
         own, samples = self.rule.needs, self.plan.samples.values()
-        roles = (*own.roles, *["key"] * bool(samples), *[OVERRIDE] * self.plan.overrides)
+        roles = own.roles
+        if samples:
+            roles += ("key",)
+        if self.plan.overrides:
+            roles += (OVERRIDE,)
         columns = dict.fromkeys(name for sampling in samples for name in sampling.columns)
         return replace(own, roles=roles, columns=tuple(columns))
 
@@ -204,8 +199,9 @@ class Logged(Rule):
         return self.rule.decision
 
     @property
-    def capacity(self) -> int | dict[str, Any] | None:
-        return self.rule.capacity
+    def draws_by(self) -> str:
+        """The text that each key is hashed with."""
+        return self.plan.salt or self.policy_id
 
     def segments(self) -> list[tuple[str | None, Rule]]:
         return self.rule.segments()

@@ -8,13 +8,14 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from cutline.core.arrays import Floats
-from cutline.core.costs import CELLS, OUTCOMES, CostMatrix, missing_costs
-from cutline.core.direction import Direction
-from cutline.core.errors import InputError, option
-from cutline.core.origin import Origin
-from cutline.core.result import BY_KIND
-from cutline.core.sample import Sample
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import option
+from cutline.core.money.costs import CELLS, OUTCOMES, CostMatrix, missing_costs
+from cutline.core.numeric.arrays import Floats
+from cutline.core.output.result import BY_KIND
+from cutline.core.rows.direction import Direction
+from cutline.core.rows.origin import Origin
+from cutline.core.rows.sample import Sample
 from cutline.rules.calibrator import Calibrator, chance_of_one, chance_of_positive, ends_of
 from cutline.rules.cases import Entities
 from cutline.rules.row import Row
@@ -86,7 +87,7 @@ class ByScore(Ranking):
         return values
 
     def value(self, row: Row) -> float:
-        return self.direction.turn(row.scores[0])
+        return self.direction.from_user_units(row.scores[0])
 
     def landmarks(self, threshold: float | None) -> list[float]:
         return [] if threshold is None or math.isinf(threshold) else [threshold]

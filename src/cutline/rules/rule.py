@@ -1,20 +1,23 @@
 """What every rule can do. A row whose action is forced gets it before any place is given out."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from cutline.core.arrays import Bools, Floats, Integers
-from cutline.core.costs import TWO_ACTIONS, TWO_CLASSES, CostMatrix, column_role
-from cutline.core.direction import Direction
-from cutline.core.findings import Finding
-from cutline.core.numbers import typed
-from cutline.core.sample import Sample
-from cutline.core.times import Per
-from cutline.rules.places import FORCED, NO_GAIN, Options, jointly
+from cutline.core.messages.findings import Finding
+from cutline.core.messages.numbers import typed
+from cutline.core.money.costs import TWO_ACTIONS, TWO_CLASSES, CostMatrix, column_role
+from cutline.core.numeric.arrays import Bools, Floats, Integers
+from cutline.core.rows.direction import Direction
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.times import Per
+from cutline.rules.capacity import Capacity, places_by_action
+from cutline.rules.places import FORCED, NO_GAIN, Options, Pick, allocate
 from cutline.rules.rankings import AnyRanking
 from cutline.rules.row import Row
 
@@ -33,7 +36,7 @@ def forced_actions(rows: Sample, actions: Sequence[str]) -> Integers:
 
 
 def overridden(options: Options, forced: Integers, gainers: Sequence[int]) -> Options:
-    """Return options in which forced rows want just their action. Each row of gains is one's."""
+    """Return options in which forced rows want just their action. `gainers` own the gains."""
     own = np.where(np.reshape(gainers, (-1, 1)) == forced, FORCED, NO_GAIN)
     is_forced = forced >= 0
     return Options(
@@ -92,42 +95,66 @@ class Rule(ABC):
     """Gives each row an action. Each kind is a frozen dataclass, whose fields are stored."""
 
     ranking: AnyRanking
+    #: The places of its limited actions, if it has any.
+    capacity: Capacity | None = None
 
     @abstractmethod
     def assign(self, rows: Sample) -> Assignment:
         """Return each row's action."""
 
     def assign_one(self, row: Row) -> bool | str:
-        """Return one row's decision. Only a rule with no `capacity` can."""
+        """Return one row's decision, which only a rule with no `capacity` can give."""
         raise NotImplementedError
 
     def cases(self, rows: Sample) -> Sample:
-        """Return what competes for its places, and is counted, of some labelled rows."""
+        """Return the cases of some labelled rows: what competes for places, and is counted."""
         return rows
 
     def options(self, cases: Sample) -> Options:
-        """Return what each case would like."""
+        """Return each case's best unlimited action, and its gain from each limited one."""
         return Options(self.assign(cases).flagged.astype(np.intp), np.empty((0, len(cases))))
 
-    def wishes(self, cases: Sample) -> Options:
-        """Return the same, but for the cases whose action is forced."""
+    def options_with_overrides(self, cases: Sample) -> Options:
+        """Return the cases' `options`, in which a case with a forced action wants only that."""
         options = self.options(cases)
         if OVERRIDE not in cases.groups:
             return options
         return overridden(options, forced_actions(cases, self.needs.actions), self.gainers)
 
-    def places(self, period: Any) -> list[int]:
-        """Return how many cases each of `limited` takes in the period that starts then."""
-        return []
+    def allocated(self, cases: Sample) -> Integers:
+        """Return the position of each case's action. The earlier of equal cases gets a place."""
+        chosen, gains = self.options_with_overrides(cases)
+        if self.capacity is None:
+            return chosen
+        limited, positions = np.array(self.limited), np.arange(len(cases))
+        for period, own in cases.periods_or_all(self.capacity.per).members().items():
+            actions, placed = np.nonzero(self.share_out(gains[:, own], None, period) > 0.5)
+            chosen[positions[own][placed]] = limited[actions]
+        return chosen
 
     def share_out(self, gains: Floats, sizes: Floats | None, period: Any) -> Floats:
         """Return the places that each of `limited` gives each of a period's cases."""
-        return jointly(gains, sizes, self.places(period))
+        return allocate(gains, sizes, self.places(period), self.picks)
+
+    def places(self, period: Any) -> list[int]:
+        """Return how many cases each of `limited` takes in the period that starts then."""
+        capacity = self.capacity
+        return [capacity.on(action, period) for action in self._limited] if capacity else []
 
     @property
     def limited(self) -> list[int]:
         """The positions of the actions that have a capacity."""
-        return []
+        return list(self._limited.values())
+
+    @cached_property
+    def _limited(self) -> dict[str, int]:
+        places = self.capacity.places if self.capacity else {}
+        return {name: at for at, name in enumerate(self.needs.actions) if name in places}
+
+    @property
+    def picks(self) -> list[Pick] | None:
+        """The order in which its limited actions pick rows, or `None` for the greatest gain."""
+        return None
 
     @property
     def direction(self) -> Direction:
@@ -137,7 +164,8 @@ class Rule(ABC):
     @property
     def gainers(self) -> list[int]:
         """The position of the action that each row of its options' gains is for."""
-        return self.limited
+        limited, picks = self.limited, self.picks
+        return limited if picks is None else [limited[pick.action] for pick in picks]
 
     @property
     def decision(self) -> str:
@@ -151,11 +179,7 @@ class Rule(ABC):
 
     @abstractmethod
     def describe(self, columns: Columns, write: Writer = typed) -> str:
-        """Say what to do, given the columns' names and a way to write a threshold."""
-
-    def outline(self, columns: Columns, write: Writer = typed) -> str:
-        """Return the first sentence of that."""
-        return self.describe(columns, write)
+        """Say all that the rule does, given the columns' names and a way to write a threshold."""
 
     @property
     def needs(self) -> Needs:
@@ -173,17 +197,21 @@ class Rule(ABC):
         return self.ranking.landmarks(self.boundary)
 
     def segments(self) -> list[tuple[str | None, "Rule"]]:
-        """Return each segment that it tells apart, with the rule for that one."""
+        """Return each segment that the rule tells apart, with that segment's own rule."""
         return [(None, self)]
 
     def unlimited(self) -> list["Rule"]:
-        """Return rules with no capacity that draw the lines which are not among its landmarks."""
+        """Return rules with no capacity, whose boundaries are those that its landmarks omit."""
         return [self] if self.capacity is None else []
 
     @property
-    def capacity(self) -> int | dict[str, Any] | None:
-        """How many cases it takes in a period, if that is limited."""
-        return None
+    def given_capacity(self) -> int | dict[str, Any] | None:
+        """Its capacity in the form in which users give it and see it."""
+        return self.capacity.by_action() if self.capacity else None
+
+    def read_places(self, given: Any) -> dict[str, tuple[int, ...]]:
+        """Read a capacity in the form in which users give it to this kind of rule."""
+        return places_by_action(given)
 
     @property
     def goes_by_thresholds(self) -> bool:
@@ -192,7 +220,7 @@ class Rule(ABC):
 
     @property
     def is_one_threshold(self) -> bool:
-        """Whether it is a point on the curve of the scores."""
+        """Whether the rule is a single threshold on the scores."""
         return self.goes_by_thresholds and self.boundary is not None
 
     @property
@@ -212,10 +240,26 @@ class Rule(ABC):
         """Return the rule with each of its thresholds moved."""
         return self
 
-    def with_capacity(self, capacity: Any) -> Self:
-        """Return the rule with another `capacity`, as a user gives it."""
-        raise NotImplementedError
+    def with_capacity(self, given: Any) -> Self:
+        """Return the rule with the places that a user gives. Other limited actions keep theirs."""
+        return self.with_places(self.read_places(given))
 
-    def overruns(self, other: Self) -> list[Finding]:
-        """Say where it takes more cases than another rule of its kind has room for."""
-        return []
+    def with_places(self, places: Mapping[str, tuple[int, ...]]) -> Self:
+        """Return the rule with other places, on each weekday, for some of its actions."""
+        if not places:
+            return self
+        capacity = self.capacity.with_places(places) if self.capacity else Capacity(places)
+        return replace(self, capacity=capacity)  # type: ignore[type-var]
+
+    def overruns(self, other: "Rule") -> list[Finding]:
+        """Say which actions take more cases than another rule of the same kind has room for."""
+        own, found = self.capacity.places if self.capacity else {}, []
+        for action, room in other.capacity.places.items() if other.capacity else ():
+            days = zip(own.get(action, [math.inf] * 7), room, strict=True)
+            if over := [(taken, left) for taken, left in days if left < taken]:
+                found.append(self.overrun(action, *over[0]))
+        return found
+
+    def overrun(self, action: str, taken: float, room: int) -> Finding:
+        """Return the finding that an action takes more cases in a period than there is room for."""
+        return Finding("action_overrun", action=action, room=room)

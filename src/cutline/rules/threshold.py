@@ -10,17 +10,20 @@ from typing import Literal, Self
 
 import numpy as np
 
-from cutline.core.errors import InputError, counted, listing, quote
-from cutline.core.groups import Groups
-from cutline.core.names import unused
-from cutline.core.numbers import typed
-from cutline.core.sample import Sample, flag
-from cutline.core.segments import identity
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.names import unused
+from cutline.core.messages.numbers import typed
+from cutline.core.messages.wording import counted, listing, quote
+from cutline.core.rows.groups import Groups
+from cutline.core.rows.sample import Sample, flag
+from cutline.core.rows.segments import identity
 from cutline.rules.rankings import AnyRanking
 from cutline.rules.row import Row
 from cutline.rules.rule import Assignment, Columns, Move, Needs, Rule, Writer
 
 ROLE = "per_segment"
+#: A description names the thresholds of so many segments. More would not fit in a few lines.
+_MOST_LISTED = 8
 
 
 @dataclass(frozen=True)
@@ -37,16 +40,22 @@ class Threshold(Rule):
     @classmethod
     def at(cls, ranking: AnyRanking, cut: float) -> Self:
         """Return the rule that flags the values at or above a cut."""
-        return cls(ranking, None if cut == math.inf else ranking.direction.turn(float(cut)))
+        return cls(
+            ranking, None if cut == math.inf else ranking.direction.to_user_units(float(cut))
+        )
 
     @property
     def cut(self) -> float:
         """The least value that is flagged."""
-        return math.inf if self.threshold is None else self.ranking.direction.turn(self.threshold)
+        return (
+            math.inf
+            if self.threshold is None
+            else self.ranking.direction.from_user_units(self.threshold)
+        )
 
     @property
     def boundary(self) -> float:
-        return self.ranking.direction.turn(self.cut)
+        return self.ranking.direction.to_user_units(self.cut)
 
     def assign(self, rows: Sample) -> Assignment:
         values = self.ranking.values(rows)
@@ -92,7 +101,7 @@ class Known:
 
     @property
     def with_another(self) -> list[str]:
-        """The names, and one that is none of them."""
+        """The known segments' names, and one more that stands for an unseen segment."""
         return [*self.names, unused("unseen", self.names)]
 
     def noted(self, assignment: Assignment, segments: Groups, common: str) -> Assignment:
@@ -153,8 +162,18 @@ class BySegment(Rule):
     def describe(self, columns: Columns, write: Writer = typed) -> str:
         name = quote(columns[ROLE]) if columns.get(ROLE) else "segment"
         ends = [threshold for threshold in self.thresholds.values() if threshold is not None]
-        if not ends:
+        if not ends and self.threshold is None:
             return f"Flag nothing in any {name}"
-        low, high = write(min(ends)), write(max(ends))
-        span = f"at {low}" if low == high else f"from {low} to {high}"
-        return f"Flag {self.ranking.noun}s by a threshold for each {name}, {span}"
+
+        def written(threshold: float | None) -> str:
+            return "never" if threshold is None else write(threshold)
+
+        if len(self.thresholds) <= _MOST_LISTED:
+            parts = [f"{written(own)} in {quote(each)}" for each, own in self.thresholds.items()]
+        else:
+            span = f"{write(min(ends))} to {write(max(ends))}" if ends else "never"
+            parts = [f"{span} in the {len(self.thresholds):,} that the policy lists"]
+        parts.append(f"{written(self.threshold)} in any other")
+        side = "under" if self.ranking.direction.lower_is_positive else "over"
+        thresholds = ", ".join(parts)
+        return f"Flag {self.ranking.noun}s at or {side} a threshold for each {name}: {thresholds}"

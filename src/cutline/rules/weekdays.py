@@ -1,4 +1,4 @@
-"""A capacity that may differ by weekday."""
+"""Reading and writing a number of places for each weekday."""
 
 from collections.abc import Mapping, Sequence
 from itertools import groupby
@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core import checks
-from cutline.core.errors import InputError, listing, option, quote
+from cutline.core.arguments import checks
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import listing, option, quote
 
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _FULL_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -41,14 +42,14 @@ def weekly(capacity: Any) -> tuple[int, ...]:
 
 
 def named(capacities: Sequence[int]) -> int | dict[str, int]:
-    """Return seven capacities as one or, if they differ, by weekday."""
+    """Return the places of the seven weekdays as one number or, if they differ, by name."""
     if len(set(capacities)) == 1:
         return capacities[0]
     return dict(zip(WEEKDAYS, capacities, strict=True))
 
 
 def in_words(capacities: Sequence[int]) -> str:
-    """Write seven capacities, as one if they are the same.
+    """Write the places of the seven weekdays, as one number if they are the same.
 
     >>> in_words([30] * 5 + [10, 0])
     '30 (Mon-Fri), 10 (Sat) and 0 (Sun)'
@@ -81,8 +82,3 @@ def _weekday(name: str) -> int:
         if name == str(day) or (len(name) >= 3 and full.startswith(name)):
             return day
     raise InputError(f"{quote(name)} is not a weekday. Use {listing(WEEKDAYS, 'or')}.")
-
-
-def moved(capacity: int, sizes: Any, busiest: int) -> Any:
-    """Return a day's capacity if the busiest weekday's went to other sizes. A day off stays one."""
-    return np.maximum(sizes + capacity - busiest, 0) * (capacity > 0)

@@ -7,15 +7,16 @@ import numpy as np
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from cutline.api.measure import cost_names
-from cutline.core.arrays import Floats
-from cutline.core.costs import Costs
-from cutline.core.errors import InputError, quote
-from cutline.core.labels import LabelRule
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import quote
+from cutline.core.money.costs import Costs
+from cutline.core.numeric.arrays import Floats
+from cutline.core.rows.labels import LabelRule
 
 #: A column whose mean is within this many standard deviations of 0 seems centred. More also
 #: catches a small fold of a column that was scaled whole, and refuses more sums that net to 0.
 _CENTRED = 0.25
-#: It must also have more than this share of its values below 0, which a few refunds do not give.
+#: A centred column has more than this share of its values below 0, which a few refunds do not give.
 _NEGATIVE = 0.25
 
 
@@ -54,13 +55,16 @@ def scores(
             f"{type(estimator).__name__} has neither predict_proba nor decision_function, so it "
             "gives no scores to cut. Use a classifier that has one of them."
         )
-    given = metadata or {}
-    wanted = get_routing_for_object(estimator).consumes(method, given) if given else ()
-    output = getattr(estimator, method)(features, **{name: given[name] for name in wanted})
-    values = np.asarray(output, dtype=np.float64)
+    values = np.asarray(response(estimator, method, features, metadata or {}), dtype=np.float64)
     if values.ndim == 2:
         return values[:, column]
     return values if column else -values
+
+
+def response(estimator: Any, method: str, features: Any, metadata: Mapping[str, Any]) -> Any:
+    """Call one of an estimator's methods, with the metadata that it asks for."""
+    wanted = get_routing_for_object(estimator).consumes(method, metadata) if metadata else ()
+    return getattr(estimator, method)(features, **{name: metadata[name] for name in wanted})
 
 
 def amounts(costs: Costs | None, features: Any, metadata: Mapping[str, Any]) -> dict[str, Floats]:
@@ -109,4 +113,7 @@ def _mark_of_scaling(values: Floats, features: Any) -> str | None:
 
 
 def _pass_apart(name: str) -> str:
-    return f"Call sklearn.set_config(enable_metadata_routing=True) and pass it as {name}=..."
+    return (
+        f"Call sklearn.set_config(enable_metadata_routing=True) and pass it as {name}=..., or to "
+        f'cross_validate or compare_models as params={{"{name}": ...}}.'
+    )

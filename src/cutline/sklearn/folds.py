@@ -1,38 +1,60 @@
 """Each row's score from a model that was fitted without it, under any splitter."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import cross_validate
 from sklearn.utils import _safe_indexing, get_tags
 
-from cutline.core.arrays import Floats, Integers
-from cutline.core.errors import InputError
+from cutline.core.messages.errors import InputError
+from cutline.core.numeric.arrays import Floats, Integers
 from cutline.sklearn import bridge
+
+#: The positions of the training rows, and of the test rows.
+Split: TypeAlias = tuple[ArrayLike, ArrayLike]
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Some splits, with each row tested only in the first that holds it out.
+
+    A mean over several models would be steadier than the one model that the decision is for.
+    """
+
+    splits: list[tuple[Integers, Integers]]
+    #: The rows that are ever held out, in order, and the position of the split that tests each.
+    rows: Integers
+    folds: Integers
+
+    @classmethod
+    def of(cls, splits: Iterable[tuple[Any, Any]], size: int) -> "HeldOut":
+        """Read the splits of so many rows, once."""
+        rows, folds, useful = np.arange(size), np.full(size, -1), []
+        for fold, (train, test) in enumerate(splits):
+            fresh = np.unique(rows[test][folds[test] < 0])
+            folds[fresh] = fold
+            if len(fresh):
+                useful.append((rows[train], fresh))
+        if not useful:
+            raise InputError("cv holds no row out. Give a number of folds, or a splitter.")
+        return cls(useful, rows[folds >= 0], folds[folds >= 0])
 
 
 def held_out_scores(
     estimator: Any,
     X: Any,
     y: Any,
-    splits: Iterable[tuple[Any, Any]],
+    held_out: HeldOut,
     column: int,
     params: Mapping[str, Any],
     n_jobs: int | None,
-) -> tuple[Integers, Floats]:
-    """Return the rows that are ever held out, and the score of each from the first time it is.
-
-    A mean over several models would be steadier than the one model that the decision is for.
-    """
-    rows, seen, useful = np.arange(len(y)), np.zeros(len(y), dtype=bool), []
-    for train, test in splits:
-        fresh = np.unique(rows[test][~seen[test]])
-        seen[fresh] = True
-        if len(fresh):
-            useful.append((rows[train], fresh))
-    if not useful:
-        raise InputError("cv holds no row out. Give a number of folds, or a splitter.")
+) -> Floats:
+    """Return the score of each of `held_out.rows`, from a clone that was fitted without it."""
+    useful = held_out.splits
     settings = {"cv": useful, "params": dict(params), "n_jobs": n_jobs, "error_score": "raise"}
     fitted = cross_validate(estimator, X, y, scoring=_unscored, return_estimator=True, **settings)
     scores = np.empty(len(y))
@@ -42,7 +64,17 @@ def held_out_scores(
         if get_tags(estimator).input_tags.pairwise:  # Its columns are the rows it was fitted on.
             features = _safe_indexing(features, train, axis=1)
         scores[test] = bridge.scores(model, features, column)
-    return rows[seen], scores[seen]
+    return scores[held_out.rows]
+
+
+def refuse_guarantee(confidence: float | None, estimator: Any) -> None:
+    """Refuse a guarantee for an estimator that is fitted anew in each fold."""
+    if confidence is not None and not isinstance(estimator, FrozenEstimator):
+        raise InputError(
+            "A guarantee holds for one model on rows that it has not seen, and out-of-fold "
+            "scores come from several. Fit the model on other rows, wrap it in "
+            "FrozenEstimator, and give held-out rows here."
+        )
 
 
 def _unscored(estimator: Any, X: Any, y: Any) -> float:

@@ -1,43 +1,82 @@
 """Scorers that tune a model on the business's own measure."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from cutline.api.measure import Measure, Rows, cost_names
-from cutline.core.costs import Costs
-from cutline.core.errors import InputError
+from cutline.api.measure import OF_PREDICTIONS, Measure, Rows, cost_names
+from cutline.core.arguments.argument_types import (
+    Label,
+)
+from cutline.core.arguments.spelling import suggests_spellings
+from cutline.core.messages.errors import InputError
+from cutline.core.money.costs import Costs
 from cutline.rules.rankings import RankBy
 from cutline.sklearn import bridge
 
 
+@suggests_spellings
 def scorer(
     measure: str,
     *,
     costs: Costs | None = None,
     floor: float | None = None,
     k: float | None = None,
-    positive: Any = None,
+    positive: Label | None = None,
     prevalence: float | None = None,
     rank_by: RankBy = "score",
-    **limits: float | None,
-) -> "Scorer":
-    """Return a scorer for `scoring=`. Greater is better, so "min_cost" is the cost negated.
+    min_precision: float | None = None,
+    min_recall: float | None = None,
+    max_alerts: float | None = None,
+    max_alert_rate: float | None = None,
+    max_fpr: float | None = None,
+    min_npv: float | None = None,
+    min_value_recall: float | None = None,
+) -> Scorer:
+    """Return a scorer for `scoring=` that tunes a model on the business's own measure.
+
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> X, y = [[9], [7], [6], [3], [1]], [1, 0, 1, 0, 0]
+    >>> scorer("min_cost", costs=Costs(fn=100, fp=5))(LogisticRegression().fit(X, y), X, y)
+    -5.0
+
+    Any floors and ceilings hold in each fold. A fold that cannot meet them scores worst: 0, or
+    for a cost, no better than the dearer of flagging everything and flagging nothing.
 
     Args:
-        measure: "min_cost", with `costs`; "recall_at_precision" or "precision_at_recall", with
-            `floor`; or a ratio in the top k, such as "precision_at_k", with `k` for each fold.
-        costs: A row cost is given by name, and read from routed metadata or from that column of X.
-        positive, prevalence, rank_by: As for `cutline.decide`.
-        **limits: Any of its limits, such as `min_recall`, which then hold in each fold.
+        measure: "cost", of what the model's `predict` does, or "min_cost", at the cheapest
+            threshold on its scores, which both need `costs`; "recall_at_precision" or
+            "precision_at_recall", which need `floor`; or a ratio among the k highest scores, such
+            as "precision_at_k", which needs `k`.
+        costs: What a miss and a false alarm cost. A cost that varies by row is given by name, as in
+            `Costs(fn="amount", fp=5)`, and is read from routed metadata or from that column of X.
+        floor: The least precision for "recall_at_precision", or the least recall for
+            "precision_at_recall".
+        k: The number of alerts in each set of rows that is measured.
+        positive: The label to catch, or several. It is needed unless the labels are booleans, 0 and
+            1, or yes and no.
+        prevalence: Restate every figure at this real share of positives.
+        rank_by: Order the rows by "score", or by "expected-loss": what checking each row is
+            expected to save.
+        min_precision: A floor on the share of alerts that are positive, from 0 to 1.
+        min_recall: A floor on the share of positives that are flagged, from 0 to 1.
+        max_alerts: A ceiling on the number of alerts in each set of rows that is measured.
+        max_alert_rate: A ceiling on the share of rows that are flagged.
+        max_fpr: A ceiling on the share of negatives that are flagged (the false positive rate).
+        min_npv: A floor on the share of passed rows that are negative.
+        min_value_recall: A floor on the share of the misses' cost that is caught. It needs `costs`.
 
-    A fold that cannot meet the limits scores worst: 0, or for a cost, no better than the dearer of
-    flagging everything and flagging nothing.
+    Returns:
+        A callable of an estimator, X and y. Greater is better, so a cost is negated.
+
+    Raises:
+        InputError: The measure is unknown, lacks an argument, or has no use for one that is given.
     """
-    settings: dict[str, Any] = {"rank_by": rank_by, "prevalence": prevalence, **limits}
-    return Scorer(Measure.named(measure, costs=costs, floor=floor, k=k, **settings), positive)
+    return Scorer(Measure.of(locals(), has_predictions=True), positive)
 
 
 @dataclass
@@ -53,10 +92,13 @@ class Scorer:
     ) -> float:
         classes, costs = bridge.two_classes(estimator), self.measure.costs
         column = bridge.positive_column(y, classes, self.positive)
-        scores = bridge.scores(estimator, features, column, metadata)
         bridge.refuse_scaled(costs, features, metadata)
         amounts = bridge.amounts(costs, features, metadata)
         rows = Rows(np.ravel(y) == classes[column], sample_weight, amounts)
+        if self.measure.name == OF_PREDICTIONS:
+            predicted = np.ravel(bridge.response(estimator, "predict", features, metadata))
+            return self.measure.sign * self.measure.of_flags(rows, predicted == classes[column])
+        scores = bridge.scores(estimator, features, column, metadata)
         return self.measure.sign * self.measure.of_scores(rows, scores)
 
     def set_score_request(self, **requests: bool | str | None) -> Self:
@@ -79,16 +121,12 @@ class Scorer:
     # `TunedThresholdClassifierCV` takes a scorer apart into these three, to try thresholds itself.
     _sign = 1
 
-    def _get_metadata_request(self) -> MetadataRequest:
-        """scikit-learn 1.8 asks for the routing by this name when it takes a scorer apart."""
-        return self.get_metadata_routing()
-
     @property
     def _kwargs(self) -> dict[str, Any]:
         if self.measure.k is not None or self.measure.rank_by != "score":
             raise InputError(
                 "TunedThresholdClassifierCV tries thresholds on the score, which a scorer with k= "
-                'or rank_by= does not use. Give it "min_cost" or a measure with a floor, or use '
+                'or rank_by= does not use. Give it "cost" or a measure with a floor, or use '
                 "DecisionClassifier with max_alerts= or rank_by=."
             )
         return {"pos_label": self.positive} if np.isscalar(self.positive) else {}

@@ -1,14 +1,16 @@
 """Getting one set of weights to both the model and the decision, with metadata routing off."""
 
-import warnings
 from collections.abc import Mapping
 from inspect import Parameter, signature
 from typing import Any
 
 import numpy as np
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
-from cutline.core.errors import InputError, listing
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.findings import Caveat, warn_of
+from cutline.core.messages.wording import listing
 
 NAME = "sample_weight"
 
@@ -29,8 +31,10 @@ def argument(estimator: Any) -> str | None:
     return NAME if inner is None else argument(inner)
 
 
-def of_steps(params: Mapping[str, Any]) -> Any:
-    """Return the weights that were given to a pipeline's steps by name, if any were."""
+def among(params: Mapping[str, Any]) -> Any:
+    """Return `sample_weight`, or else any weights that were given to a pipeline's steps by name."""
+    if params.get(NAME) is not None:
+        return params[NAME]
     given = {name: value for name, value in params.items() if name.endswith(f"__{NAME}")}
     first: Any = next(iter(given.values()), None)
     if not all(np.array_equal(first, other) for other in given.values()):
@@ -41,10 +45,10 @@ def of_steps(params: Mapping[str, Any]) -> Any:
 
 
 def warn_if_unused(estimator: Any) -> None:
-    """Say so, if a model cannot take the weights that the decision has."""
-    if argument(estimator) is None:
-        warnings.warn(
+    """Warn if a model cannot take the weights that the decision uses."""
+    if not isinstance(estimator, FrozenEstimator) and argument(estimator) is None:
+        caveat = Caveat(
             f"This {type(estimator).__name__} takes no {NAME}, so the weights count in the "
-            "decision, and the model is fitted without them.",
-            stacklevel=3,
+            "decision, and the model is fitted without them."
         )
+        warn_of([caveat])

@@ -9,16 +9,17 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any
 
-from cutline.core.costs import TWO_CLASSES, cost_name
-from cutline.core.errors import InputError, option, quote
-from cutline.core.labels import same_label
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import option, quote
+from cutline.core.money.costs import TWO_CLASSES, cost_name
+from cutline.core.rows.labels import same_label
 from cutline.sources.columns import is_from
 from cutline.sources.fields import Field, ReadOptions
 
 MOST_ACTIONS = MOST_CLASSES = 20
 _MOST_ROWS = 10_000
 _LAYOUT = "Give each action a row, under a header such as: action,positive,negative"
-#: A cell that is one amount, and a number with a mark within a longer cell.
+#: Patterns for a cell that is one amount, and for a number with a separator in a longer cell.
 _AMOUNT = r"[-−(]?[^\w*+/-]*\d(?:[^a-zA-Z_*+/–—~.-]|\.(?!\.))*|[A-Z]{3} [\d.,]+|[\d.,]+ [A-Z]{3}"
 _ZERO_OR_POWER = r"[-+]?[\d.,]+[eE][-+]?\d+|[^\w\s*+/-] *-|- *[^\w\s*+/-]"
 _MARKED = r"(?<![\w,])(?<!\d\.)\d+(?:[.,]\d+)+(?![\w,])"
@@ -35,7 +36,7 @@ def from_file(path: str, decimal: Any, scored: Collection[Any] | None) -> Rows:
     from cutline.sources.files.table import TableFiles
 
     reading = ReadOptions(decimal=decimal)
-    with _without_flags(path):
+    with _without_row_options(path):
         files = TableFiles(path, ["action"], reading)
         if not files.has_column("action"):
             raise InputError(f"{path} has no column {quote('action')}. {_LAYOUT}")
@@ -69,8 +70,8 @@ def from_frame(frame: Any, scored: Collection[Any] | None) -> Rows:
 
 
 @contextmanager
-def _without_flags(path: str) -> Iterator[None]:
-    """Keep the reader from advising an option that applies to the rows alone."""
+def _without_row_options(path: str) -> Iterator[None]:
+    """Keep errors from advising an option that does not apply to a table of actions."""
     try:
         yield
     except InputError as error:
@@ -95,9 +96,9 @@ def _rows(
     reading: ReadOptions,
     point_is_usual: bool,
 ) -> Rows:
-    from cutline.sources.files.totals import names_totals
+    from cutline.sources.files.totals import starts_with_total
 
-    if any(names_totals([name]) for name in actions):
+    if any(starts_with_total([name]) for name in actions):
         raise InputError(f"{table} has a row of totals, which is no action. Remove it.")
     if all(any(same_label(name, label) for label in TWO_CLASSES) for name in actions):
         raise InputError(f"The rows of {table} are classes. {_LAYOUT}")
@@ -129,7 +130,7 @@ def _is_amount(cell: Any) -> bool:
 
 
 def _is_class(name: str, cells: list[Any], scored: Collection[Any] | None) -> bool:
-    """Tell a class from a column of notes. One that is all amounts may have lost its score."""
+    """Whether a column is a class and not notes. A column of amounts is, even with no score."""
     if any(same_label(name, label) for label in (*TWO_CLASSES, *(scored or ()))):
         return True
     return (any if scored is None else all)(map(_is_amount, cells))

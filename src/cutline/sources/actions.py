@@ -1,4 +1,4 @@
-"""From costs and tables of actions as users give them to a matrix, and the columns it needs."""
+"""Turning costs and tables of actions, as users give them, into a cost matrix."""
 
 import math
 import os
@@ -10,7 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.costs import (
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import listing, option, quote, uncapitalised
+from cutline.core.money.costs import (
     GIVEN_VALUES,
     MOST_RANGES,
     OUTCOMES,
@@ -20,10 +22,9 @@ from cutline.core.costs import (
     amount_role,
     cost_name,
 )
-from cutline.core.errors import InputError, listing, option, quote, uncapitalised
-from cutline.core.expressions import LARGEST, CostExpression, Term, parse
-from cutline.core.labels import same_label
-from cutline.core.origin import OTHER_SCORE
+from cutline.core.money.expressions import LARGEST, CostExpression, Term, parse
+from cutline.core.rows.labels import same_label
+from cutline.core.rows.origin import OTHER_SCORE
 from cutline.sources.action_tables import MOST_ACTIONS, MOST_CLASSES, from_file, from_frame
 from cutline.sources.columns import is_from
 
@@ -47,7 +48,7 @@ def read_costs(
     actions: dict[str, dict[str, CostExpression]] = {action: {} for action in given}
     roles = {}
     if any(isinstance(cost, str) for row in given.values() for cost in row.values()):
-        is_column("")  # This may open a file, whose faults must not pass for a cost's.
+        is_column("")  # Open any file now, so that its errors are not blamed on a cost.
     for action, row in given.items():
         for label, cost in row.items():
             try:

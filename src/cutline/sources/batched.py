@@ -1,11 +1,11 @@
-"""What the sources that are read anew on each pass have in common."""
+"""The base of the sources that read their rows again on each pass."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from cutline.core.source import Merge, Source, Step, changed_rows
+from cutline.core.rows.source import Merge, Source, Step, changed_rows
 from cutline.sources.columns import Column, from_polars
 from cutline.sources.faults import ValidationReport
 from cutline.sources.validation import Locate, Validator
@@ -19,8 +19,8 @@ BATCH_ROWS = 1_000_000
 
 
 @dataclass(frozen=True)
-class Partial(Generic[T]):
-    """A step's result on some batches, with what it takes to trust it."""
+class PartialResult(Generic[T]):
+    """A step's result on some batches, with their validation report and their checksum."""
 
     value: T
     report: ValidationReport
@@ -29,10 +29,10 @@ class Partial(Generic[T]):
 
 
 class Batched(Source):
-    """Validates the rows on the first pass, and checks on later passes that they are the same."""
+    """A source that validates its rows on the first pass, and checks that they never change."""
 
     most_cuts = 20_000_000
-    #: How the columns were read, where a user might have meant otherwise.
+    #: Notes on how the columns were read, where a user might have meant otherwise.
     notes: Sequence[str] = ()
 
     def __init__(self, validator: Validator, locate: Locate) -> None:
@@ -51,14 +51,16 @@ class Batched(Source):
     def fold(self, step: Step[T], merge: Merge[T]) -> T:
         validator = self.validator  # `run` may be sent to other machines, and `self` may not.
 
-        def run(frame: "pl.DataFrame") -> Partial[T]:
+        def run(frame: "pl.DataFrame") -> PartialResult[T]:
             sample, report = validator.prepare(columns_of(frame))
             fingerprint = int(frame.hash_rows().to_numpy().sum()) if frame.height else 0
-            return Partial(step(sample), report, fingerprint)
+            return PartialResult(step(sample), report, fingerprint)
 
-        def add(left: Partial[T], right: Partial[T]) -> Partial[T]:
+        def add(left: PartialResult[T], right: PartialResult[T]) -> PartialResult[T]:
             fingerprint = (left.fingerprint + right.fingerprint) % 2**64
-            return Partial(merge(left.value, right.value), left.report + right.report, fingerprint)
+            return PartialResult(
+                merge(left.value, right.value), left.report + right.report, fingerprint
+            )
 
         result = self.reduce(run, add)
         if self._fingerprint is None:
@@ -69,8 +71,8 @@ class Batched(Source):
         return result.value
 
 
-def joined(frames: Iterable["pl.DataFrame"]) -> Iterator["pl.DataFrame"]:
-    """Join small frames into ones that are worth the kernel."""
+def rebatched(frames: Iterable["pl.DataFrame"]) -> Iterator["pl.DataFrame"]:
+    """Join small frames into batches of at least `BATCH_ROWS` rows, but for the last."""
     import polars as pl
 
     held, rows = [], 0

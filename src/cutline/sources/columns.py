@@ -12,7 +12,7 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import NDArray
 
-from cutline.core.errors import InputError
+from cutline.core.messages.errors import InputError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -21,8 +21,12 @@ if TYPE_CHECKING:
 Column: TypeAlias = "NDArray[Any] | pl.Series"
 #: Marks the Arrow field of a Parquet INT96 column, whose times Spark takes to be in UTC.
 INT96 = {b"parquet": b"INT96"}
-#: pandas' types that name a segment.
+#: pandas' types whose values are read as text, such as the bins of `pandas.cut`.
 _SPANS = {"Interval", "Period"}
+
+
+class ColumnsMismatchError(InputError):
+    """Values that were given for a column cannot be paired with the rows."""
 
 
 def is_from(library: str, value: object, *types: str) -> bool:
@@ -68,7 +72,7 @@ def from_polars(series: "pl.Series") -> Column:
 
 
 def from_arrow(column: Any, is_utc: bool = False) -> "pl.Series":
-    """Convert an Arrow column, even of a type that Polars lacks. Its times may be known as UTC."""
+    """Convert an Arrow column, even of a type that Polars lacks. With `is_utc`, times are UTC."""
     import polars as pl
     import pyarrow as pa
 
@@ -84,7 +88,7 @@ def from_arrow(column: Any, is_utc: bool = False) -> "pl.Series":
     if not (offset := re.fullmatch(r"(?:GMT|UTC?)?([+-])(\d\d?):?(\d\d)?|Z", kind.tz or "")):
         return instant.dt.convert_time_zone(kind.tz or "UTC")
     ahead = datetime.timedelta(hours=int(offset[2] or 0), minutes=int(offset[3] or 0))
-    return _clock(instant + (-ahead if offset[1] == "-" else ahead), instant)
+    return wall_and_instant(instant + (-ahead if offset[1] == "-" else ahead), instant)
 
 
 def check_pairing(columns: Mapping[str, Any]) -> None:
@@ -103,7 +107,7 @@ def check_pairing(columns: Mapping[str, Any]) -> None:
                 raise InputError(
                     f"{other_name} and {name} have the same index labels in different orders, and "
                     "cutline pairs rows by position.\n"
-                    "Align them first, for example with scores.reindex(labels.index)."
+                    f"Align them first, for example with {name}.reindex({other_name}.index)."
                 )
 
 
@@ -136,7 +140,7 @@ def _from_pandas(values: Any, name: str) -> Column:
     if getattr(values.dtype, "tz", None):  # Only pandas knows every kind of its zones.
         times = values.array.as_unit("us")
         wall, instant = times.tz_localize(None).to_numpy(), times.tz_convert(None).to_numpy()
-        return _clock(pl.Series(wall), pl.Series(instant).dt.replace_time_zone("UTC"))
+        return wall_and_instant(pl.Series(wall), pl.Series(instant).dt.replace_time_zone("UTC"))
     if len(values) and np.ndim(next(iter(values))):
         return _from_objects(list(values), name)
     codes, uniques = values.factorize()
@@ -144,8 +148,8 @@ def _from_pandas(values: Any, name: str) -> Column:
     return from_polars(known.gather(codes))
 
 
-def _clock(wall: "pl.Series", instant: "pl.Series") -> "pl.Series":
-    """Hold times in a zone that has no name for Polars to know."""
+def wall_and_instant(wall: "pl.Series", instant: "pl.Series") -> "pl.Series":
+    """Pair local and UTC times in a struct, for a zone that Polars cannot name."""
     import polars as pl
 
     return pl.DataFrame({"wall": wall.dt.replace_time_zone(None), "instant": instant}).to_struct()

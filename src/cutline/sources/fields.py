@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from cutline.core import checks
-from cutline.core.errors import InputError, option, quote
+from cutline.core.arguments import checks
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import option, quote
 
 Kind = Literal["number", "label", "text", "time", "time or none"]
 Mark = Literal[".", ","]
@@ -26,7 +27,7 @@ Wanted = Mapping[str, Field]
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The user's answers to what a file cannot say for itself."""
+    """The options on reading a file: its sheet, encoding, decimal mark and date order."""
 
     sheet: str | None = None
     encoding: str | None = None
@@ -48,7 +49,7 @@ class ReadOptions:
 
     @classmethod
     def among(cls, options: Mapping[str, Any]) -> "ReadOptions":
-        """Pick them out of a function's arguments."""
+        """Pick the options on reading a file out of a function's arguments."""
         return cls(**{name: options.get(name) for name in cls.__annotations__})
 
     @property

@@ -1,17 +1,19 @@
 """Finding the columns of a frame in memory, and giving each the type that its role needs."""
 
 import re
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from cutline.core.errors import InputError, unknown_column
-from cutline.core.origin import Origin
+from cutline.core.messages.errors import InputError, unknown_column
+from cutline.core.messages.names import folded
+from cutline.core.rows.origin import Origin
 from cutline.sources.columns import Column, check_pairing, from_polars, is_from, is_spark, to_column
 from cutline.sources.fields import Field, ReadOptions, Wanted
-from cutline.sources.groups import by_distinct
+from cutline.sources.groups import convert_distinct
 from cutline.sources.validation import Validator, kind_of
 
 
@@ -42,11 +44,40 @@ def check_names(named: Mapping[str, str], columns: Sequence[Any]) -> None:
 
 def has_column(data: Any, name: str) -> bool:
     """Whether a frame of any library, or a dictionary, has a column of this name."""
+    return name in column_names(data)
+
+
+def spelling(data: Any, name: str) -> str | None:
+    """Return a frame's own name for a column, if just one has that name in any case."""
+    names = column_names(data)
+    if name in names:
+        return name
+    alike = [each for each in names if isinstance(each, str) and folded(each) == folded(name)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def as_table(data: Any) -> Any:
+    """Return Arrow's batches as one table, and anything else as it is."""
+    is_batches = is_from("pyarrow", data, "RecordBatch", "RecordBatchReader")
+    return sys.modules["pyarrow"].table(data) if is_batches else data
+
+
+def is_frame(data: Any) -> bool:
+    """Whether a value is a pandas, Polars or Arrow table."""
+    return (
+        is_from("pandas", data, "DataFrame")
+        or is_from("polars", data, "DataFrame", "LazyFrame")
+        or is_from("pyarrow", data, "Table")
+    )
+
+
+def column_names(data: Any) -> list[Any]:
+    """Return the names of the columns of a frame of any library, or of a dictionary."""
     if data is None or isinstance(data, Mapping):
-        return name in (data or ())
+        return list(data or ())
     if is_spark(data) or is_from("pandas", data, "DataFrame"):
-        return name in getattr(data, "columns", ())  # What is no DataFrame is refused later.
-    return name in _as_frame(data).collect_schema().names()
+        return list(getattr(data, "columns", ()))  # Spark's other types are refused later.
+    return list(_as_frame(data).collect_schema().names())
 
 
 def select(data: Any, named: Mapping[str, str]) -> dict[str, Any]:
@@ -96,7 +127,7 @@ def converted(
             parser = Parser.of({role: field}, ReadOptions.among(origin.options))
             if field.kind == "text":
                 convert = partial(parser.converters[role].convert_alone, place=at_position)
-                columns[role] = by_distinct(cells[role], convert)
+                columns[role] = convert_distinct(cells[role], convert)
                 continue
             parser = parser.surveyed([cells])
             columns[role] = from_polars(parser.convert(cells)[role])

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from cutline.core.arrays import Integers
-from cutline.core.errors import InputError, option, quote
-from cutline.core.groups import Groups, coded
-from cutline.core.segments import identity
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.findings import Caveat
+from cutline.core.messages.wording import option, quote
+from cutline.core.numeric.arrays import Integers
+from cutline.core.rows.groups import Groups, coded
+from cutline.core.rows.segments import identity
 
 if TYPE_CHECKING:
     import polars as pl
@@ -50,7 +52,7 @@ def named_groups(texts: "pl.Series") -> Groups:
 
 
 def segments_of(texts: "pl.Series") -> Groups:
-    """Group rows by segment. Each keeps its name, and has the key of any other spelling of it."""
+    """Group rows by segment. Spellings of one value keep their names, and share a key."""
     import polars as pl
 
     groups = named_groups(texts)
@@ -68,7 +70,9 @@ def ids_of(texts: "pl.Series") -> "pl.Series":
     return texts.cast(pl.String).str.replace(_WHOLE_FLOAT, "${1}")
 
 
-def by_distinct(cells: "pl.Series", convert: Callable[["pl.Series"], "pl.Series"]) -> "pl.Series":
+def convert_distinct(
+    cells: "pl.Series", convert: Callable[["pl.Series"], "pl.Series"]
+) -> "pl.Series":
     """Convert each distinct value of a column to a name. Whole numbers are names as they are."""
     import polars as pl
 
@@ -86,19 +90,19 @@ def by_distinct(cells: "pl.Series", convert: Callable[["pl.Series"], "pl.Series"
     return names.cast(pl.Enum(names.unique().drop_nulls())).gather(codes)
 
 
-def near_twins(names: Sequence[str]) -> list[str]:
+def near_duplicate_notes(names: Sequence[str]) -> list[str]:
     """Give a note on the first two segments that differ only in their case or their spelling."""
     seen: dict[float | str, str] = {}
     for name in names[:MOST_SEGMENTS]:
         plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
         twin = seen.setdefault(identity(plain), name)
         if twin != name:
-            return [f"{quote(twin)} and {quote(name)} count as two segments. Are they one?"]
+            return [Caveat(f"{quote(twin)} and {quote(name)} count as two segments. Are they one?")]
     return []
 
 
 def hashed(texts: "pl.Series") -> Integers:
-    """Return a number for each text that is the same in every batch, and as good as random."""
+    """Return a hash of each text, which is the same in every batch."""
     return np.asarray(texts.cast(str).hash().to_numpy() >> 1, dtype=np.int64)
 
 

@@ -1,37 +1,51 @@
 """From the arguments that every function takes to a source of validated rows."""
 
 import os
-import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
 
-from cutline.core import checks, threads
-from cutline.core.costs import TWO_ACTIONS, amount_role, cost_name
-from cutline.core.errors import InputError, listing, option, quote, uncapitalised
-from cutline.core.labels import LabelRule
-from cutline.core.numbers import Money
-from cutline.core.origin import OTHER_SCORE, Origin
-from cutline.core.source import InMemory, Source
-from cutline.core.times import Per
+from cutline.core.arguments import checks
+from cutline.core.arguments.argument_types import DateOrder, DecimalMark, Tables
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.numbers import Money
+from cutline.core.messages.wording import listing, option, quote, uncapitalised
+from cutline.core.money.costs import TWO_ACTIONS, amount_role, cost_name, with_range_hints
+from cutline.core.numeric import threads
+from cutline.core.rows.as_of import AsOf, Youth
+from cutline.core.rows.labels import LabelRule
+from cutline.core.rows.origin import JOINED_ROLES, OTHER_SCORE, Origin
+from cutline.core.rows.source import InMemory, Source
+from cutline.core.rows.times import Per
 from cutline.sources.actions import GivenCosts, read_costs
 from cutline.sources.batched import BATCH_ROWS, columns_of
 from cutline.sources.clocks import check_timezone
-from cutline.sources.columns import Column, is_from, is_spark
+from cutline.sources.columns import Column, ColumnsMismatchError, is_from, is_spark
 from cutline.sources.faults import ValidationReport
 from cutline.sources.fields import ReadOptions, Wanted
-from cutline.sources.frames import by_position, check_names, converted, fields, has_column, select
-from cutline.sources.labels import restated, unread_log
-from cutline.sources.stream import Stream
+from cutline.sources.frames import (
+    as_table,
+    by_position,
+    check_names,
+    converted,
+    fields,
+    has_column,
+    select,
+    spelling,
+)
+from cutline.sources.labels import restated
+from cutline.sources.stream import Frames, Stream
 from cutline.sources.validation import Locate, Validator
 
 if TYPE_CHECKING:
     import polars as pl
 
     from cutline.sources.files.table import FileTable
+    from cutline.sources.outcomes.join import Outcomes
+    from cutline.sources.outcomes.tables import OutcomeTable
 
 #: A file or lazy frame with more rows than this is streamed instead of held in memory.
 MOST_ROWS_HELD = 12_000_000
@@ -46,14 +60,16 @@ class Reading(TypedDict, total=False):
 
     sheet: str | None
     encoding: str | None
-    decimal: Literal[".", ","] | None
-    date_order: Literal["dmy", "mdy"] | None
+    decimal: DecimalMark | None
+    date_order: DateOrder | None
 
 
 class Inputs(Reading, total=False):
     """The arguments, besides labels, scores and costs, of every function that reads rows."""
 
     data: Any
+    outcomes: Tables | None
+    drop_unmatched: bool
     weights: Any
     counts: Any
     cluster: Any
@@ -67,7 +83,7 @@ class Inputs(Reading, total=False):
 
 @dataclass(frozen=True)
 class LoadedRows:
-    """A source with its origin. Its notes are complete once it has been passed over."""
+    """A source with its origin. The notes are complete after one pass over the source."""
 
     source: Source
     origin: Origin
@@ -76,22 +92,22 @@ class LoadedRows:
     #: Reads the rows again, with those that were dropped for want of a label as the positives.
     unlabelled: Callable[[], Source] | None = None
     remarks: Sequence[str] = ()
+    #: The roles, and any label delay, that cutline found by itself and the user did not give.
+    found: frozenset[str] = frozenset()
+    #: Whether the table has a column, which need not have been read.
+    has_column: Callable[[str], bool] = frozenset[str]().__contains__
+    #: Reads the rows again, given the moment that says which are too young to need a label.
+    read_as_of: Callable[[AsOf | None], "LoadedRows"] | None = None
 
     def unlabelled_rows(self) -> Source | None:
-        """Return those rows, if any was dropped so."""
+        """Return the rows with those that lacked a label as the positives, if any was dropped."""
         was_dropped = ("label", "missing") in self.report().faults
         return self.unlabelled() if self.unlabelled and was_dropped else None
 
     @property
     def notes(self) -> list[str]:
-        """What was left out in reading."""
+        """The notes on how the rows were read, and on what was left out."""
         return [*(self.table.notes if self.table else ()), *self.remarks, *self.report().notes]
-
-
-def check_keywords(inputs: Reading, allowed: type = Inputs) -> None:
-    """Refuse an argument that the function does not take, as Python would without `**inputs`."""
-    if unknown := sorted(set(inputs) - set(allowed.__annotations__)):
-        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
 
 
 def load(
@@ -103,14 +119,14 @@ def load(
     usual: Usual | None = None,
     per: Per | None = None,
     actions: Sequence[str] = (),
+    youth: Youth | None = None,
 ) -> LoadedRows:
     """Open the rows.
 
     `given` holds each role's values or column name, or `None` if it has none. The columns
     that `usual` finds fill other roles. An entity is one case in each `per`. An override may name
-    one of `actions`, which by default are those of the costs.
+    one of `actions`, which by default are those of the costs. The rows of `youth` need no label.
     """
-    check_keywords(inputs)
     check_timezone(timezone)
     checks.choice("lower_is_positive", inputs.get("lower_is_positive") or False, (True, False))
     Money(inputs.get("currency"))
@@ -118,7 +134,7 @@ def load(
     options = {
         name: value
         for name, value in inputs.items()
-        if name not in ("data", *_ROLES) and value is not None
+        if name not in ("data", "outcomes", *_ROLES) and value is not None
     }
     roles = {**given, **{role: inputs.get(name) for name, role in _ROLES.items()}}
     roles = {r: v for r, v in roles.items() if v is not None or r in ("label", "score")}
@@ -129,16 +145,33 @@ def load(
                 "others does not say which entities they belong to. Give all the rows, unweighted."
             )
     file = os.fspath(data) if isinstance(data, str | os.PathLike) else None
+    known = [name for name in roles.values() if isinstance(name, str)]
+    tables = _outcome_tables(inputs, known, options)
+    if tables:
+        options["outcomes"] = [table.path for table in tables]
     if file is not None:
         from cutline.sources.files.table import TableFiles
 
-        known = [name for name in roles.values() if isinstance(name, str)]
         known += [name.rpartition("[")[0] for name in known if "[" in name[1:]]
         data = TableFiles(file, known, ReadOptions.among(options))
-    elif is_from("pyarrow", data, "RecordBatch", "RecordBatchReader"):
-        data = sys.modules["pyarrow"].table(data)
+    data = as_table(data)
     is_column = partial(has_column, data) if file is None else data.has_column
-    roles = {**(usual(is_column) if usual else {}), **roles}
+
+    def column_name(name: str) -> str | None:
+        """Return the table's own spelling of a column's name, or `None` if it has none."""
+        if file is None:
+            return spelling(data, name)
+        return name if is_column(name) else None
+
+    def in_rows(name: str) -> bool:
+        return column_name(name) is not None
+
+    sought = dict(usual(in_rows)) if usual else {}
+    if usual and tables:
+        anywhere = usual(lambda name: in_rows(name) or any(t.spelling(name) for t in tables))
+        sought |= {role: anywhere[role] for role in JOINED_ROLES if role in anywhere}
+    found = {role: column_name(name) or name for role, name in sought.items() if role not in roles}
+    roles = found | roles
     for role, names in roles.items():
         is_list = isinstance(names, list | tuple) and data is not None and len(names) > 0
         if is_list and all(isinstance(name, str) and is_column(name) for name in names):
@@ -162,25 +195,60 @@ def load(
         timezone,
         origin.direction,
         actions=tuple(actions or costs or TWO_ACTIONS),
-        unread_log=unread_log(is_column) if "label" in roles and not origin.hides_labels else None,
+        youth=youth,
     )
     if (prevalence := inputs.get("prevalence")) is not None:
         prevalence = checks.share("prevalence", prevalence, ends=False)
-    wanted = fields(origin, is_column)
-    loaded = _open(data, roles, wanted, validator, origin)
-    marking = replace(validator, marks_unlabelled=True)
-    source = loaded.source if prevalence is None else restated(loaded.source, prevalence)
+    outcomes, own = None, origin
+    if tables:
+        from cutline.sources.outcomes.join import Outcomes
+
+        outcomes = Outcomes(tables, origin, validator, in_rows)
+        validator = outcomes.validating(validator)
+        roles = {role: value for role, value in roles.items() if role not in outcomes.supplied}
+        own = replace(origin, columns={role: columns[role] for role in roles})
+    open_with = partial(_open, data, roles, fields(own, is_column), own, outcomes)
 
     def by_case(rows: Source) -> Source:
-        """The rows of one case must be in one batch."""
+        """Keep each entity's rows for a period, which make one case, in one batch."""
         return rows.in_whole_periods(per, option("entity")) if "entity" in roles else rows
 
-    return replace(
-        loaded,
-        source=by_case(source),
-        remarks=[*loaded.remarks, *filter(None, [validator.unread_log])],
-        unlabelled=lambda: by_case(_open(data, roles, wanted, marking, origin).source),
-    )
+    def read_as_of(as_of: AsOf | None) -> LoadedRows:
+        checking = replace(validator, youth=youth and replace(youth, as_of=as_of))
+        try:
+            loaded = open_with(checking)
+        except ColumnsMismatchError as error:
+            raise InputError(with_range_hints(str(error), amounts.values())) from None
+        source = loaded.source if prevalence is None else restated(loaded.source, prevalence)
+        return replace(
+            loaded,
+            source=by_case(source),
+            origin=origin,
+            found=frozenset(found),
+            has_column=in_rows,
+            unlabelled=lambda: by_case(open_with(replace(checking, marks_unlabelled=True)).source),
+            read_as_of=read_as_of,
+        )
+
+    return read_as_of(youth.as_of if youth else None)
+
+
+def _outcome_tables(
+    inputs: Inputs, known: Sequence[str], options: Mapping[str, Any]
+) -> list["OutcomeTable"]:
+    drops = inputs.get("drop_unmatched") or False
+    checks.choice("drop_unmatched", drops, (True, False))
+    tables = []
+    if (given := inputs.get("outcomes")) is not None:
+        from cutline.sources.outcomes.tables import open_tables
+
+        tables = open_tables(given, list(known), ReadOptions.among(options))
+    if drops and not tables:
+        raise InputError(
+            f"{option('drop_unmatched', True)} cannot be used without {option('outcomes')}. "
+            "Leave it out."
+        )
+    return tables
 
 
 def _describe(role: str, origin: Origin) -> str:
@@ -196,7 +264,12 @@ def _describe(role: str, origin: Origin) -> str:
 
 
 def _open(
-    data: Any, roles: Mapping[str, Any], wanted: Wanted, validator: Validator, origin: Origin
+    data: Any,
+    roles: Mapping[str, Any],
+    wanted: Wanted,
+    origin: Origin,
+    outcomes: "Outcomes | None",
+    validator: Validator,
 ) -> LoadedRows:
     named = {role: field.name for role, field in wanted.items()}
     values = {role: value for role, value in roles.items() if role not in named}
@@ -209,12 +282,13 @@ def _open(
         from cutline.sources.spark import Spark
 
         spark = Spark(data, origin, validator)
-        return LoadedRows(spark, origin, lambda: spark.report, remarks=spark.notes)
+        notes = outcomes.onto_spark(spark) if outcomes else []
+        return LoadedRows(spark, origin, lambda: spark.report, remarks=[*spark.notes, *notes])
     if origin.file is not None:
         table = data.open(wanted)
         if table.size > MOST_ROWS_HELD and not values:
-            stream = Stream(table.batches, table.size, validator, table.locate)
-            return LoadedRows(stream, origin, lambda: stream.report, table)
+            rows = _streamed(table.batches, table.size, validator, origin, outcomes, table.locate)
+            return replace(rows, table=table)
         given, notes = converted(values, validator, origin, wanted)
         columns = {**columns_of(table.read()), **given}
 
@@ -222,18 +296,21 @@ def _open(
             found: list[str] = (table.locate if role in named else by_position)(role, rows)
             return found
 
-        return replace(_held(columns, notes, validator, origin, locate), table=table)
+        return replace(_in_memory(columns, notes, validator, origin, outcomes, locate), table=table)
     if is_from("polars", data, "LazyFrame") and not values:
-        return _lazy(data, wanted, validator, origin)
+        return _lazy(data, wanted, validator, origin, outcomes)
     everything = {**select(data, named), **values}
-    return _held(*converted(everything, validator, origin, wanted), validator, origin)
+    return _in_memory(
+        *converted(everything, validator, origin, wanted), validator, origin, outcomes
+    )
 
 
-def _held(
+def _in_memory(
     columns: Mapping[str, Column],
     notes: list[str],
     validator: Validator,
     origin: Origin,
+    outcomes: "Outcomes | None",
     locate: Locate = by_position,
 ) -> LoadedRows:
     if len({len(column) for column in columns.values()}) > 1:
@@ -241,15 +318,42 @@ def _held(
             f"{len(column):,} for {uncapitalised(validator.names[role]) if ':' in role else role}"
             for role, column in columns.items()
         )
-        raise InputError(f"The columns differ in length: {lengths}. Give one value a row in each.")
+        raise ColumnsMismatchError(
+            f"The columns differ in length: {lengths}. Give one value a row in each."
+        )
+    if outcomes:
+        columns, on_join = outcomes.onto_columns(columns)
+        notes, locate = [*notes, *on_join], outcomes.locating(locate)
     sample, report = validator.prepare(columns)
     validator.accept(report, locate)
-    if len(sample) < threads.LARGE:  # A copy is cheap here, and frees the result from its input.
+    if len(sample) < threads.LARGE:  # Copy, so that the user may change the arrays afterwards.
         sample = sample[np.arange(len(sample))]
     return LoadedRows(InMemory(sample), origin, lambda: report, remarks=notes)
 
 
-def _lazy(data: "pl.LazyFrame", wanted: Wanted, validator: Validator, origin: Origin) -> LoadedRows:
+def _streamed(
+    frames: Callable[[], Frames],
+    size: int,
+    validator: Validator,
+    origin: Origin,
+    outcomes: "Outcomes | None",
+    locate: Locate = by_position,
+) -> LoadedRows:
+    notes: list[str] = []
+    if outcomes:
+        frames, notes = outcomes.onto_frames(frames)
+        locate = outcomes.locating(locate)
+    stream = Stream(frames, size, validator, locate)
+    return LoadedRows(stream, origin, lambda: stream.report, remarks=notes)
+
+
+def _lazy(
+    data: "pl.LazyFrame",
+    wanted: Wanted,
+    validator: Validator,
+    origin: Origin,
+    outcomes: "Outcomes | None",
+) -> LoadedRows:
     import polars as pl
 
     from cutline.sources.files.columns import Parser, at_position
@@ -258,9 +362,8 @@ def _lazy(data: "pl.LazyFrame", wanted: Wanted, validator: Validator, origin: Or
     query = data.select(pl.col(field.name).alias(role) for role, field in wanted.items())
     size = query.select(pl.len()).collect(engine="streaming").item()
     if size <= MOST_ROWS_HELD:
-        return _held(
-            *converted(query.collect().to_dict(), validator, origin, wanted), validator, origin
-        )
+        columns, notes = converted(query.collect().to_dict(), validator, origin, wanted)
+        return _in_memory(columns, notes, validator, origin, outcomes)
 
     def batches() -> Iterator[dict[str, pl.Series]]:
         yield from (batch.to_dict() for batch in query.collect_batches(chunk_size=BATCH_ROWS))
@@ -274,5 +377,5 @@ def _lazy(data: "pl.LazyFrame", wanted: Wanted, validator: Validator, origin: Or
             yield (frame := parser.convert(batch, partial(at_position, first=done)))
             done += frame.height
 
-    stream = Stream(frames, size, validator, by_position)
-    return LoadedRows(stream, origin, lambda: stream.report, remarks=parser.notes)
+    rows = _streamed(frames, size, validator, origin, outcomes)
+    return replace(rows, remarks=[*parser.notes, *rows.remarks])

@@ -1,6 +1,5 @@
-"""Reading labels into two classes: which rows have one, and how common each class truly is."""
+"""Reading labels into two classes, and reweighting those to a known prevalence."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -8,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cutline.core.arrays import Bools, Floats
-from cutline.core.errors import InputError, option
-from cutline.core.labels import LabelRule
-from cutline.core.sample import Sample
-from cutline.core.source import Source
-from cutline.core.threads import over_blocks
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import option
+from cutline.core.numeric.arrays import Bools, Floats
+from cutline.core.numeric.threads import over_blocks
+from cutline.core.rows.labels import LabelRule
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import Source
 from cutline.sources.columns import Column
 
 
@@ -28,13 +28,13 @@ class Labels(NamedTuple):
 def read_labels(column: Column, rule: LabelRule) -> Labels:
     """Classify every row by the rule."""
     if isinstance(column, np.ndarray):
-        return _two_numbers(column, rule) or _any_numbers(column, rule)
+        return _binary_numbers(column, rule) or _any_numbers(column, rule)
     if column.dtype.is_float():
         column = column.fill_nan(None)
     counts = dict(column.drop_nulls().alias("label").value_counts().iter_rows())
-    positives = [label for label in _few(counts) if rule.is_positive(label)]
+    positives = [label for label in _most_common(counts) if rule.is_positive(label)]
     positive = column.is_in(positives).fill_null(False).to_numpy()
-    return Labels(positive, _few(counts), column.is_null().to_numpy())
+    return Labels(positive, _most_common(counts), column.is_null().to_numpy())
 
 
 def read_known_labels(column: Column, rule: LabelRule, unknown: Bools) -> Labels:
@@ -47,13 +47,13 @@ def read_known_labels(column: Column, rule: LabelRule, unknown: Bools) -> Labels
     return Labels(positive, found.counts, missing)
 
 
-def _few(counts: dict[Any, int]) -> dict[object, int]:
+def _most_common(counts: dict[Any, int]) -> dict[object, int]:
     """Keep the commonest labels of a column that is plainly not labels, to refuse it quickly."""
     return dict(sorted(counts.items(), key=lambda item: -item[1])[:10_000])
 
 
-def _two_numbers(column: NDArray[Any], rule: LabelRule) -> Labels | None:
-    """Read the usual case at the speed of memory: one positive value and one negative."""
+def _binary_numbers(column: NDArray[Any], rule: LabelRule) -> Labels | None:
+    """Read a column of just two numbers without sorting it. For any other, return `None`."""
     some = column[:: len(column) // 4096 + 1]
     seen = [some.min().item(), some.max().item()] if len(some) else []
     positives = [value for value in seen if rule.is_positive(value)] or [1]
@@ -81,7 +81,7 @@ def _two_numbers(column: NDArray[Any], rule: LabelRule) -> Labels | None:
 def _any_numbers(column: NDArray[Any], rule: LabelRule) -> Labels:
     missing = np.isnan(column)
     values, rows = np.unique(column[~missing], return_counts=True)
-    counts = _few(dict(zip(values.tolist(), rows.tolist(), strict=True)))
+    counts = _most_common(dict(zip(values.tolist(), rows.tolist(), strict=True)))
     positives = np.array([label for label in counts if rule.is_positive(label)], column.dtype)
     return Labels(np.isin(column, positives), counts, missing)
 
@@ -99,27 +99,13 @@ def read_blocked(column: Column, role: str, name: str) -> Labels:
     return marked if role == "blocked" else marked._replace(positive=~marked.positive)
 
 
-def log_faults(propensities: Floats, blocked: Bools) -> dict[tuple[str, str], Bools]:
-    """Return the rows whose propensity is no chance, or rules out what happened."""
+def propensity_faults(propensities: Floats, blocked: Bools) -> dict[tuple[str, str], Bools]:
+    """Return the rows whose propensity is outside 0 to 1, or contradicts `blocked`."""
     return {
-        ("propensity", "no chance"): (propensities < 0) | (propensities > 1),
-        ("propensity", "never seen"): (propensities == 0) & ~blocked,
-        ("propensity", "always seen"): (propensities == 1) & blocked,
+        ("propensity", "out of range"): (propensities < 0) | (propensities > 1),
+        ("propensity", "0 but observed"): (propensities == 0) & ~blocked,
+        ("propensity", "1 but unobserved"): (propensities == 1) & blocked,
     }
-
-
-def unread_log(is_column: Callable[[str], bool]) -> str | None:
-    """Say how to read a table that plainly holds a log, if it does."""
-    if not (is_column("propensity") and is_column("observed")):
-        return None
-    columns = {"observed": "observed", "propensity": "propensity"}
-    if taken := next(filter(is_column, ("action", "flagged")), None):
-        columns["taken"] = taken
-    return (
-        "These rows look like a policy's log, in which some have no outcome. Read without its "
-        "columns, they give a wrong answer. Every command but evaluate takes "
-        f"{' '.join(option(role, name) for role, name in columns.items())}."
-    )
 
 
 def restated(source: Source, prevalence: float) -> Source:
@@ -130,8 +116,8 @@ def restated(source: Source, prevalence: float) -> Source:
     if not (positives and negatives):
         raise InputError(f"{option('prevalence')} needs rows of both classes, and these have one.")
     factor = positives * (1 - prevalence) / (prevalence * negatives)
-    return source.map(partial(_reweighed, factor=factor))
+    return source.map(partial(_reweighted, factor=factor))
 
 
-def _reweighed(sample: Sample, factor: float) -> Sample:
+def _reweighted(sample: Sample, factor: float) -> Sample:
     return replace(sample, weights=sample.unit_weights * np.where(sample.labels, 1.0, factor))

@@ -11,23 +11,18 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from cutline.core.errors import (
-    InputError,
-    listing,
-    missing_extra,
-    quote,
-    speaks_flags,
-    uncapitalised,
-)
-from cutline.core.origin import Origin
-from cutline.core.sample import Sample
-from cutline.core.source import Merge
-from cutline.sources.batched import Batched, columns_of, joined
-from cutline.sources.columns import from_arrow
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import listing, missing_extra, quote, speaks_flags, uncapitalised
+from cutline.core.rows.origin import Origin
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import Merge
+from cutline.sources.batched import Batched, columns_of, rebatched
+from cutline.sources.columns import ColumnsMismatchError, from_arrow
 from cutline.sources.faults import ValidationReport
 from cutline.sources.fields import ReadOptions
-from cutline.sources.files.columns import Columns, Parser, add_facts
+from cutline.sources.files.columns import Columns, Converter, Parser, Place, add_facts, at_position
 from cutline.sources.frames import check_names, fields
+from cutline.sources.keys import whole_keys
 from cutline.sources.validation import Validator
 
 try:
@@ -35,6 +30,7 @@ try:
     from pyspark import TaskContext, cloudpickle
     from pyspark.errors import PySparkException
     from pyspark.sql import DataFrame
+    from pyspark.sql.types import StringType, StructField, StructType
 except ImportError as error:
     raise InputError(missing_extra("spark")) from error
 
@@ -42,7 +38,7 @@ T = TypeVar("T")
 
 #: Past this many partitions, their sums are merged on the cluster in runs of this length. Fewer
 #: spare the driver's memory, and add a shuffle to smaller jobs.
-_RUN = 64
+_PARTITIONS_PER_MERGE = 64
 #: The most rows that are brought to the driver, for the questions that need them all at once.
 MOST_ROWS_COLLECTED = 50_000_000
 _CURES = {
@@ -64,33 +60,60 @@ class Spark(Batched):
         if unnamed := [
             uncapitalised(validator.names[role]) for role in origin.columns if role not in named
         ]:
-            raise InputError(f"On Spark, give {listing(unnamed)} as the name of a column.")
+            raise ColumnsMismatchError(
+                f"On Spark, give {listing(unnamed)} as the name of a column."
+            )
         check_names(named, frame.columns)
-        columns = (frame[f"`{name.replace('`', '``')}`"] for name in named.values())
-        self._frame = frame.select(*columns).toDF(*(f"c{i}" for i in range(len(named))))
+        self._frame = _numbered(frame, list(named.values()))
         self._roles = list(named)
-        #: How many partitions had rows in the first pass, whose sums are small.
+        #: How many partitions had rows. The first pass finds this, as its results are small.
         self._partitions = 0
         parser = Parser.of(wanted, ReadOptions.among(origin.options))
         types = self._gathered(self._frame.limit(0))
         if parser.needs_values(types):
-            self._parser = parser.knowing(self._pass(parser.survey, add_facts))
+            self._parser = parser.with_facts(self._pass(parser.survey, add_facts))
         else:
             self._parser = parser.surveyed([types])
         self.notes = self._parser.notes
+        self._convert: Callable[[Columns, Place], pl.DataFrame] = self._parser.convert
+
+    def join(self, records: pl.DataFrame, on: str) -> None:
+        """Give each row the record of its key, by a broadcast join, which moves no row."""
+        parser, rows, names = self._parser, self._frame, records.columns
+        keyed = rows.mapInArrow(
+            partial(_with_keys, parser.converters["key"], self._roles.index("key"), on),
+            StructType([*rows.schema, StructField(on, StringType())]),
+        )
+        table = records.to_arrow(compat_level=pl.CompatLevel.oldest())
+        small = rows.sparkSession.createDataFrame(table).hint("broadcast")
+        self._frame = keyed.join(small, on, "left").select(*rows.columns, *names)
+        self._roles += names
+
+        def joined(columns: Columns, place: Place) -> pl.DataFrame:
+            return parser.convert(columns, place).with_columns(columns[name] for name in names)
+
+        self._convert = joined
+
+    def transform(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
+        """Change each batch from now on, before it is validated."""
+        convert = self._convert
+        self._convert = lambda columns, place: change(convert(columns, place))
 
     def reduce(self, step: Callable[[pl.DataFrame], T], merge: Merge[T]) -> T:
-        parser = self._parser  # The step is sent to other machines, and `self` may not be.
-        return self._pass(lambda columns: step(parser.convert(columns, _value)), merge)
+        convert = self._convert  # The step is sent to other machines, and `self` may not be.
+        return self._pass(lambda columns: step(convert(columns, _value)), merge)
 
     def _pass(self, step: Callable[[Columns], T], merge: Merge[T]) -> T:
         job = cloudpickle.dumps((step, merge, self._roles, speaks_flags.get()))
         sums = self._frame.mapInArrow(partial(_task, job), _SUMS)
-        if self._partitions > _RUN:
-            runs = sums.repartition(self._partitions // _RUN + 1, (sums.part / _RUN).cast("long"))
-            merging = partial(_merge_runs, job, _RUN)
+        if self._partitions > _PARTITIONS_PER_MERGE:
+            runs = sums.repartition(
+                self._partitions // _PARTITIONS_PER_MERGE + 1,
+                (sums.part / _PARTITIONS_PER_MERGE).cast("long"),
+            )
+            merging = partial(_merge_runs, job, _PARTITIONS_PER_MERGE)
             sums = runs.sortWithinPartitions("part").mapInArrow(merging, _SUMS)
-        with _naming_causes():
+        with _spark_errors_explained():
             rows = sorted(sums.collect(), key=lambda row: row.part)
         self._partitions = self._partitions or len(rows)
         if not rows:
@@ -101,14 +124,14 @@ class Spark(Batched):
         return result
 
     def collect(self, purpose: str) -> Sample:
-        with _naming_causes():
+        with _spark_errors_explained():
             if (size := self._frame.count()) > MOST_ROWS_COLLECTED:
                 raise InputError(
                     f"On Spark, {purpose} brings the columns that it needs to the driver, for up "
                     f"to {MOST_ROWS_COLLECTED:,} rows. These are {size:,}.\n"
                     "Give fewer periods, or a sample that keeps each entity whole."
                 )
-        frame = self._parser.convert(self._gathered(self._frame))
+        frame = self._convert(self._gathered(self._frame), at_position)
         sample, self.report = self.validator.prepare(columns_of(frame))
         self.validator.accept(self.report, _places)
         return sample
@@ -116,7 +139,7 @@ class Spark(Batched):
     def _gathered(self, frame: DataFrame) -> Columns:
         import pyarrow as pa
 
-        with _naming_causes():
+        with _spark_errors_explained():
             rows = frame.toArrow()
         # Spark gives these times in UTC, and those on its executors in the session's zone.
         local = pa.timestamp("us", frame.sparkSession.conf.get("spark.sql.session.timeZone"))
@@ -125,7 +148,7 @@ class Spark(Batched):
 
 
 def plain_frame(data: Any) -> DataFrame:
-    """Return a table of Spark's, if it is a DataFrame."""
+    """Return a Spark DataFrame as it is, and refuse any other of Spark's types."""
     if not isinstance(data, DataFrame):
         raise InputError(
             f"data is a {type(data).__name__} of Spark's, and not its plain DataFrame. "
@@ -134,8 +157,37 @@ def plain_frame(data: Any) -> DataFrame:
     return data
 
 
-def queried(frame: DataFrame, query: Callable[[str], str], position: str | None) -> DataFrame:
-    """Run a query on a frame, given its text for a table's name.
+def fetch_outcomes(data: Any, names: Sequence[str]) -> dict[str, Any]:
+    """Bring some columns of an outcome table to the driver, or refuse one that is too long."""
+    frame = _numbered(plain_frame(data), names)
+    with _spark_errors_explained():
+        if (size := frame.count()) > MOST_ROWS_COLLECTED:
+            raise InputError(
+                f"An outcome table is brought to the driver, for up to {MOST_ROWS_COLLECTED:,} "
+                f"rows. This one has {size:,}.\nGive only its positives, or join it to the rows."
+            )
+        return dict(zip(names, frame.toArrow().columns, strict=True))
+
+
+def _numbered(frame: DataFrame, names: Sequence[str]) -> DataFrame:
+    """Select some columns, under names that need no quoting."""
+    columns = (frame[f"`{name.replace('`', '``')}`"] for name in names)
+    return frame.select(*columns).toDF(*(f"c{i}" for i in range(len(names))))
+
+
+def _with_keys(
+    converter: Converter, position: int, name: str, batches: Iterable[Any]
+) -> Iterator[Any]:
+    """Run on an executor: add each row's key, as the outcomes spell it."""
+    import pyarrow as pa
+
+    for batch in batches:
+        keys = whole_keys(converter.convert(from_arrow(batch.column(position)), _value))
+        yield batch.append_column(name, keys.to_arrow().cast(pa.string()))
+
+
+def run_sql(frame: DataFrame, query: Callable[[str], str], position: str | None) -> DataFrame:
+    """Run SQL on a frame. `query` takes a table's name, and returns the SQL.
 
     The query may use a column named `position`, which rises with the rows' own order.
     """
@@ -150,7 +202,7 @@ def queried(frame: DataFrame, query: Callable[[str], str], position: str | None)
 
 
 @contextmanager
-def _naming_causes() -> Iterator[None]:
+def _spark_errors_explained() -> Iterator[None]:
     try:
         yield
     except (PySparkException, Py4JJavaError) as error:
@@ -164,7 +216,7 @@ def _task(job: bytes, batches: Iterable[Any]) -> Iterator[Any]:
     """Run on an executor: merge the step's results over one partition, if it has any rows."""
     step, merge, roles, flags = pickle.loads(job)
     speaks_flags.set(flags)
-    results = (step(frame.to_dict()) for frame in joined(_by_role(b, roles) for b in batches))
+    results = (step(frame.to_dict()) for frame in rebatched(_by_role(b, roles) for b in batches))
     try:
         if (first := next(results, None)) is None:
             return

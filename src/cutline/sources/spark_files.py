@@ -15,10 +15,11 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from cutline.core.errors import InputError, listing, missing_extra, option
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import listing, missing_extra, option
 from cutline.sources.fields import ReadOptions
 from cutline.sources.files.delimited import DelimitedPart
-from cutline.sources.files.paths import LAKES, lake_error, suffix_of
+from cutline.sources.files.paths import LAKES, lakehouse_error, suffix_of
 from cutline.sources.files.table import TableFiles, reading
 
 try:
@@ -35,8 +36,8 @@ _SETTINGS: dict[str, Any] = {
     "spark.log.level": "OFF",
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.parquet.mergeSchema": "true",
-    "spark.sql.csv.parser.columnPruning.enabled": "false",  # Or a ragged row would pass.
-    "spark.sql.sources.partitionColumnTypeInference.enabled": "false",  # Or 007 would be 7.
+    "spark.sql.csv.parser.columnPruning.enabled": "false",  # Pruning hides ragged rows.
+    "spark.sql.sources.partitionColumnTypeInference.enabled": "false",  # This keeps 007 as text.
 }
 _STRICT: dict[str, Any] = {"header": True, "escape": '"', "mode": "FAILFAST"}
 _CURE = "Save the rows as Parquet, or leave out --spark."
@@ -57,7 +58,9 @@ def read_file(master: str, path: str, given: Mapping[str, Any]) -> tuple[DataFra
         alike = defaultdict(list)
         for part in table.parts:
             alike[_first_line(part) if isinstance(part, DelimitedPart) else None].append(part)
-        return _union(_read_alike(_session(master), parts) for parts in alike.values()), table.notes
+        return _union(
+            _read_uniform_parts(_session(master), parts) for parts in alike.values()
+        ), table.notes
 
 
 def _read_delta(session: SparkSession, root: Path, table: Any) -> DataFrame:
@@ -76,8 +79,8 @@ def _read_delta(session: SparkSession, root: Path, table: Any) -> DataFrame:
     )
 
 
-def _read_alike(session: SparkSession, parts: list[Any]) -> DataFrame:
-    """Read the very files that cutline would, if they have one format and one header."""
+def _read_uniform_parts(session: SparkSession, parts: list[Any]) -> DataFrame:
+    """Read on Spark some files that have one format and one header."""
     first, paths = parts[0], [_literal(part.file.path) for part in parts]
     if first.file.path.is_dir():
         return _read_delta(session, first.file.path, first.table)
@@ -96,7 +99,7 @@ def _read_remote(session: SparkSession, path: str) -> DataFrame:
         if _files(session, f"{path}/{mark}"):
             if lake == "Delta":
                 return session.read.format("delta").load(path)
-            raise lake_error(lake, path)
+            raise lakehouse_error(lake, path)
     files = _files(session, path)
     if separator := _SEPARATORS.get(suffix_of(Path(min(files, default=path)))):
         return session.read.csv(path, sep=separator, enforceSchema=len(files) == 1, **_STRICT)
@@ -123,7 +126,7 @@ def _files(session: SparkSession, pattern: str) -> list[str]:
 
 
 def _session(master: str) -> SparkSession:
-    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # It is unused.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     if master.startswith("local"):  # Local executors must run the Python that has cutline.
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     try:

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from cutline.core.sample import Sample
-from cutline.core.source import Merge, Source, Step, by_key, changed_rows
-from cutline.core.times import Per
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import Merge, Source, Step, by_key, changed_rows
+from cutline.core.rows.times import Per
 from cutline.sources import batched
 from cutline.sources.batched import Batched, columns_of
 from cutline.sources.clocks import read_times

@@ -1,4 +1,4 @@
-"""Validating a batch of columns into a sample, with an account of what was wrong with it."""
+"""Validating a batch of columns into a sample, with a report of its faults."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -7,24 +7,26 @@ from typing import Any, cast
 
 import numpy as np
 
-from cutline.core.arrays import Bools, Floats, Integers
-from cutline.core.costs import AMOUNT, TWO_ACTIONS, CostMatrix, amount_role
-from cutline.core.direction import Direction
-from cutline.core.errors import InputError, counted, listing, quote
-from cutline.core.expressions import LARGEST, Term
-from cutline.core.groups import Groups
-from cutline.core.labels import LabelRule, same_label
-from cutline.core.origin import OTHER_SCORE
-from cutline.core.sample import Sample
-from cutline.core.times import Durations
-from cutline.sources.clocks import label_delays, read_times
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import counted, listing, quote
+from cutline.core.money.costs import AMOUNT, TWO_ACTIONS, CostMatrix, amount_role
+from cutline.core.money.expressions import LARGEST, Term
+from cutline.core.numeric.arrays import Bools, Floats, Integers
+from cutline.core.rows.as_of import Youth
+from cutline.core.rows.direction import Direction
+from cutline.core.rows.groups import Groups
+from cutline.core.rows.labels import LabelRule, same_label
+from cutline.core.rows.origin import EARLIER_SCORE, OTHER_SCORE
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.times import Durations
+from cutline.sources.clocks import read_times, reports
 from cutline.sources.columns import Column
 from cutline.sources.faults import (
     MOST_OBSERVATIONS,
     Fault,
     ValidationReport,
-    complaint,
     cure_for_missing,
+    fault_message,
     score_moments,
 )
 from cutline.sources.fields import Kind
@@ -33,10 +35,16 @@ from cutline.sources.groups import (
     hashed,
     ids_of,
     named_groups,
-    near_twins,
+    near_duplicate_notes,
     segments_of,
 )
-from cutline.sources.labels import Labels, log_faults, read_blocked, read_known_labels, read_labels
+from cutline.sources.labels import (
+    Labels,
+    propensity_faults,
+    read_blocked,
+    read_known_labels,
+    read_labels,
+)
 
 _KINDS: dict[str, Kind] = {
     "label": "label",
@@ -50,13 +58,15 @@ _KINDS: dict[str, Kind] = {
     "blocked": "label",
     "observed": "label",
     "taken": "text",
+    "reason": "text",
+    "policy": "text",
     "override": "text",
     "key": "text",
 }
 _MISSING = {"number": "missing or not finite", "time": "missing or not a time"}
 _SEGMENTS = {"segment": "by", "per_segment": "per_segment"}
-_GROUPS = ("entity", "segment", "per_segment", "cv_fold", "taken", "override")
-#: How far each probability may be off, as it is when saved with two decimals.
+_GROUPS = ("entity", "segment", "per_segment", "cv_fold", "taken", "override", "reason", "policy")
+#: The rounding error allowed in each class's probability: that of two decimals.
 CLASS_ROUNDING = 0.005
 
 #: Says where some rows of a role's column are, for a message.
@@ -70,7 +80,7 @@ def kind_of(role: str) -> Kind:
 
 @dataclass(frozen=True)
 class Validator:
-    """How columns become a sample. It is sent to wherever the rows are."""
+    """Validates columns into a sample. It can be pickled, to run on Spark's executors."""
 
     #: What to call each role's column in a message.
     names: Mapping[str, str]
@@ -83,16 +93,18 @@ class Validator:
     marks_unlabelled: bool = False
     #: The actions that an override may name.
     actions: Sequence[str] = TWO_ACTIONS
-    #: What to say of missing labels, if the table has columns that would explain them.
-    unread_log: str | None = None
+    #: The rows that a label delay will set aside, which need no label.
+    youth: Youth | None = None
+    #: Where a blank label is missing even if it has no label time, what to do about it.
+    no_label_cure: str | None = None
 
     def prepare(self, columns: Mapping[str, Any]) -> tuple[Sample, ValidationReport]:
-        """Return the good rows of a batch, and an account of all of them.
+        """Return the good rows of a batch, and the report on all its rows.
 
-        A row of weight 0 is no row. Without a label column every row counts as negative.
+        Rows of weight 0 are left out. Without a label column every row counts as negative.
         """
         for role, argument in _SEGMENTS.items():
-            if role in columns and "label" in columns:  # Refuse before any work.
+            if role in columns and "label" in columns:  # Refuse too many segments early.
                 check_segments(columns[role].head(100_000).n_unique(), argument)
         numbers = {
             role: self._numbers(role, column)
@@ -102,10 +114,15 @@ class Validator:
         if self._classes:
             numbers["score"] = 1.0 - numbers[OTHER_SCORE + self._classes[0]].astype(np.float64)
         rows = len(numbers["score"])
+        groups = {role: _groups(role, own) for role, own in columns.items() if role in _GROUPS}
+        if (earlier := numbers.pop(EARLIER_SCORE, None)) is not None:
+            is_blank = np.isnan(numbers["score"])
+            numbers["score"] = np.where(is_blank, earlier, numbers["score"])
+            groups[EARLIER_SCORE] = Groups(is_blank.astype(np.int8), (False, True))
         times = read_times(columns["time"], self.timezone) if "time" in columns else None
-        delays = None
+        delays, is_placeholder = None, None
         if times is not None and "label_time" in columns:
-            delays = label_delays(times, read_times(columns["label_time"], self.timezone))
+            delays, is_placeholder = reports(times, columns["label_time"], self.timezone)
         hiding = "observed" if "observed" in columns else "blocked"
         blocked = (
             read_blocked(columns[hiding], hiding, self.names[hiding]) if hiding in columns else None
@@ -115,13 +132,20 @@ class Validator:
             unknown = np.isnan(numbers[role]) & cast(Labels, blocked).positive
             numbers[role] = np.where(unknown, 0, numbers[role])
         labels, counts, unlabelled = self._labels(columns, rows, blocked, delays)
+        young = 0
+        if self.youth and times is not None and unlabelled is not None:
+            is_young = unlabelled & self.youth.covers(times)
+            young, unlabelled = int(is_young.sum()), unlabelled & ~is_young
+        if self.marks_unlabelled:
+            labels = np.zeros(rows, dtype=bool) if unlabelled is None else unlabelled
+            counts, unlabelled, is_placeholder = {}, None, None
         sample = Sample(
             np.ascontiguousarray(labels),
             numbers["score"],
             numbers.get("weight"),
             self.costs,
             amounts={role: each for role, each in numbers.items() if role.startswith(AMOUNT)},
-            groups={r: _groups(r, column) for r, column in columns.items() if r in _GROUPS},
+            groups=groups,
             times=times,
             other_scores={
                 role.removeprefix(OTHER_SCORE): each
@@ -131,7 +155,7 @@ class Validator:
             label_delays=delays,
             blocked=blocked.positive if blocked else None,
             propensities=numbers.get("propensity"),
-            keys=None if "label" in columns else columns.get("key"),
+            keys=columns.get("key"),
             classes=self._class_codes(columns),
             counts=numbers.get("count"),
             clusters=hashed(ids_of(columns["cluster"])) if "cluster" in columns else None,
@@ -141,13 +165,15 @@ class Validator:
             (r, "missing"): mask for r, mask in lacking.items() if mask is not None and mask.any()
         }
         bad |= self._bad_rows(sample, numbers, columns)
+        if is_placeholder is not None and (undated := is_placeholder & labels).any():
+            bad["label_time", "placeholder"] = undated
         remarks: tuple[str, ...] = ()
         if self.timezone and sample.times is not None and sample.times.utc is None:
             remarks = (
                 f"The times have no zone, so they are taken to be in {self.timezone} already.",
             )
         for role in sorted(_SEGMENTS.keys() & sample.groups):
-            remarks += tuple(near_twins(sample.groups[role].names))
+            remarks += tuple(near_duplicate_notes(sample.groups[role].names))
         weightless = [
             each == 0
             for each in (sample.weights, sample.counts)
@@ -155,23 +181,22 @@ class Validator:
         ]
         may_lack = self.drop_missing or ("label", "missing") in bad
         moments = score_moments(sample.scores, unlabelled) if may_lack else 0
+        positives = sum(n for label, n in counts.items() if self.rule.is_positive(label))
+        report = ValidationReport(rows, 0, counts, {}, remarks, positives, moments, young)
         if not (bad or weightless):
-            span = self._span(sample)
-            return sample, ValidationReport(rows, 0, counts, {}, remarks, span, moments)
+            return sample, report
         dropped = int(np.logical_or.reduce(list(bad.values())).sum())
         good = np.flatnonzero(~np.logical_or.reduce([*bad.values(), *weightless]))
         faults = {key: Fault.of(mask, labels) for key, mask in bad.items()}
-        kept = sample[good]
-        span = self._span(kept)
-        return kept, ValidationReport(rows, dropped, counts, faults, remarks, span, moments)
+        return sample[good], replace(report, dropped=dropped, faults=faults)
 
     def accept(self, report: ValidationReport, locate: Locate) -> None:
-        """Refuse the input unless the account of all its batches is clean."""
+        """Refuse the input if the report on all its batches holds a fault."""
         for (role, problem), fault in report.faults.items():
             if problem != "missing" or not self.drop_missing:
                 said = _MISSING.get(kind_of(role), problem) if problem == "missing" else problem
                 places, cure = locate(role, fault.first), self._cure(role, fault, report)
-                raise InputError(complaint(self.names[role], said, fault, places, cure))
+                raise InputError(fault_message(self.names[role], said, fault, places, cure))
         if report.rows == report.dropped and "label" in self.names:
             cause = "Every row has a missing value" if report.rows else "There are no rows"
             raise InputError(f"{cause}, so there is nothing to evaluate. Check the input.")
@@ -187,11 +212,8 @@ class Validator:
 
     @property
     def _classes(self) -> tuple[str, ...]:
-        """The classes, where each has a score of its own."""
+        """The classes if each has a score of its own, and otherwise nothing."""
         return self.costs.classes if self.costs and "score" not in self.names else ()
-
-    def _span(self, sample: Sample) -> tuple[float, float]:
-        return (0, 1) if self._classes else sample.span
 
     def _class_codes(self, columns: Any) -> Integers | None:
         if not self._classes or "label" not in columns:
@@ -212,23 +234,19 @@ class Validator:
             positive, counts, missing = read_known_labels(
                 columns["label"], self.rule, blocked.positive
             )
-        if missing is not None and delays is not None:
-            missing = missing & ~np.isnat(delays)  # Nobody has reported on the others yet.
-        if self.marks_unlabelled:
-            return Labels(np.zeros(rows, dtype=bool) if missing is None else missing, {})
+        if missing is not None and delays is not None and not self.no_label_cure:
+            missing = missing & ~np.isnat(delays)  # An unreported row may have no label.
         return Labels(positive, counts, missing)
 
     def _cure(self, role: str, fault: Fault, report: ValidationReport) -> str:
         if role == "override":
             return f"Leave it empty, or write {listing(map(quote, self.actions), 'or')}."
-        if role == "label" and self.unread_log:
-            return self.unread_log
         if "label" not in self.names:
             return "A row cannot be flagged or passed without it. Mend those rows."
         if self._prices_positives_only(role) and not fault.positives and fault.count > 5:
             return "All of them are negatives. If this cost applies to positives alone, fill in 0."
-        positives = sum(n for label, n in report.labels.items() if self.rule.is_positive(label))
-        return cure_for_missing(role, kind_of(role), fault, report, positives)
+        cure = cure_for_missing(role, kind_of(role), fault, report)
+        return f"{self.no_label_cure}\n{cure}" if role == "label" and self.no_label_cure else cure
 
     def _numbers(self, role: str, column: Column) -> Floats:
         array: Any = column if isinstance(column, np.ndarray) else column.to_numpy()
@@ -240,7 +258,7 @@ class Validator:
             )
         narrow = is_score and array.dtype == np.float32
         numbers: Floats = np.ascontiguousarray(array, dtype=np.float32 if narrow else np.float64)
-        return self.direction.turn(numbers) if is_score else numbers
+        return self.direction.from_user_units(numbers) if is_score else numbers
 
     def _prices_positives_only(self, role: str) -> bool:
         return {label for label, _ in self._terms(role)} == {"positive"}
@@ -263,6 +281,8 @@ class Validator:
             low, high = sample.span if role == "score" else replace(sample, scores=values).span
             if len(values) and not (np.isfinite(low) and np.isfinite(high)):
                 bad[role, "missing"] = ~np.isfinite(values)
+                if role == "propensity":  # A row with no outcome needs no propensity.
+                    bad[role, "missing"] &= ~sample.unobserved
             if role == "weight" and not low >= 0:
                 bad[role, "negative"] = (values < 0) & (values > -np.inf)
             if role == "count":
@@ -277,11 +297,11 @@ class Validator:
             chances = np.array(list(sample.other_scores.values()), dtype=np.float64)
             off = np.abs(chances.sum(axis=0) - 1) > CLASS_ROUNDING * len(chances)
             bad[OTHER_SCORE + self._classes[0], "improper"] = off | (chances.min(axis=0) < 0)
-            bad.pop(("score", "missing"), None)  # The first class's own column says so.
+            bad.pop(("score", "missing"), None)  # It is reported for the first class's column.
         if sample.label_delays is not None:
             bad["label_time", "early"] = sample.label_delays < np.timedelta64(0, "us")
         if sample.propensities is not None and sample.blocked is not None:
-            bad |= log_faults(sample.propensities, sample.blocked)
+            bad |= propensity_faults(sample.propensities, sample.blocked)
         if forced := sample.groups.get("override"):
             is_unknown = np.array([name not in ("", *self.actions) for name in forced.names], bool)
             bad["override", "no action"] = is_unknown[forced.codes]

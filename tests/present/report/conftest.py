@@ -1,6 +1,7 @@
 """A real browser, offline, that fails a test on any console error or request."""
 
 import shutil
+from functools import partial
 from importlib import resources
 
 import numpy as np
@@ -109,13 +110,13 @@ def show(tab, tmp_path_factory):
     path = tmp_path_factory.getbasetemp() / "report.html"
     report = Report(page, path)
 
-    def open_page(answer, fragment="", width=1280):
+    def open_page(answer, fragment="", width=1280, **options):
         page.set_viewport_size({"width": width, "height": 800})
         if isinstance(answer, str):
             path.write_text(answer, encoding="utf-8")
             page.goto(path.as_uri())
             return report
-        page.goto(answer.report(path).as_uri())
+        page.goto(answer.report(path, **options).as_uri())
         report.drawn()
         if fragment:
             page.goto(path.as_uri() + fragment)
@@ -125,6 +126,12 @@ def show(tab, tmp_path_factory):
 
     yield open_page
     assert not faults
+
+
+@pytest.fixture
+def show_every_score(show):
+    """Return a function that opens the page with an answer's full curve."""
+    return partial(show, every_score=True)
 
 
 @pytest.fixture(scope="session")

@@ -173,7 +173,7 @@ def use(browser, name, *keys):
 
 
 def test_a_meeting_by_keyboard(browser, evaluation, tmp_path):
-    browser.open(evaluation.report(tmp_path / "page.html"))
+    browser.open(evaluation.report(tmp_path / "page.html", every_score=True))
     assert browser.evaluate("document.querySelectorAll('.chart > .plot-container').length") == 7
     use(browser, "min_precision", *"49", "ArrowUp")
     assert text(browser, "headline") == "Flag scores of 0.2659 or more"
@@ -238,7 +238,8 @@ def test_several_actions_by_keyboard(browser, payments, tmp_path):
 
 
 def test_rough_costs_by_keyboard(browser, example, tmp_path):
-    browser.open(cutline.decide(**example, costs=Costs("25..250", 5)).report(tmp_path / "r.html"))
+    decision = cutline.decide(**example, costs=Costs("25..250", 5))
+    browser.open(decision.report(tmp_path / "r.html", every_score=True))
     use(browser, "fp", *"2..9")
     wanted = cutline.decide(**example, costs=Costs("25..250", "2..9"), exact=True)
     assert f"at worst it costs {wanted.worst_regret:.0%} more" in text(browser, "lead")

@@ -46,14 +46,14 @@ QUEUES = {
 
 @pytest.fixture
 def run(cli, payments, tmp_path):
-    """Return a function that runs a command line beside the files, and gives its text unwrapped."""
+    """Return a function that runs a command line beside the files, and gives all that it says."""
     more = {"credit": 800 - 400 * pl.col("score"), "lines": 1 + pl.col("card") % 3}
     payments.with_columns(**more).write_csv(tmp_path / "rows.csv")
     export(simulated(0, months=6, rows=1_500), month_end(5)).write_csv(tmp_path / "late.csv")
 
     def run_line(line, code=0):
         words = shlex.split(line.removeprefix("cutline "))
-        return " ".join(cli(*map(Word, words), code=code).stdout.split())
+        return " ".join(cli(*map(Word, words), "--details", code=code).stdout.split())
 
     return run_line
 
@@ -66,6 +66,10 @@ class Word:
 
     def __str__(self):
         return self.text
+
+
+def is_coarser(report):
+    return "this page holds a coarser curve" in report.text(".controls")
 
 
 def opened(show, run, line):
@@ -94,16 +98,30 @@ def random_change(random, report):
     return {name: random.choice(["", "", "0.05", "15", "30%", "0,45", "0.9"])}
 
 
+def assert_cost(shown, said, multiple=1):
+    """A cost is the command's own, unless the page calls it approximate."""
+    if not shown.startswith("about "):
+        assert re.search(rf" cost (of )?{re.escape(shown)}\.? ", said)
+        return
+    true = re.search(r" cost (?:of )?(-?)\$?([\d,]+)", said)
+    # The median amount is 33, so sums are rounded to 50 at most, and shown to a tenth of that.
+    assert number(shown) == pytest.approx(number("".join(true.groups())), abs=40 * multiple + 1)
+
+
+def number(text):
+    return float(re.sub(r"[^\d.-]", "", text))
+
+
 def assert_command_gives_page(report, run):
     said, lead = run(report.command), report.page.locator("#lead p").all_inner_texts()
     caught = lead[0].partition(". ")[0].removesuffix(".")
-    if "today's" in report.headline:
-        assert said.startswith(f"{report.headline}. {caught}.")
-    else:
-        assert f"{report.headline}: {caught}." in said
-    if cost := re.search(r"That costs (\S+( [A-Z]+)?)\.", lead[0]):
-        assert f" cost {cost[1]} " in said
-    if "What if" in report.hero:
+    assert f"{report.headline}: {caught}." in said
+    if cost := re.search(r"That costs ((about )?\S+( [A-Z]+)?)\.", lead[0]):
+        multiples = re.findall(r"\d+(?:\.\d+)?", report.page.input_value("#fn").replace(",", "."))
+        assert_cost(cost[1], said, max(map(float, multiples)))
+    if "What if" in report.hero and is_coarser(report):
+        assert "--threshold" in report.command
+    elif "What if" in report.hero:
         for sentence in re.findall(
             r"The [^.]+ of [\d.]+ (?:binds|is met).*?\.(?= |$)", " ".join(lead)
         ):
@@ -113,15 +131,22 @@ def assert_command_gives_page(report, run):
         assert threshold == float(shown)
 
 
+@pytest.mark.parametrize("flag", ["", "--every-score"])
 @pytest.mark.parametrize("kind", THRESHOLDS)
-def test_random_changes_to_a_threshold(show, run, kind):
-    report = opened(show, run, THRESHOLDS[kind])
+def test_random_changes_to_a_threshold(show, run, kind, flag):
+    report = opened(show, run, f"{THRESHOLDS[kind]} {flag}")
+    assert is_coarser(report) == (not flag)
     random, compared = np.random.default_rng(len(kind)), 0
     if not kind.startswith("no costs"):
         assert_command_gives_page(report, run)
     for _ in range(10 * COMPARED):
         report.enter(**random_change(random, report))
-        if report.command:
+        if "holds no figures" in report.headline:
+            assert not flag
+            assert (
+                f"--threshold {float(report.page.input_value('#threshold')):g} " in report.command
+            )
+        elif report.command:
             assert_command_gives_page(report, run)
             if (compared := compared + 1) == COMPARED:
                 return
@@ -131,9 +156,20 @@ def test_random_changes_to_a_threshold(show, run, kind):
     pytest.fail("Too few of the changes gave a command.")
 
 
+def test_a_moved_rule_leaves_no_figure_for_the_traffic_standing(show, run):
+    report = opened(show, run, f"decide {ROWS} {COSTS} --volume '1.2M a year'")
+    assert "At 1,200,000 rows a year, expect" in report.hero
+    assert "come to at 1,200,000 rows a year?" in report.text(".featured")
+    report.enter(fn="60")
+    assert "a year" not in report.hero
+    assert report.page.locator(".featured .tag", has_text="Original settings").is_visible()
+    assert "--volume 1200000/year" in report.command
+    assert "At 1,200,000 rows a year, expect" in run(report.command)
+
+
 @pytest.mark.parametrize("kind", QUEUES)
 def test_random_changes_to_a_capacity(show, run, kind):
-    report = opened(show, run, f"queue {QUEUES[kind]}")
+    report = opened(show, run, f"queue {QUEUES[kind]} --every-score")
     random, steps = (
         np.random.default_rng(0),
         int(report.page.locator("#slider").get_attribute("max")),
@@ -145,8 +181,9 @@ def test_random_changes_to_a_capacity(show, run, kind):
         assert said.startswith(f"{report.headline}. ")
         for sentence in report.page.locator("#lead p").all_inner_texts():
             # A queue that is run anew for each capacity measures a place up to the next it ran.
-            own = ("Against a capacity", "Once it is", *["One more"] * (kind == "entities"))
-            assert sentence in said or sentence.startswith(own)
+            own = ("Against a capacity", "Once agreed", *["One more"] * (kind == "entities"))
+            parts = re.split(r"(?<=\.) (?=[A-Z])", sentence)
+            assert all(part in said for part in parts) or sentence.startswith(own)
 
     report.type("Capacity", "2000")
     assert report.headline == "This page holds no figures for 2,000"
@@ -154,11 +191,26 @@ def test_random_changes_to_a_capacity(show, run, kind):
     assert run(report.command).startswith("Check up to 2,000 ")
 
 
+@pytest.mark.parametrize("kind", QUEUES)
+def test_changes_to_a_capacity_on_the_coarser_curve(show, run, kind):
+    report = opened(show, run, f"queue {QUEUES[kind]}")
+    assert is_coarser(report)
+    steps = int(report.page.locator("#slider").get_attribute("max"))
+    for step in (0, steps // 2, steps):
+        report.enter(slider=step)
+        said, outcome = run(report.command), report.text("#lead p").removesuffix(".")
+        caught, _, cost = outcome.partition(", at a cost of ")
+        assert said.startswith(f"{report.headline}. {caught}")
+        if cost:
+            assert_cost(cost, said)
+    assert "Original settings" in report.text("#figure-periods")
+
+
 @pytest.mark.parametrize("more", ["", "--rank-by expected-loss --max-rate decline=5%"])
 def test_changes_to_several_actions(show, run, more):
     Path("a.csv").write_text("action,positive,negative\napprove,amount,0\nreview,9,2\ndecline,0,14")
     line = f"triage {ROWS} --actions a.csv --time day --capacity review:mon-fri=20,sat-sun=8"
-    report = opened(show, run, f"{line} {more}")
+    report = opened(show, run, f"{line} {more} --every-score")
     for change in ({"capacity-0": 10}, {"factor-2": 2}):
         report.enter(**change)
         said = run(report.command)
@@ -170,3 +222,13 @@ def test_changes_to_several_actions(show, run, more):
     report.enter(**{"factor-2": 3.3})
     assert not re.search(r"\d", report.text(".cards"))
     assert "--cost-factor 'decline=3.3'" in report.command
+
+
+def test_another_capacity_for_an_action_has_a_rounded_cost_and_its_own_rule(show, run):
+    Path("a.csv").write_text("action,positive,negative\napprove,amount,0\nreview,9,2\ndecline,0,14")
+    report = opened(show, run, f"triage {ROWS} --actions a.csv --capacity review=200")
+    report.enter(**{"capacity-0": 100})
+    said, shown = run(report.command), report.text("#card-cost .value")
+    assert report.headline in said
+    assert shown.startswith("about ")
+    assert number(shown) == pytest.approx(number(re.search(r"costs (\S+) here", said)[1]), abs=25)

@@ -51,7 +51,7 @@ def run(cli, payments):
     rows = payments.with_row_index("id")
     rows.write_csv("rows.csv")
     rows.head(1500).with_columns(pl.col("score") / 4).write_csv("drifted.csv")
-    export(simulated(0, months=1, rows=4_000), month_end(0)).write_csv("young.csv")
+    export(simulated(0, months=1, rows=4_000), month_end(0, -20)).write_csv("young.csv")
     Path("actions.csv").write_text(
         "action,positive,negative\napprove,amount,0\nreview,9,2\ndecline,0,14"
     )
@@ -82,6 +82,8 @@ def test_the_first_screen_is_in_the_json_and_its_advice_runs(kind, run, show):
         *numbers(line.replace("..", " ")),
         *numbers(json.loads(Path("old.json").read_text())["rule"]),
     ]
+    if kind == "wait":  # A page rounds a projection, which sums amounts, to its unit of money.
+        given += [round(cost, -2) for cost in answer["projected_cost"].values()]
     known, screen = np.array([*numbers(answer), *given]), report.text(".summary")
     for digits, decimals, is_share in NUMBER.findall(screen):
         shown = float(digits.replace(",", ""))
@@ -143,7 +145,7 @@ def test_letting_go_of_a_threshold_leads_where_the_page_says(show, example):
     decision = cutline.decide(**example, costs=cutline.Costs(100, 5), min_recall=0.6)
     report = show(decision)
     original = report.headline
-    report.enter(threshold=0.2624)
+    report.enter(threshold=0.25)
     assert f"The original answer is {original.split()[3]}," in report.hero
     report.click("Back to the original answer")
     assert report.headline == original

@@ -1,11 +1,10 @@
 """The pages of a review with late labels, and of a backtest."""
 
 import polars as pl
-import pytest
 from simulated import COSTS, LATE, decide, export, month_end, payments
 
 import cutline
-from cutline.core.numbers import rough
+from cutline.core.messages.numbers import rough
 
 MARKUP = "<b>모델</b></script>%{x}$a$"
 PAST = payments(0, months=6)
@@ -24,12 +23,12 @@ def test_alarms_come_first_and_keep_a_segment_as_text(show):
     report = show(review, width=390)
     assert_sound(report)
     assert MARKUP in report.text("body").split("Keep the policy")[0]
-    assert f"Promised {rough(review.promised['cost'].value / 3)}" in report.card("cost")
+    assert f"Promised {rough(review.promised['cost'].value)}" in report.card("cost")
 
 
-def test_a_page_that_says_to_wait_shows_no_outcome(show):
-    rows = export(payments(1, first=6), month_end(6))
-    report = show(cutline.review(decide(PAST).policy, data=rows, **LATE), width=390)
+def test_a_page_whose_labels_say_nothing_yet_shows_no_outcome(show):
+    rows = export(payments(1, first=6), day := month_end(6, -24))
+    report = show(cutline.review(decide(PAST).policy, data=rows, as_of=day, **LATE), width=390)
     assert_sound(report)
     assert report.headline.startswith("Wait")
     assert report.page.locator("figure").count() == 0
@@ -47,4 +46,4 @@ def test_a_backtest_shows_its_totals_and_periods(show):
     drawn = report.page.evaluate("document.getElementById('chart-periods').data.at(-1).y")
     shares = report.page.evaluate("document.getElementById('chart-labels').data[0].y")
     assert shares == backtest.periods["complete"].to_list()
-    assert drawn == pytest.approx(backtest.periods["cost"].to_list()[:-1], rel=1e-4)
+    assert drawn == [50 * round(cost / 50) for cost in backtest.periods["cost"][:-1]]

@@ -1,6 +1,7 @@
 """What people do with the page: drag, pin, share a link, and copy the command."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import pytest
 
 import cutline
 from cutline import Costs
-from cutline.core.numbers import amount
+from cutline.core.messages.numbers import amount
 
 
 def shown_point(report, evaluation):
@@ -18,7 +19,7 @@ def shown_point(report, evaluation):
 
 
 def test_the_threshold_moves_by_keyboard_and_by_dragging_on_the_chart(show, evaluation):
-    report = show(evaluation)
+    report = show(evaluation, every_score=True)
     report.set("Minimum recall", 0.75)
     report.page.get_by_label("Threshold", exact=True).press("ArrowRight")
     point = shown_point(report, evaluation)
@@ -42,8 +43,38 @@ def test_the_threshold_moves_by_keyboard_and_by_dragging_on_the_chart(show, eval
     assert report.headline == "Flag scores of 0.07389 or more"
 
 
-def test_pins_are_judged_by_every_party_and_travel_in_the_address(show, evaluation, example):
+def test_the_coarser_curve_moves_by_five_rows_and_names_what_it_holds(show, evaluation):
     report = show(evaluation)
+    assert (report.headline, report.text("#card-cost .value")) == (
+        "Flag scores of 0.07389 or more",
+        "3,405",
+    )
+    report.page.get_by_label("Threshold", exact=True).press("ArrowRight")
+    point = shown_point(report, evaluation)
+    assert 5 <= evaluation.min_cost().alerts - point.alerts < 10
+    assert f"That costs {amount(point.cost)}." in report.hero
+    assert f"--threshold {point.threshold} --save" in report.command
+    for typed in (0.2624, 0.999):
+        report.set("Agreed threshold", typed)
+        assert report.headline == f"This page holds no figures for {typed}"
+        assert f"--threshold {typed} " in report.command
+        report.set("Agreed threshold", re.search(r"Or try ([\d.]+\d)", report.hero)[1])
+        assert f"{shown_point(report, evaluation).alerts} alerts catch" in report.hero
+
+
+def test_a_floor_on_value_recall_that_the_page_meets_is_met(show, payments):
+    rows = {"labels": "fraud", "scores": "score", "data": payments, "costs": Costs("amount", 50)}
+    report, evaluation = (
+        show(cutline.decide(**rows, min_value_recall=0.5)),
+        cutline.evaluate(**rows),
+    )
+    for floor in range(300, 1000, 13):
+        report.enter(min_value_recall=floor / 1000)
+        assert shown_point(report, evaluation).value_recall >= floor / 1000
+
+
+def test_pins_are_judged_by_every_party_and_travel_in_the_address(show, evaluation, example):
+    report = show(evaluation, every_score=True)
     pin = report.page.get_by_role("button", name="Pin these settings")
     report.set("Minimum precision", 0.5)
     pin.click()
@@ -61,7 +92,7 @@ def test_pins_are_judged_by_every_party_and_travel_in_the_address(show, evaluati
     assert "As seen by <b>위험</b> & co" in table
 
     report.page.wait_for_url(lambda url: url.count("pin=") == 2)
-    shared = show(evaluation, "#" + report.page.url.partition("#")[2])
+    shared = show(evaluation, "#" + report.page.url.partition("#")[2], every_score=True)
     assert (shared.hero, shared.text("#pins")) == (hero, table)
     shared.page.get_by_role("button", name="Load Investigators").click()
     assert shared.headline == "Flag scores of 0.2659 or more"
@@ -99,7 +130,9 @@ def test_no_pin_is_lost_or_doubled_by_accident(show, evaluation):
     assert report.text("#pins") == table
 
 
-def test_a_pin_holds_all_of_its_settings_on_a_page_made_anew(show, payments):
+def test_a_pin_holds_all_of_its_settings_on_a_page_made_anew(show_every_score, payments):
+    show = show_every_score
+
     def decide(fn, **more):
         return cutline.decide("fraud", "weak", data=payments, costs=Costs(fn, 5), **more)
 
@@ -194,7 +227,10 @@ def test_the_command_runs_in_a_shell_and_gives_the_threshold_on_the_page(show, p
         "weight",
     ).write_csv(path)
     rows = {"data": path, "positive": "bad one", "weights": "weight"}
-    report = show(cutline.evaluate(label, score, costs=Costs(fn=f"{cost}*2", fp=5, tp=-1), **rows))
+    report = show(
+        cutline.evaluate(label, score, costs=Costs(fn=f"{cost}*2", fp=5, tp=-1), **rows),
+        every_score=True,
+    )
     assert label in report.text(".source")
     report.enter(fn=1.5, max_alerts=400)
 
@@ -216,3 +252,12 @@ def test_the_command_has_placeholders_for_arrays_and_repeats_the_goal(show, paym
         "cutline decide FILE --label LABEL_COLUMN --score SCORE_COLUMN --min-recall 0.5 "
         "--maximize precision --confidence 0.9 --save policy.json"
     )
+
+
+def test_a_decision_with_overrides_has_no_controls(show, worked):
+    rows = pl.read_csv(worked).with_row_index()
+    forced = rows.select(pl.when(pl.col("index") % 20 == 0).then(pl.lit("flag"))).to_series()
+    labels, scores = rows["fraud"], rows["score"]
+    for override, controls in ((None, 1), (forced, 0)):
+        decision = cutline.decide(labels, scores, costs=Costs(fn=100, fp=5), override=override)
+        assert show(decision).page.locator(".controls").count() == controls

@@ -6,7 +6,10 @@ import pytest
 
 import cutline
 from cutline import Costs
+from cutline.metrics.disclosure import hiding_rows
 from cutline.present.pages import page
+from cutline.present.plotting.stills import thumbnail
+from cutline.results.answer import context_of
 
 MARKUP = "<b>모델</b></script>$a$"
 COSTS = Costs(fn="amount", fp=5)
@@ -36,31 +39,30 @@ def test_each_answer_is_light_and_says_what_the_terminal_says(show, payments, ki
     answer = ANSWERS[kind](labels="fraud", scores="score", data=payments)
     summary, content = answer._repr_html_(), page(answer)
     said = " ".join(str(answer).split())
-    assert content.headline in said
+    assert content.document.heading in said
     assert content.lead[0][1:] in said
     assert len(summary) < 60_000
     assert "<script" not in summary
 
     notebook = show(f"<!doctype html><meta charset=utf-8>{summary}").page
-    assert html.unescape(notebook.locator("h3").inner_text()) == content.headline
+    assert html.unescape(notebook.locator("h3").inner_text()) == content.document.heading
     assert notebook.locator("b").count() == 0
     assert notebook.get_by_role("img").count() >= 1
 
 
-def test_a_sketch_puts_the_answer_where_its_axes_say(show, evaluation):
+def test_the_main_still_comes_first_and_the_browser_can_show_it(show, evaluation):
     notebook = show(f"<!doctype html><meta charset=utf-8>{evaluation._repr_html_()}").page
-    chart = notebook.get_by_role("img", name="Cost at each threshold")
-    dot = chart.locator("circle").last.bounding_box()
+    main, other = notebook.get_by_role("img").all()
+    assert main.get_attribute("alt").startswith("Cost at each threshold: A row raises an alert")
+    assert main.evaluate("image => image.naturalWidth") > main.bounding_box()["width"]
+    assert other.get_attribute("src") != main.get_attribute("src")
 
-    def centre(box, axis, size):
-        return box[axis] + box[size] / 2
 
-    def read(axis, size, low, high):
-        ends = [
-            centre(chart.get_by_text(t, exact=True).bounding_box(), axis, size) for t in (low, high)
-        ]
-        low, high = (float(text.replace(",", "")) for text in (low, high))
-        return low + (centre(dot, axis, size) - ends[0]) / (ends[1] - ends[0]) * (high - low)
+def test_the_stills_are_of_the_pages_coarser_curve(evaluation):
+    def still(*, hide):
+        with hiding_rows(hide=hide):
+            return thumbnail(page(evaluation).charts["cost"], context_of(evaluation).money)
 
-    assert read("x", "width", "0", "0.8") == pytest.approx(0.07389, abs=0.005)
-    assert read("y", "height", "4,000", "8,000") == pytest.approx(3405, abs=40)
+    summary = evaluation._repr_html_()
+    assert still(hide=True) in summary
+    assert still(hide=False) not in summary

@@ -6,11 +6,12 @@ from typing import get_args
 import numpy as np
 import polars as pl
 import pytest
+from answers import as_html
 
 import cutline
 from cutline import Costs
-from cutline.core.numbers import amount, rough
-from cutline.present.pages import as_html, page
+from cutline.core.messages.numbers import amount, rough
+from cutline.present.pages import page
 from cutline.present.report import render
 from cutline.present.wording.names import count
 from cutline.results.fields import Field
@@ -38,7 +39,7 @@ def test_too_few_positives_give_one_verdict(payments):
     rows = pl.concat([payments.filter("fraud").head(8), payments.filter(~pl.col("fraud"))])
     comparison = compare(rows.with_columns(noise=pl.col("card")), {"a": "score", "b": "noise"})
     content = page(comparison)
-    assert content.headline == 'This data cannot tell "a" and "b" apart'
+    assert content.document.heading == 'This data cannot tell "a" and "b" apart'
     assert [card.verdict for card in content.cards] == ["", "", "No clear lead"]
 
 
@@ -77,7 +78,7 @@ def test_close_shares_are_written_with_enough_digits(payments):
 
 def test_weights_are_given_as_the_reason_for_fractions(payments):
     content = page(cutline.decide("fraud", "score", data=payments, costs=COSTS, weights="weight"))
-    assert "Counts have fractions because each row counts as its weight." in content.notes
+    assert "Counts have fractions because each row counts as its weight." in content.lead
     assert not re.search(r"\.\d0\b", content.lead[0] + content.cards[0].detail)
 
 
@@ -85,9 +86,9 @@ def test_the_fields_tables_and_the_saving_against_today_have_their_place(show, p
     segment = np.where(payments["weight"] < 1, MARKUP, "rest")
     options = {"current": 0.5, "currency": "<i>", "by": segment, "show": get_args(Field)}
     decision = cutline.decide("fraud", "score", data=payments, costs=COSTS, **options)
-    report = show(decision, width=390)
+    report = show(decision, width=390, every_score=True)
     report.assert_fits()
-    assert f"this saves <i>{rough(decision.saving.value)} (" in report.headline
+    assert f"this saves <i>{rough(decision.saving.value)} (" in report.hero
     assert f"new rows: <i>{rough(decision.forecast_cost.low)} to" in report.card("cost")
     for title in ("What changes from 0.5?", "How accurate", "each cut-off", "the money go", MARKUP):
         assert title in report.text(".featured")
@@ -128,13 +129,15 @@ def test_the_theme_can_be_switched_and_paper_is_light(show, evaluation):
 def test_a_table_of_very_many_rows_says_where_it_ends(monkeypatch):
     monkeypatch.setattr(render, "MOST_TABLE_ROWS", 400)
     monkeypatch.setitem(render.templates().globals, "most_rows", 400)
-    labels, scores = np.random.default_rng(0).random((2, 1_000))
-    page = as_html(cutline.evaluate(labels < 0.3, scores, thresholds=0.5, by=np.arange(1_000) // 2))
+    labels, scores = np.random.default_rng(0).random((2, 2_500))
+    page = as_html(cutline.evaluate(labels < 0.3, scores, thresholds=0.5, by=np.arange(2_500) // 5))
     assert "Only the first 400 of 500 rows are shown." in page
 
 
 def test_the_same_answer_gives_the_same_file_and_a_bad_path_is_refused(evaluation, tmp_path):
-    first, second = (evaluation.report(tmp_path / name).read_bytes() for name in ("a", "b"))
+    first, second = (
+        evaluation.report(tmp_path / name).read_bytes() for name in ("a.html", "b.HTM")
+    )
     assert first == second
     with pytest.raises(cutline.InputError, match="Cannot write"):
         evaluation.report(tmp_path / "missing" / "page.html")
@@ -144,7 +147,8 @@ def test_a_page_stays_small_where_every_score_is_on_the_convex_hull():
     chance = np.random.default_rng(0).random(80_000)
     labels, weights = np.repeat([1, 0], len(chance)), np.concatenate([chance, 1 - chance])
     evaluation = cutline.evaluate(labels, np.tile(chance, 2), weights=weights, costs=Costs(5, 1))
-    assert len(as_html(evaluation).encode()) < 6_000_000
+    for every_score in (False, True):
+        assert len(as_html(evaluation, every_score=every_score).encode()) < 6_000_000
 
 
 @pytest.mark.parametrize("rank_by", ["score", "expected-loss"])

@@ -6,7 +6,7 @@ import pytest
 
 import cutline
 from cutline import Costs
-from cutline.core.numbers import amount, percent, rough
+from cutline.core.messages.numbers import amount, percent, rough
 
 MARKUP = "<b>모델</b></script>%{x}$a$"
 
@@ -17,7 +17,11 @@ def queue(payments, capacity, **more):
 
 
 def test_the_capacity_control_gives_what_a_queue_of_that_capacity_gives(show, payments):
-    report = show(queue(payments, {"mon-fri": 30, "sat": 20, "sun": 0}, threshold=0.2), width=390)
+    report = show(
+        queue(payments, {"mon-fri": 30, "sat": 20, "sun": 0}, threshold=0.2),
+        width=390,
+        every_score=True,
+    )
     report.assert_fits()
     for size in (12, 45):
         report.set("Capacity", size)
@@ -58,7 +62,7 @@ def test_every_capacity_of_a_queue_that_skips_the_caught_is_a_run_of_its_own(pay
 def test_the_first_screen_names_the_worst_days_the_span_and_the_segments_that_miss(show, payments):
     late = (payments["score"] < 0.3).to_numpy()
     answer = queue(payments, 40, by=np.where(late, MARKUP, "rest"), min_recall=0.5)
-    report = show(answer)
+    report = show(answer, every_score=True)
     day, cost = answer.periods.sort("cost").select("period", "cost").row(-1)
     assert f"the worst days were {day} ({amount(cost)})" in report.hero
     saving = (queue(payments, 40).total.cost - queue(payments, 50).total.cost) / 10
@@ -70,7 +74,7 @@ def test_four_hundred_days_can_all_be_read_and_days_without_rows_are_gaps(show, 
     days = np.datetime64("2024-01-01") + np.arange(payments.height) % 400
     days = np.where(days >= np.datetime64("2024-06-01"), days + 90, days)
     answer = queue(payments.with_columns(day=pl.Series(days)), 2)
-    report = show(answer, width=390)
+    report = show(answer, width=390, every_score=True)
     report.assert_fits()
     names = report.page.locator(".long tbody th").all_text_contents()
     assert names == [str(day) for day in answer.periods["period"]]

@@ -2,11 +2,13 @@
 
 import numpy as np
 import polars as pl
+from answers import as_html, told
 
 import cutline
 from cutline import Costs
-from cutline.core.numbers import amount, percent, rough
-from cutline.present.pages import as_html, page
+from cutline.core.messages.numbers import amount, percent, rough
+from cutline.present.pages import page
+from cutline.results.answer import context_of
 
 COSTS = Costs(fn="amount", fp=5)
 
@@ -39,17 +41,17 @@ def test_the_old_rule_and_the_new_are_named_on_the_first_screen(show, payments):
         assert rule.inner_text().startswith(
             f"THE {key.upper()} RULE\n\nFlag scores of {threshold} "
         )
-        assert f"The {key} rule: Flag scores of {threshold} or more." in str(review)
+        assert f"The {key} rule: Flag scores of {threshold} or more." in told(review)
         assert rule.bounding_box()["y"] < 400
 
 
 def test_a_policy_that_is_kept_gives_the_real_reason(payments):
     unchanged = cutline.review(decide(payments).policy, data=payments)
-    assert "Nothing clearly changed." in str(unchanged)
+    assert "Nothing clearly changed." in told(unchanged)
     assert "moved the cost" not in as_html(unchanged)
     old = decide(payments, Costs(40, 5))
     review = cutline.review(old.policy, data=payments, costs=Costs(62, 5))
-    saving, least = review.saving.value, review.material_saving
+    saving, least = review.saving.value, context_of(review).material_saving
     assert (review.verdict, 0 < saving < least) == ("keep", True)
     content = page(review)
     assert f"save about {rough(saving)}, under the {rough(least)} that" in content.lead[0]
@@ -61,14 +63,14 @@ def test_a_cut_in_capacity_is_a_cost_and_not_a_saving(payments):
     review = cutline.review(old.policy, data=payments, capacity=10)
     card, loss = page(review).cards[-1], rough(-review.saving.value)
     assert (card.verdict, card.status) == (f"Deciding anew would cost about {loss} more", "none")
-    assert f"it would cost about {loss} more" in str(review)
+    assert f"a fresh rule would cost about {loss} more" in " ".join(str(review).split())
 
 
 def test_a_queue_and_a_policy_without_costs_have_pages(payments):
     free = decide(payments, None, maximize="recall", max_alerts=200)
     queue = cutline.queue("fraud", "score", data=payments, time="day", capacity=20, costs=COSTS)
     for policy in (free.policy, queue.policy):
-        assert page(cutline.review(policy, data=payments)).headline == "Keep the policy"
+        assert page(cutline.review(policy, data=payments)).document.headline == "Keep the policy"
         assert "Keep the policy</h1>" in as_html(cutline.review(policy, data=payments))
 
 

@@ -177,7 +177,7 @@ def test_scores_that_may_be_confidences_get_a_note():
 
 @pytest.mark.parametrize("argument", ["by", "per_segment"])
 def test_too_many_segments_are_refused_before_any_row_is_counted(monkeypatch, argument):
-    monkeypatch.setattr("cutline.core.tallied.TalliedSource.__init__", None)
+    monkeypatch.setattr("cutline.core.tallies.tallied.TalliedSource.__init__", None)
     ids = list(range(2000))
     with pytest.raises(InputError, match="more than 1,000 values"):
         cutline.decide([1, 0] * 1000, ids, costs=Costs(2, 1), **{argument: ids})

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from cells import parse_column
 
-from cutline.core.errors import InputError
+from cutline.core.messages.errors import InputError
 from cutline.sources.fields import ReadOptions
 
 

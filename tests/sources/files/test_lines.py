@@ -3,7 +3,7 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cutline.sources.files.lines import lines_hold
+from cutline.sources.files.lines import are_regular_lines
 
 CELL = r'(?:[^"\r\n,]*|"(?:[^"\r\n]|"")*")'
 CELLS = st.sampled_from(["", "1", "a b", '""', '"a,b"', '"say ""no"""', f'"{"," * 70}"', "x" * 61])
@@ -24,7 +24,7 @@ def texts(draw):
 
 @settings(max_examples=1500)
 @given(texts())
-def test_lines_hold_agrees_with_the_grammar_of_a_row(text):
+def test_the_check_of_lines_agrees_with_the_grammar_of_a_row(text):
     lines = text.removesuffix("\n").split("\n")
     expected = all(re.fullmatch(rf"{CELL},{CELL},{CELL}\r?", line) for line in lines)
-    assert lines_hold(text.encode(), ",", 3) == expected
+    assert are_regular_lines(text.encode(), ",", 3) == expected

@@ -18,7 +18,7 @@ import xlsxwriter
 from cells import whole
 from tables import open_table
 
-from cutline.core.errors import InputError
+from cutline.core.messages.errors import InputError
 from cutline.sources.fields import ReadOptions
 
 WANTED = {"label": ("y", "label"), "score": ("s", "number")}

@@ -7,7 +7,7 @@ import pytest
 from cells import whole
 from tables import open_table
 
-from cutline.core.errors import InputError
+from cutline.core.messages.errors import InputError
 from cutline.sources.fields import ReadOptions
 from cutline.sources.files.writing import write_table
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from cutline.assessment.groups import by_group
 from cutline.assessment.performance import Performance
-from cutline.core.errors import InputError, option
-from cutline.core.result import Result
-from cutline.core.sample import Sample
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import option
+from cutline.core.output.result import Result
+from cutline.core.rows.sample import Sample
 from cutline.metrics.scored import ScoredData
 
 ROLE = "cv_fold"

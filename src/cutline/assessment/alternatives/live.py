@@ -1,197 +1,146 @@
-"""The fixed cut-off that stands in for a queue where each case must be decided as it comes."""
+"""The live rule, which stands in for a capacity where each case must be decided as it comes.
+
+It charges each limited action the price at which its places just fill on average. For a queue,
+that price is a cut-off on its ranking.
+"""
 
 import math
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 
+from cutline.assessment.alternatives.overflow import Overflow, overflow_of
 from cutline.assessment.baseline import Baseline, Interval
-from cutline.assessment.groups import by_group
-from cutline.assessment.out_of_sample import OutOfSample
-from cutline.assessment.performance import Performance
-from cutline.assessment.queue import QueuePerformance
-from cutline.core.arrays import ratio
-from cutline.core.costs import CELLS
-from cutline.core.result import Result
-from cutline.core.sample import Sample, flag
-from cutline.core.source import Source
-from cutline.core.times import Per
-from cutline.metrics.counts import Counts, stacked, sweep
+from cutline.assessment.out_of_sample import OutOfSample, expect
+from cutline.core.messages.wording import option
+from cutline.core.numeric.arrays import Floats
+from cutline.core.rows.sample import Sample
+from cutline.fitting.actions import ActionFit
+from cutline.fitting.fitted import AgreedFit, Fit
+from cutline.fitting.goal import Goal
 from cutline.rules.capacity import Capacity
 from cutline.rules.cases import Entities
+from cutline.rules.kinds import AnyRule
+from cutline.rules.queue import QueueRule
+from cutline.rules.rankings import ByScore
+from cutline.rules.rule import Rule, forced_actions
 from cutline.rules.threshold import Threshold
-
-#: The cut-off that format 1 can give is kept if it fills the capacity this nearly, so that a saved
-#: policy gives the same one. Less fills it more exactly, and makes the two differ more often.
-_NEAR = 0.05
-
-
-@dataclass(frozen=True)
-class Overflow(Result):
-    """How a cut-off fits a queue's capacity, in the mean period.
-
-    `share` is of the periods with more alerts than capacity, and `unchecked` of the alerts that
-    find no place if the team takes them as they come. The extra cost and misses are then against
-    the queue. Unless they were `measured` on rows, the figures suppose steady traffic.
-    """
-
-    per: Per
-    capacity: float
-    alerts: float
-    share: float
-    unchecked: float
-    extra_cost: float | None
-    extra_misses: float
-    measured: bool
 
 
 @dataclass(frozen=True)
 class Live:
-    """A queue's cut-off for live use, with what a policy that holds it would promise.
+    """The rule for one row at a time that stands in for a capacity, and what it would promise.
 
-    With several actions, `expected` also holds the values that set the live rule: the
-    "threshold:ACTION" of each band, or the "price:ACTION" and the "miss_price".
+    For rows with no times, `goal` has a ceiling on alerts, or on each limited action's rate, in
+    place of `capacity`. That is null only where an earlier release made the policy live.
     """
 
-    threshold: float | None
+    rule: AnyRule
+    capacity: Capacity | None
+    goal: Goal
     overflow: Overflow
     expected: Mapping[str, Interval]
     baseline: Baseline
+    #: The id of the policy that runs `rule`. It is given when the policy is made.
+    id: str = ""
 
 
-def measure(future: OutOfSample) -> Live | None:
-    """Run the cut-off on the rows that a queue was made on, if it has one."""
-    queue, data = future.performance, future.fit.data
-    if not isinstance(queue, QueuePerformance) or obstacle(rule := queue.rule):
-        return None
-    cases = data.source.map(partial(_cases, rule))
-    room = np.array([period.capacity for period in queue.sweeps], dtype=np.float64)
-    cut = _usual_cut(rule, queue.baseline)
-    unflagged, flagged = _by_period(cases, rule.per, cut)
-    spare = 1 - float(ratio(flagged.alerts.sum(), room.sum()))
-    if spare < -_NEAR or (spare > _NEAR and cut > rule.least_queued):
-        (top,) = data.over(cases, rule.ranking.direction).top_k(float(room.sum()))
-        # Of a tie across the capacity, all or none is flagged: whichever is nearer.
-        cut = top.cut if top.share >= 0.5 else cases.fold(partial(_next_above, top.cut), min)
-        cut = max(cut, rule.least_queued)
-        unflagged, flagged = _by_period(cases, rule.per, cut)
-    reached = np.fmin(ratio(room, flagged.alerts), 1)
-
-    def extra(measure: str) -> float:
-        none, every = getattr(unflagged, measure), getattr(flagged, measure)
-        total = np.sum(none + reached * (every - none)) - getattr(queue.counts, measure)
-        return float(total) / len(room)
-
-    overflow = Overflow(
-        rule.per,
-        float(room.mean()),
-        float(flagged.alerts.mean()),
-        float(np.mean(flagged.alerts > room)),
-        float(np.nan_to_num(ratio(np.sum((1 - reached) * flagged.alerts), flagged.alerts.sum()))),
-        extra("cost") if data.prices else None,
-        extra("fn"),
-        measured=True,
-    )
-    cutoff = _at(rule, cut)
-    fixed = Performance(cutoff, data)
-    posterior = fixed.posterior(data.resampling(future.seed))
-    expected = {
-        name: Interval.of(
-            posterior.estimate(name, float(getattr(fixed.counts, name)), future.optimism.of(name))
+def obstacle(rule: Rule) -> str | None:
+    """Say why no live rule can stand in for a rule's capacity, and what to do, if none can."""
+    if rule.needs.per is None:
+        return (
+            "A capacity for the whole file says nothing of when its rows come. Run triage again "
+            f"with {option('time')}, or with {option('max_rate')} in place of the capacity."
         )
-        for name in future.measures
-    }
-    return Live(cutoff.threshold, overflow, expected, fixed.baseline)
-
-
-def estimate(rule: Capacity, baseline: Baseline, expected: Mapping[str, Interval]) -> Live:
-    """Work the cut-off out from a queue's summary, taking its alerts to be a Poisson process."""
-    from scipy.special import pdtrc
-
-    room, periods = rule.capacities[0], periods_in(rule, baseline)
-    alerts = min(room, _most_alerts(baseline) / periods)
-    share = float(pdtrc(room, alerts))
-    past = alerts * float(pdtrc(room - 1, alerts)) - room * share
-    unchecked = max(past, 0) / alerts if alerts else 0.0
-    # An alert that finds no place is a random one, and takes its part of the queue's gain with it.
-    lost, gain = unchecked / periods, _gain(baseline)
-    extra_cost = None if gain is None else lost * gain
-    overflow = Overflow(
-        rule.per,
-        room,
-        alerts,
-        share,
-        unchecked,
-        extra_cost,
-        lost * baseline.counts.tp,
-        measured=False,
-    )
-    threshold = _at(rule, _usual_cut(rule, baseline)).threshold
-    return Live(threshold, overflow, expected, replace(baseline, workload=None))
-
-
-def obstacle(rule: Capacity) -> str | None:
-    """Say why no cut-off can stand in for a queue, if none can."""
-    if rule.skip_caught:
-        return "leaves out the entities that were caught, which a cut-off cannot know"
-    if rule.eligible and rule.ranking.break_even is not None:
-        return "ranks by expected loss and also has a least score, which is two cut-offs"
-    return None
-
-
-def periods_in(rule: Capacity, baseline: Baseline) -> float:
-    """Return about how many periods a queue was made on."""
-    offered = baseline.workload.capacity if baseline.workload else 0
-    return max(offered / float(np.mean(rule.capacities)), 1)
-
-
-def _usual_cut(rule: Capacity, baseline: Baseline) -> float:
-    """Return the median period's last value, unless there is room for all that may be queued."""
-    workload = baseline.workload
-    if workload is None or workload.cutoff is None or _most_alerts(baseline) < workload.capacity:
-        return rule.least_queued
-    return rule.ranking.direction.turn(workload.cutoff)
-
-
-def _most_alerts(baseline: Baseline) -> float:
-    """Return the alerts at the greatest capacity that was tried: twice the queue's, or more."""
-    if baseline.workload is None:
-        return 0.0
-    last, rate = baseline.workload.curve[-1], baseline.prevalence
-    return baseline.rows * (last.recall * rate + last.fpr * (1 - rate))
-
-
-def _gain(baseline: Baseline) -> float | None:
-    """Return what the rule saved against flagging nothing."""
-    if baseline.mean_costs is None or baseline.cost_shares is None:
+    if rule.looks_back:
+        cause = "leaves out the entities that were caught, which a cut-off cannot know"
+    elif rule.boundary is not None and rule.ranking.break_even is not None:
+        cause = "ranks by expected loss and also has a least score, which is two cut-offs"
+    else:
         return None
-    gain = 0.0
-    for cell in CELLS:
-        rate = baseline.prevalence if cell in ("tp", "fn") else 1 - baseline.prevalence
-        whole = getattr(baseline.mean_costs, cell) * rate * baseline.rows
-        with_no_alerts = 1 if cell in ("fn", "tn") else 0
-        gain += whole * (with_no_alerts - getattr(baseline.cost_shares, cell))
-    return gain
+    return f"This queue {cause}. Make it again without that."
 
 
-def _at(rule: Capacity, cut: float) -> Threshold:
-    return Threshold.at(rule.ranking, max(cut, -sys.float_info.max))
+def live_fit(queue: OutOfSample) -> OutOfSample | None:
+    """Fit the live rule on the rows that a rule with a capacity was fitted to, if it has one."""
+    fit, rule = queue.fit, queue.fit.rule
+    if rule.capacity is None or obstacle(rule):
+        return None
+    places = _unforced_places(queue)
+    if not isinstance(rule, QueueRule):
+        priced = _under_ceilings(cast(ActionFit, fit), places)
+        return expect(priced, queue.seed) if priced else None
+    cutoff = Threshold.at(rule.ranking, _cutoff(rule, fit, float(places[0])))
+    agreed = AgreedFit(cutoff, fit.goal, fit.data, fit.calibration, searched=fit.searched)
+    return expect(agreed, queue.seed)
 
 
-def _cases(rule: Capacity, rows: Sample) -> Sample:
-    """Return the cases. An entity is alerted as soon as any one of its rows is."""
+def live_of(queue: OutOfSample) -> Live | None:
+    """Return the live rule of a rule with a capacity, and its promise, if it has one."""
+    if (live := live_fit(queue)) is None:
+        return None
+    rule, baseline = queue.fit.rule, live.performance.baseline
+    cases, goal = queue.fit.data.source, live.fit.goal
+    if isinstance(rule, QueueRule):
+        # A team checks entities, so its places are held against cases, whose scores are values.
+        on_cases = Threshold.at(ByScore(), cast(Threshold, live.fit.rule).cut)
+        overflow = overflow_of(on_cases, cases.map(partial(_live_cases, rule)), queue.periods)
+        goal = cutoff_goal(baseline, overflow)
+    else:
+        overflow = overflow_of(live.fit.rule, cases, queue.periods)
+    expected = {name: Interval.of(estimate) for name, estimate in live.expected.items()}
+    return Live(live.fit.rule, rule.capacity, goal, overflow, expected, baseline)
+
+
+def cutoff_goal(baseline: Baseline, overflow: Overflow) -> Goal:
+    """Return the goal of a queue's cut-off: a ceiling on alerts in place of the capacity."""
+    # The ceiling is on rows, of which an entity's alert may have several.
+    rows = baseline.counts.tp + baseline.counts.fp
+    most = rows * overflow.capacity / overflow.alerts if rows else 0.0
+    return Goal({"max_alerts": most}, "recall" if overflow.extra_cost is None else None)
+
+
+def _unforced_places(queue: OutOfSample) -> Floats:
+    """Return each limited action's places while the rows last, less those of forced rows."""
+    # Prices cannot settle on ceilings whose fractions of a row add up to one more.
+    fit, places = queue.fit, queue.periods.places().sum(axis=0).round()
+    forced = fit.data.source.total(partial(_forced, fit.rule)) if fit.searched else 0
+    return np.asarray(np.maximum(places - forced, 0))
+
+
+def _forced(rule: Rule, rows: Sample) -> Floats:
+    return rows.row_weights @ np.equal.outer(forced_actions(rows, rule.needs.actions), rule.limited)
+
+
+def _under_ceilings(fit: ActionFit, places: Floats) -> ActionFit | None:
+    """Fit a rule again with a ceiling on each limited action's rate in place of its capacity."""
+    rule, ceilings = fit.rule, dict(fit.goal.max_rate)
+    shares = (places / (fit.searched or fit.data).rows).tolist()
+    for action, share in zip((rule.actions[at] for at in rule.limited), shares, strict=True):
+        ceilings[action] = min(share, ceilings.get(action, 1.0))
+    return fit.variant(rule.actions, None, replace(fit.goal, max_rate=ceilings))
+
+
+def _cutoff(rule: QueueRule, fit: Fit, places: float) -> float:
+    """Return the cut that as many cases reach as there are places, as nearly as ties allow."""
+    data = fit.searched or fit.data
+    cases = data.over(data.source.map(partial(_live_cases, rule)), rule.ranking.direction)
+    least = max(rule.least_queued, -sys.float_info.max)
+    if places >= cases.rows:  # A lower score than any so far would be checked too.
+        return least
+    (top,) = cases.top_k(places)
+    cut = top.cut if top.share >= 0.5 else cases.source.fold(partial(_next_above, top.cut), min)
+    return max(cut, least)
+
+
+def _live_cases(rule: QueueRule, rows: Sample) -> Sample:
+    """Return a queue's cases in live use, where any one row of an entity can alert it."""
     ranked = rule.ranking.ranked(rows)
     return Entities.of(rows, rule.per).merged(ranked) if rule.by_entity else ranked
-
-
-def _by_period(cases: Source, per: Per, cut: float) -> tuple[Counts, Counts]:
-    """Return each period's counts with nothing flagged, and at a cut."""
-    groups = by_group(cases, partial(Sample.periods, per=per), lambda rows: flag(rows.scores, cut))
-    sweeps = [sweep(group.split) for group in groups.values()]
-    return stacked([each[0] for each in sweeps]), stacked([each[1] for each in sweeps])
 
 
 def _next_above(cut: float, cases: Sample) -> float:

@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from cutline.assessment.gain import gain
+from cutline.assessment.gain import gain, gain_at_equal_alerts
 from cutline.assessment.out_of_sample import OutOfSample
-from cutline.core.arrays import Floats
-from cutline.core.errors import quote
-from cutline.core.result import INTERNAL, Result
+from cutline.core.messages.wording import quote
+from cutline.core.numeric.arrays import Floats
+from cutline.core.output.result import INTERNAL, Result
 from cutline.metrics import paired
 from cutline.metrics.areas import AREAS
-from cutline.metrics.bins import percentile
 from cutline.metrics.counts import Counts, sweep
-from cutline.metrics.estimate import Estimate, t_score, z_score
+from cutline.metrics.estimate import Estimate, t_score, widened, z_score
+from cutline.metrics.intervals import percentile
 from cutline.metrics.paired import Contrast
 from cutline.metrics.scored import ScoredData
 from cutline.metrics.sweep import best, pick
-from cutline.metrics.top_k import Taken
+from cutline.metrics.top_k import TopRows
 
 #: With fewer rows of a class than this, the intervals are too rough to rest a verdict on.
 _FEWEST = 10
@@ -34,7 +34,7 @@ class Contender:
     #: Its name as a sentence gives it.
     title: str
     data: ScoredData
-    top: Taken
+    top: TopRows
     rule: OutOfSample | None
     #: Some of its figures on each fold of a cross-validation, by measure.
     by_fold: Mapping[str, Floats]
@@ -67,21 +67,27 @@ def between(a: Contender, b: Contender, measure: str, pairs: int, seed: int) -> 
     errors_a, errors_b = _errors(sides[0], a, measure), _errors(sides[1], b, measure)
 
     def resampled(name: str, value: float) -> Estimate:
-        errors = sides[0].bins.stretch(0.95) * (errors_a[name] - errors_b[name])
+        errors = sides[0].bins.inflation(0.95) * (errors_a[name] - errors_b[name])
         return percentile(value, value + errors, 0.95, (-np.inf, np.inf))
+
+    def of_area(name: str) -> Estimate:
+        gap = a.data.area(name) - b.data.area(name)
+        return widened(resampled(name, gap), a.data.widening(name))
 
     def under_rules(name: str) -> Estimate | None:
         if not (a.rule and b.rule) or (name == "cost" and not a.data.origin.costs):
             return None
         if name == "cost":
             return gain(a.rule, b.rule, name, seen_before=paired.scored_by(a.name))
-        if "maximized" in errors_a:  # Limits decide both rules, so each copy chooses its own.
+        if "maximized" in errors_a:
+            # `gain` holds both thresholds still. Here the limits move them from file to file, by
+            # more than the disputed rows vary, so each copy of the rows chooses its own.
             return resampled("maximized", a.rule.mean(name) - b.rule.mean(name))
         return gain(b.rule, a.rule, name, seen_before=as_b)
 
     auc = paired.delong(a.data, b.data, as_b)
-    areas = {n: resampled(n, a.data.area(n) - b.data.area(n)) for n in AREAS if n != "roc_auc"}
-    recall = resampled("recall", float(a.top.counts.recall - b.top.counts.recall))
+    areas = {name: of_area(name) for name in AREAS if name != "roc_auc"}
+    recall = gain_at_equal_alerts(b.top, a.top, a.data, as_b, seed)
     cost = under_rules("cost")
     maximized = None if measure in ("cost", "roc_auc") else under_rules(measure)
     folds = {name: across_folds(own - b.by_fold[name]) for name, own in a.by_fold.items()}
@@ -149,8 +155,7 @@ def _errors(side: paired.Side, model: Contender, measure: str) -> dict[str, Any]
     goal = model.rule.fit.goal if model.rule else None
 
     def figures(counts: Counts, slots: Any) -> dict[str, Any]:
-        found = {name: area(counts, slots) for name, area in AREAS.items()}
-        found["recall"] = counts.at_alerts(model.top.counts.alerts).recall
+        found = {name: area(counts, slots) for name, area in AREAS.items() if name != "roc_auc"}
         if goal and goal.maximize:
             chosen = best(counts, measure, goal.allowed(counts))
             found["maximized"] = np.nan_to_num(pick(getattr(counts, measure), chosen))

@@ -5,7 +5,8 @@ Whom such a queue has caught depends on its capacity, so no period's sweep holds
 
 import numpy as np
 
-from cutline.assessment.queue import Capacities, QueuePerformance
+from cutline.assessment.capacity_table import CapacityTable, places_offered
+from cutline.assessment.queue import QueuePerformance
 from cutline.metrics.counts import stacked
 from cutline.metrics.sweep import best
 
@@ -13,26 +14,22 @@ from cutline.metrics.sweep import best
 _MULTIPLES = (0.5, 1, 1.5, 2)
 
 
-def rerun_capacities(own: QueuePerformance) -> Capacities:
+def rerun_capacities(own: QueuePerformance) -> CapacityTable:
     """Return the totals at a few capacities around the present one."""
-    now = max(own.rule.capacities)
-    sizes = sorted({max(round(now * multiple), 1) for multiple in _MULTIPLES})
-    runs = {
-        size: QueuePerformance(own.rule.resized(size), own.data)
-        for size in {*sizes, *(size + 1 for size in sizes)} - {now}
-    }
-    totals = {size: run.counts for size, run in (runs | {now: own}).items()}
+    rule = own.rule
+    sizes = sorted({max(round(rule.size * multiple), 1) for multiple in _MULTIPLES})
+    totals = {rule.size: own.counts}
+    for size in {*sizes, *(size + 1 for size in sizes)} - {rule.size}:
+        totals[size] = QueuePerformance(rule.resized(size), own.data).counts
     counts, after = (stacked([totals[size + step] for size in sizes]) for step in (0, 1))
     cheapest = sizes[int(best(counts, "cost"))] if counts.prices else None
     tried = np.array(sizes, dtype=float)
-    saving = counts.cost - after.cost if counts.prices else None
-    return Capacities(
+    return CapacityTable(
+        rule,
         tried,
         counts,
-        np.sum([period.moved(tried, now) for period in own.sweeps], axis=0),
-        saving,
-        None if saving is None else np.append(-np.diff(counts.cost) / np.diff(tried), saving[-1]),
-        np.append(tried[1:], tried[-1] + 1),
+        places_offered(rule, list(own.allocation.periods), tried),
+        counts.cost - after.cost if counts.prices else None,
         None if cheapest == sizes[-1] else cheapest,
         sizes[-1],
     )

@@ -1,45 +1,38 @@
-"""From rows with incomplete labels to rows that count as if every label were in."""
+"""From rows with incomplete labels to rows that count as if every label were in.
+
+This only estimates. Whether the estimate can support advice is for `evidence/checks` to say.
+"""
 
 import datetime
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
 from cutline.assessment.assess import assess
 from cutline.assessment.baseline import Promise
-from cutline.assessment.groups import FEW_POSITIVES
-from cutline.assessment.labels import doubts
-from cutline.assessment.labels.blocked import BlockedRows
+from cutline.assessment.labels.blocked import Strata
+from cutline.assessment.labels.delay_strata import DelayStrata, Reports, grouping, reports_of
 from cutline.assessment.labels.delays import EDGES
 from cutline.assessment.labels.late import LateLabels, late_labels
-from cutline.assessment.labels.laws import Laws, Reports, grouping, reports_of
-from cutline.assessment.labels.propensities import (
-    Reweighting,
-    is_sampled,
-    observable,
-    samples_by_action,
-)
-from cutline.core.arrays import Floats
-from cutline.core.as_of import DAY, AsOf
-from cutline.core.errors import InputError, InsufficientEvidenceError, counted, option
-from cutline.core.findings import Finding, Note
-from cutline.core.result import tidy
-from cutline.core.sample import Sample
-from cutline.core.source import Source
-from cutline.metrics.completeness import Completeness, Delays, Doubt, wait_until
+from cutline.assessment.labels.propensities import Reweighting, is_sampled, logged, observable
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import counted, option
+from cutline.core.numeric.arrays import Floats
+from cutline.core.output.result import tidy
+from cutline.core.rows.as_of import DAY, AsOf
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import Source
+from cutline.metrics.completeness import Completeness
 from cutline.metrics.scored import ScoredData
 from cutline.rules.rule import Rule
 
-#: Reports seem to have stopped if none came for this many days. A long weekend is no sign.
-_QUIET_DAYS = 5
-#: A review judges a log with so few drawn rows of an action. A fit needs `FEW_POSITIVES`.
-_FEWEST_DRAWN = 5
-#: With no sample at all, rows with no outcome matter from this share of the known positives.
-_FEW_UNOBSERVABLE = 0.1
+#: No estimate is shown if the delays put more relative error than this on it, or if under this
+#: share of the labels is in. `benchmarks/late_labels.py` measures both.
+_MOST_ERROR_SHOWN, _LEAST_SHOWN = 0.3, 0.05
 
 
 @dataclass(frozen=True)
@@ -48,6 +41,26 @@ class LabelTerms:
 
     as_of: AsOf | None = None
     least_age: np.timedelta64 | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Completion:
+    """Rows that count as if every label were in, with what that estimate was made from."""
+
+    data: ScoredData
+    #: The same rows, with only the labels that are in hand.
+    in_hand: ScoredData
+    #: The least and the greatest age of the rows, in days, where labels come late.
+    ages: tuple[float, float] = (0.0, 0.0)
+    #: Whether no row is as old as the label delay.
+    is_too_young: bool = False
+    #: The positives that are old enough to be judged, and have no label time.
+    undated: float = 0.0
+    reports: Reports | None = None
+    #: `None` if the reports are too few to say how long labels take.
+    late: LateLabels | None = None
+    #: The strata of blocked rows, where no log gives their propensities.
+    strata: Strata | None = None
 
 
 def as_known(data: ScoredData, terms: LabelTerms) -> tuple[ScoredData, AsOf | None]:
@@ -85,66 +98,52 @@ def completed(
     terms: LabelTerms,
     rule: Rule | None = None,
     promise: Promise | None = None,
-) -> ScoredData:
+) -> Completion:
     """Weigh up the known positives of rows from `as_known`. `rule` is the one that was in force."""
+    if "label" not in data.origin.columns:
+        return Completion(replace(data, completeness=Completeness().without_estimates()), data)
     if as_of is None and not data.origin.hides_labels:
-        return data
+        return Completion(data, data)
     status = replace(
         data.completeness or Completeness(), as_of=_as_datetime(as_of) if as_of else None
     )
+    undated = status.estimated_positives - status.known_positives
+    ages = _ages(data.source, as_of) if as_of else (0.0, 0.0)
     if as_of and terms.least_age is not None:
+        if ages[1] < terms.least_age / DAY:
+            status = replace(status, set_aside=status.set_aside + sum(data.observed))
+            unknown = replace(data, completeness=status.without_estimates())
+            return Completion(unknown, data, ages, is_too_young=True)
         data, status = _old_enough(data, status, as_of, terms.least_age)
-        if status.doubts:
-            return replace(data, completeness=status)
     is_logged = "propensity" in data.origin.columns
     if is_logged:
         data, status = _observable(data, status)
-    held, guessed = assess(rule, data) if rule else None, None
+    performance, strata = assess(rule, data) if rule else None, None
     if data.origin.hides_labels and not is_logged:
         count = len(rule.needs.actions) if rule else 1
-        guessed = BlockedRows.of(data.source, held.row_actions if held else None, count)
-    notes, late, source = list(data.reading_notes), None, data.source
+        strata = Strata.of(data.source, performance.row_actions if performance else None, count)
+    reports, late, source = None, None, data.source
     if as_of and "label_time" in data.origin.columns:
-        groups_of = grouping(guessed.is_sampled if guessed else is_sampled if is_logged else None)
-        flags = held.row_flags if held else None
+        groups_of = grouping(strata.is_sampled if strata else is_sampled if is_logged else None)
+        flags = performance.row_flags if performance else None
         reports = reports_of(source, as_of, flags, groups_of)
-        laws = Laws.found(source, reports, groups_of, flags, promise.delays if promise else None)
-        late = late_labels(source, laws, as_of)
-        status = _with_delays(status, data, as_of, reports, late, promise)
+        stored = promise.delays if promise else None
+        by_delay = DelayStrata.found(source, reports, groups_of, flags, stored, data.origin.costs)
+        late = late_labels(source, by_delay, as_of)
         if late:
             source = source.map(partial(_weighed, weights=late.weights))
-            notes += _late_notes(late, reports)
-    if hidden := Reweighting.of(source) if is_logged else guessed:
-        if guessed:
-            unsound = doubts.blocked_doubts(guessed, status.complete, late, promise)
-        else:
-            unsound, thin = _thin_samples(data, status, late, is_reviewed=rule is not None)
-            notes += thin
+            status = _with_delays(status, late)
+    if is_logged or strata:
+        hidden = Reweighting.of(source, strata.propensities if strata else logged)
         source = source.map(hidden.weighed)
-        status = replace(
-            status,
-            blocked=tidy(hidden.blocked),
-            let_through=tidy(hidden.let_through),
-            doubts=(*status.doubts, *unsound),
-            estimable=status.estimable and not unsound,
-        )
+        let_through = (strata or hidden).let_through
+        status = replace(status, blocked=tidy(hidden.blocked), let_through=tidy(let_through))
     whole = data if source is data.source else data.over(source)
     status = replace(status, known_positives=data.positives, estimated_positives=whole.positives)
-    due = promise.baseline.prevalence * data.rows * status.complete if promise else 0
-    if not status.doubts and max(data.observed[0], due) < FEW_POSITIVES:
-        few = doubts.too_few_positives(data.observed[0], status.complete, late)
-        status = replace(status, doubts=(few,))
-    if not status.estimable:
-        status = replace(status, estimated_positives=math.nan)
-    return replace(whole, reading_notes=notes, completeness=status)
-
-
-def require_evidence(data: ScoredData) -> ScoredData:
-    """Refuse rows whose labels cannot support a decision."""
-    if data.doubts:
-        message = "\n".join(["Not enough evidence yet.", *(doubt.text for doubt in data.doubts)])
-        raise InsufficientEvidenceError(message, wait_until(data.doubts, data.completeness))
-    return data
+    if reports is not None and not (late and _is_estimable(late)):
+        status = status.without_estimates()
+    whole = replace(whole, completeness=status)
+    return Completion(whole, data, ages, False, undated, reports, late, strata)
 
 
 def _observable(data: ScoredData, status: Completeness) -> tuple[ScoredData, Completeness]:
@@ -154,95 +153,31 @@ def _observable(data: ScoredData, status: Completeness) -> tuple[ScoredData, Com
         raise InputError(f"Every {option('propensity')} is 0, so no row has an outcome.")
     if not (rows := tidy(data.source.total(lambda r: r.row_weights @ (r.propensities == 0)))):
         return data, status
-    apart = data.among(kept).noted(Finding("unobservable", rows=rows))
-    return apart, replace(status, unobservable=rows)
+    return data.among(kept), replace(status, unobservable=rows)
 
 
-def _thin_samples(
-    data: ScoredData, status: Completeness, late: LateLabels | None, *, is_reviewed: bool
-) -> tuple[list[Doubt], list[Note]]:
-    """Return why a log's samples cannot be used, and notes on those that are merely thin."""
-    samples, complete = samples_by_action(data.source), float(np.nan_to_num(status.complete, nan=1))
-    if not samples and status.unobservable > _FEW_UNOBSERVABLE * data.positives:
-        return [doubts.no_sample(status.unobservable)], []
-    unsound, notes = [], []
-    for action, (hidden, drawn) in samples.items():
-        if hidden > drawn and drawn * complete < FEW_POSITIVES:
-            doubt = doubts.thin_sample(action, hidden, drawn, complete, late)
-            if hidden < FEW_POSITIVES or (is_reviewed and drawn * complete >= _FEWEST_DRAWN):
-                notes.append(Finding("thin_sample", doubt=doubt.text))
-            else:
-                unsound.append(doubt)
-    return unsound, [*notes]
+def _is_estimable(late: LateLabels) -> bool:
+    return max(late.errors) <= _MOST_ERROR_SHOWN and late.least_share() >= _LEAST_SHOWN
 
 
-def _with_delays(
-    status: Completeness,
-    data: ScoredData,
-    as_of: AsOf,
-    reports: Reports,
-    late: LateLabels | None,
-    promise: Promise | None,
-) -> Completeness:
-    oldest = _ages(data.source, as_of)[1]
-    unsound = []
-    if late or not len(reports.scores):
-        unsound = doubts.undated(status.estimated_positives - status.known_positives, late)
-    if late and not late.is_split and not (promise and promise.delays):
-        unsound += doubts.only_checks(data, reports, oldest)
-    if late is None or unsound:
-        unknown = tuple(unsound) or (doubts.too_few_reports(reports, oldest),)
-        return replace(status, complete=math.nan, doubts=unknown, estimable=False)
-    cohorts, (others, *checked) = late.cohorts, late.laws.counts
-    errors = [cohort.error if cohort.rows.any() else 0.0 for cohort in cohorts]
+def _with_delays(status: Completeness, late: LateLabels) -> Completeness:
+    cohorts, errors = late.cohorts, late.errors
     known, estimated = sum(c.known.sum() for c in cohorts), sum(c.estimated for c in cohorts)
-    estimable = max(errors) <= doubts.MOST_ERROR_SHOWN and late.least_share() >= doubts.LEAST_SHOWN
-    complete = float(known / estimated) if known else cohorts[0].reported_share()
-    medians = {name: cohorts[law].curve.median_days for name, law in late.laws.names.items()}
     return replace(
         status,
-        complete=complete if estimable else math.nan,
-        median_delay_days=medians if estimable else {},
-        doubts=tuple(doubts.late_doubts(late, reports, promise)),
-        estimable=estimable,
+        complete=float(known / estimated) if known else cohorts[0].reported_share(),
+        median_delay_days=late.median_days,
         errors=(max(errors[1:] or errors), errors[0]),
-        delays=Delays(checked[0] if checked else None, others),
+        delays=late.strata.to_store,
         chance_reported=late.chance_reported,
-        when_complete=doubts.when_complete(late, 0.9),
     )
-
-
-def _late_notes(late: LateLabels, reports: Reports) -> list[str]:
-    notes = []
-    days, due = reports.silence()
-    if days >= _QUIET_DAYS and due >= FEW_POSITIVES:
-        last = late.as_of.day(-days)
-        notes.append(
-            f"The reports stop around {last}, though at least {due:,.0f} more were due by "
-            f"{late.as_of.day()}. If the labels were read earlier, this answer is wrong: give "
-            f"{option('as_of', last)}."
-        )
-    if late.laws.has_changed:
-        notes.append("Labels no longer take as long as when the policy was made.")
-    if (horizon := late.cohorts[0].curve.horizon) < doubts.LONG_ENOUGH:
-        notes.append(
-            f"Delays of over {counted(horizon, 'day')} cannot be seen yet. They are estimated from "
-            "how the reports tail off, which would miss a later wave."
-        )
-    return notes
 
 
 def _old_enough(
     data: ScoredData, status: Completeness, as_of: AsOf, least_age: np.timedelta64
 ) -> tuple[ScoredData, Completeness]:
-    youngest, oldest = _ages(data.source, as_of)
-    if oldest < (days := float(least_age / DAY)):
-        waiting = (doubts.too_young(as_of, oldest, youngest, days),)
-        aside = status.set_aside + sum(data.observed)
-        unknown: dict[str, Any] = {"complete": math.nan, "estimated_positives": math.nan}
-        return data, replace(status, set_aside=aside, doubts=waiting, estimable=False, **unknown)
     old = data.among(data.source.map(partial(_aged, as_of=as_of, least_age=least_age)))
-    young = sum(data.observed) - sum(old.observed)
+    young, days = sum(data.observed) - sum(old.observed), float(least_age / DAY)
     note = f"Set aside {counted(young, 'row')} of under {counted(days, 'day')} old."
     old = old.noted(note) if young else old
     return old, replace(status, set_aside=status.set_aside + young)

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from cutline.assessment.labels.tail import DRAWS, tail_draws
-from cutline.core.arrays import Floats, Integers, ratio
-from cutline.core.as_of import DAY, TICK
-from cutline.core.times import Durations
-from cutline.metrics.completeness import DelayCounts
+from cutline.core.numeric.arrays import Floats, Integers, ratio
+from cutline.core.rows.as_of import DAY, TICK
+from cutline.core.rows.times import Durations
+from cutline.metrics.completeness import DelayCounts, Pace
 
 #: Where each bin of delays ends, in days: at once, within the day, and then 12% further each.
 #: Finer bins would follow a sharp deadline more closely, and lengthen the policy file.
@@ -34,19 +34,21 @@ def bins_passed(ages: Durations) -> Integers:
     return np.searchsorted(_EDGE_TIMES, ages + TICK, side="right")
 
 
-def count_delays(delays: Durations, ages: Durations) -> DelayCounts:
-    """Count the reports of some positives."""
+def count_delays(delays: Durations, ages: Durations, pace: Pace | None = None) -> DelayCounts:
+    """Count the reports of some positives, whose delays and ages are already over any `pace`."""
     own, passed = np.searchsorted(_EDGE_TIMES, delays, side="right"), bins_passed(ages)
     usable, size = own < passed, len(EDGES) + 1
     reported = np.bincount(own[usable], minlength=size)
     at_risk = np.cumsum(reported - np.bincount(passed[usable], minlength=size))
-    return _as_counts(reported[:-1], at_risk[:-1])
+    return _as_counts(reported[:-1], at_risk[:-1], pace)
 
 
 def pooled(one: DelayCounts, other: DelayCounts) -> DelayCounts:
-    """Add two sets of counts."""
+    """Add two sets of counts that are on one scale."""
+    if one.pace != other.pace:
+        raise ValueError("Counts with different paces do not add.")
     reported, at_risk = _as_arrays(one) + _as_arrays(other)
-    return _as_counts(reported, at_risk)
+    return _as_counts(reported, at_risk, one.pace)
 
 
 def log_rank_scores(delays: Durations, ages: Durations) -> Floats:
@@ -68,7 +70,7 @@ def log_rank(one: DelayCounts, other: DelayCounts) -> float:
 
 @dataclass(frozen=True)
 class DelayCurve:
-    """The share of positives that are reported before each of `EDGES`, and draws of the same."""
+    """The share of positives that are reported before each of `EDGES`, and draws of that share."""
 
     shares: Floats
     draws: Floats
@@ -110,10 +112,12 @@ def _product_limit(hazards: Floats, last: int) -> Floats:
     return np.cumprod(survived[..., ::-1], axis=-1)[..., ::-1]
 
 
-def _as_counts(reported: Floats | Integers, at_risk: Floats | Integers) -> DelayCounts:
+def _as_counts(
+    reported: Floats | Integers, at_risk: Floats | Integers, pace: Pace | None
+) -> DelayCounts:
     kept = np.flatnonzero(at_risk)
     days, counts = EDGES[kept].tolist(), np.array([reported, at_risk], dtype=np.int64)[:, kept]
-    return DelayCounts(tuple(days), tuple(counts[0].tolist()), tuple(counts[1].tolist()))
+    return DelayCounts(tuple(days), tuple(counts[0].tolist()), tuple(counts[1].tolist()), pace)
 
 
 def _as_arrays(counts: DelayCounts) -> Floats:

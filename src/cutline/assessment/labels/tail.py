@@ -7,14 +7,14 @@ very different curves fit, and their spread says that it is too early to tell.
 
 import numpy as np
 
-from cutline.core.arrays import Floats
+from cutline.core.numeric.arrays import Floats
 
 DRAWS = 400
 
 # `benchmarks/late_labels.py` measures the bias and the waiting that these constants give.
 
 #: The curves are fitted to the delays after this share of the reports. Earlier ones add
-#: precision, but may follow another law.
+#: precision, but may follow another distribution.
 _FROM_SHARE = 0.3
 #: No family is exactly true, so the reports count as this many at most.
 _MOST_REPORTS = 150
@@ -55,8 +55,8 @@ def tail_draws(
     picks = rng.choice(len(weights), DRAWS, p=weights / weights.sum())
     curve, early = np.divmod(picks, len(_EARLY))
     shares = _with_early(late[curve], _EARLY[early, None])
-    doubt = np.exp(_MODEL_ERROR * rng.standard_normal((DRAWS, 1)))
-    return np.asarray(shares / (shares + (1 - shares) * doubt))
+    model_error = np.exp(_MODEL_ERROR * rng.standard_normal((DRAWS, 1)))
+    return np.asarray(shares / (shares + (1 - shares) * model_error))
 
 
 def _with_early(late: Floats, early: Floats) -> Floats:

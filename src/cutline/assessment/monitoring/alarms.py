@@ -5,26 +5,23 @@ leaves the threshold right and the cost far too high.
 """
 
 import math
-import operator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from cutline.assessment.baseline import Promise, Totals
+from cutline.assessment.monitoring.departures import Departure
+from cutline.assessment.monitoring.scope import POLICY
+from cutline.assessment.monitoring.taken import ActionsTaken
 from cutline.assessment.performance import Performance
-from cutline.core import counting
-from cutline.core.arrays import Floats, ratio, union
-from cutline.core.as_of import AsOf
-from cutline.core.findings import Finding
-from cutline.core.lookup import bins_of
-from cutline.core.sample import Sample, flag
-from cutline.core.source import Source, by_key
-from cutline.core.tally import Slots, weight, weight_squares
+from cutline.core.messages.findings import Finding
+from cutline.core.numeric.arrays import Floats
+from cutline.core.rows.sample import Sample, flag
+from cutline.core.rows.source import Source
 from cutline.metrics.estimate import z_score
-from cutline.metrics.scored import ScoredData
-from cutline.rules.rule import Rule
+from cutline.rules.rule import OVERRIDE, Rule
 
 #: An alert rate is far off if it is outside the expected interval widened by this factor, by more
 #: than this many standard errors. Less of either warns sooner, and more often for nothing.
@@ -38,10 +35,8 @@ _SHIFTED = 2
 _CHANCE = 0.005
 #: The least relative change that is worth an alarm.
 _MATERIAL = {"cost": 0.1, "positives": 0.15, "alerts": 0.25}
-#: Segments that the policy has no figures for are searched once the whole is off by this many
-#: standard errors. Otherwise one that has always been unlike the rest would always raise an alarm.
-_SUSPECT = 2.0
-_SCORE_BINS = 10
+#: So many rows for each alert may differ from the rule, as where a log has rounded its scores.
+_STRAY = 0.02
 
 
 def drift(
@@ -64,7 +59,7 @@ def drift(
     if workload is None or workload.cutoff is None:
         return signs
     # Capacity holds a queue's alert rate still, so its scores are watched instead.
-    cut = rule.ranking.direction.turn(workload.cutoff)
+    cut = rule.ranking.direction.from_user_units(workload.cutoff)
     *past, everything = rows.total(partial(_past_cut, rule, cut))
     over, reaching = (count / everything * cases for count in past)
     if _clearly_over(over, _SHIFTED * high) or _clearly_over(low / _SHIFTED, reaching):
@@ -93,11 +88,11 @@ class _Gap:
     variance: float
 
     @classmethod
-    def of(cls, now: Totals, then: Totals, name: str, held: Performance) -> "_Gap":
+    def of(cls, now: Totals, then: Totals, name: str, delivered: Performance) -> "_Gap":
         growth = now.rows / then.rows
         own, before = (_variance(totals, name) for totals in (now, then))
-        if held.data.is_clustered:  # The rows of the promise are taken to have bunched as much.
-            own *= held.design_effect(name)
+        if delivered.data.is_clustered:  # The promise's rows are taken to have bunched as much.
+            own *= delivered.design_effect(name)
             before = max(before, own / growth)
         # A total that is low by chance also looks steadier than it is.
         variance = max(own, before * growth) + before * growth**2
@@ -112,60 +107,77 @@ class _Gap:
         return material and abs(self.z) > z_score(1 - _CHANCE / tests)
 
 
-def alarms(
-    held: Performance, watched: Performance, floor: Totals, promise: Promise, *, repriced: bool
+def from_labels(
+    delivered: Performance,
+    promise: Promise,
+    departures: Sequence[Departure],
+    *,
+    figures: Sequence[str],
+    only_over: bool,
 ) -> list[Finding]:
-    """Say what is clearly and materially outside the promise.
+    """Say how the known positives, and some `figures`, are clearly and materially off."""
+    departures = [each for each in departures if each.is_over or not only_over]
+    # A segment that is named says more than the whole, and either says more than the rate.
+    named = [each for each in departures if each.segment is not None] or departures
+    figures = [name for name in figures if not (named and name == "positives")]
+    changes = _changes(delivered.totals, promise.totals, figures, 1, delivered)
+    overall = [each for each in changes if each.facts["side"] == "over" or not only_over]
+    return [*(Finding("overall", change=each) for each in overall), *map(_departed, named)]
 
-    The alert rate needs no labels, so it is `watched` on rows that may be too young to judge.
-    """
-    if promise.baseline.restated and not held.data.restated:  # No rate can be compared.
-        return []
-    figures: tuple[str, ...] = ()
-    if held.data.is_estimable:  # A promise at other prices says nothing of today's cost.
-        figures = ("positives",) if repriced else ("cost", "positives")
-    changes = _changes(held.totals, promise.totals, figures, 1, held)
-    if (labels := held.data.completeness) and not repriced:
-        over = [c for c in _changes(floor, promise.totals, ("cost",), 1, held) if _is_over(c)]
-        changes += [Finding("confirmed_over", **each.facts) for each in over]
-    if labels and (labels.doubts or labels.unobservable):  # What is not seen is no good news.
-        changes = list(filter(_is_over, changes))
-        figures = ()
+
+def _departed(departure: Departure) -> Finding:
+    rows = "the passed rows" if departure.only_passed else "the rows"
+    if departure.days is not None:
+        rows += f" of the last {departure.days:g} days"
+    side = "more" if departure.is_over else "fewer"
+    change = Finding(
+        "departed", rows=rows, side=side, known=departure.known, due=departure.expected
+    )
+    if departure.segment is None:
+        return Finding("overall", change=change)
+    return Finding("in_segment", segment=departure.segment, change=change)
+
+
+def from_scores(watched: Performance, promise: Promise) -> list[Finding]:
+    """Say if the alert rate has moved, in all or in a segment. That needs no labels."""
     alerts, cases = float(watched.counts.alerts), float(watched.counts.rows)
-    return [
-        *(Finding("overall", change=change) for change in changes),
-        *drift(
-            held.rule, promise, alerts, cases, watched.data.source, watched.design_effect("alerts")
-        ),
-        *_segment_alarms(held, promise, figures),
-    ]
-
-
-def has_too_few_positives(held: Performance, promise: Promise) -> bool:
-    """Whether the positive rate is clearly and materially under the promise."""
-    gap = _Gap.of(held.totals, promise.totals, "positives", held)
-    return gap.z < 0 and gap.is_alarming("positives", 1)
-
-
-def _is_over(change: Finding) -> bool:
-    return bool(change.facts["side"] == "over")
-
-
-def _segment_alarms(held: Performance, promise: Promise, figures: tuple[str, ...]) -> list[Finding]:
-    """Name the segments in which the alerts, or one of the figures from labels, have changed."""
+    source, effect = watched.data.source, watched.design_effect("alerts")
+    found = drift(watched.rule, promise, alerts, cases, source, effect)
+    if watched.rule.capacity:  # Its alert rate follows the traffic, and is no sign.
+        return [each for each in found if each.kind != "alert_rate_drift"]
     before = promise.history.segments if promise.history else {}
-    errors = held.data.label_errors
-    known = {name: group for name, group in held.segments.items() if name in before}
-    if not known:
-        return _unlike_the_rest(held, promise) if figures and len(held.segments) > 1 else []
-    names = (*figures, "alerts")
-    return [
-        Finding("in_segment", segment=segment, change=change)
-        for segment, group in known.items()
-        for change in _changes(
-            Totals.of(group.split, errors), before[segment], names, len(known), held
-        )
-    ]
+    known = {name: group for name, group in watched.segments.items() if name in before}
+    for segment, group in known.items():
+        now = Totals.of(group.split, (0.0, 0.0))
+        changes = _changes(now, before[segment], ["alerts"], len(known), watched)
+        found += [Finding("in_segment", segment=segment, change=each) for each in changes]
+    return found
+
+
+def off_the_rule(watched: Performance, taken: ActionsTaken, own_id: str) -> float:
+    """Return how many rows did not get a rule's actions, if more than a stray few did not.
+
+    Where a log names its policies, only the rows of the rule's own count.
+    """
+    if taken.logged is None or watched.rule.capacity:
+        return 0.0
+    differing, alerts = watched.data.source.total(partial(_off_the_rule, taken, own_id))
+    return float(differing) if differing > _STRAY * alerts else 0.0
+
+
+def _off_the_rule(taken: ActionsTaken, own_id: str, rows: Sample) -> Floats:
+    logged, ruled, weights = taken.chosen(rows), taken.replayed(rows), rows.observations
+    if ids := rows.groups.get(POLICY):
+        weights = weights * ids.are(own_id)
+    if reasons := rows.groups.get("reason"):
+        weights = weights * ~reasons.are(OVERRIDE)
+    return np.array([weights @ (logged != ruled), weights @ (ruled != taken.needs.default)])
+
+
+def has_too_few_positives(delivered: Performance, promise: Promise) -> bool:
+    """Whether the positive rate is clearly and materially under the promise."""
+    gap = _Gap.of(delivered.totals, promise.totals, "positives", delivered)
+    return gap.z < 0 and gap.is_alarming("positives", 1)
 
 
 def _variance(totals: Totals, name: str) -> float:
@@ -175,13 +187,13 @@ def _variance(totals: Totals, name: str) -> float:
 
 
 def _changes(
-    now: Totals, then: Totals, names: tuple[str, ...], tests: int, held: Performance
+    now: Totals, then: Totals, names: Sequence[str], tests: int, delivered: Performance
 ) -> list[Finding]:
     found = []
     for name in names:
         if getattr(now, name) is None or getattr(then, name) is None:
             continue
-        gap = _Gap.of(now, then, name, held)
+        gap = _Gap.of(now, then, name, delivered)
         if not gap.is_alarming(name, tests):
             continue
         side = "over" if gap.z > 0 else "under"
@@ -191,78 +203,3 @@ def _changes(
             rates = {"value": gap.value / now.rows, "promised": gap.promised / now.rows}
             found.append(Finding("rate_changed", side=side, rate=name.removesuffix("s"), **rates))
     return found
-
-
-def _unlike_the_rest(held: Performance, promise: Promise) -> list[Finding]:
-    """Name the segments whose positives are not what the same scores give in the others.
-
-    This is indirect standardisation, as for a standardised mortality ratio.
-    """
-    now, then = held.totals, promise.totals
-    growth, misses = now.rows / then.rows, float(held.counts.fn)
-    due = (1 - promise.expected["recall"].value) * then.positives * growth
-    own, before = (each.positives_variance / max(each.positives, 1) for each in (now, then))
-    effect = held.design_effect("positives")
-    if _Gap(misses, due, (own + before * growth) * due * effect).z > _SUSPECT:
-        sign = 1
-    elif _Gap.of(now, then, "alerts", held).is_alarming("alerts", 1):
-        sign = -1
-    else:
-        return []
-    segments = _by_score(held.data)
-    bar, found = z_score(1 - 2 * _CHANCE / len(segments)) * math.sqrt(effect), []
-    while len(segments) > 1:
-        total = sum(segments.values())
-        gaps = {name: _standardised(own, total - own) for name, own in segments.items()}
-        name = max(gaps, key=lambda name: sign * gaps[name].z)
-        gap = gaps[name]
-        if sign * gap.z < bar or sign * (gap.value / max(gap.promised, 1e-9) - 1) < 0.25:
-            break
-        found.append(
-            Finding("unlike_segment", segment=name, value=gap.value, promised=gap.promised)
-        )
-        del segments[name]
-    return found
-
-
-def _standardised(own: Floats, rest: Floats) -> _Gap:
-    """Each holds the rows, the positives and the positives' squared weights, in bins of score."""
-    scale = np.nan_to_num(ratio(own[0], rest[0]), posinf=0)
-    seen = rest[0] > 0
-    variance = max(own[2] @ seen, rest[2] @ scale) + rest[2] @ scale**2
-    return _Gap(float(own[1] @ seen), float(rest[1] @ scale), float(variance))
-
-
-def _by_score(data: ScoredData) -> dict[Any, Floats]:
-    """Sum each segment in bins that each hold about as many positives."""
-    counts = data.sweep.counts
-    shares = np.linspace(0, data.positives, _SCORE_BINS + 1)[1:-1]
-    cuts = union(data.sweep.thresholds[np.searchsorted(counts.tp[:-1], shares)])
-    found = data.source.fold(
-        lambda rows: counting.in_groups(
-            rows, rows.groups["segment"], bins_of(cuts, rows.scores), len(cuts) + 1
-        ),
-        by_key(operator.add),
-    )
-    return {
-        name: np.stack([own.weight, weight(own.positive), weight_squares(own.positive)])
-        for name, own in sorted(found.items())
-    }
-
-
-def confirmed(known: Performance, as_of: AsOf | None, least_age: np.timedelta64 | None) -> Totals:
-    """Sum up a rule on the labels in hand. A row that may yet be either costs the lesser."""
-    flags = known.flags
-
-    def summed(cases: Sample) -> Slots:
-        is_open = cases.unobserved
-        if as_of:
-            is_open = is_open | (least_age is None or as_of.ages(cases.when) < least_age)
-        costs: dict[Any, Any] = {cell: cases.cost(cell) for cell in cases.prices}
-        for negative, positive in (("fp", "tp"), ("tn", "fn")) if costs else ():
-            least = np.minimum(costs[negative], costs[positive])
-            costs[negative] = np.where(is_open, least, costs[negative])
-        lines = cases.priced(costs) if costs else cases
-        return counting.grouped(lines, (~flags(cases)).astype(np.intp), 2)
-
-    return Totals.of(known.cases.by_blocks(summed), (0.0, 0.0))

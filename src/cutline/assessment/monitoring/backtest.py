@@ -1,26 +1,28 @@
 """Fitting on what was known before each period, and assessing on that period."""
 
 import datetime
+import math
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from typing import Literal
 
 import numpy as np
 
 from cutline.assessment.assess import assess
 from cutline.assessment.gain import Gain, over_periods
-from cutline.assessment.labels.completion import LabelTerms, as_known, completed, require_evidence
 from cutline.assessment.monitoring.limits import LimitCheck, breaches, check_limits
 from cutline.assessment.monitoring.periods import Coverage, coverage
 from cutline.assessment.trivial import cheaper, costs_for_all
-from cutline.core import errors
-from cutline.core.as_of import AsOf
-from cutline.core.findings import Finding
-from cutline.core.progress import tracker
-from cutline.core.sample import Sample
-from cutline.core.source import Source
-from cutline.core.times import Span
+from cutline.core.messages import errors
+from cutline.core.messages.findings import Caveat, Finding, Note
+from cutline.core.messages.progress import tracker
+from cutline.core.messages.wording import option
+from cutline.core.rows.as_of import AsOf
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import Source
+from cutline.core.rows.times import Span
 from cutline.fitting.fit import fit
 from cutline.fitting.goal import LIMITS, Goal
 from cutline.metrics.counts import Counts
@@ -30,6 +32,9 @@ from cutline.rules.kinds import AnyRule
 from cutline.rules.rule import Rule
 
 MOST_PERIODS = 1_000
+
+#: Gives the rows of some past periods with the labels that were known at a moment.
+AsKnownAt = Callable[[ScoredData, AsOf], ScoredData]
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,6 @@ class Plan:
     agreed: bool
     every: Span
     window: int | None
-    label_terms: LabelTerms
 
 
 @dataclass(frozen=True)
@@ -66,13 +70,15 @@ class History:
     plan: Plan
     steps: Sequence[Step]
     data: ScoredData
-    notes: Sequence[Finding]
+    notes: Sequence[Note]
     #: Whether the first rule rests on too few labels, so that any later one would beat it.
     thin_start: bool
     #: What retuning gains over the first rule.
     saving: Estimate
     #: How the limits fared over all the periods, for "frozen" and for "retuned".
     limits: Mapping[str, Mapping[str, LimitCheck]]
+    #: What kept every later rule from being fitted, if the first was the only one.
+    never_retuned: Literal["labels", "limits"] | None
 
     @property
     def nearer_the_limits(self) -> str | None:
@@ -91,9 +97,13 @@ class History:
         return ways.pop() if len(ways) == 1 else None
 
 
-def run(plan: Plan, rows: ScoredData, seed: int) -> History:
-    """Retune before each period but the first."""
-    final = require_evidence(completed(*as_known(rows, plan.label_terms), plan.label_terms))
+def run(
+    plan: Plan, rows: ScoredData, final: ScoredData, as_known_at: AsKnownAt, seed: int
+) -> History:
+    """Retune before each period but the first.
+
+    `rows` hold the labels as they were given, and `final` counts as if every label were in.
+    """
     periods, measure = coverage(final, plan.every), plan.goal.measure(final)
     _check_size(len(periods), plan.every)
     steps: list[Step] = []
@@ -101,32 +111,53 @@ def run(plan: Plan, rows: ScoredData, seed: int) -> History:
     for start in tracker.get()(list(periods)[1:], "Retuning"):
         earlier = [other for other in periods if other < start]
         try:
-            rule, is_thin = _retuned(plan, rows, start, earlier, must=not steps)
-            refitted, thin = True, thin + is_thin
+            past = rows.among(_within(rows.source, plan.every, earlier[0], earlier[-1]))
+            known = as_known_at(past, AsOf.before(start))
+            is_all_young = known.completeness and known.completeness.set_aside == sum(past.observed)
+            if steps or is_all_young:  # A first rule is fitted even on too few labels.
+                known.require_evidence()
+            rule = _retuned(plan, known, earlier)
+            refitted, thin = True, thin + bool(known.missing_evidence)
         except (errors.InfeasibleError, errors.InputError) as error:
             failures.append(error)
             if not steps:
                 continue
             rule, refitted = steps[-1].rule, False
         data = final.over(_within(final.source, plan.every, start, start))
-        frozen = held = assess(rule, data)
+        frozen = retuned = assess(rule, data)
         if steps:  # In the first period the two rules are one.
-            frozen = held if rule == steps[0].rule else assess(steps[0].rule, data)
-            gains.append(Gain.of(frozen, held, measure, plan.every))
-        trivial.append(costs_for_all(held, plan.goal))
+            frozen = retuned if rule == steps[0].rule else assess(steps[0].rule, data)
+            gains.append(Gain.of(frozen, retuned, measure, plan.every))
+        trivial.append(costs_for_all(retuned, plan.goal))
         splits.append(
-            [[each.split, *map(each.split_of, plan.goal.max_rate)] for each in (frozen, held)]
+            [[each.split, *map(each.split_of, plan.goal.max_rate)] for each in (frozen, retuned)]
         )
-        counts = frozen.counts, held.counts, _hindsight(plan, data, frozen.counts, held.counts)
-        steps.append(Step(start, periods[start], rule, refitted, held.threshold, *counts))
+        hindsight = _hindsight(plan, data, frozen.counts, retuned.counts)
+        counts = frozen.counts, retuned.counts, hindsight
+        steps.append(Step(start, periods[start], rule, refitted, retuned.threshold, *counts))
     if not steps:
         raise failures[-1]
-    notes = [Finding("thin_start")] if thin else []
+    notes: list[Note] = []
+    if thin:
+        notes.append(
+            Caveat(
+                "The first rule was fitted on too few labels to rely on, which favours retuning. "
+                f"It is fitted on one period, so a longer {option('every')} gives it more."
+            )
+        )
     if skipped := len(periods) - 1 - len(steps):
         notes.insert(0, Finding("no_first_rule", periods=skipped, every=plan.every))
-    if kept := sum(not step.refitted for step in steps):
-        notes.append(Finding("rule_kept", periods=kept, every=plan.every, cause=failures[-1].cause))
     saving = over_periods(gains, measure, final.resampling(seed))
+    never_retuned: Literal["labels", "limits"] | None = None
+    if kept := sum(not step.refitted for step in steps):
+        kind = "rule_kept"
+        if kept == len(steps) - 1:  # The two ways are then one rule, and nothing was compared.
+            saving = Estimate(math.nan, math.nan, math.nan)
+            if isinstance(failures[-1], errors.InfeasibleError):
+                never_retuned, kind = "limits", "never_retuned_limits"
+            else:
+                never_retuned, kind = "labels", "never_retuned_labels"
+        notes.append(Finding(kind, periods=kept, every=plan.every, cause=failures[-1].cause))
     tested = final.recast(_within(final.source, plan.every, steps[0].start, steps[-1].start))
     goal, limits = plan.goal.scaled(len(steps)), {}
     for way, own in zip(("frozen", "retuned"), zip(*splits, strict=True), strict=True):
@@ -139,25 +170,17 @@ def run(plan: Plan, rows: ScoredData, seed: int) -> History:
     if always := [action for action in trivial[0] if all(action in each for each in trivial)]:
         costs = {action: sum(each[action] for each in trivial) for action in always}
         notes += cheaper(costs, sum(float(step.retuned.cost) for step in steps))
-    return History(plan, steps, final, notes, bool(thin), saving, limits)
+    return History(plan, steps, final, notes, bool(thin), saving, limits, never_retuned)
 
 
-def _retuned(
-    plan: Plan, rows: ScoredData, start: datetime.date, earlier: list[datetime.date], *, must: bool
-) -> tuple[Rule, bool]:
-    """Fit on what was known before a period. Say whether that was too little, if one `must` fit."""
-    past = rows.among(_within(rows.source, plan.every, earlier[0], earlier[-1]))
-    terms = replace(plan.label_terms, as_of=AsOf.before(start))
-    known = completed(*as_known(past, terms), terms)
-    is_thin = bool(known.doubts)
-    if not must or (known.completeness and known.completeness.set_aside == sum(past.observed)):
-        require_evidence(known)
-    if terms.least_age is not None:  # The latest periods may be too young to fit on.
+def _retuned(plan: Plan, known: ScoredData, earlier: list[datetime.date]) -> Rule:
+    """Fit on what was known of the earlier periods."""
+    if "label_delay" in known.origin.options:  # The latest periods may be too young to fit on.
         earlier = list(coverage(known, plan.every))
     starts = earlier[-(plan.window or MOST_PERIODS) :]
     if plan.window:
         known = known.among(_within(known.source, plan.every, starts[0], starts[-1]))
-    return fit(plan.form, plan.goal.scaled(len(starts)), known, agreed=plan.agreed).rule, is_thin
+    return fit(plan.form, plan.goal.scaled(len(starts)), known, agreed=plan.agreed).rule
 
 
 def _hindsight(plan: Plan, data: ScoredData, frozen: Counts, retuned: Counts) -> Counts:
@@ -194,10 +217,10 @@ def _check_size(periods: int, every: Span) -> None:
     if periods < 2:
         raise errors.InputError(
             f"The rows that can be judged all lie in one {every}, and a backtest fits on one "
-            f"period and tests on the next. Give more rows, or a shorter {errors.option('every')}."
+            f"period and tests on the next. Give more rows, or a shorter {option('every')}."
         )
     if periods > MOST_PERIODS:
         raise errors.InputError(
             f"The rows span {periods:,} {every}s, past the limit of {MOST_PERIODS:,}. "
-            f"Give a longer {errors.option('every')}."
+            f"Give a longer {option('every')}."
         )

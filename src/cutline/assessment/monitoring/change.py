@@ -1,6 +1,6 @@
-"""Why the cost changed: Shapley values (Shapley 1953) over its four causes."""
+"""Why the cost changed: Shapley values (Shapley 1953) over its three causes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import astuple, dataclass, replace
 from functools import cache
 from itertools import permutations
@@ -9,23 +9,25 @@ import numpy as np
 
 from cutline.assessment.baseline import Baseline
 from cutline.assessment.performance import Performance
-from cutline.core.arrays import Floats, ratio
-from cutline.core.costs import CELLS
-from cutline.core.result import Result, public_fields
-from cutline.core.tally import Slots, Sums, squares, weight, weight_squares
+from cutline.core.money.costs import CELLS
+from cutline.core.numeric.arrays import Floats, ratio
+from cutline.core.output.result import Result, public_fields
+from cutline.core.tallies.tally import Slots, Sums, squares, weight, weight_squares
 from cutline.metrics import resample
 from cutline.metrics.counts import sweep
 from cutline.metrics.estimate import Estimate, z_score
 
-CAUSES = ("volume", "prevalence", "model", "costs")
+CAUSES = ("prevalence", "model", "costs")
+#: A part of the change is named from this share of the promised cost. Any of them could stand out
+#: by chance, so it must also be this many times the margin of its interval.
+_MATERIAL, _ROOM = 0.02, 1.3
 
 
 @dataclass(frozen=True)
 class Change(Result):
-    """Delivered cost less promised cost, and its four parts, which add up to it."""
+    """Delivered cost less the cost promised for as many rows, and the three parts of that."""
 
     total: float
-    volume: float
     prevalence: float
     model: float
     costs: float
@@ -36,51 +38,44 @@ class Change(Result):
         return max(CAUSES, key=lambda cause: abs(getattr(self, cause)))
 
 
-def split(then: Baseline, now: Baseline, promised: float, *, at_its_size: bool = False) -> Change:
-    """Credit each cause with its mean effect, over every order in which the four could change.
+def split(then: Baseline, now: Baseline, promised: float) -> Change:
+    """Credit each cause with its mean effect, over every order in which the three could change.
 
-    `at_its_size` takes the promise for as many rows as there are now, and leaves three causes.
+    `promised` is the cost that was expected on as many rows as `now` has.
     """
     # The promise allowed for the rule's optimism, which the summary of its model still holds.
-    allowance = (promised - _cost(then, then, then, then)) / then.rows
+    allowance = promised - cost_of(then) * now.rows / then.rows
 
     @cache
     def cost(changed: frozenset[str]) -> float:
-        volume, prevalence, model, costs = (now if c in changed else then for c in CAUSES)
-        extra = 0 if "model" in changed else allowance * volume.rows
-        return _cost(volume, prevalence, model, costs) + extra
+        prevalence, model, costs = (now if cause in changed else then for cause in CAUSES)
+        return _cost(now.rows, prevalence, model, costs) + (0 if "model" in changed else allowance)
 
-    orders = [order for order in permutations(CAUSES) if order[0] == "volume" or not at_its_size]
+    orders = list(permutations(CAUSES))
     parts = dict.fromkeys(CAUSES, 0.0)
     for order in orders:
         for step, cause in enumerate(order):
             before = frozenset(order[:step])
             parts[cause] += (cost(before | {cause}) - cost(before)) / len(orders)
-    if at_its_size:  # A queue's capacity may not have grown with its rows, which its model bears.
-        scaled = promised * now.rows / then.rows
-        parts["model"] += promised + parts["volume"] - scaled
-        parts["volume"], promised = 0.0, scaled
     return Change(cost(frozenset(CAUSES)) - promised, **parts)
 
 
-def intervals(
-    then: Baseline, held: Performance, promised: float, *, at_its_size: bool = False
-) -> dict[str, Estimate]:
-    """Return each part with its 95% interval, by the delta method.
+def intervals(then: Baseline, delivered: Performance, promised: float) -> dict[str, Estimate]:
+    """Return the change and each of its parts with a 95% interval, by the delta method.
 
     Each source of noise is moved by its standard error in turn. The rows that the policy was made
     on are taken to have been as noisy, for their number.
     """
 
     def parts(slots: Slots) -> Floats:
-        now = Baseline.of(sweep(slots)[1], held.extremes(slots), False, held.baseline.workload)
-        return np.array(astuple(split(then, now, promised, at_its_size=at_its_size)))
+        now = Baseline.of(sweep(slots)[1], delivered.extremes(slots), False, None)
+        return np.array(astuple(split(then, now, promised)))
 
-    own = parts(held.split)
-    noise = sum(((parts(slots) - own) ** 2 for slots in _nudged(held.split)), 0 * own)
-    noise *= (1 + held.baseline.rows / then.rows) * held.design_effect("cost")
-    if any(errors := held.data.label_errors):
-        noise += (parts(_scaled(held.split, "positive", 1 + np.array(errors))) - own) ** 2
+    own = parts(delivered.split)
+    noise = sum(((parts(slots) - own) ** 2 for slots in _nudged(delivered.split)), 0 * own)
+    noise *= (1 + delivered.baseline.rows / then.rows) * delivered.design_effect("cost")
+    if any(errors := delivered.data.label_errors):
+        noise += (parts(_scaled(delivered.split, "positive", 1 + np.array(errors))) - own) ** 2
     margins = z_score(0.95) * np.sqrt(noise)
     names = ("total", *CAUSES)
     return {
@@ -113,26 +108,26 @@ def _scaled(slots: Slots, label: str, factors: Floats) -> Slots:
     return resample.rescaled(scaled, slots, stratified=False)
 
 
-def _cost(volume: Baseline, prevalence: Baseline, model: Baseline, costs: Baseline) -> float:
-    """Return the cost in a world that takes each of its four features from a different summary."""
+def cost_of(baseline: Baseline) -> float:
+    """Return the cost that a summary comes to."""
+    return _cost(baseline.rows, baseline, baseline, baseline)
+
+
+def _cost(rows: float, prevalence: Baseline, model: Baseline, costs: Baseline) -> float:
+    """Return the cost in a world that takes each of its three features from a different summary."""
     rate = prevalence.prevalence
     means, shares = public_fields(costs.mean_costs), public_fields(model.cost_shares)
-    if volume.workload and model.workload:
-        # A queue's recall is not its model's alone: capacity is spread over more or fewer cases.
-        was = _reach(model, model.workload.capacity / model.rows, model.prevalence)
-        will = _reach(model, volume.workload.capacity / volume.rows, rate)
-        for (flagged, passed), old, new in zip(
-            (("tp", "fn"), ("fp", "tn")), was, will, strict=True
-        ):
-            shares[flagged] = shares[flagged] * new / old if old else new
-            shares[passed] = shares[passed] * (1 - new) / (1 - old) if old < 1 else 1 - new
     sizes = {"tp": rate, "fn": rate, "fp": 1 - rate, "tn": 1 - rate}
-    return volume.rows * float(sum(sizes[cell] * means[cell] * shares[cell] for cell in sizes))
+    return rows * float(sum(sizes[cell] * means[cell] * shares[cell] for cell in sizes))
 
 
-def _reach(model: Baseline, capacity: float, prevalence: float) -> tuple[float, float]:
-    """Return a queue's recall and false positive rate, given its capacity for each case."""
-    curve = model.workload.curve if model.workload else ()
-    recall, fpr, idle = np.array([(each.recall, each.fpr, each.unused) for each in curve]).T
-    needed = prevalence * recall + (1 - prevalence) * fpr + idle
-    return float(np.interp(capacity, needed, recall)), float(np.interp(capacity, needed, fpr))
+def clear_causes(parts: Mapping[str, Estimate], promised: float) -> list[str]:
+    """Return the parts of a change in cost that are clear and material, the largest first."""
+    clear = [
+        cause
+        for cause, part in parts.items()
+        if cause in CAUSES
+        and abs(part.value) >= _MATERIAL * abs(promised)
+        and abs(part.value) > _ROOM * (part.high - part.value)
+    ]
+    return sorted(clear, key=lambda cause: -abs(parts[cause].value))

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from cutline.assessment.performance import Performance
-from cutline.core.findings import Finding
-from cutline.core.result import Result
-from cutline.core.tally import Slots
+from cutline.core.messages.findings import Finding
+from cutline.core.output.result import Result
+from cutline.core.tallies.tally import Slots
 from cutline.fitting.goal import LIMITS, MAX_RATE, Goal, Limit
 from cutline.metrics.counts import sweep
 from cutline.metrics.estimate import Estimate
@@ -29,15 +29,15 @@ class LimitCheck(Result):
 
 
 def check_limits(
-    held: Performance, goal: Goal, seed: int, by_action: Mapping[str, Slots] | None = None
+    delivered: Performance, goal: Goal, seed: int, by_action: Mapping[str, Slots] | None = None
 ) -> dict[str, LimitCheck]:
     """Return how each of a goal's limits fared. `by_action` has each `split_of`, if it is known."""
-    resampling, measured = held.data.resampling(seed, CLEAR, 4000), {}
+    resampling, measured = delivered.data.resampling(seed, CLEAR, 4000), {}
     if goal.limits:
-        found = held.estimates([LIMITS[name].metric.name for name in goal.limits], resampling)
+        found = delivered.estimates([LIMITS[name].metric.name for name in goal.limits], resampling)
         measured = {name: found[LIMITS[name].metric.name] for name in goal.limits}
     for action in goal.max_rate:
-        split = by_action[action] if by_action else held.split_of(action)
+        split = by_action[action] if by_action else delivered.split_of(action)
         rate = float(sweep(split)[1].alert_rate)
         measured[MAX_RATE + action] = Posterior(split, resampling).estimate("alert_rate", rate)
     return {n: _check(LIMITS[n], value, measured[n]) for n, value in goal.every_limit.items()}

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cutline.core.arrays import Floats, sums_by
-from cutline.core.as_of import DAY
-from cutline.core.sample import Sample
-from cutline.core.source import by_key
-from cutline.core.times import Span, period_ends
+from cutline.core.numeric.arrays import Floats, sums_by
+from cutline.core.rows.as_of import DAY
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import by_key
+from cutline.core.rows.times import Span, period_ends
 from cutline.metrics.scored import ScoredData
 
 #: The rows may miss this share of a period at either end before it counts as partial.

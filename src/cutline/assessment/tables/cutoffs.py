@@ -1,15 +1,16 @@
 """The standard tables over a range of thresholds: a lender's cut-offs, and the decision curve."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.core.arrays import distinct, ratio
-from cutline.core.errors import InputError
-from cutline.core.result import Result, tidy
+from cutline.core.messages.errors import InputError
+from cutline.core.numeric.arrays import distinct, ratio
+from cutline.core.output.result import Result, tidy
 from cutline.metrics.scored import ScoredData
+from cutline.metrics.sweep import Point
 
 #: The shares of the rows that are declined: finer at the top, where events are rare.
 _DECLINED = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7)
@@ -42,14 +43,19 @@ class NetBenefit(Result):
 def cutoff_table(data: ScoredData, keep: Iterable[float]) -> tuple[Cutoff, ...]:
     """Return cut-offs from approving all the rows to approving few, with those in `keep`."""
     tops = data.top_k(*(share * data.rows for share in _DECLINED))
-    kept = [data.direction.turn(threshold) for threshold in keep]
-    points = data.at(*distinct([math.inf, *(top.cut for top in tops), *kept]).tolist())
+    kept = [data.direction.from_user_units(threshold) for threshold in keep]
+    cuts = distinct([math.inf, *(top.cut for top in tops), *kept])
+    return cutoffs_at(data, data.at(*cuts.tolist()))
+
+
+def cutoffs_at(data: ScoredData, points: Sequence[Point]) -> tuple[Cutoff, ...]:
+    """Return the cut-off at each of some points, the first of which declines nothing."""
     table, before = [], points[0].counts
     for cut, counts in points:
         rows = float(counts.alerts - before.alerts)
         table.append(
             Cutoff(
-                data.direction.turn(cut),
+                data.direction.to_user_units(cut),
                 float(1 - counts.alert_rate),
                 float(ratio(counts.fn, counts.fn + counts.tn)),
                 float(counts.cost) if data.prices else None,

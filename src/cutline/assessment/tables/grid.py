@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from cutline.assessment.actions import ActionPerformance
-from cutline.core.arrays import Floats, distinct, sums_by
-from cutline.core.costs import TWO_CLASSES
-from cutline.core.lookup import bins_of
-from cutline.core.result import Result, tidy
-from cutline.core.sample import Sample
-from cutline.core.source import by_key
+from cutline.core.money.costs import TWO_CLASSES
+from cutline.core.numeric.arrays import Floats, distinct, sums_by
+from cutline.core.output.result import Result, tidy
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import by_key
+from cutline.core.tallies.lookup import bins_of
 from cutline.fitting.calibration import rough_calibrator
 from cutline.rules.allocation import ACTION
 from cutline.rules.row import Row
@@ -50,11 +50,11 @@ def grid_of(own: ActionPerformance) -> tuple[GridCell, ...]:
     quantiles = [_quantiles(own, role) for role in roles]
     amounts = np.unique(quantiles[0]).tolist() if roles else [None]
     cuts = _cuts(own)
-    if rule.capacities:
+    if rule.capacity:
         return _as_given(own, cuts, roles[0] if roles else None, amounts)
     usual = {role: each[_QUANTILES.index(0.5)] for role, each in zip(roles, quantiles, strict=True)}
     cells = []
-    for score, amount in product(data.direction.turn(cuts).tolist(), amounts):
+    for score, amount in product(data.direction.to_user_units(cuts).tolist(), amounts):
         action = str(rule.assign_one(Row([score], usual | dict.fromkeys(roles[:1], amount))))
         cells.append(GridCell(score, amount, action, {action: 1.0}, None))
     return tuple(cells)
@@ -63,12 +63,12 @@ def grid_of(own: ActionPerformance) -> tuple[GridCell, ...]:
 def _cuts(own: ActionPerformance) -> Floats:
     """Return round scores over the range that matters, and any at which a band ends."""
     data, knots = own.data, rough_calibrator(own.data)
-    turn, order = data.direction.turn, slice(None, None, int(data.direction.turn(1)))
+    order = slice(None, None, int(data.direction.to_user_units(1)))
     scores = np.interp(_CHANCES, knots.probabilities[order], knots.scores[order])
     scores = np.array(_CHANCES) if data.are_probabilities and np.ptp(scores) < 0.01 else scores
     digits = 2 if np.ptp(scores) > np.abs(scores).max() / 2 else 4
     rounded = [float(f"{score:.{digits}g}") for score in scores]
-    return distinct(turn(np.array([*rounded, *own.rule.boundaries])))
+    return distinct(data.direction.from_user_units(np.array([*rounded, *own.rule.boundaries])))
 
 
 def _quantiles(own: ActionPerformance, role: str) -> list[float]:
@@ -97,7 +97,7 @@ def _as_given(
     table = own.ranked.rowwise(own.allocation.treated).by_blocks(step).reshape(shape).round(9)
     return tuple(
         GridCell(
-            own.data.direction.turn(float(cuts[down])),
+            own.data.direction.to_user_units(float(cuts[down])),
             amounts[across],
             actions[int(rows.argmax())],
             {

@@ -9,13 +9,14 @@ import numpy as np
 
 from cutline.assessment.groups import Flags, GroupCounts
 from cutline.assessment.variation import Variation, own_clusters
-from cutline.core.arrays import ratio
-from cutline.core.errors import InputError, listing, option, quote
-from cutline.core.result import Result, tidy
-from cutline.core.sample import Sample
-from cutline.core.source import Source, by_key
-from cutline.metrics.bins import percentile
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import listing, option, quote
+from cutline.core.numeric.arrays import ratio
+from cutline.core.output.result import Result, tidy
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import Source, by_key
 from cutline.metrics.estimate import Estimate
+from cutline.metrics.intervals import percentile
 from cutline.metrics.posterior import Posterior
 from cutline.metrics.scored import ScoredData
 from cutline.rules.threshold import Known

@@ -2,14 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Floats, Integers
-from cutline.core.result import public_fields
-from cutline.core.sample import Sample
+from cutline.core.numeric.arrays import Floats, Integers
+from cutline.core.rows.sample import Sample
 from cutline.fitting.calibration import Reliability, reliability, score_sums
+from cutline.fitting.logistic import Binomial, DenseDesign, fit_logistic
 from cutline.metrics.scored import ScoredData
 
 #: Log-odds are pooled in bins this wide, which moves the slope by about the square of it.
@@ -30,7 +29,7 @@ class ScoreReliability(Reliability):
 
 
 def score_reliability(data: ScoredData) -> ScoreReliability | None:
-    """Check scores that lie from 0 to 1, in one pass. Those that are all 0 or 1 are no chances."""
+    """Return the reliability of scores from 0 to 1, or `None` if every score is 0 or 1."""
     bands, bins = data.source.by_blocks(
         lambda rows: (score_sums(rows), _binned(rows)), lambda a, b: (a[0] + b[0], a[1] + b[1])
     )
@@ -40,14 +39,14 @@ def score_reliability(data: ScoredData) -> ScoreReliability | None:
         return None
     slope = intercept = math.nan
     if data.has_both_classes:
-        (intercept,) = _logistic(np.ones((len(used), 1)), logits, labels, weights)
+        (intercept,) = _coefficients(np.ones((len(used), 1)), logits, labels, weights)
         # Where no score of one class lies among the other's, the best slope is infinite.
         positive, negative = logits[labels == 1], logits[labels == 0]
         if positive.min() < negative.max() and negative.min() < positive.max():
-            features = np.column_stack([np.ones(len(used)), logits])
-            slope = _logistic(features, 0 * logits, labels, weights)[1]
+            features = np.column_stack([np.ones(len(used)), logits - logits.mean()])
+            slope = _coefficients(features, 0 * logits, labels, weights)[1]
     found = reliability(bands, data.design_effect)
-    return ScoreReliability(**public_fields(found), slope=slope, intercept=intercept)
+    return ScoreReliability(**vars(found), slope=slope, intercept=intercept)
 
 
 def _binned(rows: Sample) -> Floats:
@@ -61,19 +60,10 @@ def _binned(rows: Sample) -> Floats:
     return np.reshape(sums, (2, -1))
 
 
-def _logistic(features: Floats, offset: Floats, labels: Integers, weights: Floats) -> list[float]:
+def _coefficients(terms: Floats, offset: Floats, labels: Integers, weights: Floats) -> list[float]:
     """Return the coefficients of a logistic regression."""
-    from scipy.optimize import minimize, root
-    from scipy.special import expit
-
-    def loss(coefficients: Any) -> float:
-        eta = features @ coefficients + offset
-        return float(np.average(np.logaddexp(0, eta) - labels * eta, weights=weights))
-
-    def slopes(coefficients: Any) -> Any:
-        surprises = expit(features @ coefficients + offset) - labels
-        return np.average(features.T * surprises, axis=1, weights=weights)
-
-    found = minimize(loss, np.zeros(features.shape[1]), jac=slopes)
-    # A sum's last digits stop the search short. The root of its slopes has them all.
-    return [float(each) for each in root(slopes, found.x, tol=1e-13).x]
+    shares = weights / weights.sum()
+    model = Binomial(DenseDesign(terms), shares * labels, shares, offset)
+    ridge = 1e-16 * np.eye(terms.shape[1])  # This only keeps the information from being singular.
+    fit = fit_logistic(model, offset, ridge, tolerance=1e-20, iterations=100)
+    return [float(each) for each in fit.coefficients]

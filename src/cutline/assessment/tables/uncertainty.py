@@ -5,19 +5,19 @@ from collections.abc import Callable
 import numpy as np
 
 from cutline.assessment.performance import Performance
-from cutline.core import checks
-from cutline.core.arrays import Floats
-from cutline.core.errors import InputError
-from cutline.core.tally import Slots
+from cutline.core.arguments import checks
+from cutline.core.messages.errors import InputError
+from cutline.core.numeric.arrays import Floats
+from cutline.core.tallies.tally import Slots
 from cutline.metrics import delong as delongs
 from cutline.metrics import sweep as sweeps
 from cutline.metrics.areas import AREAS
-from cutline.metrics.bins import Resampling, normal
 from cutline.metrics.counts import Counts
-from cutline.metrics.estimate import Estimate
+from cutline.metrics.estimate import Estimate, widened
+from cutline.metrics.intervals import Resampling, normal
 from cutline.metrics.registry import METRICS
 from cutline.metrics.scored import ScoredData
-from cutline.metrics.top_k import Taken
+from cutline.metrics.top_k import TopRows
 from cutline.rules.rankings import ByScore
 from cutline.rules.threshold import Threshold
 
@@ -63,7 +63,8 @@ def delong(data: ScoredData, level: float) -> Estimate:
 def overall(data: ScoredData, resampling: Resampling, measure: str) -> Estimate:
     """Return an area, or the least cost, with its interval."""
     if measure in AREAS:
-        return resampling.along(data.binned(_BINS), data.area(measure), measure, AREAS[measure])
+        found = resampling.along(data.binned(_BINS), data.area(measure), measure, AREAS[measure])
+        return widened(found, data.widening(measure), 0, 1)
 
     def least(counts: Counts, _: Slots | None = None) -> Floats:
         return sweeps.pick(counts.cost, sweeps.best(counts, "cost"))
@@ -91,7 +92,7 @@ def at(data: ScoredData, resampling: Resampling, cut: float) -> Callable[[str], 
     return lambda measure: posterior.estimate(measure, float(getattr(counts, measure)))
 
 
-def in_top(data: ScoredData, resampling: Resampling, top: Taken, measure: str) -> Estimate:
+def in_top(data: ScoredData, resampling: Resampling, top: TopRows, measure: str) -> Estimate:
     """Return a measure of the top k, with the top k found anew in each copy."""
     taken, alerts = top.counts, float(top.counts.alerts)
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from cutline.core.arrays import Floats
+from cutline.core.numeric.arrays import Floats
 from cutline.metrics.curve import Curve
-from cutline.present.figures.chart import GREY, OF_MONEY, Spec, labels, tint
+from cutline.present.chart import GREY, OF_MONEY, Spec, labels, tint
 
 #: The settings of an axis on which a difference is judged against zero.
 ZERO = {"zeroline": True, "zerolinecolor": GREY, "zerolinewidth": 1.5, "rangemode": "tozero"}
@@ -69,11 +69,11 @@ def cost_range(cost: Floats, marked: Sequence[float]) -> list[float]:
 
 def threshold_range(curve: Curve, marked: Sequence[float]) -> list[float]:
     """Return an axis across the scores, short of a long tail that holds few of the positives."""
-    turn = curve.direction.turn
+    direction = curve.direction
     high, low = curve.cuts[[1, -1]].tolist()
     quarter = curve.cuts[curve.counts.recall >= 0.25][:1].tolist()
-    reach = max(filter(math.isfinite, [low, *quarter, *map(turn, marked)]))
+    reach = max(filter(math.isfinite, [low, *quarter, *map(direction.from_user_units, marked)]))
     if quarter and reach > low:
         high = min(high, low + 4 * (reach - low))
     margin = high / 50 - low / 50 or 0.5
-    return sorted([turn(low - margin), turn(high + margin)])
+    return sorted(map(direction.to_user_units, (low - margin, high + margin)))

@@ -5,33 +5,36 @@ from itertools import cycle
 
 import numpy as np
 
-from cutline.core.errors import quote
-from cutline.core.names import apart
-from cutline.core.numbers import rough
+from cutline.core.messages.names import apart
+from cutline.core.messages.numbers import rough
+from cutline.core.messages.wording import quote
+from cutline.present.chart import BLUE, DASHES, LONGEST_LABEL, SERIES, Chart, labels, literal
 from cutline.present.figures import axes
-from cutline.present.figures.chart import BLUE, DASHES, LONGEST_LABEL, SERIES, Chart, labels
 from cutline.present.figures.curves import overlaid, ranking_charts
 from cutline.present.figures.drawing import Drawing, Mark
 from cutline.present.figures.traces import dots, line, whiskers
 from cutline.present.wording.names import NAMES
-from cutline.results.comparison import Comparison, Model
+from cutline.results.answer import context_of
+from cutline.results.comparison import Comparison
 
 
 def charts(comparison: Comparison) -> dict[str, Chart]:
     """Return the overlaid curves, and the differences with their intervals."""
     short = labels(comparison.models)
-    models = {name: _drawing(short[name], model) for name, model in comparison.models.items()}
+    models = {name: _drawing(comparison, name, short[name]) for name in comparison.models}
     cost = (
-        {"cost": _cost(models)} if comparison.context.prices and not comparison.is_of_rules else {}
+        {"cost": _cost(models)}
+        if context_of(comparison).prices and not context_of(comparison).is_of_rules
+        else {}
     )
     ratios = {"ratios": _cost_curves(comparison)} if comparison.scenarios else {}
     return ratios | {"differences": _differences(comparison)} | cost | ranking_charts(models)
 
 
-def _drawing(name: str, model: Model) -> Drawing:
-    is_on_curve = model.rule is None or model.rule.is_one_threshold
-    marked = [model.point or model.at_equal_alerts] if is_on_curve else []
-    return Drawing.of(model.context, Mark(name, marked))
+def _drawing(comparison: Comparison, name: str, label: str) -> Drawing:
+    context, model = context_of(comparison), comparison.models[name]
+    marked = [] if context.is_of_rules else [model.point or model.at_equal_alerts]
+    return Drawing.of(context.models[name], Mark(label, marked))
 
 
 def _cost(models: Mapping[str, Drawing]) -> Chart:
@@ -45,7 +48,7 @@ def _cost(models: Mapping[str, Drawing]) -> Chart:
     return Chart(
         "Cost against the number of alerts",
         "Each model flags its riskiest scores first. Lower is better, and a dot marks the "
-        "threshold that would be chosen for that model.",
+        "threshold that would be chosen for that model." + next(iter(drawings)).remark,
         overlaid(models, lambda at: (at.alerts, at.cost)),
         {
             "xaxis": axes.amount_axis("Alerts", range=[-0.02 * reach, 1.02 * reach]),
@@ -92,7 +95,11 @@ def _differences(comparison: Comparison) -> Chart:
     gaps = [pairs[rival, best] for rival in rivals]
     trace = dots("Difference", [gap.value for gap in gaps], list(range(len(gaps))), BLUE)
     name = quote(apart(models, LONGEST_LABEL)[best])
-    across = axes.money_axis("Extra cost") if measure == "cost" else axes.axis("Difference")
+    across = (
+        axes.money_axis(literal(f"Extra cost over {name}"))
+        if measure == "cost"
+        else axes.axis(literal(f"Difference in {NAMES[measure]} from {name}"))
+    )
     caption = (
         f"Each model’s {NAMES[measure]} less that of {name}, with the "
         "range that chance allows. A range that crosses zero cannot tell the two apart."
@@ -104,5 +111,5 @@ def _differences(comparison: Comparison) -> Chart:
         caption,
         [trace | {"error_x": whiskers(gaps), "hoverinfo": "x"}],
         {"xaxis": across | axes.ZERO, **axes.named_rows(rivals, models), "showlegend": False},
-        wide=bool(comparison.context.prices) or len(rivals) > axes.FEW_ROWS,
+        wide=bool(context_of(comparison).prices) or len(rivals) > axes.FEW_ROWS,
     )

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from itertools import cycle
 from typing import Any
 
+from cutline.present.chart import DASHES, SERIES, Chart, Spec, labels
 from cutline.present.figures.axes import amount_axis, share_axis
-from cutline.present.figures.chart import DASHES, SERIES, Chart, Spec, labels
 from cutline.present.figures.drawing import Drawing
 from cutline.present.figures.traces import line, reference
 

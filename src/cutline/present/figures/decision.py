@@ -1,20 +1,22 @@
 """A decision's charts."""
 
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 
-from cutline.present.figures.axes import axis, share_axis
-from cutline.present.figures.chart import GREY, Chart
+from cutline.present.chart import BLUE, GREY, Chart
+from cutline.present.figures.axes import FEW_ROWS, axis, named_rows, share_axis
 from cutline.present.figures.drawing import MOST_DRAWN, Drawing, Mark
 from cutline.present.figures.fields import field_charts, reliability_charts, saving_charts
-from cutline.present.figures.thresholds import drawable, threshold_charts
-from cutline.present.figures.traces import dots, line
-from cutline.results.decision import Decision
+from cutline.present.figures.matrix import matrix
+from cutline.present.figures.thresholds import threshold_charts
+from cutline.present.figures.traces import dots, line, reference
+from cutline.results.answer import context_of
+from cutline.results.decision import Decision, reported_thresholds
 
-
-def charts(decision: Decision) -> dict[str, Chart]:
-    """Return the curves with the decision marked, and its cost where there are costs."""
-    drawn = drawing(decision)
-    return drawable(every_chart(decision, drawn), drawn)
+_MOST_SEGMENTS = 20
 
 
 def drawing(decision: Decision) -> Drawing:
@@ -23,22 +25,32 @@ def drawing(decision: Decision) -> Drawing:
     best = [optimum] if optimum.alerts != point.alerts and decision.worst_regret is None else []
     today = decision.current if decision.rank_by == "score" else None
     others = [Mark("Today", [today])] if today else []
-    return Drawing.of(decision.context, Mark("Decision", [point]), others, best)
+    return Drawing.of(
+        context_of(decision), Mark("Decision", [point]), others, best, reported_thresholds(decision)
+    )
 
 
-def every_chart(decision: Decision, drawn: Drawing) -> dict[str, Chart]:
-    """Return the charts, with empty ones for costs that a page may yet be given."""
-    found = threshold_charts(drawn, decision.allows(drawn.curve) if decision.goal.limits else None)
-    if decision.rule.ranking.costs_used:  # Other costs would put the rows in another order.
+def charts(decision: Decision, drawing: Callable[[], Drawing]) -> dict[str, Chart]:
+    """Return the curves with the decision marked, or each segment's threshold."""
+    if context_of(decision).is_by_segment:
+        return _by_segment(decision)
+    drawn = drawing()
+    found = threshold_charts(
+        drawn,
+        context_of(decision).allows(drawn.curve) if context_of(decision).goal.limits else None,
+    )
+    if context_of(
+        decision
+    ).rule.ranking.costs_used:  # Other costs would put the rows in another order.
         del found["cost_ratio"]
-    asked = _regret(decision) | saving_charts(decision) | field_charts(decision)
+    asked = _regret(decision, drawn) | saving_charts(decision) | field_charts(decision)
     return asked | found | reliability_charts(decision.calibration)
 
 
-def _regret(decision: Decision) -> dict[str, Chart]:
-    if decision.regret_curves is None:
+def _regret(decision: Decision, drawn: Drawing) -> dict[str, Chart]:
+    if (curves := context_of(decision).regrets(drawn.curve)) is None:
         return {}
-    thresholds, regrets = decision.regret_curves
+    thresholds, regrets = curves
     worst = decision.worst_regret or 0
     near = np.flatnonzero(regrets.max(axis=0) <= (top := 3 * worst + 0.02))
     kept = near[:: len(near) // MOST_DRAWN + 1]
@@ -50,11 +62,11 @@ def _regret(decision: Decision) -> dict[str, Chart]:
     chart = Chart(
         "What each threshold risks",
         "How much more than the best it costs, for each way that the costs may truly be. The "
-        "decision is the threshold whose worst case is least.",
+        "decision is the threshold whose worst case is least." + drawn.remark,
         [
             *ends,
             line("At worst", x, regrets.max(axis=0)[kept]),
-            dots("Decision", [decision.threshold], [worst]),
+            dots("Decision", [drawn.curve.shown(decision.threshold)], [worst]),
         ],
         {
             "xaxis": axis("Threshold", hoverformat=".4~g"),
@@ -63,3 +75,31 @@ def _regret(decision: Decision) -> dict[str, Chart]:
         wide=True,
     )
     return {"regret": chart}
+
+
+def _by_segment(decision: Decision) -> dict[str, Chart]:
+    """Return each segment's threshold beside the common one, and the confusion matrix."""
+    drawn = [each for each in context_of(decision).own_segments if math.isfinite(each.threshold)][
+        :_MOST_SEGMENTS
+    ]
+    rows = list(range(len(drawn)))
+    common, *each_own = context_of(decision).shown(
+        [decision.threshold, *(s.threshold for s in drawn)]
+    )
+    thresholds = Chart(
+        "Each segment’s threshold",
+        f"{len(drawn)} of the {len(decision.thresholds):,} segments: the largest that flag "
+        "anything. A segment leaves the common threshold as far as its own rows give reason to.",
+        [
+            reference("Common", [common] * 2, [-0.9, len(rows) - 0.6]),
+            dots("Its own", each_own, rows, BLUE) | {"hoverinfo": "x"},
+        ],
+        {
+            "xaxis": axis("Threshold", hoverformat=".4~g"),
+            **named_rows([each.segment or "(blank)" for each in drawn]),
+        },
+        wide=len(drawn) > FEW_ROWS,
+    )
+    confusion = replace(matrix(decision.point), wide=thresholds.wide)
+    own = {"thresholds": thresholds, "confusion": confusion}
+    return saving_charts(decision) | own | field_charts(decision)

@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.arrays import Floats, Integers
+from cutline.core.numeric.arrays import Floats, Integers
 from cutline.metrics.counts import Counts
 from cutline.metrics.curve import MOST_POINTS, Curve, spread
-from cutline.present.figures.chart import GOLD, GREEN, GREY, PURPLE, Spec
+from cutline.present.chart import GOLD, GREEN, GREY, PURPLE, Spec
 from cutline.present.figures.traces import dots
-from cutline.results.answer import Context
+from cutline.present.wording.names import ROUNDED
+from cutline.results.context import Context
 from cutline.results.points import OperatingPoint
 
 MOST_DRAWN = 800
@@ -54,17 +55,24 @@ class Drawing:
         chosen: Mark,
         others: Sequence[Mark] = (),
         best: Sequence[OperatingPoint] = (),
+        reported: Sequence[float] = (),
     ) -> "Drawing":
-        """Return the curve of some rows, through every marked point."""
+        """Return the curve of some rows, through every marked point and `reported` threshold."""
         marked = [point.threshold for mark in (chosen, *others) for point in mark.points]
         marked += [point.threshold for point in best]
-        curve = _with_round_thresholds(context, marked)
+        if context.hides_rows:
+            curve = context.curve([*marked, *reported])
+        else:
+            curve = _with_round_thresholds(context, marked)
         if len(curve.thresholds) > MOST_HELD:
-            kept = _thinned(curve, MOST_HELD, marked)
-            curve = Curve(
-                curve.cuts[kept], curve.counts[kept], curve.direction, thinned=True, decisive=False
-            )
-        return cls(curve, chosen, others, best)
+            kept = _thinned(curve, MOST_HELD, list(map(curve.shown, marked)))
+            curve = replace(curve[kept], thinned=True, decisive=False)
+
+        def shown(points: Sequence[OperatingPoint]) -> list[OperatingPoint]:
+            return [replace(point, threshold=curve.shown(point.threshold)) for point in points]
+
+        chosen, *others = (Mark(mark.name, shown(mark.points)) for mark in (chosen, *others))
+        return cls(curve, chosen, others, shown(best))
 
     @property
     def points(self) -> list[OperatingPoint]:
@@ -76,11 +84,15 @@ class Drawing:
         """The other marks, by the `uid` of their traces."""
         return {f"mark-{number}": mark for number, mark in enumerate(self.others)}
 
+    @property
+    def remark(self) -> str:
+        """The end of a caption, which says so if the curve's costs are rounded."""
+        return ROUNDED if self.curve.errors else ""
+
     def position(self, point: OperatingPoint) -> int:
         """Return the position along the curve of a marked point."""
-        return (
-            int(np.count_nonzero(self.curve.cuts >= self.curve.direction.turn(point.threshold))) - 1
-        )
+        cut = self.curve.direction.from_user_units(self.curve.shown(point.threshold))
+        return int(np.count_nonzero(self.curve.cuts >= cut)) - 1
 
     def holds(self, point: OperatingPoint) -> bool:
         """Whether a threshold gives a marked point, which none does for a top k across a tie."""
@@ -126,7 +138,7 @@ def _with_round_thresholds(context: Context, marked: Sequence[float]) -> Curve:
     before = np.append(np.nan, alerts[:-1])
     idle = (alerts == before) & ((alerts == 0) | (alerts == alerts[-1]) | (not curve.thinned))
     kept = ~(idle & np.isin(curve.thresholds, typed)) | np.isin(curve.thresholds, marked)
-    return replace(curve, cuts=curve.cuts[kept], counts=curve.counts[kept])
+    return curve[kept]
 
 
 def _thinned(curve: Curve, most: int, marked: Sequence[float]) -> Integers:

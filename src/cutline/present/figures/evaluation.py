@@ -1,22 +1,15 @@
-"""An evaluation's charts."""
+"""The points that an evaluation's charts mark."""
 
-from cutline.core.numbers import amount, typed
-from cutline.present.figures.chart import Chart
+from cutline.core.messages.numbers import amount, typed
 from cutline.present.figures.drawing import Drawing, Mark
-from cutline.present.figures.fields import field_charts
-from cutline.present.figures.thresholds import drawable, threshold_charts
+from cutline.results.answer import context_of
 from cutline.results.evaluation import Evaluation
-
-
-def charts(evaluation: Evaluation) -> dict[str, Chart]:
-    """Return the curves, and the cost and the confusion matrix where there are any."""
-    drawn = drawing(evaluation)
-    return field_charts(evaluation) | drawable(threshold_charts(drawn), drawn)
+from cutline.results.fields import fields_of
 
 
 def drawing(evaluation: Evaluation) -> Drawing:
     """Return the curve with each answer. The cheapest is chosen, or else the first asked for."""
-    found, context = evaluation.findings, evaluation.context
+    found, context = context_of(evaluation).reported, context_of(evaluation)
     marks = [Mark("Cheapest", [found.min_cost])] if found.min_cost else []
     if found.at:
         name = f"At {typed(found.at[0].threshold)}" if len(found.at) == 1 else "Thresholds asked"
@@ -28,9 +21,7 @@ def drawing(evaluation: Evaluation) -> Drawing:
     if found.top_k:
         name = f"Top {amount(found.top_k[0].k)}" if len(found.top_k) == 1 else "Top k"
         marks.append(Mark(name, found.top_k))
-    if not marks:
-        return Drawing.of(context, Mark("Chosen", []))
-    first, *others = marks
+    first, *others = marks or [Mark("Chosen", [])]
     if len(first.points) > 1:
-        return Drawing.of(context, Mark("First asked", first.points[:1]), marks)
-    return Drawing.of(context, first, others)
+        first, others = Mark("First asked", first.points[:1]), marks
+    return Drawing.of(context, first, others, reported=fields_of(evaluation).reported)

@@ -5,26 +5,29 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.numbers import share
+from cutline.core.messages.numbers import share
 from cutline.fitting.calibration import Calibration
+from cutline.present.chart import BLUE, ORANGE, PURPLE, Chart, Spec
 from cutline.present.figures.axes import ZERO, axis, money_axis, named_rows, share_axis
-from cutline.present.figures.chart import BLUE, ORANGE, PURPLE, Chart, Spec
 from cutline.present.figures.traces import dots, line, reference, whiskers
+from cutline.present.wording.calibration import shown_bands
+from cutline.results.answer import context_of
 from cutline.results.decision import Decision
 from cutline.results.evaluation import Evaluation
+from cutline.results.fields import fields_of
 from cutline.results.points import OperatingPoint
 
 
 def reliability_charts(calibration: Calibration | None) -> dict[str, Chart]:
     """Return the reliability chart, if calibration was checked."""
-    if calibration is None:
+    if calibration is None or not (calibration.given or calibration.recalibrated):
         return {}
     versions = [
         ("As given", calibration.given, BLUE, "solid"),
         ("Recalibrated", calibration.recalibrated, ORANGE, "dash"),
     ]
     lines = [
-        line(name, bands.predicted, bands.observed, colour, dash=dash, mode="lines+markers")
+        line(name, *shown_bands(bands)[:2], colour, dash=dash, mode="lines+markers")
         | {"name": f"{name} (Brier {share(bands.brier)})"}
         for name, bands, colour, dash in versions
         if bands
@@ -42,27 +45,28 @@ def reliability_charts(calibration: Calibration | None) -> dict[str, Chart]:
 def field_charts(answer: Evaluation | Decision) -> dict[str, Chart]:
     """Return the charts of the fields that were asked for, as far as the scores allow them."""
     found = {}
-    if "clinic" in answer.shown and answer.reliability:
+    if "clinic" in fields_of(answer).shown and answer.reliability:
         found["decision_curve"] = _decision_curve(answer)
         found |= reliability_charts(Calibration(answer.reliability, None))
-    if "lending" in answer.shown:
+    if "lending" in fields_of(answer).shown:
         found["cutoffs"] = _cutoffs(answer)
     return found
 
 
 def _decision_curve(answer: Evaluation | Decision) -> Chart:
-    curve = answer.decision_curve()
-    risks, own, everyone = np.array(
-        [(at.threshold, at.net_benefit, at.treat_all) for at in curve]
-    ).T
+    curve = answer.decision_curve(fields_of(answer).shown_risks())
+    figures = [(at.threshold, at.net_benefit, at.treat_all) for at in curve]
+    risks, own, everyone = np.reshape(figures, (-1, 3)).T
 
     def place(point: OperatingPoint) -> tuple[float, float] | None:
         """Only a threshold on the scores stands for one risk."""
         risk = point.threshold
-        is_on_curve = risk in answer.marked and 0 < risk < 1
-        return (risk, answer.decision_curve([risk])[0].net_benefit) if is_on_curve else None
+        if risk not in fields_of(answer).marked or not 0 < risk < 1:
+            return None
+        (shown,) = fields_of(answer).shown_risks([risk]) or [risk]
+        return shown, answer.decision_curve([shown])[0].net_benefit
 
-    top = answer.context.positives / answer.context.rows or 1
+    top = context_of(answer).positives / context_of(answer).rows or 1
     return Chart(
         "Is it worth acting on the scores?",
         "The decision curve. Net benefit is the hits for each row, less the false alarms weighed "
@@ -81,14 +85,15 @@ def _decision_curve(answer: Evaluation | Decision) -> Chart:
 
 
 def _cutoffs(answer: Evaluation | Decision) -> Chart:
-    rates = [row.approval_rate for row in answer.cutoffs], [row.bad_rate for row in answer.cutoffs]
-    names = [f"Cut-off {row.threshold:.4g}" for row in answer.cutoffs]
-    hover = "%{text}<br>%{x}: <b>%{y}</b><extra></extra>"
+    table = fields_of(answer).shown_cutoffs(answer.cutoffs)
+    rates = [row.approval_rate for row in table], [row.bad_rate for row in table]
+    names = [f"Cut-off {row.threshold:.4g}" for row in table]
+    hover = "%{hovertext}<br>%{x}: <b>%{y}</b><extra></extra>"
     return Chart(
         "Bad rate against approval rate",
         "Each dot is a cut-off. Approving more lets in riskier rows, so more of them go bad.",
         [
-            line("Cut-offs", *rates, mode="lines+markers", text=names, hovertemplate=hover),
+            line("Cut-offs", *rates, mode="lines+markers", hovertext=names, hovertemplate=hover),
             *_marks(answer, lambda point: (1 - point.alert_rate, 1 - point.npv)),
         ],
         {
@@ -102,9 +107,12 @@ def _cutoffs(answer: Evaluation | Decision) -> Chart:
 def _marks(answer: Evaluation | Decision, place: Callable[[OperatingPoint], Any]) -> list[Spec]:
     """Mark the answer's own rule and today's threshold, each by name and in a way of its own."""
     marks = []
-    for name, point in answer.named_points.items():
+    fields = fields_of(answer)
+    for name, point in {"This answer": fields.point, "Today": fields.today}.items():
+        if point is None:
+            continue
         look = (PURPLE, "square-open") if name == "Today" else ()
-        cut = f", at {point.threshold:.4g}" if point.threshold in answer.marked else ""
+        cut = f", at {point.threshold:.4g}" if point.threshold in fields.marked else ""
         if at := place(point):
             marks.append(dots(name + cut, [at[0]], [at[1]], *look))
     return marks

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from cutline.present.figures.chart import BLUE, GREY, ORANGE, SERIES, Chart, Spec, labels, tint
+from cutline.present.chart import BLUE, GREY, ORANGE, SERIES, Chart, Spec, labels, tint
+from cutline.present.wording.grid import GRID, cell_text, grid_labels
 from cutline.present.wording.names import count, writers
-from cutline.present.wording.triage import GRID, cell_text, grid_labels
+from cutline.results.answer import context_of
 from cutline.results.points import OperatingPoint
 from cutline.results.triage import Triage
 
@@ -34,12 +35,13 @@ def matrix(point: OperatingPoint | None) -> Chart:
         "The confusion matrix: real cases and harmless rows, by whether they raise an alert.",
         [_texts(boxes, figures, 0.06, 24) | {"uid": "cells"}, _texts(boxes, names, -0.17, 12)],
         _layout(boxes, across, _side(["Harmless", "Real case"], tickangle=-90)),
+        is_blank=point is None,
     )
 
 
 def action_matrix(triage: Triage) -> Chart:
     """Return the rows of each class under each action."""
-    classes, write = triage.rule.needs.classes, writers(triage.context)[0]
+    classes, write = context_of(triage).rule.needs.classes, writers(context_of(triage))[0]
     counts = np.array([[own.counts[name] for name in classes] for own in triage.actions.values()])
     shades = 0.06 + 0.4 * counts / np.maximum(counts.sum(axis=0), 1e-300)
     boxes = [(x, y, tint(BLUE, round(shade, 3))) for (y, x), shade in np.ndenumerate(shades)]
@@ -75,7 +77,7 @@ def action_grid(triage: Triage) -> Chart:
     )
     down |= {"range": down["range"][::-1], "title": {"text": "Score"}}
     caption = "The action at a few scores and amounts."
-    if triage.rule.capacities:
+    if context_of(triage).rule.sizes:
         caption = "What most of these rows really got, once the places were given out."
     return Chart(
         GRID,
@@ -88,8 +90,8 @@ def action_grid(triage: Triage) -> Chart:
 
 def action_colours(triage: Triage) -> dict[str, str]:
     """Give the mildest action grey, and each other one a hue of its own."""
-    others = [action for action in triage.actions if action != triage.rule.default]
-    return {triage.rule.default: GREY, **dict(zip(others, cycle(SERIES)))}
+    others = [action for action in triage.actions if action != context_of(triage).rule.default]
+    return {context_of(triage).rule.default: GREY, **dict(zip(others, cycle(SERIES)))}
 
 
 def _layout(boxes: Sequence[tuple[int, int, str]], across: Spec, down: Spec) -> Spec:
@@ -121,5 +123,5 @@ def _texts(boxes: Sequence[tuple[int, int, str]], texts: list[str], lift: float,
 
 def _side(names: list[str], **more: Any) -> Spec:
     ticks = {"tickvals": list(range(len(names))), "ticktext": names}
-    bare = {"showgrid": False, "zeroline": False, "fixedrange": True}
+    bare = {"showgrid": False, "showline": False, "zeroline": False, "fixedrange": True}
     return {"range": [-0.5, len(names) - 0.5], **ticks, **bare, **more}

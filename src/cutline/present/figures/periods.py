@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cutline.assessment.monitoring.periods import YOUNG
-from cutline.core.arrays import Floats, Integers, ratio
-from cutline.core.errors import listing
+from cutline.core.messages.wording import listing
+from cutline.core.numeric.arrays import Floats, Integers, ratio
+from cutline.present.chart import BLUE, Chart, Spec, tint
 from cutline.present.figures.axes import axis, money_axis, share_axis
-from cutline.present.figures.chart import BLUE, Chart, Spec, tint
 from cutline.present.figures.traces import bars, line, reference
+from cutline.present.wording.names import rounding_remark
 from cutline.present.wording.periods import period_name
+from cutline.results.context import Context
 
 if TYPE_CHECKING:
     import polars as pl
@@ -136,13 +138,14 @@ class Timeline:
         return pooled + self.remark
 
 
-def cost_by_period(timeline: Timeline, remark: str = "") -> Chart:
+def cost_by_period(timeline: Timeline, context: Context, remark: str = "") -> Chart:
     """Return the chart of what each period cost."""
     per = timeline.per
     return Chart(
         f"Cost, {per} by {per}",
-        f"What the misses and false alarms cost each {per}.{timeline.remark}{remark}",
-        [timeline.stack("Cost", timeline.periods["cost"], BLUE, uid="cost")],
+        f"What the misses and false alarms cost each {per}.{timeline.remark}{remark}"
+        + rounding_remark(context),
+        [timeline.stack("Cost", context.rounded(timeline.periods["cost"]), BLUE, uid="cost")],
         timeline.layout(money_axis("Cost"), showlegend=False),
         wide=True,
     )

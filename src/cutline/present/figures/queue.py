@@ -3,21 +3,29 @@
 import numpy as np
 
 from cutline.metrics.curve import spread
+from cutline.present.chart import BLUE, GREEN, GREY, ORANGE, PURPLE, Chart, Spec
 from cutline.present.figures.axes import amount_axis, money_axis, share_axis
-from cutline.present.figures.chart import BLUE, GREEN, GREY, ORANGE, PURPLE, Chart, Spec
 from cutline.present.figures.fields import reliability_charts
 from cutline.present.figures.periods import Timeline, cost_by_period
 from cutline.present.figures.traces import dots, line
+from cutline.present.wording.names import rounding_remark
+from cutline.results.answer import context_of
 from cutline.results.queue import Queue
+from cutline.results.queue_context import capacity_frame
 
 _MOST_CAPACITIES = 600
 
 
 def charts(queue: Queue) -> dict[str, Chart]:
     """Return the charts, with the present capacity marked."""
-    timeline, priced = Timeline.of(queue.periods, queue.rule.per), queue.total.cost is not None
+    timeline, priced = (
+        Timeline.of(queue.periods, context_of(queue).rule.per),
+        queue.total.cost is not None,
+    )
     costs = (
-        {"period_cost": cost_by_period(timeline), "capacity_cost": _cost(queue)} if priced else {}
+        {"period_cost": cost_by_period(timeline, context_of(queue)), "capacity_cost": _cost(queue)}
+        if priced
+        else {}
     )
     return {
         "periods": _cases(timeline),
@@ -74,7 +82,8 @@ def _cost(queue: Queue) -> Chart:
     marks = [] if best is None else [_mark(queue, "Cheapest", best, "cost", GREEN, "diamond-open")]
     return Chart(
         "Cost against capacity",
-        "More checks catch more, until their false alarms cost more than the cases they stop.",
+        "More checks catch more, until their false alarms cost more than the cases they stop."
+        + rounding_remark(context_of(queue)),
         [_line(queue, "cost", BLUE) | {"showlegend": False}, *marks, _now(queue, "cost")],
         {"xaxis": _capacity_axis(queue), "yaxis": money_axis("Total cost"), "showlegend": True},
     )
@@ -95,19 +104,19 @@ def _recall(queue: Queue, *, wide: bool) -> Chart:
 
 
 def _capacity_axis(queue: Queue) -> Spec:
-    return amount_axis(f"Capacity per {queue.rule.per}")
+    return amount_axis(f"Capacity per {context_of(queue).rule.per}")
 
 
 def _line(queue: Queue, measure: str, colour: str, dash: str = "solid") -> Spec:
-    table = queue.capacity_table
+    table = capacity_frame(context_of(queue).shown_capacities)
     drawn = table[spread(np.arange(table.height, dtype=float), _MOST_CAPACITIES).astype(int)]
     x, y = drawn["capacity"].to_numpy(), drawn[measure].to_numpy()
-    mode = "lines+markers" if queue.rule.skip_caught else "lines"
+    mode = "lines+markers" if context_of(queue).rule.skip_caught else "lines"
     return line(measure.title(), x, y, colour, dash=dash, mode=mode)
 
 
 def _now(queue: Queue, measure: str) -> Spec:
-    return _mark(queue, "Now", max(queue.rule.capacities), measure) | {"uid": "chosen"}
+    return _mark(queue, "Now", context_of(queue).rule.size, measure) | {"uid": "chosen"}
 
 
 def _mark(queue: Queue, name: str, capacity: int, measure: str, *look: str) -> Spec:

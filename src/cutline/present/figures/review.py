@@ -3,20 +3,21 @@
 from dataclasses import replace
 
 from cutline.assessment.monitoring.periods import YOUNG
-from cutline.core.costs import CELLS
+from cutline.core.money.costs import CELLS
+from cutline.present.chart import BLUE, GREEN, GREY, ORANGE, PURPLE, Chart, literal
 from cutline.present.figures.axes import axis, money_axis, share_axis
-from cutline.present.figures.chart import BLUE, GREEN, GREY, ORANGE, PURPLE, Chart, literal
 from cutline.present.figures.matrix import matrix
 from cutline.present.figures.periods import Timeline, completeness_charts, cost_by_period
 from cutline.present.figures.traces import dots, line, whiskers
 from cutline.present.wording.labels import left_out
-from cutline.present.wording.review import CAUSE_NAMES, signed
+from cutline.present.wording.names import CAUSE_NAMES, signed
+from cutline.results.answer import context_of
 from cutline.results.review import Review
 
 
 def charts(review: Review) -> dict[str, Chart]:
     """Return the split of the change in cost, the rates, and each period where there are times."""
-    if not review.is_known:
+    if not context_of(review).is_known:
         return (
             {}
             if review.periods is None
@@ -24,7 +25,7 @@ def charts(review: Review) -> dict[str, Chart]:
         )
     found = {"change": _change(review)} if review.change else {}
     point = review.delivered
-    if review.context.is_estimated:  # An estimate has no hundredths of a row to show.
+    if context_of(review).is_estimated:  # An estimate has no hundredths of a row to show.
         point = replace(point, **{cell: round(getattr(point, cell)) for cell in CELLS})
     found |= {"promised": _promised(review), "confusion": matrix(point)}
     if review.periods is None:
@@ -35,13 +36,15 @@ def charts(review: Review) -> dict[str, Chart]:
         young = left_out(review.periods.height - judged.height, per)
         timeline = Timeline.of(judged, per)
         found["periods"] = _rates(timeline, young)
-        found |= {"period_cost": cost_by_period(timeline, young)} if priced else {}
+        found |= (
+            {"period_cost": cost_by_period(timeline, context_of(review), young)} if priced else {}
+        )
     return found | completeness_charts(review.periods, per)
 
 
 def _change(review: Review) -> Chart:
-    promised, money = review.promised_here["cost"].value, review.context.money
-    parts = [review.change_here[cause].value for cause in CAUSE_NAMES]
+    promised, money = review.promised["cost"].value, context_of(review).money
+    parts = [review.change_intervals[cause].value for cause in CAUSE_NAMES]
     names = ["Promised", *(cause.title() for cause in CAUSE_NAMES), "Delivered"]
     changes = [signed(money, part) for part in parts]
     amounts = map(

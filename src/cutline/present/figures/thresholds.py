@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cutline.core.arrays import Bools, Floats
+from cutline.core.numeric.arrays import Bools, Floats
+from cutline.present.chart import BLUE, GREEN, PURPLE, Chart, Spec, tint
 from cutline.present.figures.axes import axis, cost_range, money_axis, share_axis, threshold_range
-from cutline.present.figures.chart import BLUE, GREEN, PURPLE, Chart, Spec, tint
 from cutline.present.figures.curves import ranking_charts
 from cutline.present.figures.drawing import Drawing
 from cutline.present.figures.matrix import matrix
@@ -27,13 +27,6 @@ def threshold_charts(drawing: Drawing, allowed: Bools | None = None) -> dict[str
     }
 
 
-def drawable(charts: dict[str, Chart], drawing: Drawing) -> dict[str, Chart]:
-    """Leave out the charts that are empty until the page is given costs or a threshold."""
-    empty = [] if drawing.curve.counts.prices else ["cost", "cost_ratio"]
-    empty += [] if drawing.chosen.points else ["confusion"]
-    return {name: chart for name, chart in charts.items() if name not in empty}
-
-
 def _threshold_axis(drawing: Drawing) -> Spec:
     span = threshold_range(drawing.curve, [point.threshold for point in drawing.points])
     return axis("Threshold", range=span, hoverformat=".4~g")
@@ -49,7 +42,7 @@ def _cost(drawing: Drawing, allowed: Bools | None) -> Chart:
         "Cost at each threshold",
         f"A row raises an alert when its score is the threshold {drawing.curve.direction.onwards}. "
         "Flag too much and false alarms add up; too little and misses do. Shading shows where this "
-        "data meets every limit, if any are set.",
+        "data meets every limit, if any are set." + drawing.remark,
         [_band(drawing.curve.thresholds, allowed, span), curve | {"uid": "curve"}, *marks],
         {
             "xaxis": _threshold_axis(drawing),
@@ -57,6 +50,7 @@ def _cost(drawing: Drawing, allowed: Bools | None) -> Chart:
             "showlegend": True,
         },
         wide=True,
+        is_blank=not priced,
     )
 
 
@@ -118,4 +112,5 @@ def _cost_ratio(drawing: Drawing, allowed: Bools | None) -> Chart:
             "yaxis": axis("Threshold", hoverformat=".4~g", **({"range": span} if is_flat else {})),
             "showlegend": True,
         },
+        is_blank=not curve.counts.prices,
     )

@@ -4,14 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 from cutline.metrics.estimate import Estimate
-from cutline.present.figures.chart import BLUE, GREY, ORANGE, Spec
+from cutline.present.chart import BLUE, GREY, LINE_WIDTH, ORANGE, Spec
 
 
 def line(
     name: str, x: Any, y: Any, colour: str = BLUE, *, dash: str = "solid", **more: Any
 ) -> Spec:
     """Return a line. `shape` makes it a staircase."""
-    stroke = {"color": colour, "width": 2.2, "dash": dash, "shape": more.pop("shape", "linear")}
+    stroke = {
+        "color": colour,
+        "width": LINE_WIDTH,
+        "dash": dash,
+        "shape": more.pop("shape", "linear"),
+    }
     return {"type": "scatter", "mode": "lines", "name": name, "x": x, "y": y, "line": stroke} | more
 
 

@@ -9,12 +9,11 @@ from importlib import resources
 from typing import Any
 
 import jinja2
-import numpy as np
 
-from cutline.core.arrays import Floats
-from cutline.core.names import columns
-from cutline.core.numbers import Money
-from cutline.core.result import plain
+from cutline.core.messages.names import columns
+from cutline.core.messages.numbers import Money
+from cutline.core.output.result import plain
+from cutline.metrics.disclosure import rows_are_hidden
 from cutline.present.document import Table
 from cutline.present.report.page import Page
 from cutline.present.wording.what_if import SENTENCES
@@ -36,7 +35,7 @@ def render(page: Page, money: Money) -> str:
     data: dict[str, Any] = {
         "charts": {name: chart.spec(money) for name, chart in page.charts.items()}
     }
-    if live := page.live and page.live():
+    if live := page.document.controls and page.document.controls():
         data |= {
             "kind": live.kind,
             "controls": list(map(asdict, live.controls)),
@@ -45,29 +44,35 @@ def render(page: Page, money: Money) -> str:
         }
     packed = _packed(json.dumps(data, allow_nan=False).encode())
     template = templates().get_template("page.html")
-    return template.render(page=page, live=live, data=packed, **_assets())
+    return template.render(
+        page=page,
+        document=page.document,
+        live=live,
+        data=packed,
+        hides_rows=rows_are_hidden(),
+        **_assets(),
+    )
 
 
-def floats(values: Floats) -> str:
-    """Encode numbers with every bit, infinities too, for `floats` in scripts/packed.js."""
-    return _base64(np.asarray(values, dtype="<f8").tobytes())
-
-
-def _bands(table: Table) -> list[Table]:
+def bands(table: Table) -> list[Table]:
     """Split a wide table into several, each of which starts with the names of the rows."""
     rows = table.rows[:MOST_TABLE_ROWS]
-    bands: list[list[int]] = [[0]]
+    parts: list[list[int]] = [[0]]
     used = 0
     for column, heading in enumerate(table.header[1:], 1):
         width = 3 + max(min(columns(heading), _HEADING), *(len(row[column]) for row in rows), 0)
         if used and used + width > _ACROSS:
-            bands.append([0])
+            parts.append([0])
             used = 0
-        bands[-1].append(column)
+        parts[-1].append(column)
         used += width
     return [
-        Table([table.header[i] for i in band], [[row[i] for i in band] for row in rows])
-        for band in bands
+        Table(
+            [table.header[i] for i in band],
+            [[row[i] for i in band] for row in rows],
+            names=[at for at, column in enumerate(band) if column in table.names],
+        )
+        for band in parts
     ]
 
 
@@ -82,7 +87,7 @@ def templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.tests["table"] = lambda block: isinstance(block, Table)
-    environment.filters["bands"] = _bands
+    environment.filters["bands"] = bands
     environment.globals["most_rows"] = MOST_TABLE_ROWS
     return environment
 

@@ -1,72 +1,32 @@
-"""The tables that a clinic, a lender and a budget each expect, and the check on calibration."""
+"""The tables that a clinic, a lender and a budget each expect."""
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
+from cutline.assessment.tables.cutoffs import Cutoff
 from cutline.assessment.tables.parity import LEAST_REFERENCE
-from cutline.assessment.tables.reliability import ScoreReliability
-from cutline.assessment.tables.yearly import Yearly
-from cutline.core.costs import how_to_give_costs
-from cutline.core.errors import option, quote
-from cutline.core.numbers import UNDEFINED, Money, amount, percent, rough, share, typed
-from cutline.fitting.calibration import Calibration, Reliability
+from cutline.core.messages.numbers import UNDEFINED, amount, percent, rough, share, typed
+from cutline.core.messages.wording import option, quote
+from cutline.core.money.costs import how_to_give_costs
 from cutline.metrics.estimate import ranged, with_range
 from cutline.metrics.registry import METRICS
-from cutline.present.document import Section, Table
-from cutline.present.wording import points
+from cutline.present.document import NOTHING, Section, Table
+from cutline.present.wording.calibration import reliability_sentence, reliability_table
+from cutline.present.wording.names import about, part_writer
+from cutline.present.wording.rules import Thresholds, thresholds_of
+from cutline.results.answer import context_of
+from cutline.results.context import Context
 from cutline.results.decision import Decision
 from cutline.results.evaluation import Evaluation
+from cutline.results.fields import fields_of
 from cutline.results.points import OperatingPoint, Segment
 
 Shown = Evaluation | Decision
 
 _CLINICAL = {"recall": "sensitivity", "precision": "PPV"}
 _RISKS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
-
-
-def calibration_section(calibration: Calibration | None) -> Section:
-    """Say whether the scores were sound probabilities, and what was done if not."""
-    if calibration is None:
-        return Section(None, [])
-    given, fitted = calibration.given, calibration.recalibrated
-    blocks: list[str | Table] = []
-    if given and not fitted:
-        blocks.append(
-            "Yes: no gap below is both large and beyond chance, so they are used as they are. "
-            f"The Brier score is {brier(given.brier)[0]}."
-        )
-    elif fitted:
-        *earlier, after = brier(*(each.brier for each in (given, fitted) if each))
-        before = f"from {earlier[0]} to" if given else "to"
-        answer = "No" if given else "No, they do not rise from 0 to 1 with the risk"
-        blocks.append(
-            f"{answer}. They were recalibrated, each row by a fit to other rows, which brings the "
-            f"Brier score {before} {after}."
-        )
-    if given:
-        blocks.append(reliability_table(given))
-    return Section("Can the scores be taken as probabilities?", blocks)
-
-
-def reliability_table(found: Reliability) -> Table:
-    """Return the promised and the observed rate in each band."""
-    bands = zip(found.predicted, found.observed, found.rows, strict=True)
-    rows = [[share(score), share(rate), rough(size)] for score, rate, size in bands]
-    return Table(["mean score", "share positive", "rows"], rows)
-
-
-def brier(*scores: float) -> list[str]:
-    """Write Brier scores with four significant digits, or as many as tell them apart.
-
-    >>> brier(0.0103121, 0.0103096), brier(0.25)
-    (['0.010312', '0.01031'], ['0.25'])
-    """
-    for digits in range(4, 10):
-        texts = [typed(float(f"{score:.{digits}g}")) for score in scores]
-        if len(set(texts)) == len(texts):
-            break
-    return texts
 
 
 def field_sections(answer: Shown, point: OperatingPoint | None) -> list[Section]:
@@ -76,41 +36,20 @@ def field_sections(answer: Shown, point: OperatingPoint | None) -> list[Section]
         "lending": lambda: [_cutoffs(answer), _groups(answer)],
         "budget": lambda: [_money(answer, point)],
     }
-    found = [section for name in answer.shown for section in fields[name]()]
-    is_asked = "reference" in answer.context.origin.options and "lending" not in answer.shown
-    return [*found, _groups(answer)] if is_asked else found
-
-
-def yearly_sentences(year: Yearly | None, money: Money, against: str = "") -> list[str]:
-    """Say what the cost and the saving come to in a year."""
-    if year is None:
-        return []
-    write = money.rough
-    text = f"a cost of {with_range(year.cost, write)}"
-    if year.saving and year.saving.value >= 0:
-        text += f" and a saving of {with_range(year.saving, write)}{against}"
-    elif year.saving:
-        text += f" and a loss of {with_range(year.saving.times(-1), write)}{against}"
-    return [f"A year at the pace of these rows comes to {text}."]
-
-
-def reliability_sentence(found: ScoreReliability) -> str:
-    """Sum up how sound some probabilities are."""
-    verdict = "show no clear fault" if found.calibrated else "are clearly off"
-    slope, intercept = (share(round(each, 2), 2) for each in (found.slope, found.intercept))
-    return (
-        f"As probabilities the scores {verdict}: Brier score {brier(found.brier)[0]}, calibration "
-        f"slope {slope} (ideally 1) and intercept {intercept} (ideally 0)."
-    )
+    shown = fields_of(answer).shown
+    found = [replace(each, asked=f"the {name} tables") for name in shown for each in fields[name]()]
+    if "reference" in context_of(answer).origin.options and "lending" not in shown:
+        found.append(replace(_groups(answer), asked="the groups"))
+    return found
 
 
 def _diagnostics(answer: Shown) -> Section:
-    is_by_score = isinstance(answer, Evaluation) or answer.rule.is_one_threshold
+    is_by_score = isinstance(answer, Evaluation) or context_of(answer).rule.is_one_threshold
     text = (
         _thresholds(answer, [each.threshold for each in answer.diagnostics]) if is_by_score else {}
     )
     blocks: list[str | Table] = []
-    today = answer.named_points.get("Today")
+    today = fields_of(answer).today
     for found in answer.diagnostics:
         rows = []
         for name, estimate in found.measures.items():
@@ -120,18 +59,19 @@ def _diagnostics(answer: Shown) -> Section:
             rows.append([label, write(estimate.value), ranged(estimate, write), *before])
         place = f"at {text[found.threshold]}" if found.threshold in text else ""
         value = "on new data" if isinstance(answer, Decision) else "value"
-        blocks.append(Table([place, value, "95% interval", *["today, here"] * bool(today)], rows))
+        header = [place, value, "95% interval"]
+        blocks.append(Table([*header, "today, here"] if today else header, rows))
         if any(row[1] == UNDEFINED for row in rows):
             blocks.append("A measure is undefined where it would divide by nothing.")
     if not blocks:
-        return Section(None, [])
-    if isinstance(answer, Evaluation) and not answer.findings.at:
-        why = "the first rule asked about" if answer.marked else "the highest Youden's J"
+        return NOTHING
+    if isinstance(answer, Evaluation) and not context_of(answer).reported.at:
+        why = "the first rule asked about" if fields_of(answer).marked else "the highest Youden's J"
         blocks.append(
             f"This threshold is {why}. It was picked on these rows, so the figures flatter it. "
             f"For what to expect, use decide. For another, add {option('threshold')}."
         )
-    context = answer.context
+    context = context_of(answer)
     blocks.append(
         f"PPV and NPV hold where {percent(context.positives / context.rows)} are positive. "
         f"For another rate, give {option('prevalence')}."
@@ -141,42 +81,49 @@ def _diagnostics(answer: Shown) -> Section:
 
 def _net_benefit(answer: Shown) -> Section:
     title = "Does using the scores beat treating all, or none?"
-    if why := answer.why_no_decision_curve:
+    if why := fields_of(answer).why_no_decision_curve:
         return Section(title, [why])
-    own = [threshold for threshold in answer.marked if 0 < threshold < 1]
-    text = {risk: typed(risk) for risk in _RISKS} | dict(_thresholds(answer, own))
+    own = [threshold for threshold in fields_of(answer).marked if 0 < threshold < 1]
+    risks = fields_of(answer).shown_risks([*_RISKS, *own])
+    text = {risk: typed(risk) for risk in risks} | dict(_thresholds(answer, own))
     rows = [
         [text[at.threshold], *(share(n, 5) for n in (at.net_benefit, at.treat_all, at.treat_none))]
-        for at in answer.decision_curve([*_RISKS, *own])
+        for at in answer.decision_curve(risks)
     ]
     meaning = (
         "Net benefit is the hits for each row, less the false alarms weighed by the odds of the "
         "threshold: the risk at which treating is just worth it. The highest in a row is best."
     )
     return Section(
-        title, [Table(["threshold", "the scores", "treat all", "treat none"], rows), meaning]
+        title,
+        [Table(["threshold", "the scores", "treat all", "treat none"], rows, names=()), meaning],
     )
 
 
 def _reliability(answer: Shown) -> Section:
     if (found := answer.reliability) is None:
-        return Section(None, [])
+        return NOTHING
     blocks: list[str | Table] = [reliability_sentence(found), reliability_table(found)]
     return Section("Are the predicted risks right?", blocks)
 
 
 def _cutoffs(answer: Shown) -> Section:
-    context, table = answer.context, answer.cutoffs
+    context, table = context_of(answer), fields_of(answer).shown_cutoffs(answer.cutoffs)
     text = _thresholds(answer, [row.threshold for row in table])
-    marks = dict.fromkeys(answer.marked, " *")
-    if today := answer.named_points.get("Today"):
+    marks = dict.fromkeys(fields_of(answer).marked, " *")
+    if today := fields_of(answer).today:
         marks[today.threshold] = " (today)"
+
+    def cost_of(row: Cutoff) -> str:
+        cost = row.cost or 0
+        return context.money.rough(cost) if row.threshold in marks else about(context, cost)
+
     rows = [
         [
             text[row.threshold] + marks.get(row.threshold, ""),
             _rate(row.approval_rate),
             _rate(row.bad_rate),
-            *([context.money.rough(row.cost)] if row.cost is not None else []),
+            *([cost_of(row)] if row.cost is not None else []),
             rough(row.band_rows) if row.band_rows else "",
             _rate(row.band_bad_rate) if row.band_rows else "",
         ]
@@ -189,7 +136,9 @@ def _cutoffs(answer: Shown) -> Section:
         f"The cut-off and {side} scores are declined, and the bad rate is "
         "among the approved. A band runs from one cut-off to the one before."
     )
-    blocks: list[str | Table] = [Table(header, rows), legend]
+    marked = [at for at, row in enumerate(table) if row.threshold in marks] or [0]
+    nearest = sorted(range(len(rows)), key=lambda at: min(abs(at - each) for each in marked))
+    blocks: list[str | Table] = [Table(header, rows, nearest, names=()), legend]
     if " *" in marks.values():
         blocks.append("*: a threshold of this answer.")
     if isinstance(answer, Evaluation):
@@ -199,7 +148,7 @@ def _cutoffs(answer: Shown) -> Section:
 
 def _groups(answer: Shown) -> Section:
     if not answer.groups:
-        return Section(None, [])
+        return NOTHING
     rates, gaps = [], []
     for group in answer.groups:
         name = group.group or "(blank)"
@@ -211,15 +160,16 @@ def _groups(answer: Shown) -> Section:
             )
     top = next(group for group in answer.groups if group.reference)
     why = f", which is passed most among those of {LEAST_REFERENCE} rows or more"
-    if top.rows < LEAST_REFERENCE or "reference" in answer.context.origin.options:
-        why = ", which has too few rows to go by" * (top.rows < LEAST_REFERENCE)
+    if top.rows < LEAST_REFERENCE or "reference" in context_of(answer).origin.options:
+        why = ", which has too few rows to go by" if top.rows < LEAST_REFERENCE else ""
     meaning = (
         f"The reference is {quote(top.group)}{why}. The pass ratio is a group's pass rate over the "
         "reference's, and a gap is its rate less the reference's, in points. Intervals are 95%. "
         "These are facts about the rows, and no legal finding."
     )
     tables = [Table(["", "rows", "alert rate", "pass ratio"], rates)]
-    tables += [Table(["", "gap in recall", "gap in false positives"], gaps)] * bool(gaps)
+    if gaps:
+        tables.append(Table(["", "gap in recall", "gap in false positives"], gaps))
     return Section("How often is each group flagged?", [*tables, meaning])
 
 
@@ -228,7 +178,7 @@ def _points(gap: float) -> str:
 
 
 def _money(answer: Shown, point: OperatingPoint | None) -> Section:
-    title, money = "Where does the money go?", answer.context.money
+    title, money = "Where does the money go?", context_of(answer).money
     if point is None or point.cost is None:
         return Section(title, [f"That depends on your costs. Add {how_to_give_costs()}."])
     caught = f"{percent(point.recall)} of the cases"
@@ -243,16 +193,18 @@ def _money(answer: Shown, point: OperatingPoint | None) -> Section:
             f"({ranged(later, percent)})."
         )
     if answer.segments:
-        blocks.append(_segment_money(answer.segments, money))
+        blocks.append(_segment_money(answer.segments, context_of(answer)))
     return Section(title, blocks)
 
 
-def _segment_money(segments: Sequence[Segment], money: Money) -> Table:
+def _segment_money(segments: Sequence[Segment], context: Context) -> Table:
+    money = context.money
+    write = part_writer(context, money.rough)
     rows = [
         [
             segment.segment or "(blank)",
-            money.rough(segment.cost or 0),
-            money.rough(1000 * (segment.cost or 0) / segment.rows),
+            write(segment.cost or 0),
+            money.rough(1000 * float(context.rounded(segment.cost or 0)) / segment.rows),
             amount(segment.fn),
             percent(segment.value_recall),
         ]
@@ -261,8 +213,8 @@ def _segment_money(segments: Sequence[Segment], money: Money) -> Table:
     return Table(["", "cost", "for 1,000 rows", "misses", "money caught"], rows)
 
 
-def _thresholds(answer: Shown, thresholds: Sequence[float]) -> points.Thresholds:
-    return points.thresholds_of(answer.score_context, thresholds)
+def _thresholds(answer: Shown, thresholds: Sequence[float]) -> Thresholds:
+    return thresholds_of(fields_of(answer).by_score, thresholds)
 
 
 def _rate(value: float) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from cutline.assessment.monitoring.periods import YOUNG
-from cutline.core.errors import counted, listing, quote
-from cutline.core.numbers import percent, rough
+from cutline.core.messages.numbers import percent, rough
+from cutline.core.messages.wording import counted, listing, quote
 from cutline.metrics.completeness import Completeness
 from cutline.present.document import Section
 
@@ -23,11 +23,11 @@ def left_out(periods: int, per: str) -> str:
 
 def labels_section(labels: Completeness | None) -> Section:
     """Say how complete the labels are, and what was done about the rest."""
-    return Section("How complete are the labels?", sentences(labels))
+    return Section("How complete are the labels?", sentences(labels), leads=True)
 
 
 def sentences(labels: Completeness | None) -> list[str]:
-    """Return the same as sentences."""
+    """Say how complete the labels are, in sentences."""
     if labels is None:
         return []
     lines = []
@@ -37,6 +37,9 @@ def sentences(labels: Completeness | None) -> list[str]:
             f"By {labels.as_of:%Y-%m-%d}, {share} of the positives had been reported. "
             f"{_delays(labels)}"
         )
+        if labels.delays and (paces := labels.delays.paces):
+            when = "later" if paces[0].is_rising else "sooner"
+            lines.append(f"Dear misses are reported {when} than cheap ones, which is allowed for.")
     elif labels.as_of and not math.isnan(labels.complete):
         lines.append(f"The rows that were old enough on {labels.as_of:%Y-%m-%d} count as complete.")
     if labels.set_aside:
@@ -46,12 +49,7 @@ def sentences(labels: Completeness | None) -> list[str]:
             f"{counted(labels.let_through, 'sampled row stands', 'sampled rows stand')} for "
             f"{rough(labels.blocked)} that have no outcome."
         )
-    if labels.estimated_positives >= labels.known_positives + 0.5 and not labels.doubts:
-        lines.append(
-            f"Figures are estimated as if every label were in: {rough(labels.known_positives)} "
-            f"known positives stand for {rough(labels.estimated_positives)}."
-        )
-    return lines
+    return [*lines, *estimate_remark(labels)]
 
 
 def _delays(labels: Completeness) -> str:
@@ -71,3 +69,15 @@ def _within(days: float) -> str:
     if days < 1 / 24:
         return "at once"
     return f"within {counted(max(round(days), 1), 'day')}"
+
+
+def estimate_remark(labels: Completeness | None) -> list[str]:
+    """Say so if the figures are estimates, because some labels are not in."""
+    if labels is None or labels.missing_evidence:
+        return []
+    if not labels.estimated_positives >= labels.known_positives + 0.5:
+        return []
+    return [
+        f"Figures are estimated as if every label were in: {rough(labels.known_positives)} "
+        f"known positives stand for {rough(labels.estimated_positives)}."
+    ]

@@ -1,14 +1,16 @@
 """What each figure is called, and how it is written."""
 
+import math
 from collections.abc import Callable, Iterable
 
-from cutline.core.costs import CELLS
-from cutline.core.numbers import PLAIN, Money, percent, rough, share
+from cutline.core.messages.numbers import PLAIN, Money, percent, rough, share
+from cutline.core.money.costs import CELLS
 from cutline.fitting.goal import LIMITS
 from cutline.fitting.sensitivity import ABOUT_AS_GOOD
+from cutline.metrics.disclosure import LEAST_ROWS
 from cutline.metrics.estimate import Estimate, ranged, with_range
 from cutline.metrics.registry import METRICS
-from cutline.results.answer import Context
+from cutline.results.context import Context
 from cutline.results.points import OperatingPoint
 
 NAMES = {
@@ -18,6 +20,12 @@ NAMES = {
     **{name: metric.label for name, metric in METRICS.items()},
     **{name: limit.label for name, limit in LIMITS.items()},
 }
+CAUSE_NAMES = {
+    "prevalence": "the share of positives",
+    "model": "how well the model and its rule catch them",
+    "costs": "what each error costs",
+}
+ROUNDED = " Costs are rounded here, so they are approximate."
 
 
 def writer(figure: str, money: Money = PLAIN) -> Callable[[float], str]:
@@ -32,6 +40,35 @@ def writers(context: Context) -> tuple[Callable[[float], str], Callable[[float],
     """Return how to write counts and money: roughly, where they rest on labels that are not in."""
     money = context.money
     return (rough, money.rough) if context.is_estimated else (count, money.amount)
+
+
+def part_writer(context: Context, exact: Callable[[float], str]) -> Callable[[float], str]:
+    """Return how to write the cost of a period, a segment or another rule.
+
+    That is the `exact` way, but for money that varies by row in a page.
+    """
+    if not context.money_unit:
+        return exact
+
+    def write(cost: float) -> str:
+        if math.isnan(cost):
+            return exact(cost)
+        return about(context, float(context.rounded(cost)))
+
+    return write
+
+
+def about(context: Context, cost: float) -> str:
+    """Write a cost from a page's curve, without the digits that its rounding has spoilt."""
+    if not context.money_unit:
+        return context.money.rough(cost)
+    places = -math.floor(math.log10(context.money_unit / 4))
+    return f"about {context.money.amount(round(cost, places))}"
+
+
+def rounding_remark(context: Context) -> str:
+    """Return the end of a chart's caption, which says so if its costs are rounded."""
+    return ROUNDED if context.money_unit else ""
 
 
 def count(value: float) -> str:
@@ -85,3 +122,18 @@ def saves(
 def is_negligible(saving: Estimate, total: float) -> bool:
     """Whether what a rule saves against a simpler one is neither clear nor large."""
     return not saving.low > 0 and saving.value <= ABOUT_AS_GOOD * abs(total)
+
+
+def coarser_curve(context: Context, steps: str) -> str:
+    """Say that a page holds only some of the thresholds or capacities, and why."""
+    money = ", and rounded sums of money" if context.money_unit else ""
+    return (
+        f"So that it can be sent on, this page holds a coarser curve, with {steps} at least "
+        f"{LEAST_ROWS} rows apart{money}."
+    )
+
+
+def signed(money: Money, value: float) -> str:
+    """Write a change in cost."""
+    value = round(value, 6)
+    return f"+{money.rough(value)}" if value > 0 else money.rough(value)

@@ -2,16 +2,17 @@
 
 import datetime
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from cutline.assessment.monitoring.periods import YOUNG
-from cutline.core.errors import listing, speaks_flags
+from cutline.core.messages.numbers import UNDEFINED
+from cutline.core.messages.wording import listing
 from cutline.present.document import Section, Table
 from cutline.present.wording.labels import is_young
 
-_MOST_PERIODS = 31
 _MOST_NAMED = 3
 
 
@@ -51,14 +52,7 @@ def worst(
 
 
 def periods_section(title: str, table: Table, remarks: Sequence[str]) -> Section:
-    """Return a table of periods: whole on a page, and in a terminal just the ends of a long one."""
-    rows = table.rows
-    if any("undefined" in row for row in rows):
+    """Return a table of periods, with the reason for any figure that is undefined."""
+    if any(UNDEFINED in row for row in table.rows):
         remarks = [*remarks, "Precision is undefined with no alerts, and recall with no positives."]
-    if len(rows) <= _MOST_PERIODS:
-        return Section(title, [table, *remarks])
-    ends = Table(table.header, [*rows[:10], ["...", *[""] * (len(rows[0]) - 1)], *rows[-10:]])
-    where = "--json and --report" if speaks_flags.get() else ".periods and .report()"
-    return Section(
-        title, [ends, f"All {len(rows):,} periods are in {where}.", *remarks], [table, *remarks]
-    )
+    return Section(title, [replace(table, names=()), *remarks])

@@ -1,26 +1,23 @@
 """Wording that the answers share: operating points, their rows, and segments."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 from cutline.assessment.groups import FEW_POSITIVES
-from cutline.core.errors import capitalised, counted, listing, option, quote
-from cutline.core.expressions import CostExpression
-from cutline.core.numbers import PLAIN, Money, amount, percent, rough, share, typed
+from cutline.core.messages.numbers import PLAIN, Money, amount, percent, rough, share, typed
+from cutline.core.messages.wording import capitalised, counted, listing, option, quote
+from cutline.core.money.expressions import CostExpression
 from cutline.fitting.goal import LIMITS
+from cutline.metrics.disclosure import LEAST_ROWS
 from cutline.metrics.estimate import Estimate, with_range
 from cutline.metrics.registry import METRICS
-from cutline.present.document import Section, Table
-from cutline.present.wording.names import count
+from cutline.present.document import NOTHING, Section, Table
+from cutline.present.wording.names import count, part_writer
+from cutline.present.wording.rules import Thresholds
 from cutline.present.wording.what_if import SENTENCES
-from cutline.results.answer import Context
+from cutline.results.context import Context
 from cutline.results.points import OperatingPoint, Segment, TopK, Total
-from cutline.results.recommendation import Recommendation
-from cutline.rules.rankings import ByScore
-from cutline.rules.threshold import Threshold
-
-#: The text of each threshold in an answer, with as few digits as flag the same rows.
-Thresholds = Mapping[float, str]
 
 OUTCOMES: dict[str, str] = {
     "fn": "a miss",
@@ -28,19 +25,6 @@ OUTCOMES: dict[str, str] = {
     "tp": "a hit",
     "tn": "a correct pass",
 }
-
-
-def thresholds_of(context: Context, thresholds: Iterable[float]) -> Thresholds:
-    """Return the text of each threshold."""
-    texts = {threshold: typed(short) for threshold, short in context.shortened(thresholds).items()}
-    nothing = context.direction.turn(math.inf)
-    return {nothing: "none", -nothing: typed(-nothing)} | texts
-
-
-def by_score(threshold: float, context: Context, text: Thresholds) -> str:
-    """Say what a threshold on the scores flags."""
-    rule = Threshold.at(ByScore.for_rows(context.origin), context.direction.turn(threshold))
-    return rule.describe({}, text.__getitem__)
 
 
 def catch(point: OperatingPoint, estimated: bool = False) -> str:
@@ -64,7 +48,7 @@ def data_sentence(context: Context) -> str:
     """Say what the rows and the costs are."""
     rows, positives, observations = context.rows, context.positives, context.observations
     weighted = "" if math.isclose(rows, observations) else f" ({observations:,} before weighting)"
-    if context.labels and (context.labels.doubts or not context.labels.estimable):
+    if context.labels and (context.labels.missing_evidence or not context.labels.estimable):
         return f"{counted(rows, 'row')}{weighted}. {costs_sentence(context)}".strip()
     figure = f"about {rough(positives)}" if context.is_estimated else count(positives)
     return (
@@ -78,15 +62,17 @@ def costs_sentence(context: Context) -> str:
     if not (costs := context.origin.costs and context.origin.costs.cells):
         return ""
     parts = [
-        f"{OUTCOMES[cell]} {_cost_in_words(costs[cell], context.money)}"
+        f"{OUTCOMES[cell]} {cost_in_words(costs[cell], context.money)}"
         for cell in ("fn", "fp", "tp", "tn")
         if costs[cell] != CostExpression() or cell in ("fn", "fp")
     ]
-    middle = ", each range taken at its middle" * any(cost.ranges for cost in costs.values())
+    is_rough = any(cost.ranges for cost in costs.values())
+    middle = ", each range taken at its middle" if is_rough else ""
     return f"{capitalised(listing(parts))}{middle}."
 
 
-def _cost_in_words(cost: CostExpression, money: Money) -> str:
+def cost_in_words(cost: CostExpression, money: Money) -> str:
+    """Say what an outcome costs or gains, from the verb on."""
     if cost.price is not None and not cost.ranges:
         return f"{'gains' if cost.price < 0 else 'costs'} {money.amount(abs(cost.price))}"
     parts, rough_terms = [], {r.term: f"{typed(r.low)} to {typed(r.high)}" for r in cost.ranges}
@@ -147,8 +133,10 @@ def points_table(
             "": name,
             "threshold": text[point.threshold],
             "cost": None if point.cost is None else money.amount(point.cost),
+            "TP": count(point.tp),
             "FP": count(point.fp),
             "FN": count(point.fn),
+            "TN": count(point.tn) if point.cost is None else None,
             "precision": share(point.precision),
             "recall": share(point.recall),
         }
@@ -173,41 +161,68 @@ def top_k_remarks(top: TopK) -> list[str]:
     return remarks
 
 
-def segments_section(segments: Sequence[Segment], rule_text: str, money: Money = PLAIN) -> Section:
-    """Return the table of how one rule does in each segment."""
+def segments_section(
+    segments: Sequence[Segment], rule_text: str, context: Context, alarmed: Collection[str] = ()
+) -> Section:
+    """Return the table of how one rule does in each segment. Those `alarmed` are never cut."""
     if not segments:
-        return Section(None, [])
-    priced = segments[0].cost is not None
-
+        return NOTHING
+    hidden = _too_few_to_show(segments) if context.hides_rows else set()
+    segments = [each for each in segments if each.segment not in hidden]
+    title, left_out = f"By segment, {rule_text}", _left_out(len(hidden))
+    if not segments:
+        return Section(title, left_out, asked="the segments")
+    write = part_writer(context, context.money.rough)
     letters = {
         name: limit.metric.label[0].upper() for name, limit in LIMITS.items() if limit.is_floor
     }
 
     def marks(segment: Segment) -> str:
-        return "".join(letters[floor] for floor in segment.missed_floors) + "?" * segment.too_small
+        missed = "".join(letters[floor] for floor in segment.missed_floors)
+        return f"{missed}?" if segment.too_small else missed
 
     rows = [
-        [
-            segment.segment or "(blank)",
-            rough(segment.positives),
-            rough(segment.alerts),
-            share(segment.precision),
-            share(segment.recall),
-            *[money.rough(segment.cost or 0)] * priced,
-            marks(segment),
-        ]
+        {
+            "": segment.segment or "(blank)",
+            "positives": rough(segment.positives),
+            "alerts": rough(segment.alerts),
+            "precision": share(segment.precision),
+            "recall": share(segment.recall),
+            "cost": None if segment.cost is None else write(segment.cost),
+            " ": marks(segment),
+        }
         for segment in segments
     ]
     legend = {
         **{mark: f"{mark}: under the {LIMITS[name].label}." for name, mark in letters.items()},
         "?": f"?: too small to judge, with fewer than {FEW_POSITIVES} positives.",
     }
-    used = "".join(row[-1] for row in rows)
-    header = ["", "positives", "alerts", "precision", "recall", *["cost"] * priced, ""]
+    used = "".join(map(marks, segments))
+    failing = [at for at, each in enumerate(segments) if each.missed_floors and not each.too_small]
+    named = [at for at, each in enumerate(segments) if each.segment in alarmed]
+    table = replace(Table.of(rows), telling=[*named, *failing])
     keys = [meaning for mark, meaning in legend.items() if mark in used]
     if any(math.isnan(s.precision) or math.isnan(s.recall) for s in segments):
         keys.append("Precision is undefined with no alerts, and recall with no positives.")
-    return Section(f"By segment, {rule_text}", [Table(header, rows), *keys])
+    return Section(title, [table, *keys, *left_out], asked="the segments")
+
+
+def _too_few_to_show(segments: Sequence[Segment]) -> set[str]:
+    """Name the smallest segments, until neither one of them nor their sum gives away a row."""
+    names, rows = set(), 0.0
+    for each in sorted(segments, key=lambda segment: segment.rows):
+        if each.rows >= LEAST_ROWS and not 0 < rows < LEAST_ROWS:
+            break
+        names.add(each.segment)
+        rows += each.rows
+    return names
+
+
+def _left_out(segments: int) -> list[str]:
+    if not segments:
+        return []
+    verb = "is" if segments == 1 else "are"
+    return [f"{counted(segments, 'small segment')} {verb} left out, to hide single rows."]
 
 
 def ranking_hint(saving: float | None, money: Money = PLAIN, command: str = "") -> list[str]:
@@ -217,17 +232,10 @@ def ranking_hint(saving: float | None, money: Money = PLAIN, command: str = "") 
     if saving <= 0:
         return ["Costs vary by row, but ranking by expected loss would save nothing here."]
     return [
-        f"Costs vary by row, and ranking by expected loss would save {money.rough(saving)}: "
+        f"Costs vary by row, and ranking by expected loss would save {money.rough(saving)} on as "
+        "many rows: "
         f"{f'use {command} with' if command else 'add'} {option('rank_by', 'expected-loss')}."
     ]
-
-
-def ranking_advice(answer: Recommendation) -> list[str]:
-    """Say what ranking by expected loss would save or, of a stream, that it is worth a try."""
-    if answer.ranking_is_untried:
-        cure = option("rank_by", "expected-loss")
-        return [f"Costs vary by row, so ranking by expected loss may save more: try {cure}."]
-    return ranking_hint(answer.expected_loss_saving, answer.context.money)
 
 
 def sections(point: OperatingPoint) -> list[Section]:

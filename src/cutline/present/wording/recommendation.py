@@ -1,74 +1,94 @@
-"""What any fitted rule says, where its kind has no words of its own."""
+"""What every answer that holds a fitted rule says."""
 
+import datetime
 import math
+from typing import Any
 
-from cutline.core.errors import counted
-from cutline.core.numbers import percent, rough, typed
-from cutline.metrics.estimate import with_range
+from cutline.assessment.tables.volume import Yearly
+from cutline.core.messages.numbers import Money, percent, rough
+from cutline.core.messages.wording import counted, option, speaks_flags, uncapitalised
+from cutline.metrics.estimate import with_any_range, with_range
 from cutline.policy.live import live_notes
-from cutline.present.document import Section
-from cutline.present.wording import points
-from cutline.results.recommendation import Recommendation
+from cutline.policy.record import REVIEW_AFTER
+from cutline.present.document import NOTHING, Section
+from cutline.present.wording.points import ranking_hint
+from cutline.present.wording.rules import describe
+from cutline.results.answer import context_of
+from cutline.results.policy import record_of
+from cutline.results.recommendation import Recommendation, RuleContext
 from cutline.rules.logged import Logged
 
-LIVE = "For live use"
+
+def additions(context: RuleContext) -> list[str]:
+    """Say what the policy does besides its rule: any holdout, audit and overrides."""
+    if context.log_plan is None:
+        return []
+    logged = Logged(context.rule, context.log_plan)
+    return [f"{addition}." for addition in logged.additions(context.origin.columns)]
 
 
-def sections(answer: Recommendation) -> list[Section]:
-    """Return the rule, and what it does on these rows."""
-    rule = answer.rule.describe(answer.context.origin.columns)
-    return [Section(None, [f"{rule}."]), *points.sections(answer.outcome)]
-
-
-def log_section(answer: Recommendation) -> Section:
-    """Say what the policy does besides its rule, what that costs, and when it can be judged."""
-    if answer.log_plan is None:
-        return Section(None, [])
-    context, samples = answer.context, answer.samples.values()
-    lines = [
-        f"{each}."
-        for each in Logged(answer.rule, answer.log_plan).additions(context.origin.columns)
-    ]
-    if samples:
-        drawn = f"On as many rows that draws about {rough(sum(each.rows for each in samples))}"
-        if cost := answer.holdout_cost:
-            drawn += f", and adds {with_range(cost, context.money.rough)} to the cost"
-        lines.append(f"{drawn}.")
-        rows = max(each.rows_needed for each in samples)
-        span = (
-            f"{counted(answer.days_needed, 'day')} of log"
-            if answer.days_needed
-            else f"{rows:,.0f} rows"
-        )
-        if math.isfinite(rows):
-            lines.append(f"A review can judge every action after about {span}.")
-    return Section("How does it keep learning?", lines)
-
-
-def live_section(answer: Recommendation) -> Section:
+def live_rule(context: RuleContext) -> list[str]:
     """Give the rule for one row at a time, if that was asked for, and say how it will fit."""
-    record = answer.live_policy.record if answer.live_policy else None
-    lines = [f"{record.rule.describe(record.columns)}.", *live_notes(record)] if record else []
-    return Section(LIVE, lines)
+    if context.live is None:
+        return []
+    record = record_of(context.live)
+    rule = uncapitalised(describe(record.rule, context, record.columns))
+    return [f"For live use: {rule}.", *live_notes(record)]
 
 
-def regret(answer: Recommendation) -> list[str]:
-    """Say what rough costs can lose, and which range is worth pinning down."""
-    worst, costs = answer.worst_regret, answer.context.origin.costs
-    if worst is None or costs is None:
+def how_to_save(*, on_page: bool = False) -> str:
+    """Say how to keep the rule, and when to look at it again. A page shows its own command."""
+    how = "with --save policy.json" if speaks_flags.get() else "with .policy.save(path)"
+    day = datetime.date.today() + REVIEW_AFTER
+    return f"Once agreed, save it {'as a policy' if on_page else how}, and review it by {day}."
+
+
+def ranking_advice(answer: Recommendation[Any]) -> list[str]:
+    """Say what ranking by expected loss would save or, of a stream, that it is worth a try."""
+    context = context_of(answer)
+    if context.ranking_is_untried:
+        cure = option("rank_by", "expected-loss")
+        return [f"Costs vary by row, so ranking by expected loss may save more: try {cure}."]
+    return ranking_hint(answer.expected_loss_saving, context.money)
+
+
+def log_section(answer: Recommendation[Any]) -> Section:
+    """Say what a holdout and an audit draw, what that costs, and when they can be judged."""
+    samples, write = answer.samples.values(), context_of(answer).money.rough
+    if not samples:
+        return NOTHING
+    drawn = f"On as many rows, about {rough(sum(each.rows for each in samples))} are drawn"
+    if cost := answer.holdout_cost:
+        drawn += f", which adds {with_range(cost, write)} to the cost"
+    lines = [f"{drawn}."]
+    rows, days = max(each.rows_needed for each in samples), answer.days_needed
+    if math.isfinite(rows):
+        span = f"{counted(days, 'day')} of log" if days else f"{rows:,.0f} rows"
+        lines.append(f"A review can judge every action after about {span}.")
+    return Section("How does it keep learning?", lines, leads=True)
+
+
+def regret(answer: Recommendation[Any], *, is_least: bool = False) -> list[str]:
+    """Say what rough costs can lose, and whether that `is_least` of any threshold's."""
+    if (worst := answer.worst_regret) is None:
         return []
     claim = (
         f"Wherever in their ranges the true costs lie, this should cost at most {percent(worst)} "
         "more than the best rule for them."
     )
-    if getattr(answer, "regret_curves", None):
+    if is_least:
         claim += " No other threshold can promise less."
-    lines = [f"{claim} Sums of money are at the middle of each range."]
-    for name, saved in list(getattr(answer, "pin_down", {}).items())[:1]:
-        action, label, at = costs.ranges[name]
-        own, cell = costs.actions[action][label].ranges[at], name.partition(" ")[0]
-        what = f"{typed(own.low)} to {typed(own.high)} in the cost of {points.OUTCOMES[cell]}"
-        if saved >= 0.005:
-            left = percent(round(max(worst - saved, 0), 3))
-            lines.append(f"Pin down the {what} first: knowing it would bring that down to {left}.")
-    return lines
+    return [f"{claim} Sums of money are at the middle of each range."]
+
+
+def yearly_sentences(year: Yearly | None, money: Money, against: str = "") -> list[str]:
+    """Say what the cost and the saving come to in a year."""
+    if year is None:
+        return []
+    write = money.rough
+    text = f"a cost of {with_any_range(year.cost, write)}"
+    if year.saving and year.saving.value >= 0:
+        text += f" and a saving of {with_any_range(year.saving, write)}{against}"
+    elif year.saving:
+        text += f" and a loss of {with_any_range(year.saving.times(-1), write)}{against}"
+    return [f"A year at the pace of these rows comes to {text}."]

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from cutline.core.costs import TWO_CLASSES
-from cutline.core.errors import InputError, listing, quote
-from cutline.rules.actions import ActionRule
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import listing, quote
+from cutline.core.money.costs import TWO_CLASSES
 from cutline.rules.bands import Bands, Step
 from cutline.rules.least_cost import LeastCost
 from cutline.rules.sql.dialects import Sql
 from cutline.rules.sql.numbers import Number, Operand, case, interpolated, reaches, sql
+from cutline.rules.sql.places import Places
 from cutline.rules.sql.query import Query
-from cutline.rules.sql.queue import Periods, tie_order
 from cutline.rules.sql.rankings import chance_of_positive, class_chances
 from cutline.rules.sql.thresholds import looked_up
 
@@ -28,9 +28,9 @@ def bands(rule: Bands, query: Query) -> Sql:
         ]
         return case(branches, query.literal(last.action))
 
-    if not rule.every_turn:
+    if rule.capacity is None or not rule.every_turn:
         return action(rule.steps)
-    place, wanted = _Places(rule, query), query.let("wanted", action(rule.steps))
+    places, wanted = Places(query, rule.capacity), query.let("wanted", action(rule.steps))
     picks: list[tuple[Sql, Sql]] = []
     held: list[Sql] = []
     for at, turn in enumerate(rule.every_turn, 1):
@@ -40,22 +40,22 @@ def bands(rule: Bands, query: Query) -> Sql:
         no, yes = exp.Literal.number(0), exp.Literal.number(1)
         competes = _unless_forced(query, turn.action, yes, case([(exp.or_(*barred), no)], yes))
         competes = query.let(f"competes_{at}", competes)
-        priority = rule.priority(turn, direction.turn(score), interpolated)
-        rank = place(query.let(f"priority_{at}", sql(priority)), competes, turn.action)
-        gets = competes.eq(1).and_(rank <= place.room(turn.action))
+        priority = rule.priority(turn, direction.from_user_units(score), interpolated)
+        priority = query.let(f"priority_{at}", sql(priority))
+        gets = competes.eq(1).and_(places.has_place(turn.action, priority, among=competes))
         if turn.holds:
             held.append(gets)
         else:
             picks, held = [*picks, (gets, query.literal(turn.action))], []
-    is_limited = wanted.isin(*(query.literal(name) for name in rule.capacities))
+    is_limited = wanted.isin(*(query.literal(name) for name in rule.sizes))
     return case([*picks, (is_limited, action(rule.overflow))], wanted)
 
 
 def least_cost(rule: LeastCost, query: Query) -> Sql:
     """Return the action with the least expected cost, of those that have a place."""
-    if len(rule.capacities) > 1:
+    if len(rule.sizes) > 1:
         raise InputError(
-            f"{listing(map(quote, rule.capacities))} have capacities and compete for the same "
+            f"{listing(map(quote, rule.sizes))} have capacities and compete for the same "
             "rows. Sharing those out takes a solver, which SQL has not.\n"
             "Export its live rule, limit one action only, or apply the policy to rows in memory."
         )
@@ -77,15 +77,14 @@ def least_cost(rule: LeastCost, query: Query) -> Sql:
         branches = [(sql(costs[action]), query.literal(action)) for action in actions]
         return case(branches, of=sql(lowest))
 
-    if not rule.capacities:
+    if rule.capacity is None:
         return cheapest(free, least)
-    (limited,), places = rule.capacities, _Places(rule, query)
+    (limited,), places = rule.sizes, Places(query, rule.capacity)
     lowest = query.minimum(*costs.values())
     wanted = _unless_forced(query, limited, query.literal(limited), cheapest(rule.actions, lowest))
     wanted, gain = query.let("wanted", wanted), query.let("gain", sql(least - costs[limited]))
-    full = wanted.eq(query.literal(limited)).and_(
-        places(gain, wanted, limited) > places.room(limited)
-    )
+    has_place = places.has_place(limited, gain, among=wanted)
+    full = wanted.eq(query.literal(limited)).and_(exp.not_(has_place))
     return case([(full, cheapest(free, least))], wanted)
 
 
@@ -110,23 +109,3 @@ def _unless_forced(query: Query, action: str, then: Sql, usual: Sql) -> Sql:
     if query.forced is None:
         return usual
     return case([(query.forced.eq(query.literal(action)), then.copy())], usual)
-
-
-class _Places:
-    """Gives each row's rank among those of its period that want the same."""
-
-    def __init__(self, rule: ActionRule, query: Query) -> None:
-        periods = Periods(query, rule.per, rule.timezone) if rule.per else None
-        self._query, self._ties = query, tie_order(query, periods)
-        self._rule, self._periods, self._period = rule, periods, [periods.key] if periods else []
-
-    def room(self, action: str) -> Sql:
-        """Return an action's capacity in each row's period."""
-        if self._periods is None:
-            return exp.Literal.number(self._rule.capacities[action])
-        return self._periods.room(self._rule.by_weekday(action))
-
-    def __call__(self, gain: Sql, wanted: Sql, action: str) -> Sql:
-        query = self._query
-        order = [*query.forced_first(action), query.in_order(gain, descending=True), *self._ties]
-        return query.let("rank", query.over(exp.RowNumber(), [*self._period, wanted], order))

@@ -8,9 +8,9 @@ from typing import Any
 from sqlglot import ErrorLevel, exp
 
 from cutline.rules.bands import Bands
-from cutline.rules.capacity import Capacity
 from cutline.rules.least_cost import LeastCost
 from cutline.rules.logged import Logged
+from cutline.rules.queue import QueueRule
 from cutline.rules.rule import Rule
 from cutline.rules.sql import actions, queue, thresholds
 from cutline.rules.sql.dialects import Dialect, Sql
@@ -21,7 +21,7 @@ from cutline.rules.threshold import BySegment, Threshold
 _DEFINITIONS: dict[type[Rule], Callable[[Any, Query], Sql]] = {
     Threshold: thresholds.threshold,
     BySegment: thresholds.by_segment,
-    Capacity: queue.queue,
+    QueueRule: queue.queue,
     Bands: actions.bands,
     LeastCost: actions.least_cost,
 }

@@ -10,7 +10,7 @@ from typing import Literal
 import sqlglot
 from sqlglot import exp
 
-from cutline.core.segments import NUMBER
+from cutline.core.rows.segments import NUMBER
 
 Sql = exp.Expr
 #: Runs of spaces, of any kind. In a name, each run counts as one space.

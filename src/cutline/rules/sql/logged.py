@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from sqlglot import exp
 
-from cutline.core.costs import TWO_ACTIONS, TWO_CLASSES
-from cutline.core.origin import OTHER_SCORE
-from cutline.core.segments import LARGEST_NUMBER
+from cutline.core.money.costs import TWO_ACTIONS, TWO_CLASSES
+from cutline.core.rows.origin import OTHER_SCORE
+from cutline.core.rows.segments import LARGEST_NUMBER
 from cutline.rules.logged import DRAWS, LOG_COLUMNS, Logged
 from cutline.rules.rule import OVERRIDE
 from cutline.rules.sql.dialects import Sql
@@ -41,7 +41,7 @@ def logged(rule: Logged, query: Query, decided: Callable[[], Sql]) -> dict[str, 
     given = case([(reason.eq(text("holdout")), text(needs.actions[needs.default]))], action)
     if rule.decision == "flagged":
         given = query.flag(given.eq(text(TWO_ACTIONS[1])))
-    log = (reason, query.flag(is_seen), propensity, text(rule.plan.id))
+    log = (reason, query.flag(is_seen), propensity, text(rule.policy_id))
     return {rule.decision: given, **dict(zip(LOG_COLUMNS, log, strict=True))}
 
 
@@ -81,6 +81,6 @@ def _draw(rule: Logged, query: Query) -> Sql:
     query.require(query.let("has_key", query.name("key")).neq(query.literal("")))
     if dialect.hash_remark:
         query.remarks.append(dialect.hash_remark)
-    salted = exp.DPipe(this=query.literal(f"{rule.plan.id}:"), expression=key)
+    salted = exp.DPipe(this=query.literal(f"{rule.draws_by}:"), expression=key)
     digest = query.let("hash", dialect.write(dialect.md5, salted), held=True)
     return query.let("draw", dialect.write(dialect.from_hex, digest))

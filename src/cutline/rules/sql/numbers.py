@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from sqlglot import exp
 
-from cutline.core.direction import Direction
+from cutline.core.rows.direction import Direction
 from cutline.rules.calibrator import SCALE, pieces
 from cutline.rules.sql.dialects import Sql
 

@@ -8,8 +8,9 @@ from functools import cached_property
 from sqlglot import Dialect as Generic
 from sqlglot import exp
 
-from cutline.core.errors import InputError, quote
-from cutline.core.names import unused
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.names import unused
+from cutline.core.messages.wording import quote
 from cutline.rules.sql.dialects import Dialect, Sql
 from cutline.rules.sql.numbers import Number, Operand, call, case, double, off_halfway, sql
 
@@ -73,7 +74,7 @@ class Query:
         return self.dialect.write(self.dialect.text, self.column(self.table.columns[role]))
 
     def name(self, role: str) -> Sql:
-        """Return the same, and an empty text in place of NULL."""
+        """Return a role's column as `text` does, with an empty text in place of NULL."""
         return exp.Coalesce(this=self.text(role), expressions=[exp.Literal.string("")])
 
     def as_number(self, text: Sql) -> Sql:

@@ -8,8 +8,8 @@ from typing import Any
 
 from sqlglot import exp
 
-from cutline.core.direction import Direction
-from cutline.core.origin import OTHER_SCORE
+from cutline.core.rows.direction import Direction
+from cutline.core.rows.origin import OTHER_SCORE
 from cutline.rules.calibrator import LEAST_SCORE, Calibrator, ClassCalibrator
 from cutline.rules.rankings import AnyRanking, ByExpectedSaving, ByScore
 from cutline.rules.sql.dialects import Sql

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from sqlglot import exp
 
-from cutline.core.segments import BOOLEANS, spellings
+from cutline.core.rows.segments import BOOLEANS, spellings
 from cutline.rules.sql.dialects import Sql
 from cutline.rules.sql.numbers import case, double, reaches, sql
 from cutline.rules.sql.query import Query

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-#: How many values of a column show each trait. The facts of its chunks add up.
+#: Counts of a column's values by trait, such as a decimal comma. Those of its chunks are added.
 Facts = Counter[Hashable]
 
 MISSING = (
@@ -19,7 +19,7 @@ _FULL_WIDTH = {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)}
 
 
 class CellError(Exception):
-    """Some cells cannot be converted. Whoever catches this knows where they are."""
+    """Some cells cannot be converted. The caller adds their line numbers to the message."""
 
     def __init__(self, where: pl.Series, problem: str, cure: str) -> None:
         super().__init__(problem)
@@ -33,12 +33,12 @@ def is_missing(text: pl.Series) -> pl.Series:
     return text.str.contains(MISSING).fill_null(True)
 
 
-def blanked(column: pl.Series, where: pl.Series) -> pl.Series:
+def with_nulls(column: pl.Series, where: pl.Series) -> pl.Series:
     """Return `column` with nulls at `where`."""
     return column.set(where.fill_null(False), None) if where.any() else column
 
 
-def narrowed(text: pl.Series) -> pl.Series:
+def ascii_normalized(text: pl.Series) -> pl.Series:
     """Strip text, and put ASCII for full-width letters, the minus sign and unusual spaces."""
     if text.str.contains(r"[^\x00-\x7f]").any():
         text = text.str.replace_many({**_FULL_WIDTH, "−": "-"}).str.replace_all(r"\s", " ")
@@ -55,7 +55,7 @@ def as_text(value: object, mark: str | None = ".") -> str | None:
 
 
 def typed(values: Sequence[Any]) -> pl.Series:
-    """Give such cells one type if it holds them all exactly, and otherwise their text."""
+    """Return cells of mixed types in one type that holds them all exactly, or else as text."""
     types = {type(value) for value in values if value is not None}
     largest = max((abs(value) for value in values if type(value) is int), default=0)
     if types in ({bool}, {int}, {date}, {time}, {timedelta}) and largest < 2**63:

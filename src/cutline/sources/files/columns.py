@@ -1,4 +1,4 @@
-"""Converting columns: survey all of each, then convert each chunk by the same decisions."""
+"""Converting columns in two passes: infer each column's format, then convert each chunk by it."""
 
 import functools
 import operator
@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from cutline.core.errors import InputError, listing, quote
-from cutline.core.source import Merge, by_key
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import listing, quote
+from cutline.core.rows.source import Merge, by_key
 from cutline.sources.fields import Field, Mark, ReadOptions, Wanted
 from cutline.sources.files import lists, numbers, times
-from cutline.sources.files.cells import CellError, Facts, blanked, is_missing
+from cutline.sources.files.cells import CellError, Facts, is_missing, with_nulls
 
 _NOUNS = {"number": "numbers", "label": "labels", "text": "names", "time": "dates"}
 
@@ -29,11 +30,12 @@ def at_position(row: int, value: object, first: int = 0) -> str:
 
 @dataclass(frozen=True)
 class Converter:
-    """Turns the chunks of one column into its kind, given the facts of them all."""
+    """Converts one column's chunks to its kind, by the format that the whole column shows."""
 
     column: Field
     title: str
     options: ReadOptions
+    #: Whether 1.200 is read as 1.2 where no value shows the decimal mark.
     point_is_usual: bool = True
     facts: Facts = field(default_factory=Facts)
 
@@ -49,21 +51,22 @@ class Converter:
         return self.options.decimal or found
 
     def survey(self, cells: pl.Series) -> Facts:
-        """Take note of one chunk. Its bad cells are left for `convert` to refuse."""
+        """Count what one chunk shows of the format. Bad cells are left for `convert`."""
         try:
-            cells = self.simplified(cells)
+            cells = self.to_basic_type(cells)
         except CellError:
             return Facts()
         if self.kind == "number":
             return numbers.survey(cells)
         if self.kind == "time" and cells.dtype == pl.String:
+            cells = with_nulls(cells, times.is_placeholder(cells)) if self._may_lack_time else cells
             return times.survey(cells) + Facts([pl.Datetime("us")])
         return Facts([cells.dtype])
 
     def convert(self, cells: pl.Series, place: Place) -> pl.Series:
         """Convert one chunk."""
         try:
-            return self._convert(self.simplified(cells))
+            return self._convert(self.to_basic_type(cells))
         except CellError as error:
             places = listing(place(row, cells[row : row + 1].to_list()[0]) for row in error.rows)
             raise InputError(
@@ -81,14 +84,26 @@ class Converter:
             return _names(_as_text(cells))
         if self.kind == "label":
             return _labels(cells).cast(self._common_type())
-        stamps = times.convert(cells, self.options.date_order, self.facts)
-        # Where a time may be missing, text that is no time must not pass for missing.
-        may_lack = self.column.kind == "time or none" and cells.dtype == pl.String
-        if may_lack and (unread := stamps.is_null() & ~is_missing(cells)).any():
-            cure = "Mend them, or leave them empty if nothing has been reported."
-            raise CellError(unread, "values that are not times", cure)
+        if self._may_lack_time and cells.dtype == pl.String:
+            stamps = self._times_or_none(cells)
+        else:
+            stamps = times.convert(cells, self.options.date_order, self.facts)
         common = self._common_type()
         return stamps if stamps.dtype == pl.Struct else stamps.cast(common)
+
+    @property
+    def _may_lack_time(self) -> bool:
+        return self.column.kind == "time or none"
+
+    def _times_or_none(self, text: pl.Series) -> pl.Series:
+        """Convert times that may be missing. Text that is no time must not pass for missing."""
+        is_placeholder = times.is_placeholder(text)
+        text = with_nulls(text, is_placeholder)
+        stamps = times.convert(text, self.options.date_order, self.facts)
+        if (unread := stamps.is_null() & ~is_missing(text)).any():
+            cure = "Mend them, or leave them empty if nothing has been reported."
+            raise CellError(unread, "values that are not times", cure)
+        return times.with_placeholders(stamps, is_placeholder)
 
     def _common_type(self) -> pl.DataType:
         """The one type that every chunk is given, where the parts of a table differ."""
@@ -98,7 +113,7 @@ class Converter:
         empties = [pl.DataFrame(schema={"column": dtype}) for dtype in types]
         return pl.concat(empties, how="vertical_relaxed").dtypes[0]
 
-    def simplified(self, cells: pl.Series) -> pl.Series:
+    def to_basic_type(self, cells: pl.Series) -> pl.Series:
         """Reduce the many types of a column to text, numbers, booleans and times."""
         cells = cells.alias("cells")  # Polars takes a name such as "^a$" for a pattern.
         cells = lists.element(cells, self.column) if self.kind == "number" else cells
@@ -110,8 +125,9 @@ class Converter:
             # By way of its digits a decimal becomes the nearest float, as it would in a CSV.
             digits = cells.cast(pl.String).str.replace(r"\.0+$", "")
             return digits.cast(pl.Float64) if self.kind in ("number", "label") else digits
-        if is_time and (dtype in (pl.Date, pl.Datetime) or _is_clock(cells)):
-            return cells.cast(pl.Datetime("us")) if dtype == pl.Date else cells
+        if is_time and (dtype in (pl.Date, pl.Datetime) or _is_wall_and_instant(cells)):
+            # A database's "infinity" is a date that no time can hold, and becomes a missing one.
+            return cells.cast(pl.Datetime("us"), strict=False) if dtype == pl.Date else cells
         if dtype.is_numeric() or (dtype == pl.Boolean and not is_time):
             return _as_text(cells) if is_time else cells
         if self.kind == "text" and dtype in (pl.Date, pl.Datetime, pl.Time, pl.Binary):
@@ -130,23 +146,23 @@ class Parser:
 
     @classmethod
     def of(
-        cls, wanted: Wanted, options: ReadOptions, where: str = "", usual: bool = True
+        cls, wanted: Wanted, options: ReadOptions, where: str = "", point_is_usual: bool = True
     ) -> "Parser":
-        """Return a parser that has seen no rows. If it is `usual`, 1.200 may be taken as 1.2."""
+        """Return a parser that has seen no rows. With `point_is_usual`, 1.200 may mean 1.2."""
         return cls(
             {
-                r: Converter(f, f"Column {quote(f.name)}{where}", options, usual)
+                r: Converter(f, f"Column {quote(f.name)}{where}", options, point_is_usual)
                 for r, f in wanted.items()
             }
         )
 
     def surveyed(self, batches: Iterable[Columns], types: Sequence[Columns] = ()) -> "Parser":
-        """Settle each column's form: from declared `types` if that can be, or else in one pass."""
+        """Infer each column's format: from declared `types` if they suffice, or in one pass."""
         if types and not any(map(self.needs_values, types)):
             batches = types
-        return self.knowing(functools.reduce(add_facts, map(self.survey, batches)))
+        return self.with_facts(functools.reduce(add_facts, map(self.survey, batches)))
 
-    def knowing(self, facts: dict[str, Facts]) -> "Parser":
+    def with_facts(self, facts: dict[str, Facts]) -> "Parser":
         """Return the parser for the rows whose surveys add up to these facts."""
         return Parser({role: replace(c, facts=facts[role]) for role, c in self.converters.items()})
 
@@ -156,22 +172,22 @@ class Parser:
 
     @property
     def notes(self) -> list[str]:
-        """How the columns were read, where a user might have meant otherwise."""
+        """Notes on how the columns were read, where a user might have meant otherwise."""
         return [note for c in self.converters.values() for note in times.notes(c.title, c.facts)]
 
     def survey(self, columns: Columns) -> dict[str, Facts]:
-        """Take note of some rows."""
+        """Count what some rows show of each column's format."""
         return {role: each.survey(columns[role]) for role, each in self.converters.items()}
 
     def needs_values(self, types: Columns) -> bool:
-        """Say whether the survey must see the values of such columns, and not only their types."""
+        """Whether columns of these types must be read to infer their format."""
         return any(
-            each.kind in ("number", "time") and each.simplified(types[role]).dtype == pl.String
+            each.kind in ("number", "time") and each.to_basic_type(types[role]).dtype == pl.String
             for role, each in self.converters.items()
         )
 
 
-def _is_clock(cells: pl.Series) -> bool:
+def _is_wall_and_instant(cells: pl.Series) -> bool:
     return cells.dtype == pl.Struct and cells.struct.fields == ["wall", "instant"]
 
 
@@ -182,12 +198,12 @@ def _as_text(cells: pl.Series) -> pl.Series:
 
 
 def _names(text: pl.Series) -> pl.Series:
-    """Make names that print alike the same: in their spaces, unseen marks and Unicode form."""
+    """Normalise the spaces, invisible characters and Unicode form of names."""
     if text.str.contains(r"[^ -~]|  ").any():
         text = text.str.replace_all(r"[\x00\xad\u200b\u200e\u200f\u2060\ufeff]", "")
         text = text.str.replace_all(r"\s{2,}|[^\S ]", " ").str.normalize("NFC")
     names = text.str.strip_chars()
-    return blanked(names, names == "")
+    return with_nulls(names, names == "")
 
 
 def _labels(cells: pl.Series) -> pl.Series:
@@ -195,5 +211,5 @@ def _labels(cells: pl.Series) -> pl.Series:
         return cells.fill_nan(None) if cells.dtype.is_float() else cells
     seen = cells.unique().drop_nulls()
     meant = seen.str.normalize("NFC").str.replace(r"^\s*(-?\d),0+\s*$", "${1}.0")
-    meant = blanked(meant, is_missing(seen))
+    meant = with_nulls(meant, is_missing(seen))
     return cells if meant.equals(seen) else cells.replace(seen, meant)

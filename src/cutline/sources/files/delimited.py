@@ -9,12 +9,13 @@ from typing import IO, Any
 
 import polars as pl
 
-from cutline.core.errors import InputError, counted, quote, uncapitalised
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import counted, quote, uncapitalised
 from cutline.sources.files.dialect import find_dialect
 from cutline.sources.files.layout import HEAD_ROWS, filled
 from cutline.sources.files.parts import BLOCK, Chunk, File, Hint, Part, Request
 from cutline.sources.files.regular import RegularReader
-from cutline.sources.files.totals import foot, names_totals
+from cutline.sources.files.totals import foot, starts_with_total
 
 _NUMBER = re.compile(r"[-+.]*\d[-+.,eE\d]*\s*")
 
@@ -29,7 +30,7 @@ class DelimitedPart(Part):
         super().__init__(file, dialect.header, file.estimate_rows(head), dialect.titles)
         self.separator, self.point_is_usual = dialect.separator, dialect.separator == ","
 
-    def at_once(self, request: Request) -> Iterator[Chunk]:
+    def chunks_in_memory(self, request: Request) -> Iterator[Chunk]:
         if self.file.options.encoding is None and not self.file.is_gzip:
             cells = RegularReader(self.dialect, self._by_position(request)).file(self.file.path)
             if cells is not None:
@@ -61,7 +62,7 @@ class DelimitedPart(Part):
         return Chunk(named, range(done + 1, done + 1 + cells.height))
 
     def _split(self, text: str, stream: IO[str], done: int) -> tuple[dict[int, list[str]], int]:
-        """Split a block, and the rest of its last row. Return rows by line, and the lines done."""
+        """Split a block, finishing its last row. Return the rows by line, and the lines read."""
         lines = io.StringIO(text, newline="").readlines()
         rows, read, last = {}, 0, [""]
         try:
@@ -73,9 +74,9 @@ class DelimitedPart(Part):
                 if "".join(row).strip() or (row == [""] and self.dialect.width == 1):
                     rows[done + read + 1] = last = row
                 read = end
-                # Only the rows that follow can show that a row named "Total" is not the foot.
+                # Only the rows that follow can show that a row named "Total" is no footer.
                 if (past := read - len(lines)) >= 0 and (
-                    past > HEAD_ROWS or not names_totals(last)
+                    past > HEAD_ROWS or not starts_with_total(last)
                 ):
                     break
         except csv.Error:
@@ -88,7 +89,7 @@ class DelimitedPart(Part):
         return rows, done + read
 
     def _are_rows(self, lines: list[str]) -> bool:
-        """Say whether the lines of one row are each a row, with numbers in the same columns."""
+        """Whether one row's lines each look like a whole row, as after a stray quote."""
         rows = [line.split(self.dialect.separator) for line in lines if line.strip()]
         if len(rows) < 2 or any(len(row) != self.dialect.width for row in rows):
             return False

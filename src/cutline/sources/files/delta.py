@@ -5,7 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from cutline.core.errors import InputError, missing_extra
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import missing_extra
 from cutline.sources.files.parts import Chunk, File, Part, Request, numbered
 
 try:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Collection
 
-from cutline.core.errors import InputError, option
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import option
 from cutline.sources.files.delimited import DelimitedPart
 from cutline.sources.files.jsonlines import JsonLinesPart
 from cutline.sources.files.layout import HEAD_ROWS

@@ -8,7 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from cutline.core.errors import InputError, quote
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import quote
 from cutline.sources.files.cells import as_text, typed
 from cutline.sources.files.layout import matches
 from cutline.sources.files.parts import Chunk, File, Part, Request
@@ -60,7 +61,7 @@ class JsonLinesPart(Part):
         return found
 
     def _blocks(self) -> Iterator[dict[int, str]]:
-        """Give the lines that hold something, by their numbers."""
+        """Yield blocks of the lines that are not blank, with their line numbers."""
         first = 1
         with self.file.text() as stream:
             while text := self.file.block(stream):
@@ -110,7 +111,7 @@ def _by_polars(lines: Mapping[int, str], request: Request) -> pl.DataFrame | Non
         cells = pl.read_ndjson(data.encode(), schema=dict.fromkeys(request, pl.String))
     except pl.exceptions.PolarsError:
         return None
-    # Of a repeated key, Polars takes the first value without a word.
+    # Of a repeated key, Polars takes the first value silently.
     keys = {json.dumps(key, ensure_ascii=escaped) for key in request for escaped in (True, False)}
     twice = "|".join(f"{key}.*{key}" for key in map(pl.escape_regex, keys))
     is_sound = cells.height == len(lines) and not pl.Series([data]).str.contains(twice).item()

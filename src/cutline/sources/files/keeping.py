@@ -1,4 +1,4 @@
-"""Giving back as numbers the cells that a text file holds as digits."""
+"""Converting a text file's numeric columns to numbers on output, for `--keep-numbers`."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,18 +7,19 @@ from typing import Any
 import polars as pl
 import pyarrow as pa
 
-from cutline.core.errors import InputError, listing, quote
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.names import folded
+from cutline.core.messages.wording import listing, quote
 from cutline.sources.fields import Field
 from cutline.sources.files.columns import Converter, at_position
-from cutline.sources.files.layout import folded
 from cutline.sources.files.table import FileTable
 
-#: No id such as 007, or of 16 digits, is one.
+#: A plain number. An id such as 007, or one of 16 digits, does not match.
 _PLAIN = r"^-?(?:0|[1-9][0-9]{0,14})(?:[.,][0-9]+)?(?:[eE][-+][0-9]+)?$"
 
 
 def with_numbers(table: FileTable) -> tuple[Iterator[Any], list[str]]:
-    """Turn to numbers the text that was read as numbers, or is plain ones. Return a note too."""
+    """Return a table's cells with its numeric text as numbers, and a note on those columns."""
     converters = _surveyed(table)
     whole = set(converters)
     for name, text in _texts(table):
@@ -30,7 +31,7 @@ def with_numbers(table: FileTable) -> tuple[Iterator[Any], list[str]]:
             except InputError:
                 del converters[name]
 
-    def turned(cells: Any) -> Any:
+    def with_converted(cells: Any) -> Any:
         for name, converter in converters.items():
             numbers = converter.convert(pl.Series(cells[name]), at_position)
             numbers = numbers.cast(pl.Int64) if name in whole else numbers
@@ -38,11 +39,11 @@ def with_numbers(table: FileTable) -> tuple[Iterator[Any], list[str]]:
         return cells
 
     note = f"Wrote {listing(map(quote, converters))} as numbers."
-    return map(turned, table.cells()), [note] if converters else []
+    return map(with_converted, table.cells()), [note] if converters else []
 
 
 def _surveyed(table: FileTable) -> dict[str, Converter]:
-    """Return a converter for each column that holds something, and may be numbers."""
+    """Return a converter for each column that is not empty, and may be numbers."""
     read = {folded(field.name) for field in table.wanted.values() if field.kind == "number"}
     found: dict[str, Converter | None] = {}
     filled = set()

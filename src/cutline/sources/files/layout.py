@@ -1,11 +1,11 @@
 """Where the header lies among a file's rows, and the wanted columns in it."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Sequence
 
-from cutline.core.errors import InputError, listing, quote, unknown_column
-from cutline.core.names import unused
+from cutline.core.messages.errors import InputError, unknown_column
+from cutline.core.messages.names import folded, unused
+from cutline.core.messages.wording import listing, quote
 
 Row = Sequence[str | None]
 
@@ -14,13 +14,12 @@ HEAD_ROWS = 200
 MOST_COLUMNS = 20_000
 
 
-def folded(name: str | None) -> str:
-    """Return a name without its case, stray spaces and Unicode normal form."""
-    return " ".join(unicodedata.normalize("NFKC", name or "").casefold().split())
+class SeveralSheetsError(InputError):
+    """More than one sheet of a workbook holds the wanted columns."""
 
 
 def filled(row: Row) -> list[str]:
-    """Return the cells of a row that hold something."""
+    """Return the cells of a row that are not blank."""
     return [cell for cell in row if cell and not cell.isspace()]
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-#: A mark for each byte of the text, 64 to a word, the first in the lowest bit.
+#: A bit for each byte of the text, 64 to a word, the first in the lowest bit.
 Marks = NDArray[np.uint64]
 
 
-def lines_hold(data: bytes, separator: str, width: int) -> bool:
+def are_regular_lines(data: bytes, separator: str, width: int) -> bool:
     """Say whether each line holds `width` cells, has quotes only around them, and ends in LF.
 
     A carriage return may come before the line feed, and nowhere else.
@@ -23,7 +23,7 @@ def lines_hold(data: bytes, separator: str, width: int) -> bool:
         edges |= returns
     if b'"' in data:
         quotes = _packed(codes == ord('"'))
-        inside = _odd_so_far(quotes)
+        inside = _prefix_parity(quotes)
         # A doubled quote inside a cell closes it and opens it again.
         may_touch = edges | quotes
         badly_opened = quotes & inside & ~_after(may_touch, first=1)
@@ -47,7 +47,7 @@ def _after(marks: Marks, first: int = 0) -> Marks:
     return carried
 
 
-def _odd_so_far(marks: Marks) -> Marks:
+def _prefix_parity(marks: Marks) -> Marks:
     """Mark the bytes up to and including which there is an odd number of marks."""
     odd = marks.copy()
     for shift in (1, 2, 4, 8, 16, 32):

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from cutline.core.errors import quote
+from cutline.core.messages.wording import quote
 from cutline.sources.fields import Field
-from cutline.sources.files.cells import CellError, blanked, is_missing
+from cutline.sources.files.cells import CellError, is_missing, with_nulls
 
 _ELEMENT = r"[^\[\]{},;\s]+"
 
@@ -12,12 +12,12 @@ _ELEMENT = r"[^\[\]{},;\s]+"
 def element(column: pl.Series, field: Field) -> pl.Series:
     """Return the element that the field names, or the only one. Other columns stay as they are."""
     if column.dtype == pl.Struct and column.struct.fields == ["type", "size", "indices", "values"]:
-        # Spark ML's vector. The values of a sparse one are not in their places.
+        # A Spark ML vector. A sparse one lists its indices beside its values.
         if (sparse := column.struct["type"] == 0).any():
             raise CellError(sparse, "sparse vectors", "Convert them with vector_to_array.")
         column = column.struct["values"]
     if column.dtype == pl.String and column.str.head(1).is_in(["[", "{"]).any():
-        column = blanked(column, is_missing(column)).str.extract_all(_ELEMENT)
+        column = with_nulls(column, is_missing(column)).str.extract_all(_ELEMENT)
     if column.dtype == pl.Array:
         column = column.arr.to_list()
     if column.dtype != pl.List:

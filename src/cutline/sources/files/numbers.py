@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from cutline.core.errors import listing, option
+from cutline.core.messages.wording import listing, option
 from cutline.sources.fields import Mark
-from cutline.sources.files.cells import CellError, Facts, blanked, is_missing, narrowed
+from cutline.sources.files.cells import CellError, Facts, ascii_normalized, is_missing, with_nulls
 
 #: Each currency's code, and the signs that may stand for it.
 _SIGNS = (
@@ -24,7 +24,7 @@ def survey(column: pl.Series) -> Facts:
     plain = column.cast(pl.Float64, strict=False)
     if shows_point(plain) and is_missing(column.filter(plain.is_null())).all():
         return survey(plain)
-    digits = _bare(column)
+    digits = _without_symbols(column)
     point, comma = digits.str.contains(_form(".")), digits.str.contains(_form(","))
     either = digits.str.contains(_EITHER_WAY)
     signs = _currency(column).drop_nulls().unique()
@@ -66,7 +66,7 @@ def convert(column: pl.Series, mark: Mark | None, facts: Facts) -> pl.Series:
 
 
 def _checked(text: pl.Series, mark: Mark | None, facts: Facts) -> pl.Series:
-    if mark is None and (either := _bare(text).str.contains(_EITHER_WAY)).any():
+    if mark is None and (either := _without_symbols(text).str.contains(_EITHER_WAY)).any():
         raise CellError(
             either,
             "numbers that can be read two ways",
@@ -91,15 +91,15 @@ def from_text(text: pl.Series, mark: Mark) -> pl.Series:
     rest = ((plain.is_null() | (mark == ",")) & text.is_not_null()).arg_true()
     if rest.is_empty():
         return plain
-    digits = _bare(text.gather(rest))
+    digits = _without_symbols(text.gather(rest))
     valid = digits.str.contains(_form(mark) + r"|^[+-]?(?i:inf|infinity)$")
     digits = digits.str.replace_all("[,' ]" if mark == "." else "[.' ]", "").str.replace(",", ".")
-    return plain.scatter(rest, blanked(digits, ~valid).cast(pl.Float64, strict=False))
+    return plain.scatter(rest, with_nulls(digits, ~valid).cast(pl.Float64, strict=False))
 
 
-def _bare(text: pl.Series) -> pl.Series:
-    """Leave the sign, the digits and their separators."""
-    text = narrowed(text)
+def _without_symbols(text: pl.Series) -> pl.Series:
+    """Strip each number down to its sign, digits and separators."""
+    text = ascii_normalized(text)
     if not text.str.contains(r"[^0-9.,eE+-]").any():
         return text
     return (

@@ -9,10 +9,11 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from cutline.core.errors import InputError, quote
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import quote
 from cutline.sources.columns import INT96, from_arrow
 from cutline.sources.files.parts import Chunk, File, Part, Request, numbered
-from cutline.sources.files.stacking import Dealer
+from cutline.sources.files.stacking import RowCursor
 
 #: How many rows are read at a time: of a few columns, and of all of them.
 _CHUNK_ROWS, _WHOLE_ROWS = 1_000_000, 131_072
@@ -33,7 +34,7 @@ class ParquetPart(Part):
     def types(self, request: Request) -> pl.DataFrame:
         return self._frame(pa.Table.from_batches([], self._schema), request)
 
-    def at_once(self, request: Request) -> Iterator[Chunk]:
+    def chunks_in_memory(self, request: Request) -> Iterator[Chunk]:
         with self._opened() as parquet:
             yield from numbered([self._frame(parquet.read(list(request)), request)])
 
@@ -41,8 +42,8 @@ class ParquetPart(Part):
         return numbered(self._frame(t, request) for t in self._batches(list(request), _CHUNK_ROWS))
 
     def cells(self, rows: int) -> Iterator[Any]:
-        needing = self._needing_nanoseconds
-        finer = {name: Dealer(self._batches([name], _CHUNK_ROWS, "ns")) for name in needing}
+        needing = self._nanosecond_columns
+        finer = {name: RowCursor(self._batches([name], _CHUNK_ROWS, "ns")) for name in needing}
         for table in self._batches(None, _WHOLE_ROWS):
             table.validate(full=True)
             for name in self._int96.intersection(table.column_names):
@@ -52,7 +53,7 @@ class ParquetPart(Part):
             yield table.rename_columns(self.names).replace_schema_metadata()
 
     @cached_property
-    def _needing_nanoseconds(self) -> list[str]:
+    def _nanosecond_columns(self) -> list[str]:
         """The INT96 columns that microseconds would round. Nanoseconds wrap round past 2262."""
         found = []
         for name in self._int96.intersection(self._schema.names):

@@ -1,4 +1,4 @@
-"""What every format gives the table: a header, and chunks of cells that know their lines."""
+"""The interface of every file format: a header, and chunks of cells with their line numbers."""
 
 import gzip
 import zlib
@@ -12,7 +12,8 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from cutline.core.errors import InputError, counted, option, quote
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import counted, option, quote
 from cutline.sources.fields import ReadOptions
 from cutline.sources.files.layout import Row, distinct_names
 
@@ -35,7 +36,7 @@ class Chunk:
 
 
 def numbered(frames: Iterable[pl.DataFrame]) -> Iterator[Chunk]:
-    """Give the chunks of a format in which every row is a case."""
+    """Yield frames as chunks with row numbers, for a format that has no titles or footer."""
     first = 1
     for cells in frames:
         yield Chunk(cells, range(first, first + cells.height))
@@ -44,7 +45,7 @@ def numbered(frames: Iterable[pl.DataFrame]) -> Iterator[Chunk]:
 
 @dataclass(frozen=True)
 class File:
-    """Bytes on disk, and what to call them."""
+    """A file on disk, with its name for messages and the options on reading it."""
 
     path: Path
     name: str
@@ -62,7 +63,7 @@ class File:
             return stream.read(2) == b"\x1f\x8b"
 
     def stamp(self) -> tuple[int, ...]:
-        """Return what changes when the file does. A Delta table is read at one version anyway."""
+        """Return the inode, size and time, to detect a change. A Delta folder needs none."""
         status = self.path.stat()
         return () if self.path.is_dir() else (status.st_ino, status.st_size, status.st_mtime_ns)
 
@@ -84,7 +85,7 @@ class File:
             raise self.damaged("gzip") from error
 
     def line(self, stream: IO[str], begun: int = 0) -> str:
-        """Read to the end of a line, of which some characters may have `begun`."""
+        """Read to the end of a line, of which `begun` characters have been read."""
         line = stream.readline(BLOCK)
         if begun + len(line.rstrip("\r\n")) >= BLOCK:
             raise InputError(
@@ -114,21 +115,22 @@ class File:
 class Part(ABC):
     """One file of a table."""
 
-    #: What the user's editor calls a record, and whether 1.200 may be taken as it stands.
+    #: What the user's editor calls a record.
     unit = "line"
+    #: Whether 1.200 is read as 1.2 where no value shows the decimal mark.
     point_is_usual = True
     separator = ","
 
     def __init__(self, file: File, header: Row, size: int, titles: int = 0) -> None:
         #: `size` is a rough count of the rows.
         self.file, self.header, self.size = file, header, size
-        #: A distinct name for each column, and what `cells` leaves out or renames.
+        #: A distinct name for each column, and notes on what `cells` leaves out or renames.
         self.names, self.remarks = distinct_names(header, file.name)
         if titles:
             above = counted(titles, self.unit)
             self.remarks.append(f"Left out {above} above the header of {file.name}.")
         self.partitions = {k: v for k, v in file.partitions.items() if k not in header}
-        #: What any reader of this file should know.
+        #: Notes on how the file was read, for every command.
         self.notes: list[str] = []
 
     @abstractmethod
@@ -137,15 +139,15 @@ class Part(ABC):
 
     @abstractmethod
     def cells(self, rows: int) -> Iterator[Any]:
-        """Give every column in Arrow tables of one schema. The first `rows` rows are the cases."""
+        """Give every column in Arrow tables of one schema. The first `rows` rows are data."""
 
     def values(self, rows: int) -> list[list[Any]]:
         """Return each column's first cells, each of its own type. This is for a small table."""
         columns = zip(*(table.columns for table in self.cells(rows)), strict=True)
         return [[cell for chunk in own for cell in chunk.to_pylist()][:rows] for own in columns]
 
-    def at_once(self, request: Request) -> Iterator[Chunk]:
-        """Give the same rows as `chunks`, as fast as may be, whatever the memory."""
+    def chunks_in_memory(self, request: Request) -> Iterator[Chunk]:
+        """Give the same rows as `chunks`, faster where holding the whole file allows it."""
         return self.chunks(request)
 
     def types(self, request: Request) -> pl.DataFrame | None:

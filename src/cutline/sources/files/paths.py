@@ -12,7 +12,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import IO
 
-from cutline.core.errors import InputError, listing
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import listing
 from cutline.sources.fields import ReadOptions
 from cutline.sources.files.parts import File
 
@@ -77,7 +78,7 @@ def find_files(
 
 
 def _walk(path: Path, above: tuple[Path, ...]) -> Iterator[Path]:
-    """Give every file, following each link that does not lead back up."""
+    """Give every file, following each link that makes no cycle."""
     if not path.is_dir():
         path.stat(follow_symlinks=path.name[0] != ".")  # A broken link may have led to rows.
         yield path
@@ -94,11 +95,11 @@ def _refuse_lakes(files: list[Path]) -> None:
     for folder in sorted({folder for file in files for folder in file.absolute().parents}):
         for lake, mark in LAKES.items():
             if any(folder.glob(mark)):
-                raise lake_error(lake, str(folder))
+                raise lakehouse_error(lake, str(folder))
 
 
-def lake_error(lake: str, folder: str) -> InputError:
-    """Return the error for the files of a lake's table, taken without its log."""
+def lakehouse_error(lake: str, folder: str) -> InputError:
+    """Return the error for the files of a Delta or similar table, given without its log."""
     cure = "Name that folder." if lake == "Delta" else "Export its current rows as Parquet."
     return InputError(f"The files of the {lake} table {folder} may hold deleted rows. {cure}")
 

@@ -1,6 +1,6 @@
 """Handing regular delimited text to Polars.
 
-Asked for some of the columns, Polars passes over ragged rows and stray quotes without a word, and
+Asked for some of the columns, Polars passes over ragged rows and stray quotes silently, and
 may lose or shift cells. So its answer is used only for text that is shown to have neither.
 """
 
@@ -11,10 +11,10 @@ from pathlib import Path
 import polars as pl
 
 from cutline.sources.files.dialect import Dialect
-from cutline.sources.files.lines import lines_hold
+from cutline.sources.files.lines import are_regular_lines
 from cutline.sources.files.numbers import shows_point
 from cutline.sources.files.parts import BLOCK, Hint
-from cutline.sources.files.totals import names_totals
+from cutline.sources.files.totals import starts_with_total
 
 _TYPES: Mapping[Hint, pl.DataType] = {".": pl.Float64(), "label": pl.Int8()}
 _FITS_IN_CACHE = 1 << 18
@@ -33,7 +33,7 @@ class RegularReader:
     def block(self, text: str) -> pl.DataFrame | None:
         """Parse some whole lines."""
         data = text.encode(errors="replace")
-        # A line of its own comes first, so that no cell is taken for a mark of compression.
+        # Put a line first, or Polars may take a cell's bytes for a compressed file's header.
         cells = self._parse(b"\n" + data, skipped=1) if self._is_regular(data) else None
         if cells is None or (_may_be_empty(cells) and self._has_empty_row(text)):
             return None
@@ -55,9 +55,9 @@ class RegularReader:
         """Say whether every line is one full row, and the last is no row of totals."""
         last = data[data.rfind(b"\n", 0, -1) + 1 :].decode(errors="replace").replace('"', "")
         separator = self._dialect.separator
-        if not (data and self._able) or names_totals(last.split(separator)):
+        if not (data and self._able) or starts_with_total(last.split(separator)):
             return False
-        return lines_hold(data, separator, self._dialect.width)
+        return are_regular_lines(data, separator, self._dialect.width)
 
     def _has_empty_row(self, text: str) -> bool:
         return bool(pl.Series([text.removesuffix("\n")]).str.contains(self._empty).item())
@@ -65,7 +65,7 @@ class RegularReader:
     def _parse(self, source: bytes | Path, skipped: int) -> pl.DataFrame | None:
         """Parse straight into numbers where that works. A column that fails once stays text."""
         cells = self._scan(source, skipped, self._types)
-        if cells is None or any(self._is_doubtful(cells[at]) for at in self._types):
+        if cells is None or any(self._may_be_thousands(cells[at]) for at in self._types):
             cells = self._scan(source, skipped, {}) if self._types else None
             if cells is not None:
                 self._types = {
@@ -75,10 +75,10 @@ class RegularReader:
 
     def _fits(self, text: pl.Series, dtype: pl.DataType) -> bool:
         typed = text.cast(dtype, strict=False)
-        return typed.null_count() == text.null_count() and not self._is_doubtful(typed)
+        return typed.null_count() == text.null_count() and not self._may_be_thousands(typed)
 
-    def _is_doubtful(self, typed: pl.Series) -> bool:
-        """Say whether the text is needed to tell if 1.2 was written as 1.200."""
+    def _may_be_thousands(self, typed: pl.Series) -> bool:
+        """Whether a parsed 1.2 may have been written as 1.200, so that the text is needed."""
         return self._dialect.separator != "," and typed.dtype.is_float() and not shows_point(typed)
 
     def _scan(

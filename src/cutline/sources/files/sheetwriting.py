@@ -10,7 +10,8 @@ import polars as pl
 import xlsxwriter
 from xlsxwriter.exceptions import XlsxFileError
 
-from cutline.core.errors import InputError, listing, quote
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import listing, quote
 
 _MOST_ROWS = 1_048_575
 _MOST_COLUMNS = 16_384

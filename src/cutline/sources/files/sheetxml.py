@@ -1,4 +1,4 @@
-"""What the Excel reader does not tell of a sheet: its size, errors, formulas and padded ids."""
+"""Reading from a sheet's XML what calamine omits: its size, errors, formulas and padded ids."""
 
 import re
 import zipfile
@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import polars as pl
 
-from cutline.core.errors import InputError
+from cutline.core.messages.errors import InputError
 from cutline.sources.files.parts import File
 
 MOST_UNPACKED = 1_000_000_000

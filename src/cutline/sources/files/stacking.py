@@ -1,4 +1,4 @@
-"""Dealing out the cells of a table's files to be written back, with none changed."""
+"""Concatenating the cells of a table's files, unchanged, to be written back."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -6,12 +6,13 @@ from typing import Any
 import polars as pl
 import pyarrow as pa
 
-from cutline.core.errors import InputError, quote
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import quote
 from cutline.sources.files.parts import Part
 
 
-class Dealer:
-    """Gives the rows of some Arrow tables in order, so many at a time."""
+class RowCursor:
+    """A cursor over the rows of some Arrow tables, which takes any number at a time."""
 
     def __init__(self, tables: Iterable[Any]) -> None:
         self._tables, self._left = filter(len, tables), None
@@ -50,7 +51,7 @@ def stacked(rows: Mapping[Part, int], name: str) -> Iterator[Any]:
 
 def _cells(part: Part, rows: int) -> Iterator[Any]:
     """Give a file's cells, and the columns that its folders stand for."""
-    for table in Dealer(part.cells(rows)).take(rows):
+    for table in RowCursor(part.cells(rows)).take(rows):
         for key, value in part.partitions.items():
             cells = pl.repeat(value, len(table), dtype=pl.String, eager=True)
             table = table.append_column(key, cells.to_arrow())

@@ -10,18 +10,24 @@ from typing import Any
 
 import polars as pl
 
-from cutline.core.errors import InputError, listing, quote
-from cutline.core.source import changed_rows
-from cutline.sources.batched import joined
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.names import folded
+from cutline.core.messages.wording import listing, quote
+from cutline.core.rows.source import changed_rows
+from cutline.sources.batched import rebatched
 from cutline.sources.fields import ReadOptions, Wanted
 from cutline.sources.files.columns import Columns, Parser
 from cutline.sources.files.formats import open_part
-from cutline.sources.files.layout import filled, folded, positions
+from cutline.sources.files.layout import filled, positions
 from cutline.sources.files.parts import Chunk, Hint, Part, Request
 from cutline.sources.files.paths import find_files
 from cutline.sources.files.totals import is_totals
 
 Piece = tuple[Part, Chunk]
+
+
+class NoRowsError(InputError):
+    """A table has a header and nothing under it."""
 
 
 @contextmanager
@@ -48,7 +54,7 @@ class FileTable:
         self.notes = [note for part in parts for note in part.notes]
         #: In each part, the columns that each role's name fits. Several must hold the same cells.
         self._found = {part: {r: _find(part, f.name) for r, f in wanted.items()} for part in parts}
-        #: For each part that has been read to its end, the rows that are cases.
+        #: For each part that has been read to its end, how many of its rows are data.
         self._cases: dict[Part, int] = {}
         self.point_is_usual = all(part.point_is_usual for part in parts)
         self._parser = Parser.of(wanted, options, f" in {name}", self.point_is_usual)
@@ -57,13 +63,13 @@ class FileTable:
 
     def read(self) -> pl.DataFrame:
         """Return the wanted columns, named by role."""
-        pieces = list(self._pieces(at_once=True))
+        pieces = list(self._pieces(in_memory=True))
         if not self._is_surveyed:
             self._survey(pieces)
             if any(
                 c.mark == "," and c.facts["read as point"] for c in self._parser.converters.values()
             ):
-                pieces = list(self._pieces(at_once=True))
+                pieces = list(self._pieces(in_memory=True))
         return pl.concat([self._convert(*piece) for piece in pieces], how="vertical_relaxed")
 
     def batches(self) -> Iterator[pl.DataFrame]:
@@ -72,7 +78,7 @@ class FileTable:
         Text is read once more before the first run, to settle each column's form as a whole.
         """
         self._settle()
-        return joined(self._convert(*piece) for piece in self._pieces())
+        return rebatched(self._convert(*piece) for piece in self._pieces())
 
     def locate(self, role: str, rows: Sequence[int]) -> list[str]:
         """Describe a role's cells at positions in `read`, as in 'line 17 ("N/A")'."""
@@ -90,7 +96,7 @@ class FileTable:
         """Give every column under its own header, row for row with `read`, in Arrow tables."""
         from cutline.sources.files.stacking import stacked
 
-        self._settle()  # This counts the cases of any part that does not declare its rows.
+        self._settle()  # This counts the data rows of any part that does not declare its rows.
         rows = {part: n for part in self.parts if (n := self._cases.get(part, part.size))}
         self._note(*(remark for part in rows for remark in part.remarks))
         with reading(self.name):
@@ -104,18 +110,18 @@ class FileTable:
             declared = [self._columns(part, Chunk(cells, [])) for part, cells in types.items()]
             self._survey(self._pieces(), declared if len(types) == len(self.parts) else ())
 
-    def _pieces(self, *, at_once: bool = False, as_written: bool = False) -> Iterator[Piece]:
+    def _pieces(self, *, in_memory: bool = False, as_written: bool = False) -> Iterator[Piece]:
         for part in self.parts:
             request = dict.fromkeys(self._request(part)) if as_written else self._request(part)
             rows = 0
             with reading(part.file.name):
-                for chunk in part.at_once(request) if at_once else part.chunks(request):
+                for chunk in part.chunks_in_memory(request) if in_memory else part.chunks(request):
                     if cases := self._count_cases(part, chunk):
                         rows += cases
                         yield part, Chunk(chunk.cells.head(cases), chunk.lines[:cases])
             self._cases[part] = rows
         if not any(self._cases.values()):
-            raise InputError(
+            raise NoRowsError(
                 f"{self.name} has a header but no rows. Check the export that made it."
             )
 

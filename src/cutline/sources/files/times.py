@@ -2,9 +2,10 @@
 
 import polars as pl
 
-from cutline.core.errors import option
+from cutline.core.messages.wording import option
+from cutline.sources.clocks import PLACEHOLDER
 from cutline.sources.fields import Order
-from cutline.sources.files.cells import CellError, Facts, narrowed
+from cutline.sources.files.cells import CellError, Facts, ascii_normalized
 
 _ISO = r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?)?$"
 _ZONE = r"(Z|[+-](?:[01][0-9]|2[0-3]):?[0-5][0-9])$"
@@ -38,7 +39,7 @@ _MONTH_NUMBERS = {
     for number, name in enumerate(_MONTHS.split(), start=1)
     for letters in (3, 4, len(name))
 }
-#: Counts since an origin: the range taken for one, its value at 1970, and microseconds each.
+#: For each epoch format: the range that is taken for it, its value in 1970, and its unit in µs.
 _COUNTS = {
     "spreadsheet days": (20_000, 80_000, 25_569, 86_400e6),
     "Unix seconds": (3e8, 5e9, 0, 1e6),
@@ -46,10 +47,31 @@ _COUNTS = {
     "Unix microseconds": (3e14, 5e15, 0, 1),
     "Unix nanoseconds": (3e17, 5e18, 0, 1e-3),
 }
+#: What systems write for no time, where that is no date or may not be in the column's own form.
+_NO_TIME = r"""(?xi)^\s*(?:
+    [+-]?inf(?:inity)? | 0(?:\.0+)?
+    | (?:0000-00-00|0001-01-01|0?1[/.]0?1[/.]0001|9999-12-31)(?:[t\ ].*)?
+    | (?:1900|1970)-01-01(?:[t\ ]00:00[:.0]*\ ?(?:z|utc|[+-]00:?0*)?)?
+    )\s*$"""
+
+
+def is_placeholder(text: pl.Series) -> pl.Series:
+    """Say which cells hold a word or a date that stands for no time, such as "infinity"."""
+    return text.str.contains(_NO_TIME).fill_null(False)
+
+
+def with_placeholders(times: pl.Series, where: pl.Series) -> pl.Series:
+    """Return converted times with the one placeholder at `where`."""
+    if not where.any():
+        return times
+    wall = pl.lit(PLACEHOLDER.item(), pl.Datetime("us"))
+    zoned = pl.struct(wall=wall, instant=wall.dt.replace_time_zone("UTC"))
+    placeholder = zoned if times.dtype == pl.Struct else wall
+    return pl.select(pl.when(where).then(placeholder).otherwise(times)).to_series()
 
 
 def survey(column: pl.Series) -> Facts:
-    """Count the values that show the order of day and month, a zone, or a count since an origin."""
+    """Count the values that show the order of day and month, a zone, or an epoch format."""
     if column.dtype != pl.String:
         return Facts()
     if column.str.contains(_ISO).all():
@@ -62,8 +84,8 @@ def survey(column: pl.Series) -> Facts:
     first, second = _whole("first"), _whole("second")
     traits = {
         # 25/03/24 could also be 24 March 2025, so only a full year shows that the day is first.
-        "dmy": _is_open() & (first > 12) & (pl.col("third").str.len_bytes() == 4),
-        "mdy": _is_open() & (second > 12),
+        "dmy": _is_order_ambiguous() & (first > 12) & (pl.col("third").str.len_bytes() == 4),
+        "mdy": _is_order_ambiguous() & (second > 12),
         "zoned": pl.col("zone").is_not_null(),
         "unzoned": dated & pl.col("zone").is_null(),
         "counts": pl.col("count").is_not_null(),
@@ -81,7 +103,9 @@ def convert(column: pl.Series, order: Order | None, facts: Facts) -> pl.Series:
     text = column.unique()
     fields = _fields(text)
     _refuse_unclear(column, fields, order, facts)
-    wall = pl.coalesce(_wall(order or ("mdy" if facts["mdy"] else "dmy")), *_counted(facts))
+    wall = pl.coalesce(
+        _wall(order or ("mdy" if facts["mdy"] else "dmy")), *_from_epoch_numbers(facts)
+    )
     if facts["zoned"]:
         fields, wall = fields.with_columns(wall=wall), _with_instant()
     parsed = fields.select("text", time=wall)
@@ -116,7 +140,7 @@ def _with_instant() -> pl.Expr:
 
 def _fields(text: pl.Series) -> pl.DataFrame:
     spaced = (
-        narrowed(text)
+        ascii_normalized(text)
         .str.to_lowercase()
         .str.replace(_COMPACT + r"[t ]?(\d\d)(\d\d)(\d\d)(\D|$)", "$1-$2-$3 $4:$5:${6}${7}")
         .str.replace(_COMPACT + r"(?:\.0+$|([t ]|$))", "$1-$2-${3}${4}")
@@ -138,7 +162,7 @@ def _year_is_first() -> pl.Expr:
     return pl.col("first").str.contains(r"^\d{4}$")
 
 
-def _is_open() -> pl.Expr:
+def _is_order_ambiguous() -> pl.Expr:
     """Whether the layout leaves the order of day and month open."""
     return ~_year_is_first() & _whole("first").is_not_null() & _whole("second").is_not_null()
 
@@ -148,7 +172,9 @@ def _wall(order: Order) -> pl.Expr:
         pl.coalesce(_whole(field), pl.col(field).replace_strict(_MONTH_NUMBERS, default=None))
         for field in ("first", "second", "third")
     )
-    month_is_first = pl.when(_is_open()).then(order == "mdy").otherwise(_whole("first").is_null())
+    month_is_first = (
+        pl.when(_is_order_ambiguous()).then(order == "mdy").otherwise(_whole("first").is_null())
+    )
     full_year = pl.when(third < 100).then((third + 31) % 100 + 1969).otherwise(third)
     year = pl.when(_year_is_first()).then(first).otherwise(full_year)
     month = pl.when(month_is_first).then(first).otherwise(second)
@@ -171,7 +197,7 @@ def _offset() -> pl.Expr:
     return pl.duration(minutes=sign * (digits // 100 * 60 + digits % 100))
 
 
-def _counted(facts: Facts) -> list[pl.Expr]:
+def _from_epoch_numbers(facts: Facts) -> list[pl.Expr]:
     """Read plain numbers as times, but only if all of the column's lie in one unit's range."""
     return [
         # A spreadsheet's days are exact to the millisecond: 45356.999999999 is midnight.
@@ -214,13 +240,13 @@ def _refuse_unclear(
     if order and facts[other := "mdy" if order == "dmy" else "dmy"] and not facts[order]:
         month = _whole("second" if order == "dmy" else "first")
         refuse(
-            _is_open() & (month > 12),
+            _is_order_ambiguous() & (month > 12),
             f"dates that cannot be read as {order}",
             f"Try {option('date_order', other)}.",
         )
     if order is None and bool(facts["dmy"]) == bool(facts["mdy"]):
         refuse(
-            _is_open() & (_whole("first") != _whole("second")),
+            _is_order_ambiguous() & (_whole("first") != _whole("second")),
             "dates that could be day first or month first",
             f"Say which: {option('date_order', 'dmy')} or {option('date_order', 'mdy')}.",
         )

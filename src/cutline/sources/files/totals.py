@@ -1,4 +1,4 @@
-"""Telling a totals row at the foot of a table from a case that has such a name."""
+"""Telling a totals row at the foot of a table from a data row that has such a name."""
 
 import re
 from bisect import bisect_left
@@ -9,8 +9,9 @@ from itertools import takewhile
 import numpy as np
 import polars as pl
 
+from cutline.core.messages.names import folded
 from cutline.sources.fields import Mark
-from cutline.sources.files.layout import Row, filled, folded
+from cutline.sources.files.layout import Row, filled
 from cutline.sources.files.numbers import from_text
 from cutline.sources.files.parts import Part
 
@@ -21,20 +22,20 @@ _WORDS = re.compile(
 )
 
 
-def names_totals(row: Row) -> bool:
+def starts_with_total(row: Row) -> bool:
     """Say whether a row begins with a word such as "Total"."""
     return bool(_WORDS.fullmatch(folded(next(iter(filled(row)), None))))
 
 
 def foot(rows: Sequence[Row]) -> list[Row]:
     """Return the last rows that begin with such a word, unless other rows begin with it too."""
-    last = list(takewhile(names_totals, reversed(rows)))
+    last = list(takewhile(starts_with_total, reversed(rows)))
     openings = Counter(filled(row)[0] for row in rows if last and filled(row))
     return list(takewhile(lambda row: openings[filled(row)[0]] == 1, last))[::-1]
 
 
 def is_totals(part: Part, row: Row, line: int, needed: Collection[str]) -> bool:
-    """Say whether a row of the foot lacks a cell that a case needs, or sums the rows above it."""
+    """Say whether a row of the foot lacks a needed cell, or sums the rows above it."""
     cells = {name: cell or "" for name, cell in zip(part.names, row, strict=False)}
     if len(row) < len(part.names) or any(cells[n].strip() in ("", filled(row)[0]) for n in needed):
         return True
@@ -44,7 +45,7 @@ def is_totals(part: Part, row: Row, line: int, needed: Collection[str]) -> bool:
 
 
 def _sums_up(part: Part, cells: dict[str, str], line: int, mark: Mark, is_mean: bool) -> bool:
-    """Each number must be its column's sum, mean or count, and one what the row's word says."""
+    """Whether each number is its column's sum, mean or count, and one is what the row claims."""
     claims = from_text(pl.Series(cells.values(), dtype=pl.String), mark)
     if claims.is_empty() or not claims.is_finite().all(ignore_nulls=False):
         return claims.is_empty()

@@ -10,9 +10,18 @@ from xml.etree.ElementTree import ParseError
 import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook
 
-from cutline.core.errors import InputError, listing, option, quote
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.names import folded
+from cutline.core.messages.wording import listing, option, quote
 from cutline.sources.files.cells import as_text, typed
-from cutline.sources.files.layout import HEAD_ROWS, Row, filled, folded, header_row, matches
+from cutline.sources.files.layout import (
+    HEAD_ROWS,
+    Row,
+    SeveralSheetsError,
+    filled,
+    header_row,
+    matches,
+)
 from cutline.sources.files.parts import Chunk, File, Part, Request
 from cutline.sources.files.sheetxml import SheetXml, check_archive
 from cutline.sources.files.totals import foot
@@ -30,7 +39,13 @@ class SheetPart(Part):
             check_archive(file)
             with file.path.open("rb") as stream, CalamineWorkbook.from_object(stream) as book:
                 names = _candidates(book.sheet_names, file)
-                sheets = {n: (SheetXml(file, n), book.get_sheet_by_name(n)) for n in names}
+                sheets = {
+                    name: (
+                        SheetXml(file, name),
+                        book.get_sheet_by_name(name, load_merged_cells=True),
+                    )
+                    for name in names
+                }
         except (*_DAMAGE, RuntimeError, UnicodeError) as error:
             raise file.damaged("workbook (.xlsx)") from error
         heads = {n: _texts(sheet.to_python(False, HEAD_ROWS)) for n, (_, sheet) in sheets.items()}
@@ -79,7 +94,7 @@ class SheetPart(Part):
         ]
 
     def _column(self, name: str, cases: int) -> list[Any]:
-        """Return a column's values. Only after its first `cases` may a formula lack one."""
+        """Return a column's values. An uncalculated formula in its first `cases` is refused."""
         at, end = self._left + self.names.index(name), [*self._rows, math.inf][cases]
         if lacking := [row for row, column in self._uncalculated if column == at and row < end]:
             raise InputError(
@@ -108,7 +123,7 @@ def _chosen(heads: dict[str, list[Row]], wanted: Collection[str], file: File) ->
             f"There is nothing in {file.name}. Export it again, or name another sheet."
         )
     if len(best) > 1 and found[best[0]] == len(wanted):
-        raise InputError(
+        raise SeveralSheetsError(
             f"In {file.name}, the sheets {listing(map(quote, best))} hold these columns.\n"
             f"Say which one to read: {option('sheet', best[0])}"
         )

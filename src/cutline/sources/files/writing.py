@@ -10,8 +10,9 @@ from typing import IO, Any
 
 import polars as pl
 
-from cutline.core.atomic import replacing
-from cutline.core.errors import InputError, counted, listing, option
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import counted, listing, option
+from cutline.core.output.atomic import replacing
 from cutline.sources.columns import INT96, from_arrow
 from cutline.sources.files.paths import refuse_url
 
@@ -35,7 +36,7 @@ class Writer(ABC):
     """Takes the rows of one file, in Arrow tables of one schema."""
 
     def __init__(self) -> None:
-        #: What was altered. These are complete once the file is.
+        #: Notes on the cells that were altered, which are complete after `finish`.
         self.notes: list[str] = []
 
     @abstractmethod
@@ -117,7 +118,7 @@ class _Parquet(Writer):
 
 
 class _Sheet(Writer):
-    """Holds its rows, since a column's last cell may turn all of it to text."""
+    """Writes a workbook. It holds all the rows, since one cell may turn a column to text."""
 
     def __init__(self, path: Path) -> None:
         super().__init__()
@@ -143,7 +144,9 @@ class _Text(Writer):
         self._has_header, self._altered = False, 0
 
     def write(self, table: Any) -> None:
-        if not self._has_header:  # It is written as a row, since escaping may make two names equal.
+        if (
+            not self._has_header
+        ):  # The header is written as a row, since escaping may make two names equal.
             self._write_rows(pl.Series([name]) for name in table.column_names)
             self._has_header = True
         self._write_rows(_flattened(table))

@@ -8,8 +8,9 @@ import { keep } from "cutline/state.js";
 import { showSlider, showSummary } from "cutline/summary.js";
 import { count, say } from "cutline/words.js";
 
+/** A page that hides its rows has no `periods`, and its charts of them stay as they are. */
 const { sizes, views, weekdays, periods } = DATA.live;
-const layers = columns(periods.layers);
+const layers = periods && columns(periods.layers);
 
 /** The position of the value that is nearest to the one wanted. */
 function nearest(values, wanted) {
@@ -23,7 +24,7 @@ function capacityFlag(size) {
   return new Set(days).size > 1 ? days.join(",") : String(size);
 }
 
-function plots(size, view) {
+function periodPlots(size) {
   const row = periods.sizes.indexOf(size);
   const length = layers.caught.length / periods.sizes.length;
   const layer = ([uid, values]) => [
@@ -32,11 +33,13 @@ function plots(size, view) {
   ];
   const byPeriod =
     row < 0 ? null : { traces: Object.fromEntries(Object.entries(layers).map(layer)) };
+  return { periods: byPeriod, period_cost: byPeriod, workload: byPeriod };
+}
+
+function plots(size, view) {
   const mark = (y) => ({ traces: { chosen: { name: say("what_if"), x: [size], y: [y] } } });
   return {
-    periods: byPeriod,
-    period_cost: byPeriod,
-    workload: byPeriod,
+    ...(periods && periodPlots(size)),
     capacity_cost: mark(view.cost),
     capacity_recall: mark(view.recall),
   };
@@ -56,9 +59,9 @@ function show({ texts }, charts) {
   const flag = capacityFlag(size);
   const unknown = {
     headline: say("no_figure", { setting: count(size) }),
-    lead: [say("capacity_not_held", { flag })],
+    lead: [say("capacity_not_held", { flag, nearest: count(sizes[nearest(sizes, size)]) })],
   };
-  const worst = periods.worst[periods.sizes.indexOf(size)] ?? [];
+  const worst = periods?.worst[periods.sizes.indexOf(size)] ?? [];
   const words = view ? { ...view, lead: [...view.lead, ...worst] } : unknown;
   showSummary(form.isOriginal ? null : words, view?.cards ?? {}, !view);
   showSlider(nearest(sizes, size), count(size));

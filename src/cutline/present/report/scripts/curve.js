@@ -9,10 +9,13 @@ export const isPriced = (settings) => settings.fn !== null && settings.fp !== nu
 export class Curve {
   /** What each outcome's price multiplies: its count, or its rows' own costs. */
   #units;
+  /** For each outcome whose money is rounded, the most that it is off at each position. */
+  #errors;
 
-  constructor({ sign, thresholds, short, measures, money, thinned }) {
+  constructor({ sign, thresholds, short, measures, money, errors, thinned, hidesRows }) {
     this.measures = columns(measures);
     this.#units = { ...this.measures, ...columns(money) };
+    this.#errors = Object.entries(columns(errors));
     /** -1 where low scores are the ones flagged. */
     this.sign = sign;
     this.thresholds = floats(thresholds);
@@ -20,12 +23,22 @@ export class Curve {
     this.short = floats(short);
     this.length = this.thresholds.length;
     this.thinned = thinned;
+    /** Whether it steps by several rows, so that some lie above its highest threshold. */
+    this.hidesRows = hidesRows;
   }
 
   /** The cost at one position. */
   cost(prices, i) {
     const { fn, fp, tp, tn } = this.#units;
     return prices.fn * fn[i] + prices.fp * fp[i] + prices.tp * tp[i] + prices.tn * tn[i];
+  }
+
+  /** The most by which rounding has moved the cost at one position. */
+  error(prices, i) {
+    return this.#errors.reduce(
+      (sum, [cell, errors]) => sum + Math.abs(prices[cell]) * errors[i],
+      0,
+    );
   }
 
   /** What the rows would cost if each got its better action. */
@@ -72,7 +85,7 @@ export class Curve {
   /** Whether a threshold is known to flag the same rows as its position. */
   holds(threshold) {
     const i = this.position(threshold);
-    const isEnd = i === 0 || i === this.length - 1;
+    const isEnd = (i === 0 && !this.hidesRows) || i === this.length - 1;
     return !this.thinned || isEnd || this.sign * threshold >= this.sign * this.short[i];
   }
 

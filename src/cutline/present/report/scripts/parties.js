@@ -3,7 +3,7 @@
 import { isPriced } from "cutline/curve.js";
 import { DATA } from "cutline/packed.js";
 import { curve } from "cutline/view.js";
-import { cases, money } from "cutline/wording.js";
+import { cases, HELD, money, moneyAt } from "cutline/wording.js";
 import { count, counted, exactPercent, filled, listing, percent, say } from "cutline/words.js";
 
 const { limits: LIMITS, original } = DATA.live;
@@ -33,22 +33,29 @@ function executives({ search, point, settings, isOriginal }) {
   if (!isPriced(settings)) return { verdict: say("needs_costs") };
   if (!point) return {};
   const figures = {
-    value: money(point.cost),
+    value: moneyAt(point.cost, settings, point.position),
     detail: say("nothing_costs", { cost: money(curve.cost(settings, 0)) }),
   };
   if (search.objective !== "cost" || search.best < 0) return figures;
   const within = search.limits.length ? say("within") : "";
+  // The original's best is the best of every score, whichever of them the page holds.
+  const held = (isOriginal ? say("on_these_rows") : HELD).toLowerCase();
   if (search.corners.length > 1) {
     const regret = percent(search.regrets()(point.position));
-    return isOriginal ? figures : { ...figures, verdict: say("least_regret", { regret, within }) };
+    return isOriginal
+      ? figures
+      : { ...figures, verdict: say("least_regret", { regret, held, within }) };
   }
   // The one "lowest" is the one that the charts mark too.
   const best = isOriginal && original.guaranteed.length ? original.best : search.best;
   const extra = point.cost - curve.cost(settings, best);
   if (Math.abs(extra) <= DATA.live.rules.rounding * curve.gross(settings, search.best))
-    return { ...figures, verdict: say("lowest", { within }), status: "met" };
-  const gap = money(Math.abs(extra));
-  return { ...figures, verdict: say(extra > 0 ? "over_best" : "under_best", { gap, within }) };
+    return { ...figures, verdict: say("lowest", { held, within }), status: "met" };
+  const gap = moneyAt(Math.abs(extra), settings, point.position, best);
+  return {
+    ...figures,
+    verdict: say(extra > 0 ? "over_best" : "under_best", { gap, held, within }),
+  };
 }
 
 /** A share, with a digit more where it would read as a floor that it is not. */

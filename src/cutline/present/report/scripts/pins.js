@@ -6,7 +6,7 @@ import { textsIn } from "cutline/fields.js";
 import { DATA } from "cutline/packed.js";
 import { judge } from "cutline/parties.js";
 import { curve, fixedTexts, viewOf } from "cutline/view.js";
-import { money, thresholdText } from "cutline/wording.js";
+import { money, moneyAt, thresholdText } from "cutline/wording.js";
 import { count, percent, say } from "cutline/words.js";
 
 const { basis, parties } = DATA.live;
@@ -74,8 +74,9 @@ function judged(owner, view) {
   if (isPriced(settings)) {
     const cost = curve.cost(settings, view.point.position);
     const extra = cost - owner.point.cost;
-    const versus = extra ? ` (${extra > 0 ? "+" : "−"}${money(Math.abs(extra))})` : "";
-    parts.unshift(say("pin_cost", { cost: money(cost) + versus }));
+    const gap = moneyAt(Math.abs(extra), settings, view.point.position, owner.point.position);
+    const versus = extra ? ` (${extra > 0 ? "+" : "−"}${gap})` : "";
+    parts.unshift(say("pin_cost", { cost: moneyAt(cost, settings, view.point.position) + versus }));
   }
   return cell(...(parts.length ? parts : ["–"]));
 }

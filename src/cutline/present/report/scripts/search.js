@@ -50,13 +50,25 @@ export class Search {
 
   /** A function of a position: its worst regret among some, as in fitting/minimax.py. */
   regrets(positions = this.allowed) {
-    const { curve, corners } = this;
+    const { curve } = this;
+    const corners = [...this.corners, ...this.#turningPoints()];
     const least = corners.map((own) => curve.cost(own, this.cheapest(positions, own)));
     const sizes = corners.map((own, c) => least[c] - Math.min(curve.certain(own), 0));
     const mean = sizes.reduce((sum, size) => sum + size) / sizes.length;
     const bases = Math.min(...sizes) > 1e-6 * mean ? sizes : sizes.map(() => mean);
     return (i) =>
       Math.max(...corners.map((own, c) => (curve.cost(own, i) - least[c]) / bases[c] || 0));
+  }
+
+  /** The prices between two corners at which the cost that no rule avoids turns into a gain. */
+  #turningPoints() {
+    const { curve, corners, settings } = this;
+    return settings.ranges.flatMap(([cell, [low, high]]) =>
+      corners.flatMap((own) => {
+        const [from, to] = [own, { ...own, [cell]: high }].map((prices) => curve.certain(prices));
+        return from * to < 0 ? [{ ...own, [cell]: low + ((high - low) * from) / (from - to) }] : [];
+      }),
+    );
   }
 
   /** Each limit that moved the answer, with what it adds to the cost or takes from the measure. */

@@ -7,16 +7,26 @@ import { curve } from "cutline/view.js";
 import { amount, count, counted, listing, percent, rough, say, share } from "cutline/words.js";
 
 const { limits: LIMITS, original, rules } = DATA.live;
+/** What a claim of being the best, or of being out of reach, holds among. */
+export const HELD = say(curve.hidesRows ? "on_this_page" : "on_these_rows");
 
 /** Counts and money are rough where they rest on labels that are not all in. */
 export const cases = rules.isEstimated ? rough : count;
 export const money = (value) =>
   (value < 0 ? "-" : "") + say("money", { amount: amount(Math.abs(value)) });
 
+/** Money from the costs at some positions, without the digits that their rounding has spoilt. */
+export function moneyAt(value, prices, ...positions) {
+  const error = Math.max(...positions.map((i) => curve.error(prices, i)));
+  if (!error) return money(value);
+  const place = 10 ** Math.floor(Math.log10(error / 2));
+  return say("about", { amount: money(Math.round(value / place) * place) });
+}
+
 export const thresholdText = ({ threshold }) =>
   Number.isFinite(threshold) ? String(threshold) : say("no_threshold");
 
-function outcome(point) {
+function outcome({ point, settings }) {
   const all = point.tp + point.fn;
   const caught = say(point.alerts === 1 ? "catches" : "catch", {
     alerts: counted(point.alerts, "alert"),
@@ -25,7 +35,7 @@ function outcome(point) {
   });
   return point.cost === null
     ? `${caught}.`
-    : `${caught}. ${say("costs", { cost: money(point.cost) })}`;
+    : `${caught}. ${say("costs", { cost: moneyAt(point.cost, settings, point.position) })}`;
 }
 
 function againstToday({ point, settings }) {
@@ -33,7 +43,8 @@ function againstToday({ point, settings }) {
   if (!today || point.cost === null) return "";
   const saved =
     (today.position === null ? today.cost : curve.cost(settings, today.position)) - point.cost;
-  const slots = { threshold: today.threshold, gap: money(Math.abs(saved)) };
+  const gap = moneyAt(Math.abs(saved), settings, point.position);
+  const slots = { threshold: today.threshold, gap };
   return say(saved >= 0 ? "under_today" : "over_today", slots);
 }
 
@@ -73,7 +84,10 @@ function conflict(search) {
   const [headline, unmet] =
     involved.length > 1 ? ["conflict", "not_together"] : ["beyond", "unmet"];
   const how = cure ? say("cure", { cure }) : say("no_cure");
-  return { headline: say(headline), lead: [`${say(unmet, { limits })} ${how}`] };
+  return {
+    headline: say(headline),
+    lead: [`${say(unmet, { limits, held: HELD.toLowerCase() })} ${how}`],
+  };
 }
 
 /** Whether the original answer comes back once the threshold is let go. */
@@ -91,7 +105,10 @@ function byHand(view) {
     search.settings,
     isOnlyMoved(view) ? original.point.position : search.best,
   );
-  const figure = objective === "cost" ? money(best.cost) : percent(best[objective]);
+  const figure =
+    objective === "cost"
+      ? moneyAt(best.cost, search.settings, best.position)
+      : percent(best[objective]);
   return `${say("by_hand")} ${say(kind, { threshold: thresholdText(best), objective, figure })}`;
 }
 
@@ -99,12 +116,15 @@ function found({ search, point, changed }) {
   const within = search.limits.length ? say("within") : "";
   if (search.objective === "cost" && search.corners.length > 1) {
     const regret = percent(search.regrets()(point.position));
-    return [say("best_regret", { within, regret }), binding(search).join(" ")];
+    return [say("best_regret", { held: HELD, within, regret }), binding(search).join(" ")];
   }
   const isRepriced = changed.some((name) => CELLS.includes(name));
   const jumped = original.isSmoothed && search.objective === "cost" && !isRepriced;
   const why = jumped && point.position !== original.point.position ? say("unsmoothed") : "";
-  return [`${say(`best_${search.objective}`, { within })} ${why}`, binding(search).join(" ")];
+  return [
+    `${say(`best_${search.objective}`, { held: HELD, within })} ${why}`,
+    binding(search).join(" "),
+  ];
 }
 
 /** The headline and sentences of a view, or `null` for the original ones. */
@@ -114,13 +134,15 @@ export function describe(view) {
   if (view.isOriginal) return null;
   if (view.isUnknown) {
     const headline = say("no_figure", { setting: settings.threshold });
-    return { headline, lead: [say("threshold_not_held")] };
+    const above = curve.position(settings.threshold);
+    const beside = [above + 1, above].map((i) => curve.short[i]).filter(Number.isFinite);
+    return { headline, lead: [say("threshold_not_held", { nearest: listing(beside, "or") })] };
   }
   const lone = !isPriced(settings) && (settings.fn ?? settings.fp) !== null && say("one_cost");
   if (!point && !search.allowed.length) return conflict(search);
   if (!point) return { headline: say("ask"), lead: [lone || say("no_goal")] };
   const lead = [
-    `${outcome(point)} ${againstToday(view)}`,
+    `${outcome(view)} ${againstToday(view)}`,
     ...(settings.threshold === null ? found(view) : [byHand(view)]),
     original.guaranteed.length && say("lapsed"),
     lone,

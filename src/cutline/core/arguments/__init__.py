@@ -1,0 +1,1 @@
+"""The types of the public functions' arguments, and the checks on them."""

@@ -1,0 +1,1 @@
+"""Errors, notes and numbers in the words that users read."""

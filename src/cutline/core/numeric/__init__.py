@@ -1,0 +1,1 @@
+"""Arrays, hashes, threads and the compiled kernels."""

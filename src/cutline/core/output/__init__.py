@@ -1,0 +1,1 @@
+"""Immutable records with their JSON, and writing files whole."""

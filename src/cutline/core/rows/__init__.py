@@ -1,0 +1,1 @@
+"""Validated rows, where they come from, and their labels, times and groups."""

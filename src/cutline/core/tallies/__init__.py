@@ -1,0 +1,1 @@
+"""The tally, and the ways to count rows into one."""

@@ -1,0 +1,78 @@
+"""Finding the cuts on which the main questions are exact."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cutline.core.messages.errors import InputError
+from cutline.core.messages.wording import option
+from cutline.core.numeric import threads
+from cutline.core.numeric.arrays import Floats, distinct, union
+from cutline.core.rows.sample import Sample
+from cutline.core.tallies import counting
+
+#: The coarse mode rounds scores down until no more cuts than this are left.
+COARSE_CUTS = 1_000_000
+
+
+def decisive_scores(sample: Sample) -> Floats:
+    """Return the scores of the positives, and of the negatives that it pays to flag.
+
+    Lowering a threshold past any other row improves neither recall, precision nor cost.
+    """
+    if sample.prices and np.any(pays := sample.cost("fp") < sample.cost("tn")):
+        return sample.scores[sample.labels | pays]
+    labels = sample.labels
+    if counting.sorts(sample, int(np.count_nonzero(labels))) and len(sample) >= threads.LARGE:
+        return sample.sorted_classes[0]  # Counting is likely to need this too.
+    return sample.positives.scores
+
+
+def rounded_down(scores: Floats, bits: int) -> Floats:
+    """Round scores down to floats whose last `bits` binary digits are zero."""
+    keys = np.add(scores, 0.0, dtype=np.float64).view(np.int64)
+    low = (1 << bits) - 1
+    rounded: Floats = ((keys + low * (keys < 0)) & ~low).view(np.float64)
+    return np.maximum(rounded, np.finfo(np.float64).min)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What the first pass learns: the cuts, and the range of the scores."""
+
+    cuts: Floats
+    lowest: float
+    highest: float
+    #: How many binary digits the coarse mode has rounded off the cuts.
+    lost_bits: int = 0
+
+    @classmethod
+    def of(cls, sample: Sample, *, coarse: bool) -> "Survey":
+        """Survey one batch."""
+        survey = cls(distinct(decisive_scores(sample)), *sample.span)
+        return survey._thinned() if coarse else survey
+
+    def merged(self, other: "Survey", *, coarse: bool, most_cuts: float) -> "Survey":
+        """Add the survey of another batch."""
+        bits = max(self.lost_bits, other.lost_bits)
+        cuts = union(*(rounded_down(s.cuts, bits) if bits else s.cuts for s in (self, other)))
+        survey = Survey(
+            cuts, min(self.lowest, other.lowest), max(self.highest, other.highest), bits
+        )
+        if coarse:
+            return survey._thinned()
+        if len(cuts) > most_cuts:
+            raise InputError(
+                f"The positives have more than {most_cuts:,} distinct scores, too many to hold "
+                "for an exact answer.\n"
+                f"Add {option('coarse', True)} to evaluate on at most {COARSE_CUTS:,} thresholds, "
+                "with bounds on the error."
+            )
+        return survey
+
+    def _thinned(self) -> "Survey":
+        cuts, bits = self.cuts, self.lost_bits
+        while len(cuts) > COARSE_CUTS:
+            bits += 1
+            cuts = distinct(rounded_down(cuts, bits))
+        return Survey(cuts, self.lowest, self.highest, bits)

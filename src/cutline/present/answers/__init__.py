@@ -1,0 +1,1 @@
+"""What each kind of result says: for an answer, a `Document`."""

@@ -1,0 +1,1 @@
+"""Any chart, drawn by Matplotlib. Nothing here knows the kind of answer."""

@@ -1,0 +1,68 @@
+"""What a presenter may know of an answer's rows."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from cutline.core.numeric.arrays import Floats
+from cutline.metrics import disclosure
+from cutline.metrics.curve import Curve
+from cutline.metrics.scored import ScoredData
+
+
+class Context:
+    """The rows' totals, their origin and their curve. Thresholds are in the user's units.
+
+    While a page is made, it gives only what `metrics/disclosure.py` lets leave.
+    """
+
+    #: Whether the rows are in the order of their scores, and not of their expected savings.
+    is_by_score = True
+    #: The thresholds that the user gave, which are shown with all their digits.
+    given_thresholds: tuple[float, ...] = ()
+
+    def __init__(self, data: ScoredData) -> None:
+        self._data = data
+        self.origin, self.prices, self.direction = data.origin, data.prices, data.direction
+        self.rows, self.positives, self.is_coarse = data.rows, data.positives, data.is_coarse
+        self.observations, self.labels = sum(data.observed), data.completeness
+        self.money, self.is_estimated = data.origin.money, data.is_estimated
+
+    def summary(self) -> dict[str, Any]:
+        """Return the keys with which every answer's JSON describes its rows."""
+        return {
+            "rows": self.rows,
+            "positives": self.positives,
+            "prevalence": self.positives / self.rows,
+            "observations": self.observations,
+            "currency": self.money.currency,
+        }
+
+    def curve(self, keep: Iterable[float] = ()) -> Curve:
+        """Return a sweep small enough to draw, which holds the thresholds in `keep`."""
+        return self._data.page_curve(keep) if self.hides_rows else self._data.curve(keep)
+
+    @property
+    def hides_rows(self) -> bool:
+        """Whether what is being presented is to be sent on."""
+        return disclosure.rows_are_hidden()
+
+    @property
+    def money_unit(self) -> float:
+        """The unit to which the cost of some of the rows is rounded, or 0 where it is exact."""
+        return max(self._data.money_units.values(), default=0) if self.hides_rows else 0
+
+    def rounded(self, costs: ArrayLike) -> Floats:
+        """Return the costs of periods, segments or other rules, as far as they may be shown."""
+        return disclosure.rounded(costs, self.money_unit)
+
+    def shown(self, thresholds: Iterable[float]) -> list[float]:
+        """Return thresholds to draw, which in a page have lost the last digits of a row's score."""
+        own = list(thresholds)
+        short = self.shortened(own) if self.hides_rows else {}
+        return [short.get(threshold, threshold) for threshold in own]
+
+    def shortened(self, thresholds: Iterable[float]) -> dict[float, float]:
+        """Return each finite threshold with as few digits as still flag the same rows."""
+        return self._data.shortened(thresholds)
