@@ -213,3 +213,12 @@ def test_a_thin_sample_does_not_stop_the_rest_from_being_judged():
     assert "Their cost is only bounded" in " ".join(review.notes)
     with pytest.raises(InsufficientEvidenceError, match="pool about"):
         cutline.triage("fraud", "score", data=rows, actions=ACTIONS, **LOG)
+
+
+def test_a_log_rules_out_no_more_of_the_low_costs_than_every_label_would():
+    rows = payments(3, months=8).with_columns(amount=pl.col("amount") ** 2 / 33)
+    terms = {"actions": ACTIONS, "rank_by": "expected-loss"}
+    log = run(policy_of(0.1, rank_by="expected-loss"), rows).drop("reported")
+    whole = cutline.triage("fraud", "score", data=rows, **terms).expected_cost
+    logged = cutline.triage("fraud", "score", data=log, taken="action", **terms).expected_cost
+    assert logged.value - logged.low >= whole.value - whole.low

@@ -8,7 +8,7 @@ gamma intervals of Fay and Feuer (1997). Clustered rows count as fewer (Korn and
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -66,7 +66,14 @@ class Posterior:
         centre = float(np.clip(value + shift, *ends))
         if not shift and (beta := self._beta(measure)):
             return percentile(centre, _beta_quantiles(*beta, level), 1, ends)
-        return percentile(centre, self.draws(measure, shift), level, ends)
+        draws = self.draws(measure, shift)
+        found = percentile(centre, draws, level, ends)
+        if measure != "cost" or not self.cost_variances:
+            return found
+        # On a log an imagined row is heavy enough to lift every draw. That is a reason to fear a
+        # higher cost, and none to rule out a lower one, so the lower end goes without the lift.
+        lift = np.maximum(np.median(draws) - centre, 0)
+        return replace(found, low=float(np.maximum(found.low - lift, ends[0])))
 
     def forecast(self, measure: str, value: float, shift: float = 0) -> Estimate:
         """Return where one new file of this size will land: the mean's error, plus its noise."""
