@@ -8,6 +8,7 @@ import pytest
 import sklearn
 from sklearn.base import clone
 from sklearn.datasets import make_classification
+from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import NotFittedError, UnsetMetadataPassedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
@@ -279,3 +280,13 @@ def test_the_classifier_refuses_amounts_in_another_order():
 def test_groups_that_are_a_name_are_refused_with_the_cure():
     with pytest.raises(InputError, match=r'groups=X\["x0"\]'):
         compare_models(MODELS, FRAME, Y, groups="x0", costs=COSTS)
+
+
+@pytest.mark.parametrize("is_routed", [False, True])
+def test_a_group_splitter_with_no_groups_asks_for_them(is_routed):
+    model, terms = LogisticRegression(), {"cv": GroupKFold(3), "costs": Costs(100, 5)}
+    with sklearn.config_context(enable_metadata_routing=is_routed):
+        with pytest.raises(InputError, match=r"GroupKFold keeps .* groups="):
+            compare_models({"a": model, "b": DummyClassifier()}, X, Y, **terms)
+        with pytest.raises(InputError, match=r"GroupKFold keeps .* groups="):
+            DecisionClassifier(model, **terms).fit(X, Y)

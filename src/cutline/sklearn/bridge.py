@@ -114,6 +114,7 @@ def _mark_of_scaling(values: Floats, features: Any) -> str | None:
 
 def _pass_apart(name: str) -> str:
     return (
-        f"Call sklearn.set_config(enable_metadata_routing=True) and pass it as {name}=..., or to "
-        f'cross_validate or compare_models as params={{"{name}": ...}}.'
+        f'Pass it as {name}=..., or to compare_models as params={{"{name}": ...}}. A pipeline, a '
+        "search or cross_validate hands it on only after "
+        "sklearn.set_config(enable_metadata_routing=True)."
     )

@@ -167,8 +167,7 @@ class DecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         if self._is_frozen:
             scores = bridge.scores(model, X, self._column)
         else:
-            splits = check_cv(self.cv, y, classifier=True).split(X, y, **for_split)
-            held_out = HeldOut.of(splits, len(y))
+            held_out = HeldOut.of(check_cv(self.cv, y, classifier=True), X, y, for_split)
             rows = held_out.rows
             scores = held_out_scores(
                 self.estimator, X, y, held_out, self._column, for_folds, self.n_jobs

@@ -142,7 +142,7 @@ def compare_models(
     amounts, row_weights = bridge.amounts(costs, features, given), weights.among(given)
     splitter = check_cv(cv, labels, classifier=True)
     for_split = _for_split(models, splitter, costs, given)
-    held_out = HeldOut.of(splitter.split(features, labels, **for_split), len(labels))
+    held_out = HeldOut.of(splitter, features, labels, for_split)
     rows = held_out.rows
     settings |= arguments_for(rows, len(labels), costs, amounts, row_weights, max_alerts)
     scores = {}

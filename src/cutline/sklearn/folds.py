@@ -1,6 +1,6 @@
 """Each row's score from a model that was fitted without it, under any splitter."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import cross_validate
 from sklearn.utils import _safe_indexing, get_tags
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 from cutline.core.messages.errors import InputError
 from cutline.core.numeric.arrays import Floats, Integers
@@ -31,10 +32,16 @@ class HeldOut:
     folds: Integers
 
     @classmethod
-    def of(cls, splits: Iterable[tuple[Any, Any]], size: int) -> "HeldOut":
-        """Read the splits of so many rows, once."""
-        rows, folds, useful = np.arange(size), np.full(size, -1), []
-        for fold, (train, test) in enumerate(splits):
+    def of(cls, splitter: Any, X: Any, y: Any, params: Mapping[str, Any]) -> "HeldOut":
+        """Split the rows, once. `params` are the further arguments of the splitter's `split`."""
+        wants_groups = get_routing_for_object(splitter).consumes("split", ["groups"])
+        if wants_groups and params.get("groups") is None:
+            raise InputError(
+                f"{type(splitter).__name__} keeps each group's rows together. Give each row's "
+                "card, patient or machine as groups=..."
+            )
+        rows, folds, useful = np.arange(len(y)), np.full(len(y), -1), []
+        for fold, (train, test) in enumerate(splitter.split(X, y, **params)):
             fresh = np.unique(rows[test][folds[test] < 0])
             folds[fresh] = fold
             if len(fresh):
