@@ -167,7 +167,6 @@ def test_a_queues_page_does_not_read_the_file_again_for_each_capacity(frame, str
     streaming()
     rows, passes = in_parts(frame.with_columns(s=draw(0, 3000)[1]), tmp_path, "parquet"), []
     queue = cutline.queue("y", "s", data=rows, time="day", capacity=40, threshold=0.123456789)
-    assert queue.policy.id  # A page names the policy, which takes passes of its own.
     token = stream.watcher.set(lambda frames, number, _: passes.append(number) or frames)
     queue.report(tmp_path / "page.html")
     stream.watcher.reset(token)

@@ -14,7 +14,6 @@ from cutline.assessment.labels.propensities import is_one_value, miss_cost
 from cutline.core.numeric.arrays import Floats, Integers, sums_by
 from cutline.core.rows.direction import Direction
 from cutline.core.rows.sample import Sample
-from cutline.core.rows.source import Source
 from cutline.core.tallies.tally import weight_squares
 from cutline.fitting.calibration import rough_calibrator
 from cutline.fitting.logistic import Binomial, DenseDesign, fit_logistic
@@ -47,7 +46,7 @@ class Chances:
         """Fit the curve, and then the slope by a logistic regression with the curve as offset."""
         from scipy.special import expit, logit
 
-        by_score, centre = cls(rough_calibrator(data), _error(data)), mean_size(data.source)
+        by_score, centre = cls(rough_calibrator(data), _error(data)), mean_size(data)
         if centre is None or not data.has_both_classes:
             return by_score
         cells = data.source.by_blocks(partial(_sums, by_score, data.direction, centre))
@@ -85,9 +84,11 @@ class _Moments(NamedTuple):
     squares: float
 
 
-def mean_size(source: Source) -> float | None:
+def mean_size(data: ScoredData) -> float | None:
     """Return the mean size of a miss, unless it is the same for all rows that are not positive."""
-    moments = _Moments(*source.by_blocks(_size_moments))
+    if not (data.origin.costs and data.origin.costs.roles):
+        return None
+    moments = _Moments(*data.source.by_blocks(_size_moments))
     return None if not moments.rows or is_one_value(*moments) else moments.total / moments.rows
 
 

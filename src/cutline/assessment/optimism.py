@@ -68,6 +68,8 @@ class Optimism:
 
     def under(self, limit: str) -> float:
         """Return what new data adds to the metric of one of the goal's limits."""
+        if self._flags_every_row:
+            return 0.0
         metric = LIMITS[limit].metric
         total = self._on_rows(metric.name)
         for each in self._replays:

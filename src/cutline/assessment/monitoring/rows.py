@@ -107,7 +107,7 @@ class ReviewRows:
             curves=[self._fitted(m) if m in fitted else self.chances for m in models],
             by_action=fitted if is_thin else (),
             action_rates=expected.action_rates(self.promise, self.rule.needs),
-            centre=mean_size(data.source),
+            centre=mean_size(data),
             reporting=reporting if self.is_estimable else expected.none_reported,
             pace_error=_UNSEEN_PACE if late and late.unseen_tail else 0.0,
             is_sampled=strata.is_sampled if strata else sampled,
@@ -140,7 +140,7 @@ class ReviewRows:
     def projected(self) -> Outcome:
         """What the actions come to by the policy's chances alone."""
         data = self.judged.over(self.judged.source.map(_unlabelled))
-        centre = None if self.expectation.centre is None else mean_size(data.source)
+        centre = None if self.expectation.centre is None else mean_size(data)
         design = self._design(self.expectation.without_labels(self.chances, centre), [])
         data = replace(data, completeness=self.admitted.completeness)
         return Outcome(
