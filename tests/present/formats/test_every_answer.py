@@ -9,7 +9,7 @@ from reports import figures_in, read
 from cutline.metrics.disclosure import hiding_rows
 from cutline.present.document import Table
 from cutline.present.pages import page
-from cutline.present.report.render import bands
+from cutline.present.report.widths import bands
 
 #: The headings of the columns that hold words with digits in them.
 WORDS = ("model", "meaning", "action", "amount ", "from ")

@@ -142,3 +142,15 @@ def test_no_library_of_a_format_is_imported_until_it_is_used():
     code = "import sys, cutline.cli, cutline.present.formats.writing; "
     code += "print(sorted({'docx', 'xlsxwriter', 'matplotlib', 'jinja2'} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_a_table_of_intervals_stays_whole_in_word(tmp_path):
+    dear = cutline.Costs(fn=100, fp=50)
+    decision = cutline.decide(
+        "fraud", "score", data=ROWS, costs=dear, current=0.9, volume="20k/day"
+    )
+    tables = read(decision.report(tmp_path / "x.docx")).tables
+    (header, day, *_), *others = [table for table in tables if table[1][0] == "a day"]
+    assert header == ["", "rows", "cost", "saving", "alerts"]
+    assert day[2].split("\n")[1].startswith("(")
+    assert not others

@@ -12,7 +12,7 @@ import cutline
 from cutline import Costs
 from cutline.core.messages.numbers import amount, rough
 from cutline.present.pages import page
-from cutline.present.report import render
+from cutline.present.report import render, widths
 from cutline.present.wording.names import count
 from cutline.results.fields import Field
 
@@ -127,7 +127,7 @@ def test_the_theme_can_be_switched_and_paper_is_light(show, evaluation):
 
 
 def test_a_table_of_very_many_rows_says_where_it_ends(monkeypatch):
-    monkeypatch.setattr(render, "MOST_TABLE_ROWS", 400)
+    monkeypatch.setattr(widths, "MOST_TABLE_ROWS", 400)
     monkeypatch.setitem(render.templates().globals, "most_rows", 400)
     labels, scores = np.random.default_rng(0).random((2, 2_500))
     page = as_html(cutline.evaluate(labels < 0.3, scores, thresholds=0.5, by=np.arange(2_500) // 5))

@@ -18,7 +18,7 @@ from cutline.present.formats.outline import (
 )
 from cutline.present.plotting.stills import png
 from cutline.present.report.page import Page
-from cutline.present.report.render import MOST_TABLE_ROWS
+from cutline.present.report.widths import MOST_TABLE_ROWS
 
 #: What can start markup anywhere in a line, with the dollar of a formula.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~#$]")

@@ -27,7 +27,7 @@ from cutline.present.formats.outline import (
 )
 from cutline.present.plotting.stills import png
 from cutline.present.report.page import Page
-from cutline.present.report.render import bands
+from cutline.present.report.widths import bands, line_width
 
 #: A table of this many rows takes about twenty sheets of paper.
 MOST_ROWS = 1_000
@@ -166,7 +166,7 @@ def _widths(table: Table) -> list[Emu]:
     """Give each column the room that its text asks. Words wrap, so they give way before figures."""
     asked = []
     for heading, *cells in zip(table.header, *table.rows, strict=True):
-        letters = max([min(columns(heading), _LONGEST_HEADING), *map(columns, cells)])
+        letters = max([min(columns(heading), _LONGEST_HEADING), *map(line_width, cells)])
         asked.append(_LETTER * (min(letters, _LONGEST_CELL) + 2))
     excess = max(sum(asked) - _ACROSS, 0)
     asked[0] = max(asked[0] - excess, min(asked[0], _LETTER * _LONGEST_HEADING))

@@ -14,7 +14,7 @@ from cutline.present.formats.cells import columns_of
 from cutline.present.formats.sheet import Sheet
 from cutline.present.plotting.stills import png
 from cutline.present.report.page import Page
-from cutline.present.report.render import MOST_TABLE_ROWS
+from cutline.present.report.widths import MOST_TABLE_ROWS
 
 _UNTITLED = "Main figures"
 #: Excel's limit on a sheet's name, and what is left out of one, of which Excel refuses some.

@@ -10,21 +10,14 @@ from typing import Any
 
 import jinja2
 
-from cutline.core.messages.names import columns
 from cutline.core.messages.numbers import Money
 from cutline.core.output.result import plain
 from cutline.metrics.disclosure import rows_are_hidden
 from cutline.present.document import Table
 from cutline.present.report.page import Page
+from cutline.present.report.widths import MOST_TABLE_ROWS, bands
 from cutline.present.wording.what_if import SENTENCES
 from cutline.version import __version__
-
-#: A table can have a row for each segment or period, and a page must stay small.
-MOST_TABLE_ROWS = 10_000
-#: A table of more figures than fit across a sheet of paper, in letters, goes on below itself.
-_ACROSS = 84
-#: A heading wraps at this many letters.
-_HEADING = 14
 
 _FILES = resources.files(__package__)
 _STYLES = ("base", "summary", "controls", "content", "print")
@@ -52,28 +45,6 @@ def render(page: Page, money: Money) -> str:
         hides_rows=rows_are_hidden(),
         **_assets(),
     )
-
-
-def bands(table: Table) -> list[Table]:
-    """Split a wide table into several, each of which starts with the names of the rows."""
-    rows = table.rows[:MOST_TABLE_ROWS]
-    parts: list[list[int]] = [[0]]
-    used = 0
-    for column, heading in enumerate(table.header[1:], 1):
-        width = 3 + max(min(columns(heading), _HEADING), *(len(row[column]) for row in rows), 0)
-        if used and used + width > _ACROSS:
-            parts.append([0])
-            used = 0
-        parts[-1].append(column)
-        used += width
-    return [
-        Table(
-            [table.header[i] for i in band],
-            [[row[i] for i in band] for row in rows],
-            names=[at for at, column in enumerate(band) if column in table.names],
-        )
-        for band in parts
-    ]
 
 
 @cache
