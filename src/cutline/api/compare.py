@@ -106,7 +106,7 @@ def compare(
 
     >>> c = compare([1, 0, 1, 0], {"old": [4, 3, 2, 1], "new": [4, 2, 3, 1]})
     >>> c.differences[0].roc_auc.value, c.verdict
-    (-0.25, 'This data cannot tell "old" and "new" apart.')
+    (-0.25, 'This data cannot tell "new" and "old" apart.')
 
     With `costs` or `maximize`, each model gets its own threshold. With `capacity` each gets a
     queue, and with `actions` a rule with several actions.
@@ -132,7 +132,7 @@ def compare(
         confidence: Guarantee the limits on rates on the population with this probability, such as
             0.95. Without it they hold on these rows.
 
-        top_k: The number of alerts at which to compare recall. By default it is the first model's
+        top_k: The number of alerts at which to compare recall. By default it is the best model's
             at its own threshold, or without costs the number of positives.
         folds: The fold of a cross-validation in which each row was scored.
         exact: Take these rows' own optimum in place of the steadier, smoothed one.

@@ -91,5 +91,6 @@ def _turn(
     otherwise = best(others)
     if high == math.inf and len(otherwise) > 1 and low < highest:
         # The riskiest rows have another action to go to, so they gain less by a place than these.
-        high = highest + (highest - low) / 100
+        margin = (highest - low) / 100
+        high = round(highest + margin, -math.floor(math.log10(margin)))
     return rule.turn(action, low, high, otherwise) if used else None

@@ -26,7 +26,7 @@ def page_curve(
 
     The roundest come first, and not the best, since a cut that is best lies on a positive.
     """
-    short = shortened(tallied, filter(math.isfinite, reported))
+    short = shortened(reported, Direction(), tallied.next_below)
     scores, _ = distinct_scores(tallied.source)
     between = _round_cuts(scores)
     tally = tallied.count(scores, between, list(short.values()))

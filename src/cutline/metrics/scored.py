@@ -284,12 +284,7 @@ class ScoredData:
 
     def shortened(self, given: Iterable[float]) -> dict[float, float]:
         """Return each finite threshold with as few digits as still flag the same rows."""
-        cuts = map(self.direction.from_user_units, filter(math.isfinite, given))
-        short, to_user_units = (
-            thresholds.shortened(self.tallied, cuts),
-            self.direction.to_user_units,
-        )
-        return {to_user_units(cut): to_user_units(rounded) for cut, rounded in short.items()}
+        return thresholds.shortened(given, self.direction, self.tallied.next_below)
 
     def resampling(self, seed: int, level: float = 0.95, replicates: int = 1000) -> Resampling:
         """Return the way to draw intervals on these rows."""

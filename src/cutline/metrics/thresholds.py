@@ -1,7 +1,7 @@
 """Thresholds as people type them: round enough to read, and safe to copy."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 import numpy as np
@@ -9,13 +9,26 @@ import numpy as np
 from cutline.core.messages.errors import InputError
 from cutline.core.messages.wording import option
 from cutline.core.numeric.arrays import Floats, union
-from cutline.core.tallies.tallied import TalliedSource
+from cutline.core.rows.direction import Direction
 
 MOST_GRID_POINTS = 1_000_000
 
 
-def shortened(tallied: TalliedSource, thresholds: Iterable[float]) -> dict[float, float]:
-    """Round thresholds down to four significant digits, or to as many as flag the same rows."""
+def shortened(
+    given: Iterable[float], direction: Direction, next_below: Callable[[Floats], Floats]
+) -> dict[float, float]:
+    """Round each finite threshold to four significant digits, or to as many as flag the same rows.
+
+    `next_below` gives the highest value of any row under each of some descending cuts.
+    """
+    cuts = map(direction.from_user_units, filter(math.isfinite, given))
+    short, to_user_units = _rounded_down(cuts, next_below), direction.to_user_units
+    return {to_user_units(cut): to_user_units(rounded) for cut, rounded in short.items()}
+
+
+def _rounded_down(
+    thresholds: Iterable[float], next_below: Callable[[Floats], Floats]
+) -> dict[float, float]:
     options = {
         threshold: [
             float(Context(digits, ROUND_FLOOR).create_decimal(repr(float(threshold))))
@@ -24,7 +37,7 @@ def shortened(tallied: TalliedSource, thresholds: Iterable[float]) -> dict[float
         for threshold in thresholds
     }
     long = union([threshold for threshold, rounded in options.items() if rounded[0] != threshold])
-    passed = dict(zip(long.tolist(), tallied.next_below(long), strict=True))
+    passed = dict(zip(long.tolist(), next_below(long), strict=True))
     return {
         threshold: next(short for short in rounded if short > passed.get(threshold, -math.inf))
         for threshold, rounded in options.items()

@@ -4,6 +4,7 @@ import datetime
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from cutline.core.rows.direction import Direction
 from cutline.core.rows.origin import OTHER_SCORE
 from cutline.core.rows.sample import Sample
 from cutline.core.rows.source import InMemory
+from cutline.core.tallies.lookup import next_below
+from cutline.metrics.thresholds import shortened
 from cutline.policy.float32 import at_decimals, reaching_decimals
 from cutline.policy.history import with_entry
 from cutline.policy.reading import unlabelled
@@ -79,7 +82,16 @@ def carry(
         columns=columns | ({"score": score} if isinstance(score, str) else {}),
         carried=Carried(loaded.origin.columns["score"], len(rows), agreement, changes),
     )
+    moved = moved.with_spelling(partial(_spelling, dict(policy.spelling), later))
     return with_entry(moved, "carry", rows_used(InMemory(rows)), policy.history)
+
+
+def _spelling(before: Mapping[float, float], rows: Sample, rule: Rule) -> dict[float, float]:
+    """Shorten a carried rule's thresholds on the new scores. One that did not move stays so."""
+    ranking = rule.threshold_ranking
+    below = partial(next_below, scores=ranking.values(rows))
+    short = shortened(rule.named_thresholds, ranking.direction, below)
+    return {threshold: before.get(threshold, own) for threshold, own in short.items()}
 
 
 def _actions(rule: Rule, rows: Sample) -> Any:

@@ -14,7 +14,8 @@ from cutline.policy.record import PolicyRecord
 #: The fields that were worked out together. The others are labels and dates, which may be edited.
 _SEALED = (
     *("rule", "costs", "goal", "expected", "baseline", "label_history", "by_action"),
-    *("id", "live", "log", "carried", "usual_period", "chances", "model", "history"),
+    *("id", "live", "log", "carried", "usual_period", "chances", "model", "spelling"),
+    "history",
 )
 CURE = (
     "Restore the file. For another threshold, costs or share, make the policy again with those, "

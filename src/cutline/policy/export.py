@@ -13,7 +13,7 @@ from cutline.policy.live import live_notes
 from cutline.policy.reading import argument, refuse_overwriting, rule_columns
 from cutline.policy.record import PolicyRecord
 from cutline.rules.logged import LOG_COLUMNS
-from cutline.rules.rule import Rule
+from cutline.rules.rule import Rule, spelled
 from cutline.sources.actions import GivenCosts, read_costs
 from cutline.sources.frames import check_names
 
@@ -76,7 +76,7 @@ def query(
             + ("Give a name." if rule.capacity else "This policy has none, so leave it out.")
         )
     heading = [
-        f"{rule.describe(columns)}.",
+        f"{rule.describe(columns, spelled(dict(policy.spelling)))}.",
         f"{SIGNATURE} {policy.created}, to be reviewed by {policy.review_by}.",
         policy.identity,
         *filter(None, [policy.note]),

@@ -90,7 +90,7 @@ def up_to_date(policy: PolicyRecord) -> PolicyRecord:
         own,
         id=policy.id,
         note=policy.note or own.note,
-        description=policy.running.describe(policy.columns),
+        description=policy.description,
         columns=dict(policy.columns),
         rule=plain(policy.rule),
         other_rules={name: rule for name, rule in rules.items() if name != policy.id},

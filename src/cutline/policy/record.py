@@ -2,7 +2,7 @@
 
 import datetime
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, astuple, dataclass, field, replace
 from functools import cached_property
 
@@ -28,7 +28,7 @@ from cutline.policy.history_entry import HistoryEntry
 from cutline.policy.salt import salt_of
 from cutline.rules.kinds import AnyRule
 from cutline.rules.logged import Logged, LogPlan, secret
-from cutline.rules.rule import OVERRIDE, Rule
+from cutline.rules.rule import OVERRIDE, Rule, spelled
 from cutline.sources.clocks import check_timezone
 
 LONGEST_NOTE = 10_000
@@ -75,8 +75,8 @@ class PolicyRecord:
     `usual_period` tells a whole period's rows from a part of them. `timezone` is the zone in
     which a review reads times, which earlier formats held even for a rule with no capacity.
     `chances` give each row's expected outcome, and are null in a policy of an earlier release.
-    `model` names the model that gives its scores. `history` is oldest first, and ends in its own
-    entry.
+    `model` names the model that gives its scores. `spelling` pairs each threshold with the shorter
+    number that descriptions give for it. `history` is oldest first, and ends in its own entry.
     """
 
     id: str
@@ -103,6 +103,7 @@ class PolicyRecord:
     timezone: str | None = None
     chances: Chances | None = None
     model: str | None = None
+    spelling: tuple[tuple[float, float], ...] = ()
     history: tuple[HistoryEntry, ...] = ()
 
     def __post_init__(self) -> None:
@@ -131,6 +132,16 @@ class PolicyRecord:
     def running(self) -> Rule:
         """The rule as it is applied and exported."""
         return Logged(self.rule, self.log, self.id) if self.log else self.rule
+
+    @property
+    def description(self) -> str:
+        """All that the policy does, in the words of the answer that it came from."""
+        return self.running.describe(self.columns, spelled(dict(self.spelling)))
+
+    def with_spelling(self, spell: Callable[[Rule], Mapping[float, float]]) -> "PolicyRecord":
+        """Return the policy with the short forms of its rule's thresholds, and its live rule's."""
+        found = {**(spell(self.live.rule) if self.live else {}), **spell(self.rule)}
+        return replace(self, spelling=tuple(found.items()))
 
     def with_log(self) -> "PolicyRecord":
         """Return the policy with a plan for its log, in which by default every row is observed."""

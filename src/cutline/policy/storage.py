@@ -93,7 +93,7 @@ def _replaced(path: str | os.PathLike[str]) -> _Replaced:
         old = read(path)
     except InputError:
         return _Replaced("a policy that this cutline cannot read", _sound_history(path, held))
-    return _Replaced(f"the policy of {old.created}: {old.rule.describe(old.columns)}", old.history)
+    return _Replaced(f"the policy of {old.created}, whose rule was: {old.description}", old.history)
 
 
 def _sound_history(path: str | os.PathLike[str], held: dict[str, Any]) -> tuple[HistoryEntry, ...]:

@@ -10,8 +10,8 @@ from cutline.core.messages.wording import capitalised
 from cutline.present.chart import Chart
 
 Status = Literal["met", "missed", "none"]
-#: Five lines of a terminal, in characters.
-_LONGEST_HEADING = 360
+#: Seven lines of a terminal, in characters.
+_LONGEST_HEADING = 510
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class Card:
 
 @dataclass(frozen=True)
 class Control:
-    """A labelled text field, named as the setting that it changes."""
+    """A labelled field, named as the setting that it changes."""
 
     name: str
     label: str
@@ -110,6 +110,16 @@ class Control:
     #: What the number multiplies, such as "× amount".
     unit: str = ""
     locked: bool = False
+    #: The only texts that it can hold, if it is a list to choose from.
+    options: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Command:
+    """The unquoted words of a command line, and whether some are capitals to be filled in."""
+
+    words: Sequence[str]
+    placeholders: bool
 
 
 @dataclass(frozen=True)
@@ -119,6 +129,8 @@ class Live:
     #: The name of the script that runs the page, and of the template of its controls.
     kind: Literal["threshold", "capacity", "actions"]
     controls: Sequence[Control]
+    #: The words of its command, but for those that the controls set.
+    command: Command
     data: Mapping[str, Any]
     #: The charts that follow the controls. The command comes after the first of them.
     moving: Sequence[str]
@@ -175,8 +187,9 @@ class Document:
         """The heading and its reason, as they are printed."""
         heading, reason = self.heading, self.reason
         if reason:
+            is_one_clause = ":" not in heading and ". " not in heading
             return (
-                f"{heading}. {capitalised(reason)}." if ":" in heading else f"{heading}: {reason}."
+                f"{heading}: {reason}." if is_one_clause else f"{heading}. {capitalised(reason)}."
             )
         return heading if heading.endswith("?") else f"{heading}."
 

@@ -21,12 +21,16 @@ def layout(parts: Sequence[Section], *, styled: bool = False) -> str:
     return "\n\n".join("\n".join(_section(part, styled)) for part in parts if part.blocks)
 
 
+#: A line may break at any space, but for one between a number and its currency's code or word.
+_BREAK = re.compile(r"(?<!\d) | (?![A-Z]{3}\b|[^\x00-\x7f])")
+
+
 def wrapped(text: str) -> list[str]:
     """Break text into lines that fit, by the width that its characters take on a screen."""
     lines = []
     for paragraph in text.split("\n"):
         line = ""
-        for word in _printable(paragraph).split(" "):
+        for word in _BREAK.split(_printable(paragraph)):
             for piece in chop_cells(word, WIDTH) if cell_len(word) > WIDTH else [word]:
                 if line and cell_len(f"{line} {piece}") > WIDTH:
                     lines.append(line)

@@ -122,8 +122,8 @@ class Backtest(Answer[BacktestContext]):
         """Return the backtest in strict JSON's types, as `--json` prints it."""
         context = self._context
         plan = {
-            "first_rule": context.first_rule.describe(context.origin.columns),
-            "last_rule": context.last_rule.describe(context.origin.columns),
+            "first_rule": context.describe(context.first_rule),
+            "last_rule": context.describe(context.last_rule),
             "every": context.plan.every,
             "window": context.plan.window,
             "goal": context.plan.goal.fields(),

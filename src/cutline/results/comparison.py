@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from cutline.assessment.alternatives.by_fold import Fold, by_fold
 from cutline.assessment.alternatives.models import Contender, Difference, between
-from cutline.assessment.alternatives.ranges import Scenario, crossings, scenarios
+from cutline.assessment.alternatives.ranges import Scenario, crossings, scenarios, worst_excess
 from cutline.assessment.out_of_sample import OutOfSample
 from cutline.assessment.tables.volume import Volume, volume_of
 from cutline.core.messages.names import apart
@@ -82,7 +83,8 @@ class Comparison(Answer[ComparisonContext]):
     _rows: ComparisonContext
     #: What decides: "cost", the measure maximised, or with no goal "roc_auc".
     measure: str = "roc_auc"
-    #: The models that none is clearly better than, the best first, and the others.
+    #: The models that none is clearly better than, the best first, and the others. Where costs hold
+    #: ranges, a model is behind only if it is so everywhere, and the best one risks the least.
     leaders: tuple[str, ...] = ()
     behind: tuple[str, ...] = ()
     #: How complete the labels are, where they come late or never.
@@ -118,7 +120,7 @@ class Comparison(Answer[ComparisonContext]):
         import polars as pl
 
         rows = []
-        for name in (*self.leaders, *self.behind):
+        for name in ranked(self):
             model = self.models[name]
             rows.append(
                 {
@@ -136,39 +138,58 @@ class Comparison(Answer[ComparisonContext]):
         return {**self._context.summary(), "verdict": self.verdict, **super().to_dict()}
 
 
+def ranked(comparison: Comparison) -> tuple[str, ...]:
+    """Return the models from the best on, whatever the order in which they were given."""
+    return (*comparison.leaders, *comparison.behind)
+
+
 def verdict_parts(comparison: Comparison) -> tuple[str, list[str]]:
-    """Return a verdict's sentence on the best of the models, and any on those that are behind."""
-    behind, best = comparison.behind, _on_the_best(comparison)
-    if len(comparison.differences) == 1 or not behind or _lead_changes(comparison):
+    """Return a verdict's sentence on the best of the models, and any further ones."""
+    best, behind = _on_the_best(comparison), comparison.behind
+    if len(comparison.differences) == 1:
+        pair = comparison.differences[0]
+        # An AUC that is clearly better is worth knowing of, but it decides nothing.
+        is_unsaid = best != pair.verdict and not comparison.scenarios and "AUC" in pair.verdict
+        return best, [pair.verdict] if is_unsaid else []
+    if not behind:
         return best, []
     names = listing(quote(apart(comparison.models, _TITLE)[name]) for name in behind)
-    return best, [f"{names} {'is' if len(behind) == 1 else 'are'} clearly behind."]
+    where = ", wherever in their ranges the costs lie" if comparison.scenarios else ""
+    return best, [f"{names} {'is' if len(behind) == 1 else 'are'} clearly behind{where}."]
 
 
 def _on_the_best(comparison: Comparison) -> str:
-    if _lead_changes(comparison):
-        return "Which model is cheapest depends on what a miss costs."
-    if len(comparison.differences) == 1:
+    titles = {name: quote(title) for name, title in apart(comparison.models, _TITLE).items()}
+    best, *others = comparison.leaders
+    if comparison.scenarios:
+        return _over_the_ranges(comparison, titles)
+    if len(comparison.differences) == 1 and not (others and comparison.measure == "cost"):
         return comparison.differences[0].verdict
-    titles = apart(comparison.models, _TITLE)
-    leaders = listing(quote(titles[name]) for name in comparison.leaders)
+    leaders = listing(titles[name] for name in comparison.leaders)
     aim = {"cost": "cost", "roc_auc": "ROC-AUC"}.get(comparison.measure, comparison.measure)
     if not comparison.behind:
-        return f"This data cannot tell the {len(comparison.models)} models apart in {aim}."
-    if len(comparison.leaders) == 1:
+        models = leaders if len(titles) == 2 else f"the {len(titles)} models"
+        return f"This data cannot tell {models} apart in {aim}."
+    if not others:
         return f"{leaders} leads in {aim}."
-    worst, beaten = (
-        comparison.models[n].expected or 0 for n in (comparison.leaders[-1], comparison.behind[0])
-    )
+    worst, beaten = (comparison.models[n].expected or 0 for n in (others[-1], comparison.behind[0]))
     if worst > beaten if comparison.measure == "cost" else worst < beaten:
-        best, *unclear = (quote(titles[name]) for name in comparison.leaders)
-        rivals = listing(unclear, "or")
-        return f"{best} is first in {aim}, but not clearly ahead of {rivals}."
+        rivals = listing((titles[name] for name in others), "or")
+        return f"{titles[best]} is first in {aim}, but not clearly ahead of {rivals}."
     return f"{leaders} lead in {aim}, and this data cannot tell them apart."
 
 
-def _lead_changes(comparison: Comparison) -> bool:
-    return len({each.leader for each in comparison.scenarios} - {None}) > 1
+def _over_the_ranges(comparison: Comparison, titles: Mapping[str, str]) -> str:
+    ahead = {each.leader for each in comparison.scenarios} - {None}
+    if len(ahead) > 1 or comparison.crossings:
+        return "Which model is cheapest depends on what a miss costs."
+    best, *others = comparison.leaders
+    if not others:
+        return f"{titles[best]} is the cheapest, wherever in their ranges the costs lie."
+    if ahead:
+        return "No model is clearly the cheapest over the whole of the ranges."
+    leaders = listing(titles[name] for name in comparison.leaders)
+    return f"This data cannot tell {leaders} apart, wherever in their ranges the costs lie."
 
 
 def compare(
@@ -183,8 +204,11 @@ def compare(
     first = next(iter(models.values()))
     goal = next((rule.fit.goal for rule in rules.values()), None)
     measure = goal.measure(first) if goal else "roc_auc"
+    sign = 1 if measure == "cost" else -1
+    means = {n: rules[n].mean(measure) if rules else models[n].area(measure) for n in models}
+    order = sorted(means, key=lambda name: (np.nan_to_num(sign * means[name], nan=np.inf), name))
     if alerts is None:
-        own = (float(rule.counts.alerts) for rule in rules.values())
+        own = (float(rules[name].counts.alerts) for name in order if rules)
         alerts = next(filter(None, own), first.positives)
     titles, contenders, figures = apart(models, _TITLE), [], {}
     for name, data in models.items():
@@ -199,21 +223,22 @@ def compare(
     pairs = list(combinations(contenders, 2))
     found = tuple(between(a, b, measure, len(pairs), seed) for a, b in pairs)
     beaten = {each.b if each.lead > 0 else each.a for each in found if each.lead}
-    sign = 1 if measure == "cost" else -1
     is_rough = measure == "cost" and first.origin.costs and first.origin.costs.ranges
-    order = sorted(figures, key=lambda name: sign * (figures[name].expected or 0))
+    if over_ranges := scenarios(rules, agreed=agreed) if is_rough else ():
+        beaten = set(order).intersection(*(each.behind for each in over_ranges))
+        order.sort(key=partial(worst_excess, over_ranges))
     best, second = sorted(order, key=lambda name: name in beaten)[:2]
     return Comparison(
         figures,
         found,
         tidy(min(alerts, first.rows)),
-        _notes(models, rules, titles),
+        _notes({name: models[name] for name in order}, rules, titles),
         ComparisonContext(models, {name: future.fit.rule for name, future in rules.items()}, goal),
         measure,
         tuple(name for name in order if name not in beaten),
         tuple(name for name in order if name in beaten),
         first.completeness and first.completeness.summary(),
-        scenarios(rules, agreed=agreed) if is_rough else (),
+        over_ranges,
         volume_of(rules[best], saving_of(found, best, second)) if rules else None,
     )
 
@@ -251,7 +276,7 @@ def _model(contender: Contender, alerts: float, folds: tuple[Fold, ...], measure
         expected_cost=rule.estimate("cost") if rule and data.origin.costs else None,
         at_equal_alerts=top_k_point(contender.top, alerts, data.direction),
         folds=folds,
-        rule=rule.fit.rule.describe(data.origin.columns) if rule else None,
+        rule=Context(data).describe(rule.fit.rule) if rule else None,
         expected=rule.mean(measure) if rule else data.area(measure),
         volume=volume_of(rule) if rule else None,
     )

@@ -9,6 +9,7 @@ from cutline.core.numeric.arrays import Floats
 from cutline.metrics import disclosure
 from cutline.metrics.curve import Curve
 from cutline.metrics.scored import ScoredData
+from cutline.rules.rule import Rule, spelled
 
 
 class Context:
@@ -66,3 +67,17 @@ class Context:
     def shortened(self, thresholds: Iterable[float]) -> dict[float, float]:
         """Return each finite threshold with as few digits as still flag the same rows."""
         return self._data.shortened(thresholds)
+
+    def spelling(self, rule: Rule) -> dict[float, float]:
+        """Return each threshold that a rule names, with as few digits as treat these rows alike."""
+        if not (named := rule.named_thresholds):
+            return {}
+        data, ranking = self._data, rule.threshold_ranking
+        if ranking.costs_used and self.is_by_score:
+            data = data.over(data.source.map(ranking.ranked), ranking.direction)
+        given = {each: each for each in named if each in self.given_thresholds}
+        return data.shortened(named) | given
+
+    def describe(self, rule: Rule) -> str:
+        """Describe a rule that was fitted to these rows."""
+        return rule.describe(self.origin.columns, spelled(self.spelling(rule)))

@@ -1,14 +1,14 @@
 """What a presenter may know of a queue: each period, and the totals at other capacities."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from cutline.assessment.alternatives.reruns import rerun_capacities
+from cutline.assessment.alternatives.reruns import rerun_capacities, resized
 from cutline.assessment.capacity_table import CapacityTable, PeriodSweep
 from cutline.assessment.out_of_sample import OutOfSample
 from cutline.assessment.page_capacities import page_capacities
@@ -17,7 +17,7 @@ from cutline.assessment.tables.volume import days_of
 from cutline.core.output.result import Result
 from cutline.core.rows.traffic import DAYS_A_YEAR
 from cutline.results import points
-from cutline.results.policy import Policy
+from cutline.results.policy import Policy, record_of
 from cutline.results.recommendation import RuleContext
 from cutline.rules.queue import QueueRule
 
@@ -45,6 +45,8 @@ class Alternative:
     worth: PlaceWorth | None
     #: Whether its money is rounded, as it may be in a page.
     is_rounded: bool
+    #: The policy for one row at a time at this capacity, if the answer is shown with one.
+    live: Policy | None = None
 
 
 class QueueContext(RuleContext):
@@ -83,8 +85,8 @@ class QueueContext(RuleContext):
         saving, between = slope
         return PlaceWorth(saving, between, saving * DAYS_A_YEAR / self._days)
 
-    def alternatives(self) -> dict[int, Alternative]:
-        """Return the queue at each capacity of `shown_capacities` that a team could have."""
+    def alternatives(self, sizes: Collection[int]) -> dict[int, Alternative]:
+        """Return the queue at some capacities of `shown_capacities`."""
         table = self.shown_capacities
         names = [each.name for each in fields(points.Total) if each.name != "threshold"]
         return {
@@ -94,10 +96,22 @@ class QueueContext(RuleContext):
                 max(round(float(table.offered[at]) - row["alerts"], 9), 0),
                 self.place_worth(table, size),
                 size in table.rounded,
+                self._live_at(size),
             )
             for at, row in enumerate(capacity_frame(table).iter_rows(named=True))
-            if (size := row["capacity"])
+            if (size := row["capacity"]) in sizes
         }
+
+    def description_of(self, other: Alternative) -> str:
+        """Return what `description` would be at another capacity."""
+        if other.live:
+            return record_of(other.live).description
+        return self.describe(self.logged(other.rule))
+
+    def _live_at(self, size: int) -> Policy | None:
+        if self.live is None or size == self.rule.size:
+            return self.live
+        return self.live_instead(resized(self._future, size))
 
     @cached_property
     def _page_capacities(self) -> CapacityTable:

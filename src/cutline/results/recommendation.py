@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
+from cutline.assessment.alternatives.live import live_of
 from cutline.assessment.alternatives.ranges import Regret
 from cutline.assessment.alternatives.reranking import can_rerank, saved_by_expected_loss
 from cutline.assessment.out_of_sample import OutOfSample
@@ -23,8 +24,9 @@ from cutline.results.answer import Answer
 from cutline.results.context import Context
 from cutline.results.points import OperatingPoint, outcome_of
 from cutline.results.policy import Policy, record_of
-from cutline.rules.logged import LogPlan
+from cutline.rules.logged import Logged, LogPlan
 from cutline.rules.rankings import RankBy
+from cutline.rules.rule import Rule
 
 
 class RuleContext(Context):
@@ -46,6 +48,24 @@ class RuleContext(Context):
     def log_plan(self) -> LogPlan | None:
         """The holdout, the audit and the overrides that the rule's policy holds, if any."""
         return plan_of(self._future.performance)
+
+    @cached_property
+    def description(self) -> str:
+        """All that the answer's policy does or, if it is shown with a live one, all that does."""
+        if self.live:
+            return record_of(self.live).description
+        return self.describe(self.logged(self.rule))
+
+    def logged(self, rule: Rule) -> Rule:
+        """Return a rule with the answer's holdout, audit and overrides, if it has any."""
+        return Logged(rule, self.log_plan) if self.log_plan else rule
+
+    def live_instead(self, other: OutOfSample) -> Policy | None:
+        """Return the live policy with another fit's live rule, if that has one, to be shown."""
+        if not (self.live and (live := live_of(other))):
+            return None
+        record = replace(record_of(self.live), rule=live.rule, live=live)
+        return Policy(record.with_spelling(self.spelling))
 
     @cached_property
     def regret(self) -> Regret | None:
@@ -88,7 +108,7 @@ class Recommendation(Answer[C]):
     @cached_property
     def policy(self) -> Policy:
         """The rule as a policy that can be saved, applied and reviewed."""
-        record = store(self._future, self._context.log_plan)
+        record = store(self._future, self._context.log_plan).with_spelling(self._context.spelling)
         return Policy(as_decision(record, self._future.fit.data.source))
 
     @property
@@ -173,12 +193,11 @@ class Recommendation(Answer[C]):
     def to_dict(self) -> dict[str, Any]:
         """Return the answer in strict JSON's types, as `--json` prints it."""
         context = self._context
-        columns = context.origin.columns
-        shown: dict[str, Any] = {"rule": context.rule.describe(columns)}
+        shown: dict[str, Any] = {"rule": context.describe(context.rule)}
         shown["model"] = context.origin.options.get("model")
         if live := self._live:
             shown["live"] = {"threshold": live.threshold, "overflow": live.overflow}
-            shown["live"]["rule"] = record_of(live).rule.describe(columns)
+            shown["live"]["rule"] = context.describe(record_of(live).rule)
         return {**context.summary(), **super().to_dict(), **plain(shown)}
 
 

@@ -31,7 +31,7 @@ from cutline.results.policy import Policy, record_of
 from cutline.results.recommendation import Recommendation
 from cutline.rules.capacity import Capacity
 from cutline.rules.queue import FLAG
-from cutline.rules.rule import Rule
+from cutline.rules.rule import Rule, spelled
 
 if TYPE_CHECKING:
     import polars as pl
@@ -54,6 +54,12 @@ class ReviewContext(Context):
         self.since = rows.scope.since and rows.scope.since.day()
         if rows.admitted.completeness and not rows.is_estimable:
             self.labels = rows.admitted.completeness.without_estimates()
+
+    @property
+    def rule_in_use(self) -> str:
+        """The reviewed rule in its policy's own words. An earlier release stored no short forms."""
+        rule, short = self.policy.rule, dict(self.policy.spelling)
+        return rule.describe(self.policy.columns, spelled(short or self.spelling(rule)))
 
     @property
     def segment_alarms(self) -> dict[int, str]:

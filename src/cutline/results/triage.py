@@ -65,13 +65,17 @@ class TriageContext(RuleContext):
 
     def resized(self, action: str, capacity: int) -> "Triage | None":
         """Return the answer with another capacity for an action, if its limits can hold."""
-        other = alternatives.resized(self._future, action, capacity)
-        return Triage(other) if other else None
+        return self._answer(alternatives.resized(self._future, action, capacity))
 
     def repriced(self, action: str, factor: float) -> "Triage | None":
         """Return the answer with an action's costs multiplied, if its limits can hold."""
-        other = alternatives.repriced(self._future, action, factor)
-        return Triage(other) if other else None
+        return self._answer(alternatives.repriced(self._future, action, factor))
+
+    def _answer(self, other: OutOfSample | None) -> "Triage | None":
+        if other is None:
+            return None
+        live = self.live_instead(other)
+        return None if self.live and live is None else Triage(other, _live=live)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 
 from cutline.core.messages.errors import InputError
 from cutline.core.messages.numbers import typed
-from cutline.core.messages.wording import listing, quote
+from cutline.core.messages.wording import capitalised, listing, quote
 from cutline.core.numeric.arrays import Floats, Integers
 from cutline.core.rows.sample import Sample, flag
 from cutline.core.tallies.lookup import bins_of
@@ -85,16 +85,32 @@ class Bands(ActionRule):
 
     def options(self, cases: Sample) -> Options:
         scores, turns = cases.scores, self.every_turn
-        wanted = self._actions(self.steps, scores)
         gains = np.full((len(turns), len(cases)), NO_GAIN)
         for own, turn in zip(gains, turns, strict=True):
             low, _, high = self.window(turn)
             band = np.flatnonzero(flag(scores, low) & ~flag(scores, high))
             own[band] = self.priority(turn, scores[band].astype(np.float64), np.interp)
-        if self.capacity:
-            overflow = self._actions(self.overflow, scores)
-            wanted = np.where(np.isin(wanted, self.limited), overflow, wanted)
-        return Options(wanted, gains)
+        return Options(self._with_no_place(scores), gains)
+
+    def _with_no_place(self, scores: Floats) -> Integers:
+        wanted = self._actions(self.steps, scores)
+        if self.capacity is None:
+            return wanted
+        return np.where(np.isin(wanted, self.limited), self._actions(self.overflow, scores), wanted)
+
+    @property
+    def fallback(self) -> tuple[Step, ...]:
+        """The steps that the rows with no place go by: `overflow`, within the limited bands."""
+        cuts = np.unique([*self._cuts(self.steps), *self._cuts(self.overflow)])[::-1]
+        under_all = np.nextafter(cuts.min(initial=0), -np.inf)
+        actions = self._with_no_place(np.append(cuts, under_all)).tolist()
+        thresholds = self.direction.to_user_units(cuts).tolist()
+        steps = (
+            Step(self.actions[action], threshold)
+            for (action, following), threshold in zip(pairwise(actions), thresholds, strict=True)
+            if action != following
+        )
+        return (*steps, Step(self.actions[actions[-1]], None))
 
     @property
     def picks(self) -> list[Pick]:
@@ -165,19 +181,25 @@ class Bands(ActionRule):
         return self.boundaries
 
     def describe(self, columns: Columns, write: Writer = typed) -> str:
-        text = f"Give {self._in_words(self.steps, write)}"
-        if self.capacity is None:
-            return text
-        text += f", where {self.capacity.describe()}"
-        turns = [turn for turn in self.every_turn if not turn.holds]
-        if not turns:  # No limited action has a band.
-            return text
-        orders = [f"{quote(turn.action)} {self._order_in_words(turn, write)}" for turn in turns]
-        otherwise = self._in_words(self.overflow, write)
-        if self.turns and len(self.sizes) > 1:
-            then = f", or else {otherwise}" if len(self.overflow) > 1 else ""
-            otherwise = f"the next best action that has one{then}"
-        return f"{text}. Fill {', then '.join(orders)}. Where there is no place, give {otherwise}"
+        """Say who gets each turn's places, in order, and then what the other rows get."""
+        sentences: list[str] = []
+
+        def say(clause: str) -> None:
+            sentences.append(f"Of the rows left, {clause}" if sentences else capitalised(clause))
+
+        is_holding = False
+        for turn in self.every_turn:
+            verb = "set aside" if turn.holds else f"give {quote(turn.action)} to"
+            say(f"{verb} {self._turn_in_words(turn, write)}")
+            if is_holding and not turn.holds:
+                sentences.append("Put back the rows that were set aside")
+            is_holding = turn.holds
+        if len(steps := self.fallback) > 1:
+            say(f"give {self._in_words(steps, write)}")
+        else:
+            rows = "the rest" if sentences else "every row"
+            sentences.append(f"Give {quote(steps[0].action)} to {rows}")
+        return ". ".join(sentences)
 
     def with_thresholds(self, move: Move) -> Self:
         steps, overflow = (
@@ -190,25 +212,36 @@ class Bands(ActionRule):
         )
         return replace(self, steps=steps, overflow=overflow, turns=tuple(turns))
 
+    def _turn_in_words(self, turn: Turn, write: Writer) -> str:
+        """Say how many rows a turn takes, from which scores, and which of them first."""
+        ends = []
+        if turn.start is not None:
+            ends.append(f"of {write(turn.start)} {self.direction.onwards}")
+        if turn.stop is not None:
+            ends.append(f"{self.direction.short_of} {write(turn.stop)}")
+        window = f" with scores {' but '.join(ends)}" if ends else ""
+        quota = cast(Capacity, self.capacity).quota(turn.action)
+        return f"{quota}{window}, {self._order_in_words(turn, write)}"
+
     def _order_in_words(self, turn: Turn, write: Writer) -> str:
-        """Say which of a turn's rows get its places first."""
         low, peak, high = self.window(turn)
         if low < peak < high and math.isfinite(high - low):
-            return f"from scores of {write(self.direction.to_user_units(peak))} outwards"
+            start = f"starting at {write(self.direction.to_user_units(peak))}"
+            if turn.shape:
+                return f"{start} and going outwards in the order of the score it was carried from"
+            return f"{start} and going the same share of the way to each end"
         is_riskiest_first = high == math.inf or (low > -math.inf and peak == high)
         is_highest_first = is_riskiest_first != self.ranking.lower_is_positive
-        return f"from its {'highest' if is_highest_first else 'lowest'} score"
+        return f"the {'highest' if is_highest_first else 'lowest'} score first"
 
     def _in_words(self, steps: tuple[Step, ...], write: Writer) -> str:
-        onwards = self.ranking.direction.onwards
         parts = [
-            f"{quote(step.action)} to scores of {write(step.threshold)} {onwards}"
-            for step in steps
+            f"{quote(step.action)} to {'other scores' if at else 'scores'} of "
+            f"{write(step.threshold)} {self.direction.onwards}"
+            for at, step in enumerate(steps)
             if step.threshold is not None
         ]
-        last = quote(steps[-1].action) if steps else quote(self.default)
-        parts.append(f"{last} to the rest" if parts else f"{last} to every row")
-        return listing(parts)
+        return listing([*parts, f"{quote(steps[-1].action)} to the rest"])
 
     def _cuts(self, steps: tuple[Step, ...]) -> Floats:
         thresholds = np.array([step.threshold for step in steps[:-1]], dtype=np.float64)

@@ -82,6 +82,15 @@ class Capacity:
         period = {None: "of the rows", "hour": "an hour"}.get(self.per, f"a {self.per}")
         return f"{period} ({self.timezone})" if self.per and self.timezone else period
 
+    def quota(self, action: str) -> str:
+        """Say how many rows one action may be given to.
+
+        >>> Capacity({"review": (20,) * 7}, "day").quota("review")
+        'at most 20 rows a day'
+        """
+        rows = "" if self.per is None else "row " if self.places[action] == (1,) * 7 else "rows "
+        return f"at most {weekdays.in_words(self.places[action])} {rows}{self.period_in_words}"
+
     def describe(self) -> str:
         """Say how many rows each action takes.
 

@@ -8,17 +8,21 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from cutline.core.messages.errors import InputError
-from cutline.core.messages.numbers import rough, typed
+from cutline.core.messages.numbers import typed
 from cutline.core.messages.wording import listing, quote
 from cutline.core.money.costs import TWO_CLASSES, CostMatrix
 from cutline.core.numeric.arrays import Floats
 from cutline.core.rows.sample import Sample
-from cutline.rules import calibrator
+from cutline.rules import calibrator, formulas
 from cutline.rules.actions import ActionRule
+from cutline.rules.capacity import Capacity
 from cutline.rules.places import NO_GAIN, Options
 from cutline.rules.row import Row
 from cutline.rules.rule import Assignment, Columns, Needs, Rule, Writer
 from cutline.rules.threshold import ROLE, Known
+
+#: A description writes out so many costs. More would not fit in a few lines.
+_MOST_COSTS = 12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -165,22 +169,57 @@ class LeastCost(ActionRule):
         return any(each is None or len(set(each.probabilities)) > 1 for each in curves)
 
     def describe(self, columns: Columns, write: Writer = typed) -> str:
-        extras = [
-            f"{rough(price)} more for {quote(action)}" for action, price in self.prices.items()
-        ]
-        if self.miss_price:
-            extras.append(f"{rough(self.miss_price)} more for a miss")
-        text = "Give each row the action with the least expected cost"
+        """Say who gets any places, what the other rows get, and how to work the costs out."""
+        if self.capacity is None:
+            sentences = ["Give each row the action with the least expected cost"]
+        else:
+            sentences = [self._places_in_words(self.capacity), self._rest_in_words()]
+        return ". ".join([*sentences, self._costs_in_words(columns), *self._prices_in_words()])
+
+    def _places_in_words(self, capacity: Capacity) -> str:
+        quotas = listing(f"{quote(action)} to {capacity.quota(action)}" for action in self.sizes)
+        if len(self.sizes) == 1:
+            return f"Give {quotas}: those where it saves most, if it saves at all"
+        return f"Give {quotas}: those where they save most in all, if they save at all"
+
+    def _rest_in_words(self) -> str:
+        if len(self.free) == 1:
+            return f"Give {quote(self.free[0])} to the rest"
+        actions = listing(map(quote, self.free), "or")
+        return f"Give each other row {actions}, whichever has the least expected cost"
+
+    def _costs_in_words(self, columns: Columns) -> str:
+        classes, p = self.costs.classes, formulas.symbol(self.costs)
+        if classes == TWO_CLASSES:
+            chances, named = {"positive": p, "negative": f"(1-{p})"}, f"{p} for"
+            scores = formulas.chance_in_words(is_calibrated=self.calibration is not None)
+        else:
+            chances, named = {c: f"{p}({c})" for c in classes}, f"{p}(class) for"
+            scores = formulas.chance_in_words(is_calibrated=self.class_calibration is not None)
+        source = f"a row's {scores}"
         if self.by_segment:
-            text += f" in its {quote(columns[ROLE]) if columns.get(ROLE) else 'segment'}"
+            source += f" in its {quote(columns[ROLE]) if columns.get(ROLE) else 'segment'}"
         if not self.uses_scores:
-            text += " at the base rates (the scores are not used)"
-        if extras:
-            text += f", counting {listing(extras)}"
-        if self.capacity:
-            text += f", where {self.capacity.describe()}"
-            text += ". Places go where they save most, and other rows get their next best action"
-        return text
+            source = "the base rates (the scores are not used)"
+        table = {action: self.costs.actions[action] for action in self.actions}
+        if sum(cost.price != 0 for row in table.values() for cost in row.values()) > _MOST_COSTS:
+            return f"With {named} {source}, weigh each cost in the table by its {p}"
+        costs = (
+            f"{quote(action)} costs "
+            + formulas.expectation((chance, row[label]) for label, chance in chances.items())
+            for action, row in table.items()
+        )
+        return f"With {named} {source}, {listing(costs)}"
+
+    def _prices_in_words(self) -> list[str]:
+        extras = {action: typed(formulas.short(price)) for action, price in self.prices.items()}
+        parts = [f"{price} to the cost of {quote(action)}" for action, price in extras.items()]
+        if self.miss_price:
+            p, first = formulas.symbol(self.costs), self.costs.classes[0]
+            chance = p if self.costs.classes == TWO_CLASSES else f"(1-{p}({first}))"
+            price = typed(formulas.short(self.miss_price))
+            parts.append(f"{chance}*{price} to the cost of {quote(self.default)}")
+        return [f"To keep within the limits, add {listing(parts)} before choosing"] if parts else []
 
 
 def class_scores(rows: Sample, classes: tuple[str, ...]) -> Floats:

@@ -15,6 +15,7 @@ from cutline.core.money.costs import TWO_ACTIONS, CostMatrix, column_role
 from cutline.core.money.expressions import CostExpression
 from cutline.core.rows.sample import Sample
 from cutline.rules.calibrator import Calibrator
+from cutline.rules.rankings import AnyRanking
 from cutline.rules.row import Row
 from cutline.rules.rule import OVERRIDE, Assignment, Columns, Needs, Rule, Writer, forced_actions
 from cutline.sources.keys import whole_key
@@ -168,9 +169,9 @@ class Logged(Rule):
         return {self.decision: decision, **dict(zip(LOG_COLUMNS, log, strict=True))}
 
     def describe(self, columns: Columns, write: Writer = typed) -> str:
-        return ". ".join([self.rule.describe(columns, write), *self.additions(columns)])
+        return ". ".join([self.rule.describe(columns, write), *self._additions(columns)])
 
-    def additions(self, columns: Columns) -> list[str]:
+    def _additions(self, columns: Columns) -> list[str]:
         """Describe the holdout, the audit and the overrides, in sentences."""
         parts = []
         for action, sampling in self.plan.samples.items():
@@ -182,6 +183,10 @@ class Logged(Rule):
         if self.plan.overrides:
             lines.append(f"An action in {quote(forced) if forced else 'the override'} comes first")
         return lines
+
+    @property
+    def threshold_ranking(self) -> AnyRanking:
+        return self.rule.threshold_ranking
 
     @cached_property
     def needs(self) -> Needs:

@@ -157,7 +157,14 @@ class QueueRule(rule.Rule):
             text += f", of those scoring {write(self.eligible.boundary)} {onwards}"
         if self.skip_caught:
             text += ", leaving out any that was caught before"
-        return text
+        sentences = [text, *self.ranking.definition]
+        if self.by_entity and self.ranking.definition:
+            sentences.append("An entity's misses add up, and any other cost is paid once")
+        return ". ".join(sentences)
+
+    @property
+    def threshold_ranking(self) -> AnyRanking:
+        return ByScore(self.ranking.lower_is_positive)
 
     def _ranks(self, cases: Sample) -> Integers:
         """Return each case's rank in its period, from 1."""

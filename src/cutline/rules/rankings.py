@@ -16,6 +16,7 @@ from cutline.core.output.result import BY_KIND
 from cutline.core.rows.direction import Direction
 from cutline.core.rows.origin import Origin
 from cutline.core.rows.sample import Sample
+from cutline.rules import formulas
 from cutline.rules.calibrator import Calibrator, chance_of_one, chance_of_positive, ends_of
 from cutline.rules.cases import Entities
 from cutline.rules.row import Row
@@ -60,6 +61,11 @@ class Ranking(ABC):
     def costs_used(self) -> CostMatrix | None:
         """The costs that the values are worked out from, if any."""
         return None
+
+    @property
+    def definition(self) -> list[str]:
+        """Any sentence that a description needs, to say how a row's value is worked out."""
+        return []
 
     def with_costs(self, costs: CostMatrix) -> Self:
         """Return the ranking with other costs in place of any that it uses."""
@@ -154,6 +160,15 @@ class ByExpectedSaving(Ranking):
     @property
     def costs_used(self) -> CostMatrix:
         return self.costs
+
+    @property
+    def definition(self) -> list[str]:
+        p, cells = formulas.symbol(self.costs), self.costs.cells
+        if_positive = [(p, cells["fn"]), (p, cells["tp"].times(-1))]
+        if_negative = [(f"(1-{p})", cells["tn"]), (f"(1-{p})", cells["fp"].times(-1))]
+        saving = formulas.expectation([*if_positive, *if_negative])
+        score = formulas.chance_in_words(is_calibrated=self.calibration is not None)
+        return [f"With {p} for a row's {score}, its expected saving is {saving}"]
 
     def with_costs(self, costs: CostMatrix) -> Self:
         return replace(self, costs=costs)

@@ -27,6 +27,11 @@ Writer = Callable[[float], str]
 Move = Callable[[float | None], float | None]
 
 
+def spelled(spelling: Mapping[float, float]) -> Writer:
+    """Return a way to write thresholds: by their short forms, and any other with all its digits."""
+    return lambda threshold: typed(spelling.get(threshold, threshold))
+
+
 def forced_actions(rows: Sample, actions: Sequence[str]) -> Integers:
     """Return the position of the action that each row must get, or -1."""
     if (forced := rows.groups.get(OVERRIDE)) is None:
@@ -180,6 +185,23 @@ class Rule(ABC):
     @abstractmethod
     def describe(self, columns: Columns, write: Writer = typed) -> str:
         """Say all that the rule does, given the columns' names and a way to write a threshold."""
+
+    @property
+    def named_thresholds(self) -> list[float]:
+        """The thresholds that its description gives."""
+        named: list[float] = []
+
+        def noted(threshold: float) -> str:
+            named.append(threshold)
+            return ""
+
+        self.describe({}, noted)
+        return named
+
+    @property
+    def threshold_ranking(self) -> AnyRanking:
+        """The ranking on which its `named_thresholds` lie."""
+        return self.ranking
 
     @property
     def needs(self) -> Needs:

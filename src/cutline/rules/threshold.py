@@ -74,7 +74,8 @@ class Threshold(Rule):
         if self.cut == -sys.float_info.max:
             return "Flag everything"
         ranking = self.ranking
-        return f"Flag {ranking.noun}s of {write(self.threshold)} {ranking.direction.onwards}"
+        text = f"Flag {ranking.noun}s of {write(self.threshold)} {ranking.direction.onwards}"
+        return ". ".join([text, *ranking.definition])
 
 
 class Known:
@@ -176,4 +177,5 @@ class BySegment(Rule):
         parts.append(f"{written(self.threshold)} in any other")
         side = "under" if self.ranking.direction.lower_is_positive else "over"
         thresholds = ", ".join(parts)
-        return f"Flag {self.ranking.noun}s at or {side} a threshold for each {name}: {thresholds}"
+        text = f"Flag {self.ranking.noun}s at or {side} a threshold for each {name}: {thresholds}"
+        return ". ".join([text, *self.ranking.definition])

@@ -109,7 +109,7 @@ def compare_models(
         confidence: Guarantee the limits on rates on the population with this probability, such as
             0.95. Every estimator must then be a `FrozenEstimator`.
         top_k: The number of alerts among the held-out rows at which to compare recall. By default
-            it is the first model's at its own threshold, or without costs the number of positives.
+            it is the best model's at its own threshold, or without costs the number of positives.
         exact: Take these rows' own optimum in place of the steadier, smoothed one.
         rank_by: Order the rows by "score", or by "expected-loss": what checking each row is
             expected to save.

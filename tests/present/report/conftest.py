@@ -42,7 +42,7 @@ class Report:
 
     @property
     def headline(self):
-        return self.text("h1")
+        return " ".join(self.text("h1").split()).removesuffix(".")
 
     @property
     def command(self):

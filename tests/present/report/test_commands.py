@@ -1,5 +1,6 @@
 """After any change to the controls, a page shows what its own command gives."""
 
+import datetime
 import re
 import shlex
 from pathlib import Path
@@ -29,6 +30,8 @@ THRESHOLDS = {
     "low scores": f"decide rows.csv --label fraud --score credit --lower-is-positive {COSTS} "
     "--threshold 700",
     "ranges": f"decide {ROWS} --fn-cost 10..100 --fp-cost 4..6 --min-recall 0.3",
+    "a range, evaluated": f"evaluate {ROWS} --fn-cost 10..400 --fp-cost 5",
+    "holdout": f"decide {ROWS} {COSTS} --holdout 0.1 --audit 0.02 --key id --model gbm",
     "late labels": f"decide {LATE} {COSTS}",
     "today": f"decide {ROWS} --fn-cost amount --fp-cost 5 --current 0.5 --currency $ "
     "--cluster card --min-value-recall 0.6 --max-alert-rate 0.6",
@@ -41,6 +44,8 @@ QUEUES = {
     "loss": f"{ROWS} --time day --per week --capacity 90 --fn-cost amount --fp-cost 5 "
     "--rank-by expected-loss --weight weight --by country --min-recall 0.2",
     "no costs": f"{LATE} --capacity 8",
+    "live": f"{ROWS} --time day --capacity 20 --fn-cost amount --fp-cost 5 --live "
+    "--rank-by expected-loss --holdout 0.1 --key id",
 }
 
 
@@ -48,6 +53,7 @@ QUEUES = {
 def run(cli, payments, tmp_path):
     """Return a function that runs a command line beside the files, and gives all that it says."""
     more = {"credit": 800 - 400 * pl.col("score"), "lines": 1 + pl.col("card") % 3}
+    more["id"] = pl.int_range(pl.len())
     payments.with_columns(**more).write_csv(tmp_path / "rows.csv")
     export(simulated(0, months=6, rows=1_500), month_end(5)).write_csv(tmp_path / "late.csv")
 
@@ -112,10 +118,21 @@ def number(text):
     return float(re.sub(r"[^\d.-]", "", text))
 
 
+def saved_by_command(report, run):
+    """Run a page's command, and find its policy's description on the page, word for word."""
+    Path("policy.json").unlink(missing_ok=True)
+    said = run(report.command)
+    description = cutline.Policy.load("policy.json").history[-1].description
+    assert report.headline.removeprefix("For live use: ") == description
+    assert said.startswith(report.headline)
+    assert "–" not in report.page.locator("#card-recall .value").all_inner_texts()
+    return said
+
+
 def assert_command_gives_page(report, run):
-    said, lead = run(report.command), report.page.locator("#lead p").all_inner_texts()
+    said, lead = saved_by_command(report, run), report.page.locator("#lead p").all_inner_texts()
     caught = lead[0].partition(". ")[0].removesuffix(".")
-    assert f"{report.headline}: {caught}." in said
+    assert f"{report.headline}: {caught}." in said or f"{report.headline}. {caught}." in said
     if cost := re.search(r"That costs ((about )?\S+( [A-Z]+)?)\.", lead[0]):
         multiples = re.findall(r"\d+(?:\.\d+)?", report.page.input_value("#fn").replace(",", "."))
         assert_cost(cost[1], said, max(map(float, multiples)))
@@ -141,12 +158,7 @@ def test_random_changes_to_a_threshold(show, run, kind, flag):
         assert_command_gives_page(report, run)
     for _ in range(10 * COMPARED):
         report.enter(**random_change(random, report))
-        if "holds no figures" in report.headline:
-            assert not flag
-            assert (
-                f"--threshold {float(report.page.input_value('#threshold')):g} " in report.command
-            )
-        elif report.command:
+        if report.command:
             assert_command_gives_page(report, run)
             if (compared := compared + 1) == COMPARED:
                 return
@@ -177,8 +189,7 @@ def test_random_changes_to_a_capacity(show, run, kind):
     for step in [None, 0, *random.integers(0, steps + 1, 2).tolist()]:
         if step is not None:
             report.enter(slider=step)
-        said = run(report.command)
-        assert said.startswith(f"{report.headline}. ")
+        said = saved_by_command(report, run)
         for sentence in report.page.locator("#lead p").all_inner_texts():
             # A queue that is run anew for each capacity measures a place up to the next it ran.
             own = ("Against a capacity", "Once agreed", *["One more"] * (kind == "entities"))
@@ -186,9 +197,8 @@ def test_random_changes_to_a_capacity(show, run, kind):
             assert all(part in said for part in parts) or sentence.startswith(own)
 
     report.type("Capacity", "2000")
-    assert report.headline == "This page holds no figures for 2,000"
-    assert not re.search(r"\d", report.text(".cards"))
-    assert run(report.command).startswith("Check up to 2,000 ")
+    assert f"The nearest to 2,000 that this page holds is {report.text('#shown')}." in report.hero
+    saved_by_command(report, run)
 
 
 @pytest.mark.parametrize("kind", QUEUES)
@@ -198,30 +208,70 @@ def test_changes_to_a_capacity_on_the_coarser_curve(show, run, kind):
     steps = int(report.page.locator("#slider").get_attribute("max"))
     for step in (0, steps // 2, steps):
         report.enter(slider=step)
-        said, outcome = run(report.command), report.text("#lead p").removesuffix(".")
+        said, lead = saved_by_command(report, run), report.page.locator("#lead p").all_inner_texts()
+        outcome = next(line for line in lead if line.startswith("Over ")).removesuffix(".")
         caught, _, cost = outcome.partition(", at a cost of ")
-        assert said.startswith(f"{report.headline}. {caught}")
+        assert caught in said
         if cost:
             assert_cost(cost, said)
     assert "Original settings" in report.text("#figure-periods")
 
 
-@pytest.mark.parametrize("more", ["", "--rank-by expected-loss --max-rate decline=5%"])
-def test_changes_to_several_actions(show, run, more):
+TRIAGES = {
+    "bands": "--cost-factor decline=1.5",
+    "weekdays": "--time day --capacity review:mon-fri=20,sat-sun=8",
+    "two capacities": "--time day --capacity review=12 --capacity decline=3",
+    "live": "--time day --capacity review=12 --live --holdout decline=10% --key id",
+    "loss": "--time day --capacity review=12 --rank-by expected-loss --max-rate decline=5%",
+    "live by loss": "--time day --capacity review=12 --rank-by expected-loss --live",
+}
+
+
+@pytest.mark.parametrize("kind", TRIAGES)
+def test_each_control_of_several_actions(show, run, kind):
     Path("a.csv").write_text("action,positive,negative\napprove,amount,0\nreview,9,2\ndecline,0,14")
-    line = f"triage {ROWS} --actions a.csv --time day --capacity review:mon-fri=20,sat-sun=8"
-    report = opened(show, run, f"{line} {more} --every-score")
-    for change in ({"capacity-0": 10}, {"factor-2": 2}):
-        report.enter(**change)
-        said = run(report.command)
-        assert all(each in said for each in [report.headline, report.text("#lead")])
-        assert cutline.Policy.load("policy.json").capacity["review"]["sat"] == 8 * (
-            "factor-2" in change
-        )
-        report.click("Reset")
-    report.enter(**{"factor-2": 3.3})
-    assert not re.search(r"\d", report.text(".cards"))
-    assert "--cost-factor 'decline=3.3'" in report.command
+    report = opened(show, run, f"triage {ROWS} --actions a.csv {TRIAGES[kind]} --every-score")
+    saved_by_command(report, run)
+    for control in report.page.locator("select").all():
+        last = control.locator("option").all_inner_texts()[-1]
+        control.select_option(last)
+        said = saved_by_command(report, run)
+        assert all(line in said for line in report.page.locator("#lead p").all_inner_texts())
+        assert re.search("wo actions", report.text("#lead"))
+        assert "–" not in report.page.locator(".value").all_inner_texts()
+
+
+def test_an_address_that_a_page_of_actions_does_not_hold_changes_nothing(show, payments):
+    actions = {
+        "approve": {"positive": 30, "negative": 0},
+        "decline": {"positive": 0, "negative": 9},
+    }
+    triage = cutline.triage("fraud", "score", data=payments, actions=actions)
+    for address in ("#factor-1=3.3", "#factor-0=2&factor-1=2"):
+        report = show(triage, address)
+        assert "What if" not in report.hero
+        assert report.page.locator("#foreign").is_visible()
+
+
+@pytest.mark.parametrize(
+    ("line", "change"),
+    [
+        (f"decide {ROWS} {COSTS}", {"fn": "70"}),
+        (f"queue {ROWS} --time day --capacity 20 --live", {"slider": 0}),
+        (f"triage {ROWS} --actions a.csv", {"factor-1": "2"}),
+    ],
+)
+def test_the_command_keeps_the_note_and_the_date(show, run, line, change):
+    Path("a.csv").write_text("action,positive,negative\napprove,amount,0\nreview,9,2\ndecline,0,14")
+    note, day = "Kim's team agreed: 5% & $2", datetime.date.today() + datetime.timedelta(17)
+    report = opened(
+        show, run, f"{line} --save first.json --note {shlex.quote(note)} --review-by {day}"
+    )
+    for settings in ({}, change):
+        report.enter(**settings)
+        saved_by_command(report, run)
+        policy = cutline.Policy.load("policy.json")
+        assert (policy.note, policy.review_by) == (note, day)
 
 
 def test_another_capacity_for_an_action_has_a_rounded_cost_and_its_own_rule(show, run):

@@ -1,7 +1,7 @@
 """What a rule with several actions would cost with fewer of them, or with other capacities."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import cast
 
@@ -76,6 +76,9 @@ def repriced(own: OutOfSample, action: str, factor: float) -> OutOfSample | None
     """Return the rule if an action cost so many times as much, if that can keep its limits."""
     data = own.fit.data
     dearer = data.with_costs(cast(CostMatrix, data.origin.costs).scaled({action: factor}))
+    factors = data.origin.options.get("cost_factor", {})
+    factors = {**factors, action: factors.get(action, 1) * factor}
+    dearer = replace(dearer, origin=dearer.origin.also(options={"cost_factor": factors}))
     try:
         return expect(fit(own.fit.rule, own.fit.goal, dearer), own.seed)
     except InfeasibleError:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -60,8 +60,28 @@ class Difference(Result):
     lead: int = field(default=0, metadata=INTERNAL)
 
 
+def _reversed(pair: Difference) -> Difference:
+    """Return model `b` minus model `a`."""
+    auc = pair.roc_auc
+    return Difference(
+        a=pair.b,
+        b=pair.a,
+        roc_auc=replace(auc, **asdict(auc.times(-1)), z=0.0 - auc.z),
+        average_precision=pair.average_precision.times(-1),
+        pr_auc=pair.pr_auc.times(-1),
+        recall=pair.recall.times(-1),
+        cost=pair.cost and pair.cost.times(-1),
+        verdict=pair.verdict,
+        maximized=pair.maximized and pair.maximized.times(-1),
+        across_folds={name: each.times(-1) for name, each in pair.across_folds.items()},
+        lead=-pair.lead,
+    )
+
+
 def between(a: Contender, b: Contender, measure: str, pairs: int, seed: int) -> Difference:
     """Return one model's figures less another's. `measure` decides, in a field of so many pairs."""
+    if b.name < a.name:  # The resampling draws in order, and the models' order must change nothing.
+        return _reversed(between(b, a, measure, pairs, seed))
     as_b = paired.scored_by(b.name)
     sides = paired.bootstrap(a.data, b.data, as_b, a.data.resampling(seed))
     errors_a, errors_b = _errors(sides[0], a, measure), _errors(sides[1], b, measure)
@@ -191,10 +211,12 @@ def _verdict(a: str, b: str, auc: int, recall: int, cost: int | None) -> str:
             return f"{one} is cheaper than {other}, though their AUCs cannot be told apart."
         unclear = "AUCs" if cost is None else "AUCs and costs"
         return f"{one} {more} than {other}, though their {unclear} cannot be told apart."
+    if cost == -auc:
+        return f"{other} is cheaper than {one}, though its AUC is worse."
     if cost is None:
         fewer = more.replace("more", "fewer")
         endings = [f"but {fewer}", "but does not clearly catch more", f"and {more}"]
+        ending = endings[recall * auc + 1]
     else:
-        endings = ["but is dearer", "but is not clearly cheaper", "and is cheaper"]
-    agreement = (recall if cost is None else cost) * auc
-    return f"{one} has a better AUC than {other}, {endings[agreement + 1]}."
+        ending = "and is cheaper" if cost else "but is not clearly cheaper"
+    return f"{one} has a better AUC than {other}, {ending}."

@@ -1,7 +1,7 @@
 """What it costs not to know the costs: a rule's regret, and where another model would lead."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -18,7 +18,7 @@ from cutline.core.messages.errors import InfeasibleError
 from cutline.core.money.costs import CostMatrix
 from cutline.core.money.expressions import Range
 from cutline.core.numeric.arrays import Floats, ratio
-from cutline.core.output.result import Result
+from cutline.core.output.result import INTERNAL, Result
 from cutline.fitting.actions import mean_costs
 from cutline.fitting.fit import fit
 from cutline.fitting.fitted import Fit
@@ -83,10 +83,6 @@ class Regret:
     def _costs(self) -> CostMatrix:
         return cast(CostMatrix, self.fitted.data.origin.costs)
 
-    def _range(self, name: str) -> Range:
-        action, label, at = self._costs.ranges[name]
-        return self._costs.actions[action][label].ranges[at]
-
     def _best_under(self, costs: CostMatrix) -> tuple[float, float] | None:
         with suppress(InfeasibleError):  # A floor on money may be out of reach at a corner.
             if repr(costs) not in self._best:
@@ -102,7 +98,7 @@ class Regret:
             shares: dict[str, float] = dict(zip(names, ends[low], strict=True))
             name = names[int(np.argmax(np.subtract(ends[high], ends[low])))]
             yield self._costs.with_ranges_fixed(
-                shares | {name: _share_at(self._range(name), fraction)}
+                shares | {name: _share_at(self._costs.range(name), fraction)}
             )
 
     def _worst_left(self, name: str) -> float:
@@ -117,7 +113,7 @@ class Regret:
         """
         if self._curves:
             return _highest_least(partial(self._regrets_at, self._curves, name))
-        own, halvings = self._range(name), _HALVINGS
+        own, halvings = self._costs.range(name), _HALVINGS
         if not own.low <= 0 <= own.high:  # It goes by ratio, and is searched to a factor of 2.
             doublings = abs(math.log2(own.high / own.low))
             halvings = min(math.ceil(math.log2(max(doublings / _STEPS, 1))), halvings)
@@ -134,7 +130,7 @@ class Regret:
         return self._left.setdefault((name, share), 0.0)
 
     def _regrets_at(self, curves: Minimax, name: str, share: float) -> Floats:
-        own, pinned = self._range(name), list(self._costs.ranges).index(name)
+        own, pinned = self._costs.range(name), list(self._costs.ranges).index(name)
         return curves.regrets_if_known(pinned, (own.at(share) - own.low) / (own.high - own.low))
 
     @cached_property
@@ -197,6 +193,10 @@ class Scenario(Result):
     costs: Mapping[str, float]
     #: The model that is clearly cheaper than every other, if any is.
     leader: str | None
+    #: The models that are clearly dearer than the cheapest.
+    behind: tuple[str, ...]
+    #: How far up each range its costs lie.
+    shares: Mapping[str, float] = field(metadata=INTERNAL)
 
 
 def scenarios(models: Mapping[str, OutOfSample], *, agreed: bool) -> tuple[Scenario, ...]:
@@ -217,11 +217,31 @@ def scenarios(models: Mapping[str, OutOfSample], *, agreed: bool) -> tuple[Scena
         costs = ranged.with_ranges_fixed(shares)
         rules = {n: expect(refit(m.fit, costs, agreed=agreed), m.seed) for n, m in models.items()}
         means = {name: rule.mean("cost") for name, rule in rules.items()}
-        best, *others = sorted(means, key=means.__getitem__)
-        leads = (gain(rules[n], rules[best], "cost", seen_before=scored_by(n)) for n in others)
-        is_clear = all(sign(each, pairs) > 0 for each in leads)
-        found.append(Scenario(own, means, best if is_clear else None))
+        best, *others = sorted(means, key=lambda name: (means[name], name))
+        behind = tuple(
+            name
+            for name in others
+            if sign(gain(rules[name], rules[best], "cost", seen_before=scored_by(name)), pairs) > 0
+        )
+        found.append(
+            Scenario(own, means, best if len(behind) == len(others) else None, behind, shares)
+        )
     return tuple(found)
+
+
+def worst_excess(found: Sequence[Scenario], model: str) -> float:
+    """Return the most that a model costs above the cheapest, as a share, in any scenario."""
+    least = np.array([min(each.costs.values()) for each in found])
+    return float(regrets(np.array([each.costs[model] for each in found]) - least, least).max())
+
+
+def shares_at(found: Sequence[Scenario], ratio: float) -> dict[str, float]:
+    """Return how far up each range the costs lie, where a miss is worth so many false alarms."""
+    places = np.log([each.ratio for each in found])
+    return {
+        name: float(np.interp(math.log(ratio), places, [each.shares[name] for each in found]))
+        for name in found[0].shares
+    }
 
 
 def crossings(found: tuple[Scenario, ...]) -> tuple[float, ...]:
@@ -231,8 +251,8 @@ def crossings(found: tuple[Scenario, ...]) -> tuple[float, ...]:
     """
     if len({each.ratio for each in found}) < 4 or not any(each.leader for each in found):
         return ()
-    places, names = np.log([each.ratio for each in found]), list(found[0].costs)
-    costs = np.array([list(each.costs.values()) for each in found])
+    places, names = np.log([each.ratio for each in found]), sorted(found[0].costs)
+    costs = np.array([[each.costs[name] for name in names] for each in found])
     shares = np.nan_to_num(ratio(costs, np.abs(costs).mean(axis=1, keepdims=True)))
     fine = np.linspace(places[0], places[-1], 50 * (len(found) - 1) + 1)
     steadied = np.vander(fine, 4) @ np.polyfit(places, shares, 3)

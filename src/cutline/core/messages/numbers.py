@@ -10,6 +10,10 @@ from cutline.core.messages.wording import option
 
 UNDEFINED = "undefined"
 _LONGEST = 12
+#: The currencies that have no cents.
+_WHOLE_CURRENCIES = frozenset(
+    ("₩", "KRW", "원", "WON", "¥", "JPY", "円", "YEN", "₫", "VND", "CLP", "ISK")
+)
 
 
 def amount(value: float | None) -> str:
@@ -99,6 +103,8 @@ class Money:
 
     def amount(self, value: float | None) -> str:
         """Write a sum that was counted."""
+        if value is not None and abs(value) >= self.whole_from:
+            value = round(round(value, 6), 0)
         return self._labelled(numbers.amount(value), value)
 
     def rough(self, value: float) -> str:
@@ -109,6 +115,11 @@ class Money:
             if is_small
             else self._labelled(numbers.rough(value), value)
         )
+
+    @property
+    def whole_from(self) -> float:
+        """The least sum that is written with no decimals. A smaller one is a price or a mean."""
+        return 10 if (self.currency or "").upper() in _WHOLE_CURRENCIES else math.inf
 
     @property
     def affixes(self) -> tuple[str, str]:

@@ -15,7 +15,7 @@ from cutline.core.arguments.argument_types import Cost
 from cutline.core.arguments.spelling import range_hint, suggests_spellings
 from cutline.core.messages.errors import InputError
 from cutline.core.messages.wording import quote, speaks_flags
-from cutline.core.money.expressions import LARGEST, CostExpression, Term
+from cutline.core.money.expressions import LARGEST, CostExpression, Range, Term
 from cutline.core.numeric.arrays import Floats
 
 Cell = Literal["tp", "fp", "fn", "tn"]
@@ -193,6 +193,11 @@ class CostMatrix:
                 name = f"{cells.get((action, label), f'{action} {label}')} {each}"
                 found[f"{name} ({at + 1})" if name in found else name] = action, label, at
         return found
+
+    def range(self, name: str) -> Range:
+        """Return one of `ranges`."""
+        action, label, at = self.ranges[name]
+        return self.actions[action][label].ranges[at]
 
     def with_ranges_fixed(self, shares: Mapping[str, float]) -> CostMatrix:
         """Return the matrix with some ranges fixed, each at a share of the way from low to high."""

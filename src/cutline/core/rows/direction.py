@@ -29,3 +29,8 @@ class Direction:
     def onwards(self) -> str:
         """The words that follow a threshold to say which scores it flags."""
         return "or less" if self.lower_is_positive else "or more"
+
+    @property
+    def short_of(self) -> str:
+        """The word that goes before a threshold to say which scores it does not flag."""
+        return "over" if self.lower_is_positive else "under"

@@ -14,7 +14,8 @@ from cutline.present.wording import points
 from cutline.present.wording.labels import estimate_remark, labels_section
 from cutline.present.wording.names import count, part_writer, writer, writers
 from cutline.present.wording.periods import period_keys, period_marks, period_name, periods_section
-from cutline.present.wording.rules import describe
+from cutline.present.wording.ranges import middles
+from cutline.present.wording.rules import thresholds_of
 from cutline.results.answer import context_of
 from cutline.results.backtest import Backtest
 
@@ -30,7 +31,7 @@ def document(backtest: Backtest) -> Document:
     return Document(
         title="Backtest",
         headline=_headline(backtest),
-        summary=[_finding(backtest)],
+        summary=[_finding(backtest), *middles(context)],
         exhibits=[Section(None, [_totals(backtest), hindsight])],
         remarks=[*estimate_remark(context_of(backtest).labels), *_rules(backtest)],
         next_steps=[
@@ -119,7 +120,7 @@ def _rules(backtest: Backtest) -> list[str]:
     plan = context_of(backtest).plan
     past = "all the past" if plan.window is None else f"the last {counted(plan.window, plan.every)}"
     context = context_of(backtest)
-    first, last = describe(context.first_rule, context), describe(context.last_rule, context)
+    first, last = context.describe(context.first_rule), context.describe(context.last_rule)
     if context.never_retuned:
         return [f"The frozen rule: {first}."]
     return [f"The frozen rule: {first}.", f"The last rule, retuned on {past}: {last}."]
@@ -145,13 +146,14 @@ def _figure(backtest: Backtest, measure: str, value: float) -> str:
 def _periods(backtest: Backtest) -> Section:
     every, measure = context_of(backtest).plan.every, backtest.saving_in
     cuts = backtest.periods["threshold"].is_not_nan().any()
+    text = thresholds_of(context_of(backtest), backtest.periods["threshold"].to_list())
     write = writer(measure, context_of(backtest).money)
     if measure == "cost":
         write = part_writer(context_of(backtest), write)
     rows = [
         [
             period_name(row["period"], every),
-            *([_threshold(row["threshold"])] if cuts else []),
+            *([text.get(row["threshold"], "")] if cuts else []),
             count(row["alerts"]),
             *(
                 write(row[column])
@@ -166,7 +168,3 @@ def _periods(backtest: Backtest) -> Section:
         keys.append("k: no rule could be fitted, so the last one was kept.")
     header = ["", *(["threshold"] if cuts else []), "alerts", *_WAYS, ""]
     return periods_section(f"{measure.title()}, {every} by {every}", Table(header, rows), keys)
-
-
-def _threshold(threshold: float) -> str:
-    return "none" if math.isinf(threshold) else f"{threshold:.4g}"

@@ -5,24 +5,28 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
+from operator import itemgetter
+from typing import cast
 
 from cutline.assessment.alternatives.models import Difference
+from cutline.assessment.alternatives.ranges import shares_at, worst_excess
 from cutline.core.messages.names import apart
-from cutline.core.messages.numbers import amount, rough, share
+from cutline.core.messages.numbers import amount, percent, share
 from cutline.core.messages.wording import counted, listing, quote, uncapitalised
-from cutline.core.money.costs import how_to_give_costs
-from cutline.metrics.estimate import ranged, with_range
+from cutline.core.money.costs import CostMatrix, how_to_give_costs
+from cutline.metrics.estimate import ranged
 from cutline.present.chart import LONGEST_LABEL
 from cutline.present.document import Card, Document, Section, Table
 from cutline.present.figures.comparison import charts
 from cutline.present.wording import points, volume
 from cutline.present.wording.cards import PARTIES
 from cutline.present.wording.labels import estimate_remark, labels_section
-from cutline.present.wording.names import NAMES, in_cells, percents, writer
-from cutline.present.wording.rules import describe, thresholds_of
+from cutline.present.wording.names import NAMES, in_cells, percents, saves, writer
+from cutline.present.wording.ranges import middles, prices_at, scale_of
+from cutline.present.wording.rules import thresholds_of
 from cutline.present.wording.what_if import SENTENCES
 from cutline.results.answer import context_of
-from cutline.results.comparison import Comparison, saving_of, verdict_parts
+from cutline.results.comparison import Comparison, ranked, saving_of, verdict_parts
 
 _WIDTH = 32
 #: A card names so many of the models that come close.
@@ -40,6 +44,7 @@ def document(comparison: Comparison) -> Document:
         title="Comparison",
         headline=headline.removesuffix("."),
         summary=[
+            *_without_a_lead(comparison, titles),
             *rest,
             *_margin(comparison),
             *volume.ceiling(comparison.volume, context.goal, context.rows),
@@ -47,6 +52,7 @@ def document(comparison: Comparison) -> Document:
         exhibits=[Section(None, [_side_by_side(comparison, titles)])],
         remarks=[
             *_leads(comparison),
+            *middles(context),
             *estimate_remark(context_of(comparison).labels),
             *_rule(comparison),
         ],
@@ -67,10 +73,32 @@ def document(comparison: Comparison) -> Document:
     )
 
 
+def _without_a_lead(comparison: Comparison, titles: Mapping[str, str]) -> list[str]:
+    """Say what to do, if no one model is clearly the best."""
+    if len(comparison.leaders) == 1:
+        return []
+    context, best = context_of(comparison), _best(comparison)
+    if not (found := comparison.scenarios):
+        one, none = "the model in use", "none is"
+        if comparison.behind:
+            one += f" if it is {listing((quote(titles[n]) for n in comparison.leaders), 'or')}"
+            none = "it is not"
+        return [
+            f"Keep {one}. If {none}, take {quote(titles[best])}, which is likeliest to be best."
+        ]
+    risk = percent(round(worst_excess(found, best), 3))
+    safest = f"{quote(titles[best])}, which should cost at most {risk} more than the cheapest"
+    if not comparison.crossings:
+        return [f"Take {safest}."]
+    costs = cast(CostMatrix, context.origin.costs)
+    places = (prices_at(costs, shares_at(found, at), context.money) for at in comparison.crossings)
+    return [
+        f"The lead changes at about {', and again at '.join(places)}. Until you know on which side "
+        f"the costs lie, take {safest}."
+    ]
+
+
 def _next_step(comparison: Comparison, titles: Mapping[str, str]) -> str:
-    if len(comparison.leaders) > 1:
-        which = "the model in use if it is a leader" if comparison.behind else "the model in use"
-        return f"With no clear lead, keep {which}, or compare them on more rows."
     best = _best(comparison)
     rule = context_of(comparison).rules[best]
     verb = "triage" if rule.decision == "action" else "queue" if rule.limited else "decide"
@@ -80,7 +108,7 @@ def _next_step(comparison: Comparison, titles: Mapping[str, str]) -> str:
 def _side_by_side(comparison: Comparison, titles: Mapping[str, str]) -> Table:
     """Return a row for each model, the best first."""
     context, rows = context_of(comparison), []
-    for name in (*comparison.leaders, *comparison.behind):
+    for name in ranked(comparison):
         model = comparison.models[name]
         point, cost = model.point or model.at_equal_alerts, model.expected_cost
         rows.append(
@@ -114,7 +142,7 @@ def _details(comparison: Comparison, titles: Mapping[str, str]) -> list[Section]
         for pair in comparison.differences
         if len(titles) <= _ALL_PAIRS or _best(comparison) in (pair.a, pair.b)
     ]
-    best, second = (quote(titles[name]) for name in _first_two(comparison))
+    best, second = (quote(titles[name]) for name in ranked(comparison)[:2])
     return [
         volume.section(comparison.volume, context_of(comparison).money, best, second),
         Section("Each model", blocks),
@@ -124,13 +152,9 @@ def _details(comparison: Comparison, titles: Mapping[str, str]) -> list[Section]
     ]
 
 
-def _first_two(comparison: Comparison) -> tuple[str, ...]:
-    return (*comparison.leaders, *comparison.behind)[:2]
-
-
 def _margin(comparison: Comparison) -> list[str]:
     """Say how much cheaper the best model is than the next."""
-    best, second = _first_two(comparison)
+    best, second = ranked(comparison)[:2]
     titles, money = apart(comparison.models, _WIDTH), context_of(comparison).money
     if comparison.volume:
         middle = ", at the middle of the ranges," if comparison.scenarios else ""
@@ -140,27 +164,28 @@ def _margin(comparison: Comparison) -> list[str]:
     if comparison.measure != "cost" or gap is None:
         return []
     where = "At the middle of the ranges, on" if comparison.scenarios else "On"
+    effect = f"{saves(gap, write)} {'against' if gap.value >= 0 else 'than'}"
     return [
-        f"{where} as many new rows, {quote(titles[best])} should save {with_range(gap, write)} "
-        f"against {quote(titles[second])}."
+        f"{where} as many new rows, {quote(titles[best])} should {effect} {quote(titles[second])}."
     ]
 
 
 def _leads(comparison: Comparison) -> list[str]:
-    """Say which model leads over which ratios of the costs, and where the data cannot tell."""
-    titles, parts = apart(comparison.models, _WIDTH), []
-    for leader, run in groupby(comparison.scenarios, lambda each: each.leader):
-        low, *rest = (rough(each.ratio) for each in run)
+    """Say which model leads over which costs, and where the data cannot tell."""
+    context, titles, parts = context_of(comparison), apart(comparison.models, _WIDTH), []
+    if not any(each.leader for each in comparison.scenarios) or len(comparison.leaders) == 1:
+        return []
+    scale = scale_of(comparison.scenarios, cast(CostMatrix, context.origin.costs), context.money)
+    places = sorted(zip(scale.values, comparison.scenarios, strict=True), key=itemgetter(0))
+    for leader, run in groupby(places, lambda each: each[1].leader):
+        low, *rest = (scale.write(value) for value, _ in run)
         who = f"{quote(titles[leader])} is clearly cheapest" if leader else "this data cannot tell"
         parts.append(f"from {low} to {rest[-1]}, {who}" if rest else f"at {low}, {who}")
-    lines = [f"By how many false alarms a miss is worth: {'; '.join(parts)}."] if parts else []
-    if comparison.crossings:
-        lines.append(f"The lead changes at about {listing(map(rough, comparison.crossings))}.")
-    return lines
+    return [f"By {scale.name}: {'; '.join(parts)}."]
 
 
 def _best(comparison: Comparison) -> str:
-    return (*comparison.leaders, *comparison.behind)[0]
+    return ranked(comparison)[0]
 
 
 def _rule(comparison: Comparison) -> list[str]:
@@ -168,7 +193,7 @@ def _rule(comparison: Comparison) -> list[str]:
     context, best = context_of(comparison), _best(comparison)
     if not context.is_of_rules:
         return []
-    rule = describe(context.rules[best], context.models[best])
+    rule = comparison.models[best].rule or ""
     return [f"Each runs a rule like the best one's: {uncapitalised(rule)}."]
 
 
@@ -246,18 +271,16 @@ def _difference(
 
 
 def _basis(comparison: Comparison) -> str:
-    if context_of(comparison).is_of_rules:
-        return "Every figure here is of the model’s own rule."
-    text = f"For workload and risk, each model gets the same {counted(comparison.alerts, 'alert')}."
-    if comparison.measure in ("roc_auc", "cost"):
-        text = f"AUC measures how well a model ranks real cases above the rest. {text}"
-    if context_of(comparison).prices:
-        text += " For cost, each uses its own rule."
-    return text
+    if context_of(comparison).rules:
+        return "Each model is judged under the rule that would be chosen for it."
+    return (
+        "AUC measures how well a model ranks real cases above the rest. On the cards, each model "
+        f"gets the same {counted(comparison.alerts, 'alert')}."
+    )
 
 
 def _card(comparison: Comparison, key: str, meaning: str, figures: dict[str, str]) -> Card:
-    """Return the card of the first model among some figures, with the others that come close."""
+    """Return the best model's card, with the figures of those that come next."""
     names = apart(comparison.models, LONGEST_LABEL)
     (best, value), *rivals = figures.items()
     others = listing(f"{figure} with {quote(names[name])}" for name, figure in rivals)
@@ -267,12 +290,10 @@ def _card(comparison: Comparison, key: str, meaning: str, figures: dict[str, str
 
 def _share_card(comparison: Comparison, measure: str) -> Card:
     values = {
-        name: getattr(
-            model.point if context_of(comparison).is_of_rules else model.at_equal_alerts, measure
-        )
+        name: getattr(model.point or model.at_equal_alerts, measure)
         for name, model in comparison.models.items()
     }
-    top = sorted(values, key=lambda name: -values[name])[: _MOST_RIVALS + 1]
+    top = ranked(comparison)[: _MOST_RIVALS + 1]
     figures = dict(zip(top, percents(values[name] for name in top), strict=True))
     return _card(comparison, measure, PARTIES[measure][1], figures)
 
@@ -282,7 +303,7 @@ def _cost_card(comparison: Comparison) -> Card:
     if not costs:
         return Card("cost", *PARTIES["cost"], verdict=SENTENCES["needs_costs"])
     write = context_of(comparison).money.rough
-    top = sorted(costs, key=lambda name: costs[name].value)[: _MOST_RIVALS + 1]
+    top = ranked(comparison)[: _MOST_RIVALS + 1]
     card = _card(comparison, "cost", "expected cost", {n: write(costs[n].value) for n in top})
     card = replace(card, interval=f"In the long run: {ranged(costs[top[0]], write)}")
     # There is one verdict, so only the measure that it rests on is judged.

@@ -8,6 +8,7 @@ from cutline.core.messages.numbers import amount, percent, rough, typed
 from cutline.core.messages.wording import option
 from cutline.metrics.estimate import Estimate, with_range
 from cutline.metrics.registry import METRICS
+from cutline.metrics.sweep import ROUNDING
 from cutline.present.controls.command import named_costs
 from cutline.present.controls.threshold import original_of, threshold_controls
 from cutline.present.document import NOTHING, Card, Document, Section, Table
@@ -18,7 +19,8 @@ from cutline.present.wording.cards import counted_cards, party_cards
 from cutline.present.wording.fields import field_sections
 from cutline.present.wording.labels import estimate_remark, labels_section
 from cutline.present.wording.names import NAMES, in_cells, saves, why_fractions, writer
-from cutline.present.wording.rules import describe, thresholds_of
+from cutline.present.wording.rules import thresholds_of
+from cutline.present.wording.what_if import SENTENCES
 from cutline.results.answer import context_of
 from cutline.results.decision import Adoption, Decision
 from cutline.results.decision_context import DecisionContext
@@ -34,10 +36,9 @@ def document(decision: Decision) -> Document:
     context, drawn = context_of(decision), cache(partial(figures.drawing, decision))
     return Document(
         title="Decision",
-        headline=describe(context.rule, context),
+        headline=context.description,
         reason=points.catch(decision.point, context.is_estimated),
         summary=[
-            *recommendation.additions(context),
             *_worth(decision),
             *volume.ceiling(decision.volume, context.goal, context.rows),
             *recommendation.regret(decision, is_least=context.minimax is not None),
@@ -172,13 +173,17 @@ def _details(decision: Decision) -> list[Section]:
 
 
 def _page_remarks(decision: Decision) -> list[str]:
-    lines = []
     is_chosen = not decision.adoption and decision.worst_regret is None
-    if is_chosen and decision.file_optimum.alerts != decision.point.alerts:
-        lines.append("Another threshold is cheaper on these rows, but partly by luck.")
-    if decision.rank_by != "score":
-        lines.append("A row’s expected saving weighs its chance of being real against its costs.")
-    return lines
+    if is_chosen and _is_beaten_here(decision):
+        return ["Another threshold does better on these rows, but partly by luck."]
+    return []
+
+
+def _is_beaten_here(decision: Decision) -> bool:
+    """Whether another threshold has a lead on these rows, in what the goal is about."""
+    measure = context_of(decision).goal.objective
+    own, best = (getattr(each, measure) for each in (decision.point, decision.file_optimum))
+    return bool(METRICS[measure].sign * (best - own) > ROUNDING * abs(own))
 
 
 def _cards(decision: Decision) -> list[Card]:
@@ -196,11 +201,10 @@ def _pin_down(decision: Decision) -> list[str]:
     if not (regret and costs and (first := regret.first_to_pin_down())) or first[1] < 0.005:
         return []
     name, saved = first
-    action, label, at = costs.ranges[name]
-    span, cell = costs.actions[action][label].ranges[at], name.partition(" ")[0]
-    what = f"{typed(span.low)} to {typed(span.high)} in the cost of {points.OUTCOMES[cell]}"
+    span, what = costs.range(name), points.OUTCOMES[name.partition(" ")[0]]
     left = percent(round(max(regret.worst - saved, 0), 3))
-    return [f"Pin down the {what} first: knowing it would bring that down to {left}."]
+    ends = {"low": typed(span.low), "high": typed(span.high)}
+    return [SENTENCES["pin_down"].format(**ends, what=what, left=left)]
 
 
 def _saving(decision: Decision) -> str:
@@ -303,7 +307,7 @@ def _robustness(decision: Decision) -> Section:
             "The 5% is of what the errors cost, counting a miss against a hit, and a false alarm "
             "against a correct pass."
         )
-    if decision.file_optimum.threshold != decision.threshold:
+    if _is_beaten_here(decision):
         named = [("chosen", decision.point), ("best on these rows", decision.file_optimum)]
         ranking = context.rule.ranking
         basis = "on a smoothed cost curve" if ranking.break_even is None else f"on {ranking.noun}s"

@@ -20,7 +20,8 @@ from cutline.present.wording.cards import counted_cards, party_cards
 from cutline.present.wording.fields import field_sections
 from cutline.present.wording.labels import estimate_remark, labels_section
 from cutline.present.wording.names import NAMES, in_cells, why_fractions, writer
-from cutline.present.wording.rules import Thresholds, describe, thresholds_of
+from cutline.present.wording.ranges import middles
+from cutline.present.wording.rules import Thresholds, thresholds_of
 from cutline.present.wording.what_if import SENTENCES
 from cutline.results.answer import context_of
 from cutline.results.context import Context
@@ -43,8 +44,8 @@ def document(evaluation: Evaluation) -> Document:
         rule = Threshold.at(
             ByScore.for_rows(context.origin), context.direction.from_user_units(best.threshold)
         )
-        headline, reason = describe(rule, context), points.catch(best, context.is_estimated)
-        summary = _against_baselines(best, found, context.money)
+        headline, reason = context.describe(rule), points.catch(best, context.is_estimated)
+        summary = [*_against_baselines(best, found, context.money), *middles(context)]
         next_steps = [
             *points.ranking_hint(found.expected_loss_saving, context.money, "decide"),
             "These figures describe these rows. For what to expect on new data, use decide.",

@@ -1,7 +1,7 @@
 """What a policy says."""
 
-from cutline.core.messages.numbers import percent
-from cutline.core.messages.wording import counted, quote
+from cutline.core.messages.numbers import percent, typed
+from cutline.core.messages.wording import counted, listing, quote
 from cutline.policy.history_entry import HistoryEntry
 from cutline.policy.live import live_notes
 from cutline.policy.record import UNVERIFIED, Carried, PolicyRecord
@@ -15,12 +15,12 @@ _CUT = "... (the policy's file holds the rest)"
 
 
 def sections(policy: Policy) -> list[Section]:
-    """Return the rule with all of its digits, its dates, its note, its id and its history."""
+    """Return the rule, every digit of its thresholds, and its dates, note, id and history."""
     record = record_of(policy)
     dates = f"Made on {record.created}, to be reviewed by {record.review_by}."
-    rule = record.running.describe(record.columns)
     blocks: list[str | Table] = [
-        f"{rule}.",
+        f"{record.description}.",
+        *_every_digit(record),
         *live_notes(record),
         dates,
         *filter(None, [record.note]),
@@ -28,6 +28,13 @@ def sections(policy: Policy) -> list[Section]:
         *_history(record),
     ]
     return [Section(None, _on_one_screen(blocks))]
+
+
+def _every_digit(record: PolicyRecord) -> list[str]:
+    short = dict(record.spelling)
+    named = dict.fromkeys(record.rule.named_thresholds)
+    parts = [f"{typed(short[t])} is {typed(t)}" for t in named if short.get(t, t) != t]
+    return [f"With every digit, {listing(parts)}."] if parts else []
 
 
 def _carried(own: Carried) -> list[str | Table]:

@@ -28,7 +28,7 @@ from cutline.present.wording.names import (
     writers,
 )
 from cutline.present.wording.periods import period_name, periods_section, worst
-from cutline.present.wording.rules import describe
+from cutline.present.wording.ranges import middles
 from cutline.results.answer import context_of
 from cutline.results.points import OperatingPoint
 from cutline.results.queue import Queue
@@ -50,13 +50,12 @@ def document(queue: Queue) -> Document:
         next_steps.append(f"To see where more capacity stops paying, add {how_to_give_costs()}.")
     return Document(
         title="Queue",
-        headline=describe(rule, context),
+        headline=recommendation.headline(context),
         summary=[
-            *recommendation.additions(context),
+            *recommendation.live_remarks(context.live),
             _outcome(queue, queue.total),
             *_outlook(queue),
             *recommendation.regret(queue),
-            *recommendation.live_rule(context),
         ],
         exhibits=[
             points.segments_section(queue.segments, "in this queue", context),
@@ -112,14 +111,15 @@ def _controls(queue: Queue) -> Live:
     def view(at: Alternative) -> dict[str, Any]:
         context = context_of(queue)
         lead = [
-            *recommendation.additions(context),
+            *recommendation.live_remarks(at.live),
             _outcome(queue, at.total, is_rounded=at.is_rounded),
             _against(queue, at),
         ]
         if at.worth:
             lead.append(_next_check(queue, at.worth))
         cards = card_texts(_cards(queue, at))
-        return {"headline": describe(at.rule, context), "lead": lead, "cards": cards}
+        headline = recommendation.headline(context, context.description_of(at))
+        return {"headline": headline, "lead": [*lead, *middles(context)], "cards": cards}
 
     return capacity_controls(queue, view, partial(_worst_periods, queue))
 
@@ -257,7 +257,8 @@ def _cards(queue: Queue, at: Alternative) -> list[Card]:
     if at.total.cost is not None:
         value = _money_writer(queue, is_rounded=at.is_rounded)(at.total.cost)
         cost = replace(cost, value=value, detail=f"Over {_span(queue)}")
-    return [_against_floors(queue, at, workload), _against_floors(queue, at, risk), cost]
+    cards = [_against_floors(queue, at, workload), _against_floors(queue, at, risk), cost]
+    return recommendation.of_the_queue(cards, context_of(queue))
 
 
 def _against_floors(queue: Queue, at: Alternative, card: Card) -> Card:

@@ -30,7 +30,6 @@ from cutline.present.wording.names import (
     writer,
     writers,
 )
-from cutline.present.wording.rules import describe
 from cutline.present.wording.what_if import SENTENCES
 from cutline.results.answer import context_of
 from cutline.results.points import OperatingPoint
@@ -193,18 +192,16 @@ def _rules(review: Review) -> list[Card]:
         "old",
         "The old rule" if revise else "The rule in use",
         "",
-        describe(old.rule, context, old.columns),
+        context.rule_in_use,
         outcome((context.is_logged and context.replayed) or review.delivered),
         status="none" if revise else "met",
     )
     fresh, (rule, point) = review.fresh, context.fresh_rule or (old.rule, review.delivered)
     if fresh is None or rule == old.rule:
         return [in_use]
-    words = describe(rule, context_of(fresh))
-    if fresh.calibration and not fresh.calibration.scores_used:
-        words += ", at today's rates and costs"
-    elif rule.needs.costs:
-        words += ", calibrated anew and at today's costs"
+    words = context_of(fresh).describe(rule)
+    if rule.needs.costs and rule.describe({}) == old.rule.describe({}):
+        words += ". Its chances are fitted anew"
     name = "The new rule" if revise else "A fresh rule, not adopted"
     new = Card("new", name, "", words, outcome(point), status="met" if revise else "none")
     return [in_use, new] if revise or new.detail != in_use.detail else [in_use]

@@ -10,8 +10,8 @@ from cutline.core.messages.numbers import percent, rough, typed
 from cutline.core.messages.wording import counted, listing, option, quote
 from cutline.fitting.goal import LIMITS
 from cutline.metrics.estimate import Estimate, ranged, with_range
-from cutline.present.controls.actions import action_controls
-from cutline.present.document import NOTHING, Card, Document, Section, Table
+from cutline.present.controls.actions import MOST_ACTIONS, action_controls
+from cutline.present.document import NOTHING, Card, Document, Live, Section, Table
 from cutline.present.figures.triage import charts
 from cutline.present.wording import points, recommendation, volume
 from cutline.present.wording.calibration import calibration_section
@@ -20,7 +20,7 @@ from cutline.present.wording.grid import grid_section
 from cutline.present.wording.holdout import holdout_advice
 from cutline.present.wording.labels import estimate_remark, labels_section
 from cutline.present.wording.names import is_negligible, part_writer, saves, why_fractions, writers
-from cutline.present.wording.rules import describe
+from cutline.present.wording.ranges import middles
 from cutline.present.wording.what_if import SENTENCES
 from cutline.results.answer import context_of
 from cutline.results.triage import Triage
@@ -37,12 +37,11 @@ def document(triage: Triage) -> Document:
         rivals.append("more places")
     return Document(
         title="Triage",
-        headline=describe(rule, context),
+        headline=recommendation.headline(context),
         summary=[
-            *recommendation.additions(context),
+            *recommendation.live_remarks(context.live),
             volume.sentence(context.volume, context.money) if context.volume else _outlook(triage),
             *recommendation.regret(triage),
-            *recommendation.live_rule(context),
         ],
         exhibits=[
             Section(None, [_actions(triage)]),
@@ -61,8 +60,12 @@ def document(triage: Triage) -> Document:
         page_remarks=[recommendation.how_to_save(on_page=True)],
         cards=partial(_cards, triage),
         charts=partial(charts, triage),
-        controls=lambda: action_controls(triage, _what_if, card_texts(_cards(triage))),
+        controls=partial(_controls, triage) if len(rule.actions) <= MOST_ACTIONS else None,
     )
+
+
+def _controls(triage: Triage) -> Live:
+    return action_controls(triage, _what_if, card_texts(_cards(triage)))
 
 
 def _details(triage: Triage) -> list[Section]:
@@ -102,30 +105,44 @@ def _what_if(triage: Triage) -> dict[str, Any]:
     context, outlook = context_of(triage), _outlook(triage)
     if context.money_unit:
         write, forecast = context.money.rough, triage.forecast_cost or triage.expected_cost
-        later = _later(Estimate(*context.rounded(astuple(forecast)).tolist()), write)
+        later = _later(_rounded(triage, forecast), write)
         outlook = _COSTS.format(here=part_writer(context, write)(triage.cost), later=later)
     *shares, cost = _cards(triage)
     cost = replace(cost, value=part_writer(context, writers(context)[1])(triage.cost))
+    saving = triage.saving and _against_two(triage, triage.saving, _rounded(triage, triage.saving))
+    lead = [*recommendation.live_remarks(context.live), outlook, saving, *middles(context)]
     return {
-        "headline": describe(context.rule, context),
-        "lead": [*recommendation.additions(context), outlook],
+        "headline": recommendation.headline(context),
+        "lead": list(filter(None, lead)),
         "cards": card_texts([*shares, cost]),
     }
 
 
-def _against_two(triage: Triage, saving: Estimate) -> str:
-    """Say whether the rule beats the best one with two actions."""
+def _rounded(triage: Triage, money: Estimate) -> Estimate:
+    return Estimate(*context_of(triage).rounded(astuple(money)).tolist())
+
+
+def _against_two(triage: Triage, saving: Estimate, shown: Estimate) -> str:
+    """Say whether the rule beats the best one with two actions, by a saving that is `shown`."""
     pair, write = listing(map(quote, triage.pairs[0].actions)), context_of(triage).money.rough
+    others = [quote(name) for name in triage.actions if name not in triage.pairs[0].actions]
+    choice = (
+        f"That is still the one that would be saved: to use two, leave {listing(others)} out of "
+        "the costs."
+    )
     if saving.high < 0:
         return (
             f"Two actions, {pair}, do better: the rule with all of them "
-            f"{saves(saving, write, ('saves', 'costs'))}, so leave the others out of the costs."
+            f"{saves(shown, write, ('saves', 'costs'))}. {choice}"
         )
     if is_negligible(saving, triage.cost):
-        return f"Two actions, {pair}, do as well: the rule with all of them is not clearly cheaper."
+        return (
+            f"Two actions, {pair}, do as well: the rule with all of them is not clearly cheaper. "
+            f"{choice}"
+        )
     rival = f"the best rule with two actions, {pair}"
     if saving.low > 0:
-        return f"It saves {with_range(saving, write)} against {rival}."
+        return f"It saves {with_range(shown, write)} against {rival}."
     return f"It is not clearly cheaper than {rival}."
 
 
@@ -215,7 +232,7 @@ def _pairs(triage: Triage) -> Section:
     ]
     every = ["all the actions", money.amount(triage.cost), money.rough(triage.expected_cost.value)]
     table = Table(["", "on these rows", "on new data"], [every, *rows])
-    verdict = _against_two(triage, triage.saving)
+    verdict = _against_two(triage, triage.saving, triage.saving)
     return Section("What would two actions cost?", [verdict, table], leads=True)
 
 
@@ -240,17 +257,17 @@ def _cards(triage: Triage) -> list[Card]:
     cases = "real cases" if len(classes) == 2 else f"rows that are not {quote(classes[0])}"
     (_, money), write = writers(context_of(triage)), context_of(triage).money.rough
     later = triage.expected_cost
-    return [
+    cards = [
         Card(
             "precision",
-            "Investigators",
+            PARTIES["precision"][0],
             f"rows get something other than {default}",
             rough(point.alerts),
             f"{percent(point.precision)} of them are {cases}",
         ),
         Card(
             "recall",
-            "Risk",
+            PARTIES["recall"][0],
             f"of {cases} are among them",
             percent(point.recall),
             f"{counted(round(point.fn), 'gets', 'get')} {default}",
@@ -262,3 +279,4 @@ def _cards(triage: Triage) -> list[Card]:
             interval="" if math.isnan(later.low) else f"In the long run: {ranged(later, write)}",
         ),
     ]
+    return recommendation.of_the_queue(cards, context_of(triage))

@@ -11,16 +11,18 @@ from cutline.core.money.costs import AMOUNT, Cell
 from cutline.core.money.expressions import CostExpression, Term
 from cutline.core.rows.as_of import DAY, duration
 from cutline.core.rows.origin import OTHER_SCORE, Origin
+from cutline.policy.record import REVIEW_AFTER, PolicyRecord
+from cutline.present.document import Command, Live
 
 #: The flag of each role whose flag is not its name.
 _FLAGS = {"segment": "--by"}
 
 
-def command(verb: str, origin: Origin, flags: Sequence[str]) -> dict[str, Any]:
-    """Return the start of a command, unquoted, and whether it has capitals to be filled in.
+def command(verb: str, origin: Origin, flags: Sequence[str]) -> Command:
+    """Return the start of a command.
 
     >>> origin = Origin({"label": "is fraud", "score": None}, None, {"drop_missing": True})
-    >>> command("decide", origin, [])["words"][2:]
+    >>> command("decide", origin, []).words[2:]
     ['FILE', '--label', 'is fraud', '--score', 'SCORE_COLUMN', '--drop-missing']
     """
     file = origin.file or "FILE"
@@ -38,7 +40,14 @@ def command(verb: str, origin: Origin, flags: Sequence[str]) -> dict[str, Any]:
     placeholders = None in (origin.file, *outcomes, *origin.columns.values()) or any(
         value is None for value in options.values()
     )
-    return {"words": [*words, *flags], "placeholders": placeholders}
+    return Command([*words, *flags], placeholders)
+
+
+def saving_like(policy: PolicyRecord, live: Live) -> Live:
+    """Return a page's controls, with a command that keeps a saved policy's note and chosen date."""
+    is_chosen = policy.review_by != policy.created + REVIEW_AFTER
+    flags = words_of({"note": policy.note, "review_by": policy.review_by if is_chosen else None})
+    return replace(live, command=replace(live.command, words=[*live.command.words, *flags]))
 
 
 def words_of(arguments: Mapping[str, Any]) -> list[str]:

@@ -1,7 +1,7 @@
 """The controls and the data of a page on which a threshold is chosen."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -18,14 +18,16 @@ from cutline.present.controls.packing import floats
 from cutline.present.document import Control, Live
 from cutline.present.figures.drawing import Drawing
 from cutline.present.figures.thresholds import MULTIPLES
-from cutline.present.wording.cards import PARTIES, party_of
+from cutline.present.wording.cards import party_of
 from cutline.present.wording.names import coarser_curve
+from cutline.present.wording.points import OUTCOMES
 from cutline.results.answer import context_of
 from cutline.results.context import Context
 from cutline.results.decision import Decision
 from cutline.results.fields import fields_of
 from cutline.results.points import OperatingPoint
 from cutline.rules.rankings import AnyRanking
+from cutline.rules.rule import Rule
 from cutline.rules.threshold import Threshold
 
 #: Every page has these limits. Any other gets a control where the answer was made with it.
@@ -64,6 +66,10 @@ class Original:
     #: The threshold if that was agreed, and what the one in use today does.
     threshold: float | None = None
     today: OperatingPoint | None = None
+    #: What it risks on new data, where the costs hold ranges.
+    regret: float | None = None
+    #: Gives a rule the holdout, the audit and the overrides that the page's command would.
+    logged: Callable[[Rule], Rule] = lambda rule: rule
 
 
 def threshold_controls(context: Context, drawing: Drawing, original: Original) -> Live:
@@ -94,20 +100,32 @@ def threshold_controls(context: Context, drawing: Drawing, original: Original) -
             "breakEven": ranking.break_even,
             "isExact": curve.decisive and not context.is_coarse,
             "isEstimated": context.is_estimated,
+            "wholeFrom": context.money.whole_from,
         },
         "original": _original(context, drawing, original),
-        "command": command("decide", context.origin, flags) | {"columns": _columns(context)},
+        "columns": _columns(context),
+        "outcomes": OUTCOMES,
         "basis": _basis(context, original, controls),
-        "parties": [party for party, _ in PARTIES.values()],
+        **_descriptions(context, original),
     }
     sentences = {
-        "rule": Threshold(ranking, 0).describe({}, lambda _: "{threshold}"),
-        "nothing": Threshold(ranking).describe({}),
         "money": "{amount}".join(context.money.affixes),
         "currency": context.money.currency or "",
     }
     remark = coarser_curve(context, "thresholds") if curve.hides_rows else _thinning(curve)
-    return Live("threshold", controls, data, _MOVING, sentences, remark)
+    start = command("decide", context.origin, flags)
+    return Live("threshold", controls, start, data, _MOVING, sentences, remark)
+
+
+def _descriptions(context: Context, original: Original) -> dict[str, Any]:
+    """Return the policy's words before and after any threshold, and those for flagging nothing."""
+    some, nothing = (
+        original.logged(Threshold(original.ranking, threshold)).describe(
+            context.origin.columns, lambda _: "\0"
+        )
+        for threshold in (0, None)
+    )
+    return {"around": some.split("\0", 1), "nothing": nothing}
 
 
 def _original(context: Context, drawing: Drawing, original: Original) -> dict[str, Any]:
@@ -134,6 +152,7 @@ def _original(context: Context, drawing: Drawing, original: Original) -> dict[st
         "isSmoothed": original.is_smoothed,
         "guaranteed": original.guaranteed,
         "broken": original.broken,
+        "regret": original.regret,
     }
 
 
@@ -284,6 +303,8 @@ def original_of(decision: Decision) -> Original:
         shown=fields_of(decision).shown,
         threshold=decision.threshold if agreed else None,
         today=today,
+        regret=decision.worst_regret,
+        logged=context_of(decision).logged,
         is_smoothed=goal.smoothed and not agreed,
         guaranteed=list(goal.rates) if goal.confidence else [],
         broken=agreed.broken if agreed else (),

@@ -3,6 +3,7 @@
 from typing import Any
 
 from cutline.assessment.monitoring.periods import YOUNG
+from cutline.core.messages.wording import counted
 from cutline.present.chart import BLUE, GREY, ORANGE, Chart
 from cutline.present.figures.axes import axis, money_axis, share_axis
 from cutline.present.figures.periods import Timeline, completeness_charts
@@ -58,8 +59,10 @@ def _periods(backtest: Backtest) -> Chart:
 
 
 def _saving(backtest: Backtest) -> Chart:
-    table, young = _judged(backtest)
-    timeline = Timeline.of(table, context_of(backtest).plan.every)
+    """Add up every period, as the advice does, even one whose labels are mostly still to come."""
+    table, every = backtest.periods, context_of(backtest).plan.every
+    young = table.height - _judged(backtest)[0].height
+    timeline = Timeline.of(table, every)
     starts = timeline.periods["period"].to_list()
     saved = (table["frozen_cost"] - table["cost"]).cum_sum().tail(len(starts))
     return Chart(
@@ -67,7 +70,11 @@ def _saving(backtest: Backtest) -> Chart:
         "The frozen rule’s cost less the retuned rule’s, added up. It climbs while the world moves "
         "away from the first rule."
         + timeline.remark
-        + young
+        + (
+            f" It holds an estimate for {counted(young, every)} with few labels in."
+            if young
+            else ""
+        )
         + rounding_remark(context_of(backtest)),
         [
             reference("No saving", [starts[0], starts[-1]], [0, 0]),

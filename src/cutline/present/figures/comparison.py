@@ -2,26 +2,28 @@
 
 from collections.abc import Mapping
 from itertools import cycle
+from typing import cast
 
 import numpy as np
 
 from cutline.core.messages.names import apart
-from cutline.core.messages.numbers import rough
-from cutline.core.messages.wording import quote
+from cutline.core.messages.wording import capitalised, quote
+from cutline.core.money.costs import CostMatrix
 from cutline.present.chart import BLUE, DASHES, LONGEST_LABEL, SERIES, Chart, labels, literal
 from cutline.present.figures import axes
 from cutline.present.figures.curves import overlaid, ranking_charts
 from cutline.present.figures.drawing import Drawing, Mark
 from cutline.present.figures.traces import dots, line, whiskers
 from cutline.present.wording.names import NAMES
+from cutline.present.wording.ranges import scale_of
 from cutline.results.answer import context_of
-from cutline.results.comparison import Comparison
+from cutline.results.comparison import Comparison, ranked
 
 
 def charts(comparison: Comparison) -> dict[str, Chart]:
     """Return the overlaid curves, and the differences with their intervals."""
     short = labels(comparison.models)
-    models = {name: _drawing(comparison, name, short[name]) for name in comparison.models}
+    models = {name: _drawing(comparison, name, short[name]) for name in ranked(comparison)}
     cost = (
         {"cost": _cost(models)}
         if context_of(comparison).prices and not context_of(comparison).is_of_rules
@@ -60,23 +62,26 @@ def _cost(models: Mapping[str, Drawing]) -> Chart:
 def _cost_curves(comparison: Comparison) -> Chart:
     """Draw each model's cost against the ratio of the costs (Drummond and Holte 2006)."""
     found, short, traces = comparison.scenarios, labels(comparison.models), []
-    ratios = [each.ratio for each in found]
-    for name, colour, dash in zip(comparison.models, cycle(SERIES), cycle(DASHES)):
+    context = context_of(comparison)
+    scale = scale_of(found, cast(CostMatrix, context.origin.costs), context.money)
+    for name, colour, dash in zip(ranked(comparison), cycle(SERIES), cycle(DASHES)):
         costs = [each.costs[name] for each in found]
-        leads = [(each.ratio, each.costs[name]) for each in found if each.leader == name]
-        marks = dots(short[name], [x for x, _ in leads], [y for _, y in leads], colour)
+        leads = [at for at, each in enumerate(found) if each.leader == name]
+        marks = dots(short[name], np.take(scale.values, leads), np.take(costs, leads), colour)
         traces += [
-            line(short[name], ratios, costs, colour, dash=dash),
+            line(short[name], scale.values, costs, colour, dash=dash),
             marks | {"showlegend": False},
         ]
-    ticks = {"tickvals": ratios, "ticktext": list(map(rough, ratios))}
+    marked = sorted({scale.values[at] for at in (0, len(found) // 2, -1)})  # More crowd a phone.
+    ticks = {"tickvals": marked, "ticktext": [literal(scale.write(each)) for each in marked]}
+    spacing = "log" if min(scale.values) > 0 else "linear"
     return Chart(
-        "Which model is cheapest, as a miss gets dearer",
-        "Each model under its own best rule at each ratio. Lower is better. A dot marks a clear "
-        "lead, and where there is none this data cannot tell the best models apart.",
+        "Which model is cheapest, over the ranges of the costs",
+        "Each model under its own best rule at each of the costs. Lower is better. A dot marks a "
+        "clear lead, and where there is none this data cannot tell the best models apart.",
         traces,
         {
-            "xaxis": axes.axis("False alarms that a miss is worth", type="log", **ticks),
+            "xaxis": axes.axis(literal(capitalised(scale.name)), type=spacing, **ticks),
             "yaxis": axes.money_axis("Total cost"),
         },
         wide=True,
@@ -86,7 +91,7 @@ def _cost_curves(comparison: Comparison) -> Chart:
 def _differences(comparison: Comparison) -> Chart:
     """Set each rival against the best model, in the measure that decides."""
     models, measure = comparison.models, comparison.measure
-    best, *rivals = (*comparison.leaders, *comparison.behind)
+    best, *rivals = ranked(comparison)
     pairs = {
         (pair.a, pair.b): pair.maximized or getattr(pair, measure)
         for pair in comparison.differences

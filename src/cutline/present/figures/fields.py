@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from cutline.core.messages.numbers import share
+from cutline.core.messages.numbers import share, typed
 from cutline.fitting.calibration import Calibration
 from cutline.present.chart import BLUE, ORANGE, PURPLE, Chart, Spec
 from cutline.present.figures.axes import ZERO, axis, money_axis, named_rows, share_axis
 from cutline.present.figures.traces import dots, line, reference, whiskers
 from cutline.present.wording.calibration import shown_bands
+from cutline.present.wording.rules import thresholds_of
 from cutline.results.answer import context_of
 from cutline.results.decision import Decision
 from cutline.results.evaluation import Evaluation
@@ -87,7 +88,8 @@ def _decision_curve(answer: Evaluation | Decision) -> Chart:
 def _cutoffs(answer: Evaluation | Decision) -> Chart:
     table = fields_of(answer).shown_cutoffs(answer.cutoffs)
     rates = [row.approval_rate for row in table], [row.bad_rate for row in table]
-    names = [f"Cut-off {row.threshold:.4g}" for row in table]
+    text = thresholds_of(fields_of(answer).by_score, [row.threshold for row in table])
+    names = [f"Cut-off {text[row.threshold]}" for row in table]
     hover = "%{hovertext}<br>%{x}: <b>%{y}</b><extra></extra>"
     return Chart(
         "Bad rate against approval rate",
@@ -108,11 +110,14 @@ def _marks(answer: Evaluation | Decision, place: Callable[[OperatingPoint], Any]
     """Mark the answer's own rule and today's threshold, each by name and in a way of its own."""
     marks = []
     fields = fields_of(answer)
+    text = thresholds_of(fields.by_score, fields.marked)
+    if fields.today:
+        text = {**text, fields.today.threshold: typed(fields.today.threshold)}
     for name, point in {"This answer": fields.point, "Today": fields.today}.items():
         if point is None:
             continue
         look = (PURPLE, "square-open") if name == "Today" else ()
-        cut = f", at {point.threshold:.4g}" if point.threshold in fields.marked else ""
+        cut = f", at {text[point.threshold]}" if point.threshold in fields.marked else ""
         if at := place(point):
             marks.append(dots(name + cut, [at[0]], [at[1]], *look))
     return marks

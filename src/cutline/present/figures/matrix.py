@@ -72,10 +72,9 @@ def action_grid(triage: Triage) -> Chart:
         for cell in triage.grid
     ]
     across, down = (
-        _side(list(labels(names.values(), 18).values()), automargin=True)
-        for names in (amounts, scores)
+        _side(list(labels(names.values()).values()), automargin=True) for names in (amounts, scores)
     )
-    down |= {"range": down["range"][::-1], "title": {"text": "Score"}}
+    down |= {"range": down["range"][::-1], "title": {"text": "Score", "standoff": 10}}
     caption = "The action at a few scores and amounts."
     if context_of(triage).rule.sizes:
         caption = "What most of these rows really got, once the places were given out."

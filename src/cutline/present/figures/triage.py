@@ -59,11 +59,18 @@ def _bands(triage: Triage) -> Chart:
     meaning = "Each shaded band gets one action."
     if context_of(triage).rule.needs.per:
         meaning = (
-            "A shaded band asks for an action, and the grid shows how many of its rows get it."
+            "A limited action takes its rows from its shaded band, as far as its places go. The "
+            "others in that band get the action on their side of any dotted line."
         )
-        overflow = cast(Bands, context_of(triage).rule).overflow[:-1]
+        overflow = cast(Bands, context_of(triage).rule).fallback[:-1]
         others = context_of(triage).shown(cast(float, s.threshold) for s in overflow)
-        upright = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "name": "Cut with no place"}
+        upright = {
+            "type": "line",
+            "yref": "paper",
+            "y0": 0,
+            "y1": 1,
+            "name": "If no place",
+        }
         upright |= {"line": {"color": GREY, "dash": "dot"}}
         shapes += [upright | {"x0": c, "x1": c, "showlegend": c == others[0]} for c in others]
     if curve.hides_rows:

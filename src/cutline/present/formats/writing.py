@@ -12,13 +12,14 @@ from cutline.core.messages.wording import quote
 from cutline.core.output.atomic import replacing, together
 from cutline.core.rows.origin import Origin
 from cutline.metrics.disclosure import hiding_rows
+from cutline.present.controls.command import saving_like
 from cutline.present.document import Document
 from cutline.present.documents import document_of
 from cutline.present.report.page import Page
 from cutline.present.wording.recommendation import how_to_save
 from cutline.present.wording.record import record_sections
 from cutline.results.answer import Answer, context_of
-from cutline.results.policy import Policy
+from cutline.results.policy import Policy, record_of
 
 #: The module of each format, which is imported only when it is used. Its `files` takes a page, how
 #: to write money and the report's path, and gives the bytes of each file.
@@ -69,7 +70,13 @@ def _once_saved(answer: Answer[Any], saved: Policy) -> Document:
     document = document_of(answer)
     advice = (document.how_to_save, how_to_save(on_page=True))
     remarks = [remark for remark in document.page_remarks if remark not in advice]
-    return replace(document, page_remarks=remarks, record=partial(record_sections, answer, saved))
+    controls = document.controls
+    return replace(
+        document,
+        page_remarks=remarks,
+        record=partial(record_sections, answer, saved),
+        controls=(lambda: saving_like(record_of(saved), controls())) if controls else None,
+    )
 
 
 def _refuse_inputs(path: Path, origin: Origin) -> None:

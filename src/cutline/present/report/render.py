@@ -15,7 +15,7 @@ from cutline.core.output.result import plain
 from cutline.metrics.disclosure import rows_are_hidden
 from cutline.present.document import Table
 from cutline.present.report.page import Page
-from cutline.present.report.widths import MOST_TABLE_ROWS, bands
+from cutline.present.report.widths import MOST_TABLE_ROWS, bands, is_broad
 from cutline.present.wording.what_if import SENTENCES
 from cutline.version import __version__
 
@@ -32,6 +32,7 @@ def render(page: Page, money: Money) -> str:
         data |= {
             "kind": live.kind,
             "controls": list(map(asdict, live.controls)),
+            "command": asdict(live.command),
             "sentences": {**SENTENCES, **live.sentences},
             "live": plain(live.data),
         }
@@ -59,6 +60,7 @@ def templates() -> jinja2.Environment:
     )
     environment.tests["table"] = lambda block: isinstance(block, Table)
     environment.filters["bands"] = bands
+    environment.tests["broad"] = is_broad
     environment.globals["most_rows"] = MOST_TABLE_ROWS
     return environment
 

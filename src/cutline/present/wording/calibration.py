@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cutline.assessment.tables.reliability import ScoreReliability
-from cutline.core.messages.numbers import rough, share, typed
+from cutline.core.messages.numbers import percent, rough, share, typed
 from cutline.core.numeric.arrays import sums_by
 from cutline.fitting.calibration import Calibration, Reliability
 from cutline.metrics import disclosure
@@ -63,12 +63,26 @@ def brier(*scores: float) -> list[str]:
 
 def reliability_sentence(found: ScoreReliability) -> str:
     """Sum up how sound some probabilities are."""
-    verdict = "show no clear fault" if found.calibrated else "are clearly off"
     slope, intercept = (share(round(each, 2), 2) for each in (found.slope, found.intercept))
-    return (
-        f"As probabilities the scores {verdict}: Brier score {brier(found.brier)[0]}, calibration "
-        f"slope {slope} (ideally 1) and intercept {intercept} (ideally 0)."
+    figures = (
+        f"Brier score {brier(found.brier)[0]}, calibration slope {slope} (ideally 1) and "
+        f"intercept {intercept} (ideally 0)"
     )
+    if found.calibrated:
+        return f"As probabilities the scores show no clear fault: {figures}."
+    # The verdict is on the bands, whose errors a slope and an intercept may average away.
+    bands = zip(*shown_bands(found), strict=True)
+    score, rate, rows = max(bands, key=_chi_square)
+    return (
+        f"As probabilities the scores are clearly off: {rough(rows)} rows score {percent(score)} "
+        f"on average, and {percent(rate)} of them are positive. Over all the rows: {figures}."
+    )
+
+
+def _chi_square(band: tuple[float, float, float]) -> float:
+    """Return a band's term of the chi-square that tests the scores."""
+    score, rate, rows = band
+    return (rows * (rate - score)) ** 2 / (rows * score * (1 - score) + 1)
 
 
 def shown_bands(bands: Reliability) -> tuple[Sequence[float], Sequence[float], Sequence[float]]:

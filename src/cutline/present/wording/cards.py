@@ -1,4 +1,4 @@
-"""The card that each party reads: investigators, risk and executives."""
+"""The card that each party reads: the workload, what is detected, and the cost."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -16,17 +16,17 @@ from cutline.results.points import OperatingPoint
 
 #: The measure that each party cares about, and what its number means.
 PARTIES = {
-    "precision": ("Investigators", "of alerts are real"),
-    "recall": ("Risk", "of real cases are caught"),
-    "cost": ("Executives", "total cost"),
+    "precision": ("Workload", "of alerts are real"),
+    "recall": ("Detection", "of real cases are caught"),
+    "cost": ("Cost", "total cost"),
 }
-#: The measures whose limits serve Risk. Any other limit serves the investigators.
-_OF_RISK = ("recall", "npv", "value_recall")
+#: The measures whose limits are on detection. Any other limit is on the workload.
+_OF_DETECTION = ("recall", "npv", "value_recall")
 
 
 def party_of(limit: str) -> str:
     """Return the key of the card on which a limit is judged."""
-    return "recall" if LIMITS[limit].metric.name in _OF_RISK else "precision"
+    return "recall" if LIMITS[limit].metric.name in _OF_DETECTION else "precision"
 
 
 def party_cards(intervals: Mapping[str, Estimate], where: str, context: Context) -> list[Card]:

@@ -2,38 +2,40 @@
 
 import datetime
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from cutline.assessment.tables.volume import Yearly
 from cutline.core.messages.numbers import Money, percent, rough
-from cutline.core.messages.wording import counted, option, speaks_flags, uncapitalised
+from cutline.core.messages.wording import counted, option, speaks_flags
 from cutline.metrics.estimate import with_any_range, with_range
 from cutline.policy.live import live_notes
 from cutline.policy.record import REVIEW_AFTER
-from cutline.present.document import NOTHING, Section
+from cutline.present.document import NOTHING, Card, Section
 from cutline.present.wording.points import ranking_hint
-from cutline.present.wording.rules import describe
+from cutline.present.wording.ranges import middles
 from cutline.results.answer import context_of
-from cutline.results.policy import record_of
+from cutline.results.policy import Policy, record_of
 from cutline.results.recommendation import Recommendation, RuleContext
-from cutline.rules.logged import Logged
 
 
-def additions(context: RuleContext) -> list[str]:
-    """Say what the policy does besides its rule: any holdout, audit and overrides."""
-    if context.log_plan is None:
+def headline(context: RuleContext, description: str = "") -> str:
+    """Give the `description` of a what-if's policy, or of the answer's own, as the advice."""
+    description = description or context.description
+    return f"For live use: {description}" if context.live else description
+
+
+def live_remarks(live: Policy | None) -> list[str]:
+    """Say how a live rule will fit its capacity, and what the other figures are of."""
+    if live is None:
         return []
-    logged = Logged(context.rule, context.log_plan)
-    return [f"{addition}." for addition in logged.additions(context.origin.columns)]
+    return [*live_notes(record_of(live)), "The other figures are of that queue."]
 
 
-def live_rule(context: RuleContext) -> list[str]:
-    """Give the rule for one row at a time, if that was asked for, and say how it will fit."""
-    if context.live is None:
-        return []
-    record = record_of(context.live)
-    rule = uncapitalised(describe(record.rule, context, record.columns))
-    return [f"For live use: {rule}.", *live_notes(record)]
+def of_the_queue(cards: Sequence[Card], context: RuleContext) -> list[Card]:
+    """Say on each card that it is not of the live rule, where that is the advice."""
+    return [replace(c, meaning=f"{c.meaning}, in the queue") if context.live else c for c in cards]
 
 
 def how_to_save(*, on_page: bool = False) -> str:
@@ -70,15 +72,16 @@ def log_section(answer: Recommendation[Any]) -> Section:
 
 def regret(answer: Recommendation[Any], *, is_least: bool = False) -> list[str]:
     """Say what rough costs can lose, and whether that `is_least` of any threshold's."""
+    at_middles = middles(context_of(answer))
     if (worst := answer.worst_regret) is None:
-        return []
+        return at_middles
     claim = (
         f"Wherever in their ranges the true costs lie, this should cost at most {percent(worst)} "
         "more than the best rule for them."
     )
     if is_least:
         claim += " No other threshold can promise less."
-    return [f"{claim} Sums of money are at the middle of each range."]
+    return [" ".join([claim, *at_middles])]
 
 
 def yearly_sentences(year: Yearly | None, money: Money, against: str = "") -> list[str]:

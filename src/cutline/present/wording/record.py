@@ -9,6 +9,7 @@ from cutline.fitting.goal import LIMITS, Goal
 from cutline.policy.record import PolicyRecord
 from cutline.present.document import Section, Table
 from cutline.present.wording.points import OUTCOMES, cost_in_words
+from cutline.present.wording.ranges import middles
 from cutline.results.answer import Answer, context_of
 from cutline.results.context import Context
 from cutline.results.policy import Policy, record_of
@@ -47,10 +48,7 @@ def record_sections(answer: Answer[Any], saved: Policy | None = None) -> list[Se
 def _costs(context: Context) -> list[str | Table]:
     if (costs := context.origin.costs) is None:
         return ["No costs were given."]
-    blocks: list[str | Table] = [_cost_table(costs, context.money)]
-    if costs.ranges:
-        blocks.append("Where a cost is a range, sums of money are at its middle.")
-    return blocks
+    return [_cost_table(costs, context.money), *middles(context)]
 
 
 def _cost_table(costs: CostMatrix, money: Money) -> Table:

@@ -9,11 +9,7 @@ SENTENCES = {
     "comma": "Is that {joined} or {pointed}? Write it without the comma.",
     "backwards": "Put the lower number first.",
     "read_as": "Read as {value}",
-    "no_figure": "This page holds no figures for {setting}",
-    "capacity_not_held": "The command below gives them, with --capacity {flag}. The nearest "
-    "that the page holds is {nearest}.",
-    "not_held": "It holds these, one change at a time: {held}. The command below gives any.",
-    "threshold_not_held": "The command below gives them. Or try {nearest}, which it holds.",
+    "nearest": "The nearest to {wanted} that this page holds is {held}.",
     "one_cost": "One cost alone counts for nothing: enter both.",
     "ask": "What does a miss cost, and a false alarm?",
     "no_goal": "Enter both costs or a limit to find the best threshold, or drag it to see what it "
@@ -31,7 +27,15 @@ SENTENCES = {
     "on_this_page": "On this page",
     "best_cost": "{held}, this is the cheapest threshold{within}.",
     "best_regret": "{held}, no threshold{within} risks less over the ranges: at worst it "
-    "costs {regret} more than the best. Sums of money are at the middle of each range.",
+    "costs {regret} more than the best.",
+    "middles": "Sums of money are at the middle of each range: {middles}.",
+    "middle": "{value} {what} ({low} to {high})",
+    "for": "for {what}",
+    "pin_down": "Pin down the {low} to {high} in the cost of {what} first: knowing it would bring "
+    "that down to {left}.",
+    "regret_here": "{held}, it costs at worst {regret} more than the best for the true costs.",
+    "other_regret": "The original’s {regret} is for new data, with the luck of these rows smoothed "
+    "away.",
     "least_regret": "At worst {regret} above the best {held}{within}",
     "best_recall": "{held}, this threshold catches the most cases{within}.",
     "best_precision": "{held}, this threshold’s alerts are most often real{within}.",
@@ -76,6 +80,7 @@ SENTENCES = {
     "lowest": "The best {held}{within}",
     "over_best": "{gap} above the best {held}{within}",
     "under_best": "{gap} below the best {held}{within}, by checks that are expected to lose money",
+    "under_by_breaking": "{gap} below the best {held}{within}, because it breaks {limits}",
     # The charts.
     "what_if": "What if",
     "mark_best": "Best for these settings",
@@ -91,7 +96,9 @@ SENTENCES = {
     "row_recall": "Cases caught",
     "seen_by": "As seen by {name}",
     "prices": "miss {fn}, false alarm {fp}",
+    "range": "{low} to {high}",
     "no_costs": "no costs",
+    "pin_cost_ranged": "costs {cost} at the middle",
     "pin_cost": "costs {cost}",
     "load": "Load",
     "remove": "Remove",

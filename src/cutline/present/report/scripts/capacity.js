@@ -2,26 +2,29 @@
 
 import { copyCommand, showCommand } from "cutline/command.js";
 import { byId } from "cutline/dom.js";
-import { ORIGINAL, onEntry, readAll, refusalOf, showFields, textsIn } from "cutline/fields.js";
+import {
+  ORIGINAL,
+  onEntry,
+  readAll,
+  refusalOf,
+  showFields,
+  textsIn,
+  withNearest,
+} from "cutline/fields.js";
 import { columns, DATA } from "cutline/packed.js";
 import { keep } from "cutline/state.js";
 import { showSlider, showSummary } from "cutline/summary.js";
+import { onSlide } from "cutline/touch.js";
 import { count, say } from "cutline/words.js";
 
 /** A page that hides its rows has no `periods`, and its charts of them stay as they are. */
-const { sizes, views, weekdays, periods } = DATA.live;
+const { sizes, views, periods } = DATA.live;
 const layers = periods && columns(periods.layers);
 
 /** The position of the value that is nearest to the one wanted. */
 function nearest(values, wanted) {
   const gap = (i) => Math.abs(values[i] - wanted);
   return values.reduce((best, _, i) => (gap(i) < gap(best) ? i : best), 0);
-}
-
-/** The value of --capacity. Each working day lies as far under the busiest as it did. */
-function capacityFlag(size) {
-  const days = weekdays.map((under) => (under === null ? 0 : Math.max(size - under, 0)));
-  return new Set(days).size > 1 ? days.join(",") : String(size);
 }
 
 function periodPlots(size) {
@@ -46,27 +49,25 @@ function plots(size, view) {
 }
 
 function show({ texts }, charts) {
-  const form = readAll(texts);
-  const size = form.values.capacity;
-  const view = views[sizes.indexOf(size)];
-  showFields(form);
-  if (form.refused.length) {
-    showSummary(refusalOf(form), {}, true);
+  const typed = readAll(texts);
+  if (typed.refused.length) {
+    showFields(typed);
+    showSummary(refusalOf(typed), {}, true);
     showSlider(0, "–");
     showCommand(null, [say("mend_for_command")]);
     return;
   }
-  const flag = capacityFlag(size);
-  const unknown = {
-    headline: say("no_figure", { setting: count(size) }),
-    lead: [say("capacity_not_held", { flag, nearest: count(sizes[nearest(sizes, size)]) })],
-  };
+  const wanted = typed.values.capacity;
+  const at = nearest(sizes, wanted);
+  const [size, view] = [sizes[at], views[at]];
+  const form = size === wanted ? typed : withNearest(typed, "capacity", count(wanted), count(size));
   const worst = periods?.worst[periods.sizes.indexOf(size)] ?? [];
-  const words = view ? { ...view, lead: [...view.lead, ...worst] } : unknown;
-  showSummary(form.isOriginal ? null : words, view?.cards ?? {}, !view);
-  showSlider(nearest(sizes, size), count(size));
-  showCommand(["--capacity", flag], [say("saves_queue")]);
-  if (view) charts.show(form.isOriginal ? {} : plots(size, view));
+  const lead = [...view.lead, ...worst, form.nearest].filter(Boolean);
+  showFields(form);
+  showSummary(form.isOriginal ? null : { ...view, lead }, view.cards, false);
+  showSlider(at, count(size));
+  showCommand(view.flags, [say("saves_queue")]);
+  charts.show(form.isOriginal ? {} : plots(size, view));
 }
 
 export function run(charts) {
@@ -78,7 +79,7 @@ export function run(charts) {
   });
   const enter = (capacity) => change(() => ({ texts: { capacity } }));
   onEntry((_, text) => enter(text));
-  byId("slider").addEventListener("input", (event) => enter(String(sizes[event.target.value])));
+  onSlide(byId("slider"), (step) => enter(String(sizes[step])));
   byId("reset").addEventListener("click", () => enter(ORIGINAL.capacity));
   byId("copy").addEventListener("click", copyCommand);
 }

@@ -1,6 +1,7 @@
 /** Draws the figures that Python defined, and redraws those that change. */
 
 import { byId } from "cutline/dom.js";
+import { isSideways } from "cutline/touch.js";
 
 const CLEAR = "rgba(0,0,0,0)";
 const LOOK = { paper_bgcolor: CLEAR, plot_bgcolor: CLEAR, dragmode: false };
@@ -9,7 +10,10 @@ const CONFIG = { displayModeBar: false, doubleClick: false };
 const PAPER = { wide: 655, half: 308, height: 225, font: 10 };
 const SCREEN = { height: 330, font: 12 };
 const ONE_LINE = 30;
-const SIDEWAYS = 16;
+/** A saved picture's size, the room for its title, and how many pixels it has for each of those. */
+const PICTURE = { width: 900, height: 440, font: 14, title: 60, scale: 2 };
+const WHITE = { paper_bgcolor: "#ffffff", plot_bgcolor: "#ffffff" };
+const SOURCE = document.querySelector(".masthead .source").textContent;
 
 export class Charts {
   #specs;
@@ -78,16 +82,13 @@ export class Charts {
       if (event.button !== 0 || !event.target.matches(".nsewdrag")) return;
       chart.setPointerCapture(event.pointerId);
       [low, high] = chart.layout.xaxis.range;
-      touch = event.pointerType === "touch" ? event : null;
+      touch = event.pointerType === "mouse" ? null : event;
       if (!touch) follow(event);
     });
     for (const type of ["pointermove", "pointerup"]) {
       chart.addEventListener(type, (event) => {
         if (!chart.hasPointerCapture(event.pointerId)) return;
-        const [across, down] = ["clientX", "clientY"].map((on) =>
-          Math.abs(event[on] - touch?.[on]),
-        );
-        if (across > SIDEWAYS && across > 2 * down) touch = null;
+        if (touch && isSideways(touch, event)) touch = null;
         if (!touch) follow(event);
       });
     }
@@ -124,22 +125,45 @@ export class Charts {
     for (const name of Object.keys(this.#specs)) this.#draw(name);
   }
 
+  /** Download a chart as it stands, with its title, on white. */
+  async save(name) {
+    const figure = byId(`figure-${name}`);
+    const isWhatIf = figure.matches("[data-changed] .moving");
+    const subtitle = isWhatIf ? `What if: ${document.title.replace(/ · cutline$/, "")}` : SOURCE;
+    const legend = this.#legends.get(`${name} ${byId(`chart-${name}`).clientWidth}`) ?? 0;
+    const { data, layout, config } = this.#figure(name, PICTURE, PICTURE.width, legend);
+    const title = { text: literal(figure.dataset.title), subtitle: { text: literal(subtitle) } };
+    Object.assign(layout, WHITE, {
+      title: { ...title, x: 0.01, y: 1, yanchor: "top", pad: { t: 16 } },
+    });
+    layout.margin.t += PICTURE.title;
+    layout.margin.l += PICTURE.font;
+    layout.margin.b += PICTURE.font;
+    layout.height += PICTURE.title;
+    const { width, height } = layout;
+    const options = { format: "png", filename: name, width, height, scale: PICTURE.scale };
+    await Plotly.downloadImage({ data, layout, config }, options);
+  }
+
+  /** What plotly.js takes to draw a chart as it stands, with room for a legend of some height. */
+  #figure(name, size, width, legend) {
+    const { traces = {}, ranges = {} } = this.#changes[name] ?? {};
+    const spec = this.#specs[name];
+    const data = spec.data.map((trace) => ({ ...trace, ...traces[trace.uid] }));
+    const layout = { ...structuredClone(spec.layout), ...LOOK, width };
+    layout.height = (layout.height ?? size.height) + Math.max(legend - ONE_LINE, 0);
+    layout.font.size = size.font;
+    for (const [axis, range] of Object.entries(ranges)) layout[axis].range = range;
+    return { data, layout, config: { ...CONFIG, ...signBeforeCurrency(layout) } };
+  }
+
   #draw(name) {
     this.#stale.delete(name);
     const chart = byId(`chart-${name}`);
     if (!chart.clientWidth) return;
-    const { traces = {}, ranges = {} } = this.#changes[name] ?? {};
-    const spec = this.#specs[name];
-    const data = spec.data.map((trace) => ({ ...trace, ...traces[trace.uid] }));
     const size = this.#printing ? PAPER : SCREEN;
     const width = size[chart.closest(".wide") ? "wide" : "half"] ?? chart.clientWidth;
-    const draw = (legend) => {
-      const layout = { ...structuredClone(spec.layout), ...LOOK, width };
-      layout.height = (layout.height ?? size.height) + Math.max(legend - ONE_LINE, 0);
-      layout.font.size = size.font;
-      for (const [axis, range] of Object.entries(ranges)) layout[axis].range = range;
-      Plotly.react(chart, data, layout, CONFIG);
-    };
+    const draw = (legend) => Plotly.react(chart, this.#figure(name, size, width, legend));
     // A chart grows by its legend's lines, so that many or long names never squeeze the plot.
     const key = `${name} ${width}`;
     draw(this.#legends.get(key) ?? 0);
@@ -147,4 +171,19 @@ export class Charts {
     this.#legends.set(key, Number(chart.querySelector(".legend .bg")?.getAttribute("height") ?? 0));
     if (this.#legends.get(key) > ONE_LINE) draw(this.#legends.get(key));
   }
+}
+
+/** As `literal` in chart.py. */
+const literal = (text) => text.replace(/[&<>%$]/g, (sign) => `&#${sign.codePointAt(0)};`);
+
+/**
+ * A tick's prefix would stand before its minus sign. Make it the currency of the axis's format
+ * instead, and return the settings that name that currency.
+ */
+function signBeforeCurrency(layout) {
+  const axis = [layout.xaxis, layout.yaxis].find((each) => each.tickprefix);
+  if (!axis) return {};
+  const format = { currency: [axis.tickprefix, ""] };
+  Object.assign(axis, { tickprefix: "", tickformat: "$,~f", hoverformat: `$${axis.hoverformat}` });
+  return { locale: "page", locales: { page: { format } } };
 }

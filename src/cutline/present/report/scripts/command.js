@@ -10,7 +10,7 @@ const quoted = (word) =>
 
 /** Show the command with these last `flags`; or with `null`, only the notes on why there is none. */
 export function showCommand(flags, notes) {
-  const { words, placeholders } = DATA.live.command;
+  const { words, placeholders } = DATA.command;
   const all = flags ? [...words, ...flags, "--save", "policy.json"] : [];
   const spans = all.map((word) => element("span", {}, quoted(word)));
   const said = [...notes, flags && placeholders && say("placeholders")];

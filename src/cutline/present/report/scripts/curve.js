@@ -82,11 +82,14 @@ export class Curve {
     return this.position(this.short[i]) === i ? this.short[i] : this.thresholds[i];
   }
 
-  /** Whether a threshold is known to flag the same rows as its position. */
-  holds(threshold) {
+  /** A threshold if it is known to flag the same rows as its position, or else the nearest that is. */
+  nearest(threshold) {
     const i = this.position(threshold);
     const isEnd = (i === 0 && !this.hidesRows) || i === this.length - 1;
-    return !this.thinned || isEnd || this.sign * threshold >= this.sign * this.short[i];
+    if (!this.thinned || isEnd || this.sign * threshold >= this.sign * this.short[i])
+      return threshold;
+    const [above, below] = [this.typed(i), this.typed(i + 1)];
+    return Math.abs(above - threshold) < Math.abs(below - threshold) ? above : below;
   }
 
   point(prices, i, threshold = this.short[i]) {

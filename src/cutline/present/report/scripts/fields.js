@@ -19,9 +19,12 @@ function read(text, control) {
   const [low, high] = ends.map((end) => end.value);
   if (!(low <= high)) return { refusal: ends[0].refusal ?? ends[1].refusal ?? say("backwards") };
   if (low === high) return { value: low };
-  const value = low <= 0 && high >= 0 ? (low + high) / 2 : low * Math.sqrt(high / low);
-  return { value, range: [low, high] };
+  return { value: middleOf([low, high]), range: [low, high] };
 }
+
+/** The value a share of the way along a range: by ratio, unless the range touches 0. */
+export const middleOf = ([low, high], share = 0.5) =>
+  low <= 0 && high >= 0 ? low + share * (high - low) : low * (high / low) ** share;
 
 /** Return `{value}`, which is null for a blank, with a `remark` if it could surprise; or `{refusal}`. */
 function readOne(text, { kind, least, most, blank, refusal }) {
@@ -84,6 +87,13 @@ export function refusalOf({ refused, entries }) {
   return { headline: say("refused"), lead };
 }
 
+/** A form whose field says that the page shows the `held` value in place of the one that is typed. */
+export function withNearest(form, name, wanted, held) {
+  const remark = say("nearest", { wanted, held });
+  const entries = { ...form.entries, [name]: { ...form.entries[name], remark } };
+  return { ...form, entries, nearest: remark };
+}
+
 export function showFields({ texts, entries }) {
   for (const [name, { refusal, remark }] of Object.entries(entries)) {
     const input = byId(name);
@@ -94,15 +104,16 @@ export function showFields({ texts, entries }) {
   }
 }
 
-/** Report each field's name and its new text. The up and down keys step a number. */
+/** Report each field's name and its new text. The up and down keys step a single number. */
 export function onEntry(report) {
   for (const control of DATA.controls) {
     const input = byId(control.name);
     input.addEventListener("input", () => report(control.name, input.value));
     input.addEventListener("keydown", (event) => {
       const step = control.step * ({ ArrowUp: 1, ArrowDown: -1 }[event.key] ?? 0);
-      const next = Number(((read(input.value, control).value ?? 0) + step).toPrecision(12));
-      if (!step || read(String(next), control).value !== next) return;
+      const { value, range, refusal } = read(input.value, control);
+      const next = Number(((value ?? 0) + step).toPrecision(12));
+      if (!step || range || refusal || read(String(next), control).value !== next) return;
       event.preventDefault();
       report(control.name, String(next));
     });

@@ -29,7 +29,7 @@ function verdictOf(party, { search, point, isOriginal }) {
   return judge(search, point, limits, hasLapsed ? "met_unguaranteed" : "met");
 }
 
-function executives({ search, point, settings, isOriginal }) {
+function costCard({ search, point, settings, isOriginal }) {
   if (!isPriced(settings)) return { verdict: say("needs_costs") };
   if (!point) return {};
   const figures = {
@@ -40,8 +40,8 @@ function executives({ search, point, settings, isOriginal }) {
   const within = search.limits.length ? say("within") : "";
   // The original's best is the best of every score, whichever of them the page holds.
   const held = (isOriginal ? say("on_these_rows") : HELD).toLowerCase();
-  if (search.corners.length > 1) {
-    const regret = percent(search.regrets()(point.position));
+  if (search.hasRanges) {
+    const regret = percent(search.regret(point.position));
     return isOriginal
       ? figures
       : { ...figures, verdict: say("least_regret", { regret, held, within }) };
@@ -52,9 +52,12 @@ function executives({ search, point, settings, isOriginal }) {
   if (Math.abs(extra) <= DATA.live.rules.rounding * curve.gross(settings, search.best))
     return { ...figures, verdict: say("lowest", { held, within }), status: "met" };
   const gap = moneyAt(Math.abs(extra), settings, point.position, best);
+  const broken = search.limits.filter((name) => !search.meets(name, point.position));
+  const limits = listing(broken.map((name) => `the ${LIMITS[name].label}`));
+  const under = broken.length ? "under_by_breaking" : "under_best";
   return {
     ...figures,
-    verdict: say(extra > 0 ? "over_best" : "under_best", { gap, held, within }),
+    verdict: say(extra > 0 ? "over_best" : under, { gap, held, within, limits }),
   };
 }
 
@@ -66,7 +69,7 @@ function beside(value, floor) {
 
 export function cardsOf(view) {
   const { point } = view;
-  if (view.refused.length || view.isUnknown) return {};
+  if (view.refused.length) return {};
   const workload = point && {
     value: beside(point.precision, view.settings.min_precision),
     detail: say("workload", { alerts: counted(point.alerts, "alert"), fp: cases(point.fp) }),
@@ -78,6 +81,6 @@ export function cardsOf(view) {
   return {
     precision: { ...workload, ...verdictOf("precision", view) },
     recall: { ...risk, ...verdictOf("recall", view) },
-    cost: executives(view),
+    cost: costCard(view),
   };
 }

@@ -9,7 +9,7 @@ import { curve, fixedTexts, viewOf } from "cutline/view.js";
 import { money, moneyAt, thresholdText } from "cutline/wording.js";
 import { count, percent, say } from "cutline/words.js";
 
-const { basis, parties } = DATA.live;
+const { basis } = DATA.live;
 /** More pins than fit across a sheet of paper go on in another table. */
 const ACROSS = 4;
 const MEASURES = {
@@ -49,7 +49,7 @@ export function pinsIn(parameters) {
     const isFree = given.get("name") && pins.every((pin) => pin.name !== given.get("name"));
     const name = isFree ? given.get("name") : nextName(pins);
     const view = isForeign(given) ? null : viewOf(textsOf(given));
-    pins.push(view?.point ? pinOf(name, view) : { name, address, view: null });
+    pins.push(view?.point && !view.nearest ? pinOf(name, view) : { name, address, view: null });
   }
   return pins;
 }
@@ -57,7 +57,7 @@ export function pinsIn(parameters) {
 /** The name to offer for the next pin. */
 export function nextName(pins) {
   const numbered = Array.from({ length: pins.length + 1 }, (_, i) => say("proposal", { n: i + 1 }));
-  return [...parties, ...numbered].find((name) => pins.every((pin) => pin.name !== name));
+  return numbered.find((name) => pins.every((pin) => pin.name !== name));
 }
 
 const row = (title, cells) =>
@@ -76,7 +76,8 @@ function judged(owner, view) {
     const extra = cost - owner.point.cost;
     const gap = moneyAt(Math.abs(extra), settings, view.point.position, owner.point.position);
     const versus = extra ? ` (${extra > 0 ? "+" : "−"}${gap})` : "";
-    parts.unshift(say("pin_cost", { cost: moneyAt(cost, settings, view.point.position) + versus }));
+    const kind = settings.ranges.length ? "pin_cost_ranged" : "pin_cost";
+    parts.unshift(say(kind, { cost: moneyAt(cost, settings, view.point.position) + versus }));
   }
   return cell(...(parts.length ? parts : ["–"]));
 }
@@ -84,6 +85,8 @@ function judged(owner, view) {
 function prices({ settings }) {
   const price = (name) => {
     const { unit } = DATA.controls.find((control) => control.name === name);
+    const [low, high] = new Map(settings.ranges).get(name)?.map(money) ?? [];
+    if (low) return say("range", { low, high });
     return unit ? `${settings[name]} ${unit}` : money(settings[name]);
   };
   return isPriced(settings) ? say("prices", { fn: price("fn"), fp: price("fp") }) : say("no_costs");

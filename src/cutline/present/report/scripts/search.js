@@ -2,6 +2,7 @@
 
 import { isPriced } from "cutline/curve.js";
 import { DATA } from "cutline/packed.js";
+import { regretsOf } from "cutline/regret.js";
 
 const { limits: LIMITS, rules: RULES } = DATA.live;
 
@@ -11,11 +12,7 @@ export class Search {
   constructor(curve, settings) {
     this.curve = curve;
     this.settings = settings;
-    /** The prices at each combination of the ends of any ranges. */
-    this.corners = settings.ranges.reduce(
-      (all, [cell, ends]) => all.flatMap((own) => ends.map((end) => ({ ...own, [cell]: end }))),
-      [settings],
-    );
+    this.hasRanges = settings.ranges.length > 0;
     this.#candidates = curve.candidates(settings);
     this.limits = Object.keys(LIMITS).filter((limit) => settings[limit] !== null);
     this.objective = this.#objective();
@@ -48,27 +45,9 @@ export class Search {
     return positions.find((i) => this.curve.cost(prices, i) <= equal);
   }
 
-  /** A function of a position: its worst regret among some, as in fitting/minimax.py. */
-  regrets(positions = this.allowed) {
-    const { curve } = this;
-    const corners = [...this.corners, ...this.#turningPoints()];
-    const least = corners.map((own) => curve.cost(own, this.cheapest(positions, own)));
-    const sizes = corners.map((own, c) => least[c] - Math.min(curve.certain(own), 0));
-    const mean = sizes.reduce((sum, size) => sum + size) / sizes.length;
-    const bases = Math.min(...sizes) > 1e-6 * mean ? sizes : sizes.map(() => mean);
-    return (i) =>
-      Math.max(...corners.map((own, c) => (curve.cost(own, i) - least[c]) / bases[c] || 0));
-  }
-
-  /** The prices between two corners at which the cost that no rule avoids turns into a gain. */
-  #turningPoints() {
-    const { curve, corners, settings } = this;
-    return settings.ranges.flatMap(([cell, [low, high]]) =>
-      corners.flatMap((own) => {
-        const [from, to] = [own, { ...own, [cell]: high }].map((prices) => curve.certain(prices));
-        return from * to < 0 ? [{ ...own, [cell]: low + ((high - low) * from) / (from - to) }] : [];
-      }),
-    );
+  /** The worst regret of a position, over the ranges of the costs. */
+  regret(i) {
+    return regretsOf(this, this.allowed)(i);
   }
 
   /** Each limit that moved the answer, with what it adds to the cost or takes from the measure. */
@@ -122,8 +101,8 @@ export class Search {
 
   #choose(positions) {
     if (this.objective !== "cost") return this.#most(positions);
-    if (this.corners.length > 1) {
-      const regrets = positions.map(this.regrets(positions));
+    if (this.hasRanges) {
+      const regrets = positions.map(regretsOf(this, positions));
       return positions[regrets.indexOf(regrets.reduce((a, b) => Math.min(a, b)))];
     }
     // Only a floor can ask for an alert that is expected to lose money.

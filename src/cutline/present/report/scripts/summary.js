@@ -1,6 +1,6 @@
 /** The first screen: the original answer or a "what if" in its place, and the parties' cards. */
 
-import { byId, element, keepWhole } from "cutline/dom.js";
+import { byId, element, keepWhole, showHeadline } from "cutline/dom.js";
 
 const ORIGINAL = {
   headline: byId("headline").textContent,
@@ -12,10 +12,10 @@ export function showSummary(words, cards, isBlank) {
   const { headline, lead } = words ?? ORIGINAL;
   document.documentElement.toggleAttribute("data-changed", words !== null);
   document.documentElement.toggleAttribute("data-blank", isBlank);
-  document.title = `${headline} · cutline`;
-  byId("headline").textContent = headline;
+  const opening = showHeadline(headline);
+  document.title = `${opening} · cutline`;
   byId("lead").replaceChildren(...lead.map((text) => element("p", {}, text)));
-  byId("outcome").textContent = words ? `${headline}. ${lead[0]}` : "";
+  byId("outcome").textContent = words ? `${opening}. ${lead[0]}` : "";
   for (const card of document.querySelectorAll(".card")) {
     const shown = { value: "–", detail: "", verdict: "", ...cards[card.dataset.key] };
     card.dataset.status = shown.status ?? "none";

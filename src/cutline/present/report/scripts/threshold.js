@@ -11,6 +11,7 @@ import * as pinning from "cutline/pins.js";
 import { plotsOf } from "cutline/plots.js";
 import { keep } from "cutline/state.js";
 import { showSlider, showSummary } from "cutline/summary.js";
+import { onSlide } from "cutline/touch.js";
 import { curve, flagsOf, loosened, viewOf } from "cutline/view.js";
 import { commandNotes, describe, isOnlyMoved, thresholdText } from "cutline/wording.js";
 import { say } from "cutline/words.js";
@@ -29,12 +30,12 @@ function address({ texts, pins }) {
 
 function show(state, charts) {
   const view = viewOf(state.texts);
-  const { point, refused, isUnknown } = view;
-  const [flags, isBlank] = [flagsOf(view), refused.length > 0 || isUnknown];
+  const { point, refused } = view;
+  const [flags, isBlank] = [flagsOf(view), refused.length > 0];
   showFields(view);
   showSummary(describe(view), cardsOf(view), isBlank);
   // The slider runs from flagging everything to flagging nothing.
-  const position = isUnknown ? curve.position(view.settings.threshold) : (point?.position ?? 0);
+  const position = point?.position ?? 0;
   showSlider(curve.length - 1 - position, point && !point.isMean ? thresholdText(point) : "–");
   showCommand(flags, commandNotes(view, flags));
   pinning.showPins(state, view);
@@ -92,9 +93,7 @@ export function run(charts) {
   onEntry((name, text) => change(entered({ threshold: "", [name]: text })));
   for (const chart of ["cost", "tradeoff"])
     charts.onDrag(chart, (threshold) => moveTo(curve.position(threshold)));
-  byId("slider").addEventListener("input", ({ target }) =>
-    moveTo(curve.length - 1 - target.valueAsNumber),
-  );
+  onSlide(byId("slider"), (step) => moveTo(curve.length - 1 - step));
   onClick("release", entered({ threshold: "" }), "slider");
   onClick("reset", entered(ORIGINAL));
   onClick("pin", pinned(false));

@@ -1,11 +1,11 @@
 /** What the fields' texts lead to on a page where a threshold is chosen. Nothing here is drawn. */
 
 import { CELLS, Curve, isPriced } from "cutline/curve.js";
-import { readAll, textOf } from "cutline/fields.js";
+import { readAll, textOf, withNearest } from "cutline/fields.js";
 import { DATA } from "cutline/packed.js";
 import { Search } from "cutline/search.js";
 
-const { original, command, rules } = DATA.live;
+const { original, columns, rules } = DATA.live;
 export const curve = new Curve(DATA.live.curve);
 
 /** The answer that the page was made for. Only a top k across a tie lies between two positions. */
@@ -25,20 +25,21 @@ function searchOf(goal) {
 
 /**
  * The form, and unless a field is refused its `settings`, their `search` and the `point` in view.
- * There is no point without a goal, where limits conflict, or where the threshold `isUnknown`.
+ * There is no point without a goal, or where limits conflict. A threshold that the page does not
+ * hold gives way to the `nearest` that it does.
  */
 export function viewOf(texts) {
-  const form = readAll(texts);
+  let form = readAll(texts);
   if (form.refused.length) return { ...form, point: null };
-  const settings = { tp: 0, tn: 0, ...form.values, ranges: form.ranges };
-  const { threshold, ...goal } = settings;
-  const search = searchOf(goal);
-  const isUnknown = !form.isOriginal && threshold !== null && !curve.holds(threshold);
+  const { threshold: wanted, ...goal } = { tp: 0, tn: 0, ...form.values, ranges: form.ranges };
+  const threshold = form.isOriginal || wanted === null ? wanted : curve.nearest(wanted);
+  if (threshold !== wanted) form = withNearest(form, "threshold", wanted, threshold);
+  const [settings, search] = [{ ...goal, threshold }, searchOf(goal)];
   let point = null;
   if (form.isOriginal) point = ORIGINAL_POINT;
-  else if (threshold === null) point = search.best < 0 ? null : curve.point(settings, search.best);
-  else if (!isUnknown) point = curve.point(settings, curve.position(threshold), threshold);
-  return { ...form, settings, search, point, isUnknown };
+  else if (threshold !== null) point = curve.point(settings, curve.position(threshold), threshold);
+  else if (search.best >= 0) point = curve.point(settings, search.best);
+  return { ...form, settings, search, point };
 }
 
 /** The texts that give a view's own point whatever would be best: what a pin holds. */
@@ -68,17 +69,17 @@ function costFlags(settings) {
   const ranges = new Map(settings.ranges);
   const given = CELLS.filter((cell) => cell[0] === "f" || settings[cell] !== 0 || ranges.has(cell));
   return given.flatMap((cell) => {
-    const column = command.columns[cell];
+    const column = columns[cell];
     const fixed = ranges.get(cell)?.join("..") ?? String(settings[cell]);
     return [`--${cell}-cost`, column ? scaled(column, settings[cell]) : fixed];
   });
 }
 
 /** The flags of `decide` that give exactly a view's point, or `null` if it has none to give. */
-export function flagsOf({ search, settings, point, isOriginal, isUnknown }) {
-  if (!(isUnknown || point) || point?.isMean) return null;
+export function flagsOf({ search, settings, point, isOriginal }) {
+  if (!point || point.isMean) return null;
   const threshold = String(settings.threshold ?? point.threshold).replace("Infinity", "inf");
-  const isFound = settings.threshold === null && search.objective && rules.isExact;
+  const isFound = settings.threshold === null && search.best === point.position && rules.isExact;
   const choice = isFound ? ["--exact"] : ["--threshold", threshold];
   return [
     ...(isPriced(settings) ? costFlags(settings) : []),

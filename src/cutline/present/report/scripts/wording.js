@@ -3,17 +3,32 @@
 import { CELLS, isPriced } from "cutline/curve.js";
 import { refusalOf } from "cutline/fields.js";
 import { DATA } from "cutline/packed.js";
+import { firstToPinDown } from "cutline/regret.js";
 import { curve } from "cutline/view.js";
-import { amount, count, counted, listing, percent, rough, say, share } from "cutline/words.js";
+import {
+  amount,
+  count,
+  counted,
+  listing,
+  percent,
+  rough,
+  say,
+  share,
+  typed,
+  whole,
+} from "cutline/words.js";
 
-const { limits: LIMITS, original, rules } = DATA.live;
+const { limits: LIMITS, original, rules, outcomes, around, nothing } = DATA.live;
 /** What a claim of being the best, or of being out of reach, holds among. */
 export const HELD = say(curve.hidesRows ? "on_this_page" : "on_these_rows");
 
 /** Counts and money are rough where they rest on labels that are not all in. */
 export const cases = rules.isEstimated ? rough : count;
-export const money = (value) =>
-  (value < 0 ? "-" : "") + say("money", { amount: amount(Math.abs(value)) });
+export function money(value) {
+  const size = Math.abs(value);
+  const figure = size >= (rules.wholeFrom ?? Infinity) ? whole(size) : amount(size);
+  return (value < 0 ? "-" : "") + say("money", { amount: figure });
+}
 
 /** Money from the costs at some positions, without the digits that their rounding has spoilt. */
 export function moneyAt(value, prices, ...positions) {
@@ -24,7 +39,7 @@ export function moneyAt(value, prices, ...positions) {
 }
 
 export const thresholdText = ({ threshold }) =>
-  Number.isFinite(threshold) ? String(threshold) : say("no_threshold");
+  Number.isFinite(threshold) ? typed(threshold) : say("no_threshold");
 
 function outcome({ point, settings }) {
   const all = point.tp + point.fn;
@@ -112,11 +127,45 @@ function byHand(view) {
   return `${say("by_hand")} ${say(kind, { threshold: thresholdText(best), objective, figure })}`;
 }
 
-function found({ search, point, changed }) {
+/** Why a regret is not the original's, if the costs are the same, and what to pin down. */
+function onRegret({ search, point, changed }) {
+  const isComparable = original.regret !== null && !changed.some((name) => CELLS.includes(name));
+  const { cell, ends, left } = firstToPinDown(search);
+  const [low, high] = ends;
+  const isWorthIt = search.regret(point.position) - left >= 0.005;
+  const slots = { low, high, what: outcomes[cell], left: percent(Number(left.toFixed(3))) };
+  return [
+    isWorthIt && say("pin_down", slots),
+    isComparable && say("other_regret", { regret: percent(original.regret) }),
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** What a threshold that was set by hand risks over the ranges. */
+function risked(view) {
+  const { search, point } = view;
+  if (!search.hasRanges || search.objective !== "cost" || search.best < 0) return "";
+  const regret = percent(Math.max(search.regret(point.position), 0));
+  return `${say("regret_here", { held: HELD, regret })} ${onRegret(view)}`;
+}
+
+function middles(settings) {
+  const middle = ([cell, ends]) => {
+    const [value, low, high] = [settings[cell], ...ends].map(money);
+    return say("middle", { value, low, high, what: say("for", { what: outcomes[cell] }) });
+  };
+  const isRough = isPriced(settings) && settings.ranges.length > 0;
+  return isRough && say("middles", { middles: listing(settings.ranges.map(middle)) });
+}
+
+function found(view) {
+  const { search, point, changed } = view;
   const within = search.limits.length ? say("within") : "";
-  if (search.objective === "cost" && search.corners.length > 1) {
-    const regret = percent(search.regrets()(point.position));
-    return [say("best_regret", { held: HELD, within, regret }), binding(search).join(" ")];
+  if (search.objective === "cost" && search.hasRanges) {
+    const regret = percent(search.regret(point.position));
+    const claim = say("best_regret", { held: HELD, within, regret });
+    return [`${claim} ${onRegret(view)}`, binding(search).join(" ")];
   }
   const isRepriced = changed.some((name) => CELLS.includes(name));
   const jumped = original.isSmoothed && search.objective === "cost" && !isRepriced;
@@ -132,23 +181,19 @@ export function describe(view) {
   const { search, point, settings } = view;
   if (view.refused.length) return refusalOf(view);
   if (view.isOriginal) return null;
-  if (view.isUnknown) {
-    const headline = say("no_figure", { setting: settings.threshold });
-    const above = curve.position(settings.threshold);
-    const beside = [above + 1, above].map((i) => curve.short[i]).filter(Number.isFinite);
-    return { headline, lead: [say("threshold_not_held", { nearest: listing(beside, "or") })] };
-  }
   const lone = !isPriced(settings) && (settings.fn ?? settings.fp) !== null && say("one_cost");
   if (!point && !search.allowed.length) return conflict(search);
   if (!point) return { headline: say("ask"), lead: [lone || say("no_goal")] };
   const lead = [
     `${outcome(view)} ${againstToday(view)}`,
-    ...(settings.threshold === null ? found(view) : [byHand(view)]),
+    ...(settings.threshold === null ? found(view) : [byHand(view), risked(view)]),
+    view.nearest,
+    middles(settings),
     original.guaranteed.length && say("lapsed"),
     lone,
   ];
   return {
-    headline: Number.isFinite(point.threshold) ? say("rule", point) : say("nothing"),
+    headline: Number.isFinite(point.threshold) ? around.join(thresholdText(point)) : nothing,
     lead: lead.filter(Boolean).map((sentence) => sentence.trim()),
   };
 }

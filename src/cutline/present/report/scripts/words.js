@@ -10,7 +10,7 @@ const format = (options) =>
 /** Intl rounds a number's shortest decimal, and Python its exact value. */
 const exactly = (write) => (value) => write(value.toPrecision(40));
 const cents = exactly(format({ minimumFractionDigits: 2, maximumFractionDigits: 2 }));
-const whole = exactly(format({ maximumFractionDigits: 0 }));
+export const whole = exactly(format({ maximumFractionDigits: 0 }));
 const significant = (value, digits) => String(Number(value.toPrecision(digits)));
 
 export const count = exactly(format({ maximumFractionDigits: 2 }));
@@ -18,6 +18,15 @@ export const count = exactly(format({ maximumFractionDigits: 2 }));
 export function amount(value) {
   if (Math.abs(value) < 0.995 || Math.abs(value) >= 1e15) return significant(value, 3);
   return cents(Number(value.toFixed(6))).replace(/\.00$/, "");
+}
+
+/** A threshold with all its digits. */
+export function typed(value) {
+  const text = String(value);
+  const size = Math.abs(value);
+  if (size >= 1e-7 && size < 1e-6) return value.toFixed(text.replace(/^-|\.|e.*/g, "").length + 6);
+  if (!value || (size >= 1e-7 && size < 1e16)) return text;
+  return value.toExponential().replace(/e([-+])(\d)$/, "e$10$2");
 }
 
 export const rough = (value) => (Math.abs(value) >= 100 ? whole(value) : significant(value, 3));
