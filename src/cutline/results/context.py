@@ -32,12 +32,15 @@ class Context:
 
     def summary(self) -> dict[str, Any]:
         """Return the keys with which every answer's JSON describes its rows."""
+        costs = self.origin.costs
+        middles = {name: costs.range(name).at(0.5) for name in costs.ranges} if costs else {}
         return {
             "rows": self.rows,
             "positives": self.positives,
             "prevalence": self.positives / self.rows,
             "observations": self.observations,
             "currency": self.money.currency,
+            **({"middles": middles} if middles else {}),
         }
 
     def curve(self, keep: Iterable[float] = ()) -> Curve:

@@ -234,7 +234,7 @@ def test_several_actions_by_keyboard(browser, payments, tmp_path):
         cutline.triage("fraud", "score", actions=table, **terms).report(tmp_path / "a.html")
     )
     use(browser, "capacity-0", *"10")
-    assert "takes 10 a day" in text(browser, "headline")
+    assert "at most 10 rows a day" in text(browser, "headline")
 
 
 def test_rough_costs_by_keyboard(browser, example, tmp_path):

@@ -56,9 +56,9 @@ def test_the_coarser_curve_moves_by_five_rows_and_names_what_it_holds(show, eval
     assert f"--threshold {point.threshold} --save" in report.command
     for typed in (0.2624, 0.999):
         report.set("Agreed threshold", typed)
-        assert report.headline == f"This page holds no figures for {typed}"
-        assert f"--threshold {typed} " in report.command
-        report.set("Agreed threshold", re.search(r"Or try ([\d.]+\d)", report.hero)[1])
+        held = re.search(rf"The nearest to {typed} that this page holds is ([\d.]+\d)", report.hero)
+        assert report.headline == f"Flag scores of {held[1]} or more"
+        assert f"--threshold {held[1]} " in report.command
         assert f"{shown_point(report, evaluation).alerts} alerts catch" in report.hero
 
 
@@ -94,10 +94,10 @@ def test_pins_are_judged_by_every_party_and_travel_in_the_address(show, evaluati
     report.page.wait_for_url(lambda url: url.count("pin=") == 2)
     shared = show(evaluation, "#" + report.page.url.partition("#")[2], every_score=True)
     assert (shared.hero, shared.text("#pins")) == (hero, table)
-    shared.page.get_by_role("button", name="Load Investigators").click()
+    shared.page.get_by_role("button", name="Load Proposal 1").click()
     assert shared.headline == "Flag scores of 0.2659 or more"
-    shared.page.get_by_role("button", name="Remove Investigators").click()
-    assert "Investigators" not in shared.text("#pins")
+    shared.page.get_by_role("button", name="Remove Proposal 1").click()
+    assert "Proposal 1" not in shared.text("#pins")
 
 
 def pinned(report):
@@ -109,23 +109,23 @@ def test_no_pin_is_lost_or_doubled_by_accident(show, evaluation):
     report.page.get_by_role("button", name="Pin these settings").dblclick(force=True)
     report.set("Minimum recall", 0.9)
     report.click("Pin these settings")
-    assert pinned(report) == ["Investigators", "Risk"]
+    assert pinned(report) == ["Proposal 1", "Proposal 2"]
     table = report.text("#pins")
 
-    report.click("Load Investigators")
+    report.click("Load Proposal 1")
     assert "What if" not in report.hero
     report.set("Cost of a miss", 30)
     report.page.get_by_label("Whose proposal").press("Enter")
     assert report.text("#pins") == table
-    assert "“Investigators” is pinned with other settings" in report.text("#pin-remark")
+    assert "“Proposal 1” is pinned with other settings" in report.text("#pin-remark")
     report.click("Replace it")
-    assert pinned(report) == ["Investigators", "Risk"]
+    assert pinned(report) == ["Proposal 1", "Proposal 2"]
     assert "miss 30," in report.text("#pins")
     report.click("Undo")
     assert report.text("#pins") == table
 
-    report.page.get_by_role("button", name="Remove Investigators").dblclick()
-    assert pinned(report) == ["Risk"]
+    report.page.get_by_role("button", name="Remove Proposal 1").dblclick()
+    assert pinned(report) == ["Proposal 2"]
     report.click("Undo")
     assert report.text("#pins") == table
 
@@ -176,7 +176,7 @@ def test_what_is_in_force_is_all_of_what_a_field_shows(show, evaluation):
         ("Cost of a miss", "1,200.5", "--fn-cost 1200.5"),
         ("Cost of a miss", "1 200", "--fn-cost 1200"),
         ("Maximum alerts", "1,400", "--max-alerts 1400"),
-        ("Agreed threshold", "0,26", "--threshold 0.26"),
+        ("Agreed threshold", "0,25", "--threshold 0.25"),
     ]:
         report.type(label, text)
         assert f"{words} " in report.command

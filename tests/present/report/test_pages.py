@@ -32,14 +32,14 @@ def test_a_comparison_names_the_better_model_in_its_own_letters_and_the_money(sh
     assert report.headline.startswith(f'"{MARKUP}" ')
     assert f"should save {rough(comparison.differences[0].cost.value)} (" in report.hero
     legend = report.page.locator("#chart-roc .legendtext").all_text_contents()
-    assert legend == ["Random", "old", MARKUP]
+    assert legend == ["Random", MARKUP, "old"]
 
 
 def test_too_few_positives_give_one_verdict(payments):
     rows = pl.concat([payments.filter("fraud").head(8), payments.filter(~pl.col("fraud"))])
     comparison = compare(rows.with_columns(noise=pl.col("card")), {"a": "score", "b": "noise"})
     content = page(comparison)
-    assert content.document.heading == 'This data cannot tell "a" and "b" apart'
+    assert content.document.heading == 'This data cannot tell "b" and "a" apart in cost'
     assert [card.verdict for card in content.cards] == ["", "", "No clear lead"]
 
 
@@ -52,7 +52,7 @@ def test_long_names_stay_distinct_and_leave_room_for_the_chart_and_on_paper(show
         compare(payments, {stem + end: column for end, column in ends.items()}), width=390
     )
     report.assert_fits()
-    assert re.search('champion" and ".*challenger" lead in cost', report.headline)
+    assert re.search('challenger" and ".*champion" lead in cost', report.headline)
     assert re.search('legacy" and ".*baseline" are clearly behind', report.hero)
     legend = report.page.locator("#chart-roc .legendtext").all_text_contents()[1:]
     assert all(text.endswith(end) for text, end in zip(legend, ends, strict=True))

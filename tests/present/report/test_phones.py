@@ -1,5 +1,7 @@
 """A page under a finger, on a narrow screen, and its charts as pictures."""
 
+from itertools import pairwise
+
 import pytest
 from PIL import Image
 
@@ -117,3 +119,17 @@ def test_each_chart_is_saved_as_a_picture_of_what_it_shows(show, payments, tmp_p
     assert len(set(pictures.values())) == len(pictures)
     report.enter(fn="90")
     assert saved("cost") != pictures["cost"]
+
+
+def test_long_names_take_no_room_from_the_intervals_and_no_ticks_run_together(show, payments):
+    names = [f"fraud_probability_model_2026_q3_candidate_{n}" for n in range(4)]
+    models = {name: payments["score"] + n * payments["weak"] for n, name in enumerate(names)}
+    comparison = cutline.compare(payments["fraud"], models, costs=Costs("25..250", 5))
+    page = show(comparison, width=360).page
+    low, high = page.evaluate("document.getElementById('chart-differences').layout.xaxis.range")
+    ends = [0, *(end for pair in comparison.differences for end in (pair.cost.low, pair.cost.high))]
+    assert low < 0 < high
+    assert high - low < 2.4 * max(map(abs, ends))
+    boxes = [tick.bounding_box() for tick in page.locator("#chart-ratios .xtick text").all()]
+    assert len(boxes) == 3
+    assert all(a["x"] + a["width"] < b["x"] for a, b in pairwise(boxes))

@@ -22,7 +22,7 @@ def test_the_range_and_its_middle_are_given_in_money(show, example):
 
 
 def test_the_up_key_leaves_a_range_and_a_mistyped_field_as_they_are(show, example):
-    field = show(rough(example)).page.get_by_label("Cost of a miss", exact=True)
+    field = show(rough(example)).page.get_by_label("Cost of a miss, in $")
     for text in ("25..250", "25.."):
         field.fill(text)
         field.press("ArrowUp")

@@ -20,7 +20,7 @@ from cutline.results.answer import context_of
 
 def assert_shows(report, decision):
     point, hero, said = decision.point, report.hero, told(decision)
-    assert said.startswith(report.headline + ":")
+    assert said.startswith((f"{report.headline}:", f"{report.headline}. "))
     assert f"\n{catch(point)}." in hero
     if point.cost is not None:
         assert f"That costs {amount(point.cost)}." in hero
@@ -196,9 +196,10 @@ def test_a_thinned_page_is_small_and_still_exact(show_every_score):
     flagged = rows["weights"][rows["scores"] >= -1.2].sum()
     assert f"\n{counted(flagged, 'alert')} catch" in report.hero
     report.set("Agreed threshold", -1.23456789)
-    assert report.headline == "This page holds no figures for -1.23456789"
-    assert "--threshold -1.23456789" in report.command
-    assert not re.search(r"\d", report.text(".cards"))
+    assert "The nearest to -1.23456789 that this page holds is -1.2342." in report.hero
+    assert "--threshold -1.2342 " in report.command
+    flagged = rows["weights"][rows["scores"] >= -1.2342].sum()
+    assert f"\n{counted(flagged, 'alert')} catch" in report.hero
 
 
 def test_low_scores_and_summed_costs_stay_in_the_users_units(

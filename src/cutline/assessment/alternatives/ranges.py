@@ -26,6 +26,8 @@ from cutline.fitting.minimax import Minimax, regrets, turning_points
 from cutline.metrics.paired import scored_by
 
 _SCENARIOS, _LARGE = 9, 0.04
+#: Crossings are looked for in so many steps between two scenarios.
+_FINE = 50
 #: A range is searched in so many steps, which are then halved round the worst. More find the worst
 #: more surely, and where curves do not answer, each takes a new fit at every corner.
 _STEPS, _HALVINGS = 4, 5
@@ -247,18 +249,28 @@ def shares_at(found: Sequence[Scenario], ratio: float) -> dict[str, float]:
 def crossings(found: tuple[Scenario, ...]) -> tuple[float, ...]:
     """Return the ratios at which the cheapest model changes, on a cubic through the scenarios.
 
-    A model's lead counts if it is somewhere clear, or large beside one that is.
+    A model's lead counts if it is large, or somewhere clear over a model that leads clearly. Two
+    models that are about as good do not cross by taking turns.
     """
-    if len({each.ratio for each in found}) < 4 or not any(each.leader for each in found):
+    ahead = {each.leader for each in found if each.leader}
+    if len({each.ratio for each in found}) < 4 or not ahead:
         return ()
     places, names = np.log([each.ratio for each in found]), sorted(found[0].costs)
     costs = np.array([[each.costs[name] for name in names] for each in found])
     shares = np.nan_to_num(ratio(costs, np.abs(costs).mean(axis=1, keepdims=True)))
-    fine = np.linspace(places[0], places[-1], 50 * (len(found) - 1) + 1)
+    fine = np.linspace(places[0], places[-1], _FINE * (len(found) - 1) + 1)
     steadied = np.vander(fine, 4) @ np.polyfit(places, shares, 3)
-    best, leads = steadied.argmin(axis=1), np.diff(np.sort(steadied), axis=1)[:, 0]
-    counts = leads > _LARGE
-    counts[::50] |= [names[own] == each.leader for own, each in zip(best[::50], found, strict=True)]
-    runs = np.split(np.arange(len(fine)), np.flatnonzero(np.diff(best)) + 1)
-    pairs = pairwise(run for run in runs if counts[run].any())
-    return tuple(float(np.exp(fine[b[0]])) for a, b in pairs if best[a[0]] != best[b[0]])
+    best = np.array(names)[steadied.argmin(axis=1)]
+    is_large = np.diff(np.sort(steadied), axis=1)[:, 0] > _LARGE
+    counts = is_large.copy()
+    counts[::_FINE] |= [
+        own == each.leader or (own not in each.behind and not ahead.isdisjoint(each.behind))
+        for own, each in zip(best[::_FINE], found, strict=True)
+    ]
+    runs = np.split(np.arange(len(fine)), np.flatnonzero(best[1:] != best[:-1]) + 1)
+    return tuple(
+        float(np.exp(fine[after[0]]))
+        for before, after in pairwise(run for run in runs if counts[run].any())
+        if best[before[0]] != best[after[0]]
+        and any(best[run[0]] in ahead or is_large[run].any() for run in (before, after))
+    )

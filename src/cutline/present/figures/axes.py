@@ -54,6 +54,17 @@ def named_rows(names: Sequence[str], among: Iterable[str] = ()) -> Spec:
     }
 
 
+def spanning(values: Iterable[float | None]) -> list[float]:
+    """Return a range round some values. Left to itself, Plotly would make room for rows' names.
+
+    >>> spanning([0, 10, None, math.nan])
+    [-0.8, 10.8]
+    """
+    shown = [value for value in values if value is not None and math.isfinite(value)] or [0]
+    margin = 0.08 * (max(shown) - min(shown) or abs(shown[0]) or 1)
+    return [min(shown) - margin, max(shown) + margin]
+
+
 def cost_range(cost: Floats, marked: Sequence[float]) -> list[float]:
     """Return an axis that shows the valley, which the cost of flagging everything can dwarf.
 

@@ -9,7 +9,7 @@ import numpy as np
 from cutline.core.messages.names import apart
 from cutline.core.messages.wording import capitalised, quote
 from cutline.core.money.costs import CostMatrix
-from cutline.present.chart import BLUE, DASHES, LONGEST_LABEL, SERIES, Chart, labels, literal
+from cutline.present.chart import BLUE, DASHES, LONGEST_LABEL, SERIES, Chart, Spec, labels, literal
 from cutline.present.figures import axes
 from cutline.present.figures.curves import overlaid, ranking_charts
 from cutline.present.figures.drawing import Drawing, Mark
@@ -73,7 +73,8 @@ def _cost_curves(comparison: Comparison) -> Chart:
             marks | {"showlegend": False},
         ]
     marked = sorted({scale.values[at] for at in (0, len(found) // 2, -1)})  # More crowd a phone.
-    ticks = {"tickvals": marked, "ticktext": [literal(scale.write(each)) for each in marked]}
+    ticks: Spec = {"tickvals": marked, "ticktext": [literal(scale.write(each)) for each in marked]}
+    ticks |= {"ticklabeloverflow": "allow", "automargin": True}
     spacing = "log" if min(scale.values) > 0 else "linear"
     return Chart(
         "Which model is cheapest, over the ranges of the costs",
@@ -105,6 +106,7 @@ def _differences(comparison: Comparison) -> Chart:
         if measure == "cost"
         else axes.axis(literal(f"Difference in {NAMES[measure]} from {name}"))
     )
+    span = axes.spanning([0, *(end for gap in gaps for end in (gap.value, gap.low, gap.high))])
     caption = (
         f"Each model’s {NAMES[measure]} less that of {name}, with the "
         "range that chance allows. A range that crosses zero cannot tell the two apart."
@@ -115,6 +117,10 @@ def _differences(comparison: Comparison) -> Chart:
         "Is the difference real?",
         caption,
         [trace | {"error_x": whiskers(gaps), "hoverinfo": "x"}],
-        {"xaxis": across | axes.ZERO, **axes.named_rows(rivals, models), "showlegend": False},
+        {
+            "xaxis": across | axes.ZERO | {"range": span},
+            **axes.named_rows(rivals, models),
+            "showlegend": False,
+        },
         wide=bool(context_of(comparison).prices) or len(rivals) > axes.FEW_ROWS,
     )

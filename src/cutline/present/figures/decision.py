@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from cutline.present.chart import BLUE, GREY, Chart
-from cutline.present.figures.axes import FEW_ROWS, axis, named_rows, share_axis
+from cutline.present.figures.axes import FEW_ROWS, axis, named_rows, share_axis, spanning
 from cutline.present.figures.drawing import MOST_DRAWN, Drawing, Mark
 from cutline.present.figures.fields import field_charts, reliability_charts, saving_charts
 from cutline.present.figures.matrix import matrix
@@ -95,7 +95,7 @@ def _by_segment(decision: Decision) -> dict[str, Chart]:
             dots("Its own", each_own, rows, BLUE) | {"hoverinfo": "x"},
         ],
         {
-            "xaxis": axis("Threshold", hoverformat=".4~g"),
+            "xaxis": axis("Threshold", hoverformat=".4~g", range=spanning([common, *each_own])),
             **named_rows([each.segment or "(blank)" for each in drawn]),
         },
         wide=len(drawn) > FEW_ROWS,

@@ -1,6 +1,7 @@
 """The charts that a clinic and a lender each expect, and the saving against today."""
 
 from collections.abc import Callable
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from cutline.core.messages.numbers import share, typed
 from cutline.fitting.calibration import Calibration
 from cutline.present.chart import BLUE, ORANGE, PURPLE, Chart, Spec
-from cutline.present.figures.axes import ZERO, axis, money_axis, named_rows, share_axis
+from cutline.present.figures.axes import ZERO, axis, money_axis, named_rows, share_axis, spanning
 from cutline.present.figures.traces import dots, line, reference, whiskers
 from cutline.present.wording.calibration import shown_bands
 from cutline.present.wording.rules import thresholds_of
@@ -134,12 +135,13 @@ def saving_charts(decision: Decision) -> dict[str, Chart]:
         total | {"error_x": whiskers([decision.saving])},
         dots("On these rows", parts, [1, 2], ORANGE, "circle-open"),
     ]
+    span = spanning([0, *parts, *astuple(decision.saving)])
     chart = Chart(
         "The saving against today",
         "Only the rows that change sides make a difference. The range is what chance allows: if "
         "it crosses zero, the saving is not clear.",
         [trace | {"hoverinfo": "x"} for trace in traces],
-        {"xaxis": money_axis("Saving", **ZERO), **named_rows(names)},
+        {"xaxis": money_axis("Saving", range=span, **ZERO), **named_rows(names)},
         wide=True,
     )
     return {"saving": chart}

@@ -73,4 +73,5 @@ def writer(costs: CostMatrix, name: str, money: Money) -> Callable[[float], str]
 
 
 def _roughly(value: float) -> float:
-    return float(round(value) if abs(value) >= 10 else f"{value:.2g}")
+    """Round a place in a range to two digits, or from 100 on to three."""
+    return float(f"{value:.{3 if abs(value) >= 100 else 2}g}")

@@ -2,8 +2,9 @@
 
 import { middleOf } from "cutline/fields.js";
 
-/** A range that is known is tried at so many values. */
-const TRIED = 9;
+/** A range that is known is tried at so many values, on at most so many thresholds. */
+const TRIED = 129;
+const MOST_THRESHOLDS = 500;
 
 /** The prices at each combination of the ends of some settings' ranges. */
 export const cornersOf = (settings) =>
@@ -38,7 +39,13 @@ const found = new WeakMap();
 
 /** The range that is most worth knowing, with the worst regret that would then be `left`. */
 export function firstToPinDown(search) {
-  const { settings, allowed } = search;
+  if (found.has(search)) return found.get(search);
+  const { settings } = search;
+  // No prices within the ranges make a threshold best that lies beyond those of the corners.
+  const best = cornersOf(settings).map((prices) => search.cheapest(search.allowed, prices));
+  const [first, last] = [Math.min(...best), Math.max(...best)];
+  const between = search.allowed.filter((i) => i >= first && i <= last);
+  const allowed = between.filter((_, at) => at % Math.ceil(between.length / MOST_THRESHOLDS) === 0);
   const leftIfKnown = (cell, value) => {
     const ranges = settings.ranges.filter(([other]) => other !== cell);
     const regret = regretsOf(search, allowed, { ...settings, [cell]: value, ranges });
@@ -48,7 +55,6 @@ export function firstToPinDown(search) {
     const values = Array.from({ length: TRIED }, (_, i) => middleOf(ends, i / (TRIED - 1)));
     return { cell, ends, left: Math.max(...values.map((value) => leftIfKnown(cell, value))) };
   };
-  if (!found.has(search))
-    found.set(search, settings.ranges.map(worthOf).sort((a, b) => a.left - b.left)[0]);
+  found.set(search, settings.ranges.map(worthOf).sort((a, b) => a.left - b.left)[0]);
   return found.get(search);
 }
