@@ -21,7 +21,7 @@ QUICK := src tests/released tests/test_boosting.py \
 
 CUTLINE_PROGRAMS ?= $(HOME)/.cache/cutline
 
-.PHONY: demo quick trino test lint bench installs oldest newest
+.PHONY: demo quick trino mariadb dbt test lint bench installs oldest newest
 
 demo: $(VENV)/has-base
 	@$(BIN)/cutline demo
@@ -37,10 +37,23 @@ test: $(VENV)/has-dev $(VENV)/node_modules/axe-core
 # Trino takes 1.4 GB, so it is left out of the other tests.
 trino: $(VENV)/has-dev $(CUTLINE_PROGRAMS)/trino-server
 	$(PINNED) $(BIN)/python -m pip install --quiet trino
-	CUTLINE_TRINO=1 $(BIN)/pytest -q tests/policy/test_export.py -k trino
+	CUTLINE_TRINO=1 $(BIN)/pytest -q tests/policy -k trino
 
 $(CUTLINE_PROGRAMS)/trino-server:
 	micromamba create -qy -p $@ -c conda-forge trino-server
+
+# Debian's MariaDB brings a mysqld of its own, so only this target installs it.
+mariadb: $(VENV)/has-dev
+	scripts/install_programs.sh --mariadb
+	CUTLINE_MARIADB=1 $(BIN)/pytest -q tests/policy -k mariadb
+
+# dbt pins many libraries, so it gets an environment of its own.
+dbt: $(VENV)/has-dev $(CUTLINE_PROGRAMS)/dbt/bin/dbt
+	CUTLINE_DBT=$(CUTLINE_PROGRAMS)/dbt/bin/dbt $(BIN)/pytest -q tests/policy -k dbt
+
+$(CUTLINE_PROGRAMS)/dbt/bin/dbt:
+	$(PYTHON) -m venv $(CUTLINE_PROGRAMS)/dbt
+	$(CUTLINE_PROGRAMS)/dbt/bin/python -m pip install --quiet dbt-duckdb
 
 lint: $(VENV)/has-dev
 	$(BIN)/ruff check .

@@ -2,7 +2,7 @@
 # Install the programs that the tests drive: from Debian two browsers, Spark's Java and PostgreSQL,
 # and from conda-forge MySQL.
 # Print a pytest -k expression that leaves out the tests of any that is still missing.
-# With --all, a missing one is an error.
+# With --all, a missing one is an error. With --mariadb, install only Debian's MariaDB.
 set -euo pipefail
 
 programs="${CUTLINE_PROGRAMS:-$HOME/.cache/cutline}"
@@ -11,7 +11,7 @@ has() {
   case "$1" in
     default-jre-headless) java -version ;;
     postgresql) command -v initdb || compgen -G "/usr/lib/postgresql/*/bin/initdb" ;;
-    mysql-server) command -v mysqld || test -x "$programs/mysqld/bin/mysqld" ;;
+    mysql-server) test -x "$programs/mysqld/bin/mysqld" || mysqld --version | grep -v MariaDB ;;
     *) command -v "$1" ;;
   esac >/dev/null 2>&1
 }
@@ -32,12 +32,21 @@ missing() {
   done
 }
 
-if [ -n "$(missing)" ] && command -v apt-get >/dev/null; then
+from_debian() {
+  local sudo
   sudo="$([ "$(id -u)" = 0 ] || echo sudo)"
+  $sudo apt-get update -qq &&
+    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@"
+} >&2
+
+if [ "${1:-}" = --mariadb ]; then
+  has mariadb-install-db || from_debian mariadb-server-core mariadb-client-core
+  exit
+fi
+
+if [ -n "$(missing)" ] && command -v apt-get >/dev/null; then
   # shellcheck disable=SC2046 # One word a package.
-  { $sudo apt-get update -qq &&
-    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $(missing)
-  } >&2 || echo "apt-get could not install them all." >&2
+  from_debian $(missing) || echo "apt-get could not install them all." >&2
 fi
 
 if ! has mysql-server && command -v micromamba >/dev/null; then

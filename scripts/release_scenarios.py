@@ -100,6 +100,7 @@ SCENARIOS = {
     "compare, under a goal": [
         f"compare {FILE} --score old_score {COSTS} --folds fold --min-recall 0.7 --json",
         f"compare {FILE} --score old_score --maximize recall --min-precision 0.4 --json",
+        f"compare {FILE} --score old_score --maximize precision --min-recall 0.6 --json",
         f"compare {FILE} --score old_score {COSTS} {DAILY} --entity card --json",
     ],
     "triage": [
@@ -155,6 +156,7 @@ SCENARIOS = {
     "ranges": [
         f"decide {FILE} {RANGES} --json",
         f"compare {FILE} --score old_score {RANGES} --json",
+        f"compare {FILE} --score old_score --fn-cost 100..120 --fp-cost 15 --json",
         f"queue {FILE} {DAILY} {RANGES} --json",
     ],
     "carry": [

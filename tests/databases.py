@@ -11,6 +11,7 @@ import tempfile
 import time
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from types import MappingProxyType
 
 import duckdb
 import polars as pl
@@ -22,6 +23,8 @@ import pytest
 SESSION_ZONE = "America/Sao_Paulo"
 #: Where scripts/install_programs.sh puts each server from conda-forge.
 PROGRAMS = Path(os.environ.get("CUTLINE_PROGRAMS", Path.home() / ".cache/cutline"))
+#: A database's own type for any column that Polars has no type for.
+_NO_TYPES = MappingProxyType({})
 _MYSQL_TYPES = {
     pl.Float64: "double",
     pl.Float32: "float",
@@ -30,6 +33,8 @@ _MYSQL_TYPES = {
     pl.Boolean: "boolean",
     pl.Date: "date",
     pl.String: "text",
+    pl.Binary: "varbinary(99)",
+    pl.Time: "time(6)",
 }
 _POSTGRES_TYPES = {
     pl.Float64: "double precision",
@@ -39,6 +44,8 @@ _POSTGRES_TYPES = {
     pl.Boolean: "boolean",
     pl.Date: "date",
     pl.Decimal: "numeric",
+    pl.Binary: "bytea",
+    pl.Time: "time",
     pl.String: 'text COLLATE "und-x-icu"',  # As in most databases, "a" comes before "B".
 }
 
@@ -51,11 +58,13 @@ def fetched(cursor):
     return [column[0] for column in cursor.description], cursor.fetchall()
 
 
-def in_duckdb(query, frame, table="rows", zone=SESSION_ZONE):
+def in_duckdb(query, frame, table="rows", zone=SESSION_ZONE, types=_NO_TYPES):
     with closing(duckdb.connect(config={"threads": 1})) as connection:
         connection.execute(f"SET TimeZone = '{zone}'")
         connection.register("given", frame.to_arrow())
         connection.execute(f"CREATE TABLE {quoted(table)} AS SELECT * FROM given")
+        for name, kind in types.items():
+            connection.execute(f"ALTER TABLE {quoted(table)} ALTER {quoted(name)} TYPE {kind}")
         result = pl.DataFrame(connection.sql(query))
         return result.columns, result.rows()
 
@@ -75,13 +84,15 @@ def in_sqlite(query, frame, table="rows", zone=None):
         return fetched(connection.execute(query))
 
 
-def in_postgres(folder, query, frame, table="rows", zone=SESSION_ZONE):
+def in_postgres(folder, query, frame, table="rows", zone=SESSION_ZONE, types=_NO_TYPES):
     def kind(dtype):
         if dtype == pl.Datetime:
             return "timestamptz" if dtype.time_zone else "timestamp"
         return _POSTGRES_TYPES[dtype.base_type()]
 
-    columns = ", ".join(f"{quoted(name)} {kind(dtype)}" for name, dtype in frame.schema.items())
+    columns = ", ".join(
+        f"{quoted(name)} {types.get(name) or kind(dtype)}" for name, dtype in frame.schema.items()
+    )
     with closing(psycopg.connect(host=folder, user="postgres")) as connection:
         connection.execute(f"SET TimeZone = '{zone}'")
         connection.execute(f"CREATE TABLE {quoted(table)} ({columns})")
@@ -127,7 +138,9 @@ def postgres_server():
 
 
 def _program(name):
-    found = shutil.which(name, path=f"{PROGRAMS / name / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    found = shutil.which(
+        name, path=f"{PROGRAMS / name / 'bin'}{os.pathsep}{os.environ['PATH']}:/usr/sbin"
+    )
     return Path(found or pytest.skip(f"{name} is not installed"))
 
 
@@ -149,7 +162,7 @@ def _running(command, connect, **options):
             server.kill()
 
 
-def in_mysql(path, query, frame, table="rows", zone="-03:00", charset="utf8mb4"):
+def in_mysql(path, query, frame, table="rows", zone="-03:00", charset="utf8mb4", types=_NO_TYPES):
     """MySQL has no NaN or infinity, and only a TIMESTAMP stands for an instant."""
 
     def kind(dtype):
@@ -162,7 +175,9 @@ def in_mysql(path, query, frame, table="rows", zone="-03:00", charset="utf8mb4")
     def name(text):
         return "`" + text.replace("`", "``") + "`"
 
-    columns = ", ".join(f"{name(each)} {kind(dtype)}" for each, dtype in frame.schema.items())
+    columns = ", ".join(
+        f"{name(each)} {types.get(each) or kind(dtype)}" for each, dtype in frame.schema.items()
+    )
     rows = frame.with_columns(
         pl.when(pl.selectors.float().is_finite()).then(pl.selectors.float()).name.keep(),
         pl.selectors.datetime(time_zone="*").dt.convert_time_zone("UTC"),
@@ -200,7 +215,27 @@ def mysql_server():
             yield path
 
 
-def in_trino(port, query, frame, table="rows", zone=SESSION_ZONE):
+@contextmanager
+def mariadb_server():
+    """Start a throwaway server that listens only on a Unix socket, and give that."""
+    with tempfile.TemporaryDirectory() as folder:
+        path, settings = f"{folder}/socket", ["--no-defaults", f"--datadir={folder}/data"]
+        settings += ["--user=root"] if os.geteuid() == 0 else []
+        install = [_program("mariadb-install-db"), *settings]
+        install += ["--auth-root-authentication-method=normal", "--skip-test-db"]
+        subprocess.run(install, check=True, capture_output=True)
+        start = [_program("mariadbd"), *settings, "--skip-networking", f"--socket={path}"]
+        start.append("--character-set-server=utf8mb4")
+
+        def connect():
+            Path(path).stat()
+            pymysql.connect(unix_socket=path, user="root").close()
+
+        with _running(start, connect):
+            yield path
+
+
+def in_trino(port, query, frame, table="rows", zone=SESSION_ZONE, types=_NO_TYPES):
     """The rows go in as one JSON text, since Trino is slow to plan a long list of values."""
     import trino
 
@@ -209,14 +244,15 @@ def in_trino(port, query, frame, table="rows", zone=SESSION_ZONE):
             return "timestamp(6)" + " with time zone" * bool(dtype.time_zone)
         if dtype == pl.Decimal:
             return f"decimal({dtype.precision}, {dtype.scale})"
-        return (_MYSQL_TYPES | {pl.Float32: "real", pl.String: "varchar"})[dtype.base_type()]
+        own = {pl.Float32: "real", pl.String: "varchar", pl.Binary: "varbinary"}
+        return (_MYSQL_TYPES | own)[dtype.base_type()]
 
     texts = frame.with_columns(
         pl.selectors.float().cast(pl.String).replace({"inf": "Infinity", "-inf": "-Infinity"})
     )
     rows = json.dumps(texts.cast(pl.String).rows()).replace("'", "''")
     columns = ", ".join(
-        f"CAST(r[{at}] AS {kind(dtype)}) AS {quoted(name)}"
+        f"CAST(r[{at}] AS {types.get(name) or kind(dtype)}) AS {quoted(name)}"
         for at, (name, dtype) in enumerate(frame.schema.items(), 1)
     )
     source = f"UNNEST(CAST(JSON_PARSE('{rows}') AS ARRAY(ARRAY(VARCHAR)))) AS given (r)"

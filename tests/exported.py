@@ -244,6 +244,10 @@ def _awkward_times():
         "text with a T": at.dt.to_string("%FT%T%.6f"),
         "text with offsets": berlin.dt.to_string("%FT%T%.6f%:z"),
         "text in UTC": at.dt.to_string("%FT%T%.6fZ"),
+        "text with no seconds": at.dt.to_string("%FT%R"),
+        "padded text with short offsets": berlin.dt.to_string(" %F %R%z "),
+        "text with offsets of hours": berlin.dt.to_string("%F %T%:z").str.head(-3),
+        "text behind UTC": berlin.dt.convert_time_zone("America/St_Johns").dt.to_string("%FT%T%:z"),
     }
 
 
@@ -260,6 +264,66 @@ def _stored(name, whole):
     }
 
 
+_ID = pl.col("id")
+_LONG = pl.format("1234567890123456{}", _ID + 1_000)
+_ODD = [
+    "cafe\u0301{}",
+    "caf\xe9{}",
+    "a\u200b{}",
+    "\u2003{}",
+    "A  b\u3000{}\n",
+    "00{}.0",
+    "{}e5",
+    "+{}.50",
+]
+#: More keys that have a spelling, and some that have none.
+_KEYS = {
+    "text of every kind": pl.coalesce(
+        pl.when(_ID % len(_ODD) == at).then(pl.format(each, _ID)) for at, each in enumerate(_ODD)
+    ),
+    "20 digits": _LONG.cast(pl.Decimal(20, 0)),
+    "20 digits and cents": _LONG.cast(pl.Decimal(22, 2)),
+    "20 digits and a point, as text": _LONG + ".0",
+    "19 digits": _ID + 2**62,
+    "round doubles": (_ID + 100).cast(pl.Float64) * 1e13,
+    "doubles of 16 digits": (_ID + 2**52).cast(pl.Float64),
+    "small floats": _ID.cast(pl.Float32) * 8,
+    "exponents, as text": pl.format("1.{}E7", _ID + 1_000),
+    "dates": pl.date(2020, 1, 1) + pl.duration(days=_ID),
+}
+NO_KEYS = {
+    "timestamps": pl.datetime(2026, 3, 1) + pl.duration(milliseconds=1_500 * _ID),
+    "times of day": (pl.datetime(2026, 3, 1) + pl.duration(seconds=_ID)).dt.time(),
+    "bytes": pl.format("k{}", _ID).cast(pl.Binary),
+    "booleans": _ID % 2 == 0,
+    "19 digits as doubles": (_ID * 10**6 + 2**62).cast(pl.Float64),
+    "doubles just too large": (2 * _ID + 2**53).cast(pl.Float64),
+    "long fractions": _ID + 1 / 3,
+    "tiny fractions": (_ID + 1) / 2**30,
+    "rounded by a spreadsheet": pl.format("1.{}E+18", _ID + 10_000),
+    "rounded by a float": pl.format("1.234567890123{}e18", _ID + 1_000),
+}
+NO_TIMES = [
+    *("", " ", "N/A", "now", "today", "epoch", "infinity", "2024", "2024-10", "20241026"),
+    *("05/03/24", "26/10/2024", "24-10-26", "0000-00-00", "0024-10-26", "2023-02-29"),
+    *("2100-02-29", "2024-04-31", "2024-13-01", "2024-10-00", "2024-10-26x", "2024-01-01 soon"),
+    *("2024-01-01T24:00:00", "2024-10-26 10:60", "2024-10-26 23:59:60", "2024-10-26T"),
+    *("2024-10-26 10:00:00+99:00", "2024-10-26 10:00:00+09x", "2024-10-26 10:00:00 PM"),
+]
+
+
+def with_no_times(policy):
+    """Return rows with their times as text, after some that have none, and what each should get."""
+    name = record_of(policy).columns["time"]
+    sound = ROWS.head(400).with_columns(pl.col("at").alias(name).dt.to_string("%FT%T+02:00"))
+    leap = pl.Series(name, ["2024-02-29T10:00:00+02:00", "2000-02-29T10:00:00+02:00"])
+    top = sound.sort("p").tail(1).drop(name)
+    sound = pl.concat([sound, top.join(leap.to_frame(), how="cross")], how="diagonal")
+    bad = top.join(pl.DataFrame({name: NO_TIMES}), how="cross")
+    frame = pl.concat([sound, bad], how="diagonal").with_columns(id=pl.int_range(pl.len()))
+    return frame, applied(policy, sound) + [None] * len(bad)
+
+
 def _numbered_segments():
     known = record_of(by_segment()).rule.thresholds
     return changed(by_segment(), thresholds={**known, "1": 0.05, "3.5": 0.9, "10": None})
@@ -268,6 +332,7 @@ def _numbered_segments():
 POLICIES |= {
     "hours": lambda: queue(per="hour", capacity=1),
     "Berlin days": lambda: queue(time="at", timezone="Europe/Berlin"),
+    "UTC days": lambda: queue(time="at", timezone="UTC"),
     "numbered segments": _numbered_segments,
 }
 _TEXT_SCORES = {"scores as text": pl.col("p", "raw", "credit").cast(pl.String)}
@@ -280,6 +345,7 @@ AWKWARD = {
         (["numbered segments"], _stored("region", pl.col("id") % 12)),
         (["entities"], _stored("card", pl.col("card"))),
         (["holdout"], _stored("payment", pl.col("payment"))),
+        (["holdout"], {f"keys: {name}": keys.alias("payment") for name, keys in _KEYS.items()}),
         (["forced segments", "live prices", "carried loss", "logged bands"], _TEXT_SCORES),
     ]
     for policy in policies

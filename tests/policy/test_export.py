@@ -1,14 +1,12 @@
 """The exported query, run on real databases and held to `apply` row for row."""
 
 import math
-import os
 import sqlite3
 import subprocess
 import sys
 import unicodedata
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 
 import databases
 import numpy as np
@@ -23,49 +21,8 @@ from cutline.results.policy import record_of
 from cutline.rules.sql.dialects import DIALECTS
 
 #: SQLite 3.40 reads the shortest digits of each of these as the next float.
-WITH_TRINO = bool(os.environ.get("CUTLINE_TRINO"))
 MISREAD = [0.695316336715951, 0.762820488140663, 0.659924297976134]
 NAMES = ['점수 "x" */ --', "it's\\\n`%s` {a} ?", "cutline", "t"]
-
-
-@pytest.fixture(scope="module")
-def postgres():
-    with databases.postgres_server() as folder:
-        yield partial(databases.in_postgres, folder)
-
-
-@pytest.fixture(scope="module")
-def mysql():
-    with databases.mysql_server() as path:
-        yield partial(databases.in_mysql, path)
-
-
-@pytest.fixture(scope="module")
-def trino():
-    with databases.trino_server() as port:
-        yield partial(databases.in_trino, port)
-
-
-@pytest.fixture(params=["duckdb", "sqlite", "postgres", "mysql", *["trino"] * WITH_TRINO])
-def dialect(request):
-    return request.param
-
-
-@pytest.fixture
-def database(dialect, request):
-    if dialect in ("postgres", "mysql", "trino"):
-        return request.getfixturevalue(dialect)
-    return getattr(databases, f"in_{dialect}")
-
-
-@pytest.fixture
-def run(dialect, database):
-    def run(policy, frame, order="id", **more):
-        return decisions(
-            database(to_sql(policy, dialect, order=order, **more), frame), frame, order
-        )
-
-    return run
 
 
 @pytest.mark.parametrize("name", POLICIES)
@@ -73,7 +30,8 @@ def test_the_query_gives_what_apply_gives_and_null_for_a_missing_value(name, dia
     policy = policy_of(name)
     frame, wanted = spoilt(policy)
     assert len(set(wanted)) > (1 if name == "nothing" else 2)
-    if record_of(policy).rule.needs.timezone and not DIALECTS[dialect].in_zone:
+    zone = record_of(policy).rule.needs.timezone
+    if zone not in (None, "UTC") and not DIALECTS[dialect].in_zone:
         with pytest.raises(
             InputError, match=r"cannot move times to a named zone(.|\n)*local_times"
         ):

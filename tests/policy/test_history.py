@@ -57,7 +57,7 @@ def test_a_decision_a_revision_a_carry_and_a_save_over_them_are_all_kept(tmp_pat
     for entry, policy in zip(history, policies, strict=True):
         assert (entry.id, entry.model) == (policy.id, policy.model)
         assert entry.rule == policy.to_dict()["rule"]
-        assert str(policy.threshold) in entry.description
+        assert str(policy).startswith(entry.description)
         assert (entry.created, entry.version) == (datetime.date.today(), cutline.__version__)
     file = json.loads(path.read_text())
     assert (file["id"], file["model"], file["version"]) == (fourth.id, None, cutline.__version__)

@@ -127,7 +127,7 @@ class Received:
     def money(self):
         views = self.live.get("views", [])
         if isinstance(views, dict):
-            views = [view for own in views.values() for _, view in own]
+            views = [view for own in views.values() for view in own.values()]
         worst = re.findall(r"worst \w+ were.*", self.body)
         return [
             *numbers(self.live.get("curve", {}).get("money")),

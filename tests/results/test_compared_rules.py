@@ -1,8 +1,11 @@
+import re
+
 import numpy as np
 import polars as pl
 import pytest
 from answers import told
 from oracles import assert_alike, draw, engine
+from released.rows import ROWS
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
@@ -83,7 +86,18 @@ def test_many_models_get_one_verdict_that_names_the_leaders():
     assert (set(found.leaders), found.behind) == ({"a", "b"}, ("noisy", "coin"))
     assert found.verdict.endswith('tell them apart. "noisy" and "coin" are clearly behind.')
     assert found.to_dict()["verdict"] == found.verdict
-    assert " ".join(str(found).split()).startswith(found.verdict)
+    shown, (first, behind) = " ".join(str(found).split()), found.verdict.split(". ")
+    assert shown.startswith(f'{first}. Keep the model in use if it is "a" or "b".')
+    assert behind in shown
+
+
+def test_a_saving_is_no_clearer_than_the_folds_allow():
+    terms = {"costs": Costs("amount", 15), "folds": "fold", "min_recall": 0.7}
+    found = cutline.compare("fraud", ["score", "old_score"], data=ROWS, **terms)
+    (pair,) = found.differences
+    assert pair.cost.high < 0 < pair.across_folds["cost"].high
+    assert not found.behind
+    assert re.search(r"should save [\d,]+ \(-[\d,]+ to", " ".join(str(found).split()))
 
 
 def test_equal_models_are_seldom_told_apart_however_many_they_are():

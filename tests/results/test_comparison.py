@@ -59,7 +59,7 @@ def test_a_better_auc_can_be_dearer():
     rng = np.random.default_rng(3)
     sharp = rng.random(20_000) + (labels & (rng.random(20_000) < 0.4))
     c = cutline.compare(labels, {"sharp": sharp, "broad": broad}, costs=Costs(10, 5))
-    assert c.verdict == '"broad" has a better AUC than "sharp", but is dearer.'
+    assert c.verdict == '"sharp" is cheaper than "broad", though its AUC is worse.'
     c = cutline.compare(labels, {"sharp": sharp, "broad": broad}, top_k=400)
     assert c.verdict.endswith("but catches fewer with the same number of alerts.")
 

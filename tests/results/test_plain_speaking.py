@@ -104,7 +104,7 @@ def test_the_worth_of_one_more_check_does_not_hang_on_single_rows():
     assert found.to_dict()["place_worth"]["yearly"] == pytest.approx(
         found.place_worth.saving * 36.525
     )
-    others = context_of(found).alternatives()
+    others = context_of(found).alternatives([*range(150, 201), found.best_capacity])
     assert others[found.best_capacity].worth.saving <= 0
     assert found.capacity_table["next_saving"][150:250].min() < 0
     assert all(others[size].worth.saving > 0 for size in range(150, 201))

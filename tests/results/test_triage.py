@@ -155,7 +155,7 @@ def test_bands_say_where_the_rows_with_no_place_go():
     empty = triaged(rows, capacity={"review": 0})
     daily_rule, two_actions, no_places = (context_of(each).rule for each in (daily, none, empty))
     assert daily_rule.overflow == two_actions.steps == no_places.steps
-    assert 'Where there is no place, give "decline" to scores of' in " ".join(str(daily).split())
+    assert 'Of the rows left, give "decline" to scores of' in " ".join(str(daily).split())
 
 
 def test_a_place_is_worth_nothing_only_while_some_stand_idle():

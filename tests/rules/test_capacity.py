@@ -60,10 +60,10 @@ def described(policy):
 def test_bands_say_who_gets_a_place_and_what_the_others_get(timed):
     policy = triage(actions=FIXED, capacity={"review": 100}, **timed)
     text = described(policy)
-    assert '"review" takes 100 ' in text
-    assert 'Fill "review" from ' in text
+    assert text.startswith('Give "review" to at most 100 ')
+    assert ("starting at " if timed else "the lowest score first") in text
     overflow = record_of(policy).rule.overflow[0].threshold
-    assert f'Where there is no place, give "decline" to scores of {overflow} or more' in text
+    assert f'Of the rows left, give "decline" to scores of {overflow} or more' in text
 
 
 def test_a_queue_says_its_zone_its_direction_and_whom_it_leaves_out():

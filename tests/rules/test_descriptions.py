@@ -109,7 +109,7 @@ def bands(text, rows, scores):
         left = (given == "") & ~aside
         if sentence.startswith("Put back"):
             aside[:] = False
-        elif "et aside at most" in sentence:
+        elif "et aside for" in sentence:
             aside |= turn(sentence, rows, scores, left)
         elif "at most" in sentence:
             given[turn(sentence, rows, scores, left)] = re.search(NAME, sentence)[1]

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 import pyspark
 import pytest
-from exported import AWKWARD, ROWS, applied, decisions, policy_of, spoilt
+from exported import AWKWARD, NO_KEYS, ROWS, applied, decisions, policy_of, spoilt, with_no_times
 from matrix import RULES, Cell, answer, expected_cost, outcome
 from oracles import assert_alike, draw
 from pyspark.sql import SparkSession, functions
@@ -386,3 +386,21 @@ def test_a_bad_join_is_refused_on_spark(spark, monkeypatch):
     monkeypatch.setattr(source, "MOST_ROWS_COLLECTED", 3)
     with pytest.raises(InputError, match="An outcome table is brought to the driver"):
         load(roles, None, {"data": rows, "outcomes": rows.select("id")})
+
+
+@pytest.mark.parametrize("name", ["queue", "hours", "Berlin days"])
+def test_a_value_that_is_no_time_gets_null_on_spark(name, spark, tmp_path):
+    frame, wanted = with_no_times(policy_of(name))
+    result = policy_of(name).apply(data=in_spark(spark, frame, tmp_path))
+    assert decisions(fetched(result), frame) == wanted
+
+
+@pytest.mark.parametrize("form", [form for form in NO_KEYS if form != "times of day"])
+def test_a_key_with_no_spelling_gets_no_draw_on_spark(form, spark, tmp_path):
+    policy, frame = policy_of("holdout"), ROWS.head(200).with_columns(payment=NO_KEYS[form])
+    rows = in_spark(spark, frame, tmp_path)
+    rows.createOrReplaceTempView("keyed")
+    assert decisions(fetched(spark.sql(policy.to_sql("spark", "keyed"))), frame) == [None] * 200
+    if form in ("timestamps", "bytes", "booleans"):
+        with pytest.raises(cutline.InputError, match="holds values of type"):
+            policy.apply(data=rows)

@@ -58,6 +58,7 @@ def apply_to_file(
     partial = check_rows(record, loaded, source, has_places_left=capacity is not None)
     cells, remarks = with_numbers(table) if keep_numbers else (table.cells(), [])
     separator = table.parts[0].separator if keep_separator else ","
+    separator = separator.strip(" ") or ","  # No program expects spaces in a .csv file.
     with writing(output, escape_formulas=escape_formulas, separator=separator) as writer:
         run = _Run(rule, cells, writer)
         rows = source.total(run.write)

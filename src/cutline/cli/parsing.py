@@ -1,7 +1,7 @@
 """Parsing a command line, with better refusals than Typer's own."""
 
-from collections.abc import Mapping
-from itertools import pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise, takewhile
 from typing import Any
 
 import typer.core
@@ -24,14 +24,11 @@ class StrictCommand(typer.core.TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         ctx.meta["typed"] = [word.partition("=")[0] for word in args]
         words = [part for word in args for part in _flag_and_value(word)]
-        try:
-            rest = super().parse_args(ctx, args)
-        except Exception as error:  # Typer does not export its class for an unknown option.
-            is_unknown = type(error).__name__ == "NoSuchOption"
-            flag, commands = vars(error).get("option_name", ""), ctx.parent.command.commands
-            if is_unknown and (message := _not_taken(ctx.info_name, flag, commands)):
+        commands = ctx.parent.command.commands
+        for flag in _unknown_flags(self.params, args):
+            if message := _not_taken(ctx.info_name, flag, commands):
                 ctx.fail(message)
-            raise
+        rest = super().parse_args(ctx, args)
         _check_repeats(ctx, words)
         return rest
 
@@ -56,6 +53,18 @@ def _check_repeats(ctx: Any, words: list[str]) -> None:
         if names_column:
             ctx.fail(f"{twice} Give it once.")
         tell([f"Note: {twice} It takes one value, so the last is used."])
+
+
+def _unknown_flags(params: Sequence[Any], args: list[str]) -> Iterator[str]:
+    """Give each word that stands where a flag would, and is none of a command's."""
+    known = {name: each for each in params for name in (*each.opts, *each.secondary_opts)}
+    words = takewhile(lambda word: word != "--", args)
+    for word in words:
+        flag, has_value, _ = word.partition("=")
+        if flag.startswith("--") and flag not in known:
+            yield flag
+        elif flag.startswith("--") and not (has_value or known[flag].is_flag):
+            next(words, None)
 
 
 def _flag_and_value(word: str) -> list[str]:

@@ -31,7 +31,13 @@ _KEYS = 20_000
 _MONDAY = datetime.datetime(2024, 1, 1)
 #: Logarithms differ in their last digit between languages, so class scores keep this far off.
 _MARGIN = 1e-9
-_PADDING, _NO_SCORES = ("\t", "\xa0", " ", "\r"), ("N/A", "NaN", "")
+_PADDING = ("\t", "\xa0", " ", "\r")
+#: Texts that must give no decision.
+_NO_SCORES, _NO_KEYS = ("N/A", "NaN", ""), ("", "1.23457E+18")
+_NO_TIMES = (
+    *("", "N/A", "now", "05/03/24", "0000-00-00"),
+    *("2023-02-29", "2024-13-01", "2024-01-01T24:00:00", "2024-01-01 soon"),
+)
 
 
 def examples(rule: Rule, columns: Mapping[str, str], *, as_text: bool = False) -> "pl.DataFrame":
@@ -62,15 +68,19 @@ def examples(rule: Rule, columns: Mapping[str, str], *, as_text: bool = False) -
         part.hstack([pl.Series(new, own[name]) for name, new in names.items()])
         for part, own in zip(parts, decided, strict=True)
     )
-    score = next(name for role, name in columns.items() if role.startswith("score"))
-    blanks = dict.fromkeys([score, *names.values()])
     if as_text:
         table = table.with_columns(pl.selectors.datetime().dt.to_string("%FT%T%.6f"))
         table = table.cast(dict.fromkeys(columns.values(), pl.String))
-    cells = [None, *_NO_SCORES] if as_text else [None]
-    first = table.row(0, named=True) | blanks
-    unscored = pl.DataFrame([first | {score: cell} for cell in cells], table.schema)
-    return pl.concat([table, unscored]).with_row_index(number, 1).cast({number: pl.Int64})
+    sound = table.row(0, named=True) | dict.fromkeys(names.values())
+    score = next(role for role in columns if role.startswith("score"))
+    spoilt = [
+        sound | {columns[role]: cell}
+        for role, texts in {score: _NO_SCORES, "time": _NO_TIMES, "key": _NO_KEYS}.items()
+        if role in columns
+        for cell in (None, *(texts if as_text else ()))
+    ]
+    table = pl.concat([table, pl.DataFrame(spoilt, table.schema)])
+    return table.with_row_index(number, 1).cast({number: pl.Int64})
 
 
 def _boundary_rows(rule: Rule) -> Iterator[Row]:

@@ -1,6 +1,7 @@
 """A policy as a query: as text under a comment, or run on Spark so that no row leaves it."""
 
 import csv
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
@@ -16,6 +17,7 @@ from cutline.rules.logged import LOG_COLUMNS
 from cutline.rules.rule import Rule, spelled
 from cutline.sources.actions import GivenCosts, read_costs
 from cutline.sources.frames import check_names
+from cutline.sources.keys import TYPE_CURE
 
 _OTHER_NAMES = {"postgresql": "postgres", "sqlite3": "sqlite", "sqlserver": "tsql"}
 _POSITION = "cutline_position"
@@ -98,8 +100,12 @@ def _check_named(costs: CostMatrix) -> None:
             )
 
 
-def _path(table: str) -> list[str]:
-    """Split a table's name at its dots, except within double quotes."""
+def _path(table: str) -> list[str] | str:
+    """Split a table's name at its dots, except within double quotes. A dbt call stays whole."""
+    from cutline.rules.sql.dbt import is_reference
+
+    if is_reference(table):
+        return table
     try:
         (parts,) = csv.reader([table], delimiter=".", strict=True)
     except (csv.Error, ValueError):
@@ -117,13 +123,17 @@ def apply_on_spark(
 ) -> Any:
     """Return a Spark DataFrame with the policy's decision added."""
     from cutline.rules.sql.assign import to_sql
-    from cutline.rules.sql.dialects import DIALECTS
+    from cutline.rules.sql.dialects import DIALECTS, SPARK_NO_KEY
     from cutline.rules.sql.query import Table
     from cutline.sources.spark import plain_frame, run_sql
 
     frame = plain_frame(data)
     rule, columns = named(policy, given, costs, frame.columns)
     check_names(columns, frame.columns)
+    if re.match(SPARK_NO_KEY, kind := dict(frame.dtypes).get(columns.get("key", ""), "string")):
+        raise InputError(
+            f"Column {quote(columns['key'])} holds values of type {kind}.\n{TYPE_CURE}"
+        )
     refuse_overwriting(frame.columns, [rule.decision, *(LOG_COLUMNS if policy.log else ())])
     # A tie goes to the earlier row, as in memory, unless it is between entities.
     by_position = rule.capacity is not None and "entity" not in rule.needs.roles

@@ -52,12 +52,18 @@ def live_notes(policy: PolicyRecord) -> list[str]:
     if fit.extra_cost is not None:
         money = Money(policy.currency).rough(abs(fit.extra_cost))
         loss = f"costs {money} {'more' if fit.extra_cost >= 0 else 'less'}"
+    size = f"{'' if fit.measured else 'about '}{rough(fit.alerts)}"
+    # With several actions, an alert need not take a place.
+    load, noun = (
+        (f"asks for {size} places", "such rows")
+        if policy.by_action
+        else (f"gives {size} alerts", "alerts")
+    )
     notes = [
         f"This {'rule' if policy.by_action else 'cut-off'} stands in for a queue of "
-        f"{rough(fit.capacity)} {period}. It gives "
-        f"{'' if fit.measured else 'about '}{rough(fit.alerts)} alerts {period} on average, and "
+        f"{rough(fit.capacity)} {period}. It {load} {period} on average, and "
         f"overflows in {percent(fit.share)} of {fit.per}s.",
-        f"If the team takes alerts as they come, {percent(fit.unchecked)} go unchecked, and it "
+        f"If the team takes {noun} as they come, {percent(fit.unchecked)} go unchecked, and it "
         f"{loss} {period} than the queue.",
     ]
     if not fit.measured:

@@ -17,7 +17,7 @@ from cutline.core.rows.origin import OTHER_SCORE
 from cutline.policy.record import PolicyRecord
 from cutline.rules.row import Row
 from cutline.rules.rule import OVERRIDE
-from cutline.sources.keys import is_rounded
+from cutline.sources.keys import spelling
 from cutline.sources.validation import CLASS_ROUNDING
 
 _FLOATS, _WHOLE = (float, np.float64, np.float32), (int, np.int64, np.int32)
@@ -90,14 +90,18 @@ class RowReader:
         ):
             return None
         forced = texts.pop(OVERRIDE, None)
+        key = spelling(texts.pop("key")) if "key" in texts else None
+        if "key" in self.texts and not key:
+            return None
         for role, text in texts.items():
             if type(text) not in (str, int, np.str_) or not str(text).isprintable():
                 return None
             texts[role] = unicodedata.normalize("NFC", " ".join(str(text).split()))
         is_plain = forced is None or (type(forced) is str and forced in ("", *self._actions))
-        if not is_plain or texts.get("key") == "" or is_rounded(texts.get("key") or ""):
+        if not is_plain:
             return None
-        return Row(scores, dict(zip(self._amounts, amounts, strict=True)), **texts, forced=forced)
+        by_role = dict(zip(self._amounts, amounts, strict=True))
+        return Row(scores, by_role, **texts, key=key or "", forced=forced)
 
 
 def _only(values: Any) -> Any:

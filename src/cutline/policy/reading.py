@@ -22,7 +22,7 @@ from cutline.policy.record import PolicyRecord
 from cutline.rules.rule import Needs, Rule
 from cutline.sources.actions import GivenCosts, by_action, read_actions, score_roles
 from cutline.sources.inputs import Inputs, LoadedRows, Reading, load
-from cutline.sources.keys import key_fault
+from cutline.sources.repeated_keys import key_fault
 
 
 def unlabelled(

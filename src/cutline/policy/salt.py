@@ -8,7 +8,6 @@ from cutline.core.numeric.hashing import hashed
 from cutline.core.rows.sample import Sample
 from cutline.core.rows.source import Source
 from cutline.rules.logged import secret
-from cutline.sources.keys import whole_key
 
 if TYPE_CHECKING:
     import polars as pl
@@ -20,7 +19,7 @@ _KEYS = 256
 def salt_of(rows: Source, seed: int) -> str:
     """Return a salt that depends on neither the rows' order, their batches nor their types."""
     digest, keys = rows.fold(_digest, _merged)
-    return secret(seed, digest, *(f"{row}:{whole_key(key)}" for row, key in keys.iter_rows()))
+    return secret(seed, digest, *(f"{row}:{key}" for row, key in keys.iter_rows()))
 
 
 def _digest(rows: Sample) -> tuple[int, "pl.DataFrame"]:

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any, Literal
 
+from cutline.core.messages.names import columns
 from cutline.core.messages.wording import capitalised
 from cutline.present.chart import Chart
 
 Status = Literal["met", "missed", "none"]
-#: Seven lines of a terminal, in characters.
-_LONGEST_HEADING = 510
+#: Eleven lines of a terminal, in columns.
+_LONGEST_HEADING = 820
+_CUT_SHORT = "The details give the whole rule"
 
 
 @dataclass(frozen=True)
@@ -178,9 +180,10 @@ class Document:
     @property
     def heading(self) -> str:
         """The headline or, of a rule with very many parts, as much of it as heads a screen."""
-        if len(self.headline) <= _LONGEST_HEADING:
+        if (width := columns(self.headline)) <= _LONGEST_HEADING:
             return self.headline
-        return textwrap.shorten(self.headline, _LONGEST_HEADING, placeholder=" and so on")
+        letters = _LONGEST_HEADING * len(self.headline) // width
+        return textwrap.shorten(self.headline, letters, placeholder=f"... {_CUT_SHORT}")
 
     @property
     def advice(self) -> str:

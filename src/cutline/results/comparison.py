@@ -244,9 +244,16 @@ def compare(
 
 
 def saving_of(differences: Iterable[Difference], model: str, rival: str) -> Estimate | None:
-    """Return how much less one model costs than another on new data, where there are costs."""
+    """Return how much less one model costs than another on new data, where there are costs.
+
+    A lead must be clear on the rows and across any folds, so the interval spans both.
+    """
     pair = next(each for each in differences if {each.a, each.b} == {model, rival})
-    return pair.cost and pair.cost.times(-1 if pair.a == model else 1)
+    if pair.cost is None:
+        return None
+    rows, folds = pair.cost, pair.across_folds.get("cost", pair.cost)
+    low, high = np.fmin(rows.low, folds.low), np.fmax(rows.high, folds.high)
+    return Estimate(rows.value, float(low), float(high)).times(-1 if pair.a == model else 1)
 
 
 def _notes(

@@ -9,16 +9,17 @@ from typing import TYPE_CHECKING, Any, cast
 from cutline.assessment.actions import ActionPerformance
 from cutline.assessment.alternatives import actions as alternatives
 from cutline.assessment.alternatives.actions import CapacityWorth
+from cutline.assessment.alternatives.live import live_fit
 from cutline.assessment.gain import gain
 from cutline.assessment.groups import FEW_POSITIVES
 from cutline.assessment.out_of_sample import OutOfSample, expect
 from cutline.assessment.tables.grid import GridCell, grid_of
 from cutline.core.messages.findings import Finding
-from cutline.core.output.result import Result, tidy
+from cutline.core.output.result import Result, plain, tidy
 from cutline.fitting.actions import ActionFit
 from cutline.fitting.least_cost import LeastCostFit
 from cutline.metrics.estimate import Estimate
-from cutline.results.answer import worded
+from cutline.results.answer import context_of, worded
 from cutline.results.decision import too_few
 from cutline.results.points import Segment, segment_points
 from cutline.results.recommendation import Recommendation, RuleContext
@@ -28,6 +29,8 @@ from cutline.rules.rankings import RankBy
 
 if TYPE_CHECKING:
     import polars as pl
+
+_OF_A_LIVE_RULE = ("cost", "expected_cost", "forecast_cost", "actions", "outcome")
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,12 @@ class TriageContext(RuleContext):
     """What a presenter may know of a triage, and the what-ifs that its page holds."""
 
     rule: Bands | LeastCost
+
+    @cached_property
+    def live_answer(self) -> "Triage | None":
+        """What the live rule does on these rows, if the answer is shown with it."""
+        live = live_fit(self._future) if self.live else None
+        return Triage(live) if live else None
 
     def resized(self, action: str, capacity: int) -> "Triage | None":
         """Return the answer with another capacity for an action, if its limits can hold."""
@@ -215,8 +224,11 @@ class Triage(Recommendation[TriageContext]):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the answer in strict JSON's types, as `--json` prints it."""
+        whole = super().to_dict()
+        if live := self._context.live_answer:
+            whole["live"] |= plain({name: getattr(live, name) for name in _OF_A_LIVE_RULE})
         return {
-            **super().to_dict(),
+            **whole,
             "per": self._fit.rule.needs.per,
             "goal": self._fit.goal.fields(),
         }
@@ -240,6 +252,11 @@ class Triage(Recommendation[TriageContext]):
     @cached_property
     def _pairs(self) -> list[OutOfSample]:
         return alternatives.with_two_actions(self._fit, self._future.seed)
+
+
+def to_be_saved(triage: Triage) -> Triage:
+    """Return the answer whose rule is the advice: that of the live rule, if that was asked for."""
+    return context_of(triage).live_answer or triage
 
 
 def _thin_classes(own: ActionPerformance) -> list[Finding]:

@@ -189,7 +189,8 @@ class Bands(ActionRule):
 
         is_holding = False
         for turn in self.every_turn:
-            verb = "set aside" if turn.holds else f"give {quote(turn.action)} to"
+            action = quote(turn.action)
+            verb = f"set aside for {action}" if turn.holds else f"give {action} to"
             say(f"{verb} {self._turn_in_words(turn, write)}")
             if is_holding and not turn.holds:
                 sentences.append("Put back the rows that were set aside")

@@ -18,7 +18,6 @@ from cutline.rules.calibrator import Calibrator
 from cutline.rules.rankings import AnyRanking
 from cutline.rules.row import Row
 from cutline.rules.rule import OVERRIDE, Assignment, Columns, Needs, Rule, Writer, forced_actions
-from cutline.sources.keys import whole_key
 
 #: A draw is a whole number under this: the first eight digits of a hash.
 DRAWS = 2.0**32
@@ -73,8 +72,8 @@ class Sampling:
 
 
 def draw(salt: str, key: str) -> int:
-    """Return a number under `DRAWS` that is as good as random, and that any database can find."""
-    text = f"{salt}:{whole_key(key)}".encode()
+    """Return a number under `DRAWS` that is as good as random, from a key's one spelling."""
+    text = f"{salt}:{key}".encode()
     return int.from_bytes(hashlib.md5(text, usedforsecurity=False).digest()[:4])
 
 

@@ -26,7 +26,7 @@ from cutline.core.money.expressions import LARGEST, CostExpression, Term, parse
 from cutline.core.rows.labels import same_label
 from cutline.core.rows.origin import OTHER_SCORE
 from cutline.sources.action_tables import MOST_ACTIONS, MOST_CLASSES, from_file, from_frame
-from cutline.sources.columns import is_from
+from cutline.sources.columns import as_array, is_from
 
 #: For each action and class, a number, an expression or its text, or one value a row.
 GivenCosts = Mapping[str, Mapping[str, Any]]
@@ -140,7 +140,7 @@ def score_roles(scores: Any, classes: Iterable[str]) -> dict[str, Any]:
                 f"each, as in {option('score', f'{classes[0]}=COLUMN')}, or a matrix with a column "
                 'for each. For one score, the costs must have just "positive" and "negative".'
             )
-        scores = dict(zip(classes, np.asarray(scores).T, strict=True))
+        scores = dict(zip(classes, as_array(scores, "The scores").T, strict=True))
     _check_names("score", list(map(str, scores)), math.inf, least=0)
     for name in scores:
         if _find(name, classes) is None:

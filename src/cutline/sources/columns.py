@@ -3,8 +3,9 @@
 import datetime
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
+from functools import partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any, TypeAlias
 from uuid import UUID
@@ -13,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cutline.core.messages.errors import InputError
+from cutline.sources import keys
 
 if TYPE_CHECKING:
     import polars as pl
@@ -40,15 +42,19 @@ def is_spark(data: object) -> bool:
     return type(data).__module__.startswith("pyspark.")
 
 
-def to_column(values: Any, name: str) -> Column:
-    """Convert a list, or a NumPy, pandas, Polars or Arrow column. `name` is for messages."""
+def to_column(values: Any, name: str, *, are_keys: bool = False) -> Column:
+    """Convert a list, a tensor, or a NumPy, pandas, Polars or Arrow column.
+
+    `name` is for messages. Python objects that `are_keys` keep every digit, and their types count.
+    """
+    from_objects = partial(_from_keys if are_keys else _from_objects, name=name)
     if is_from("pandas", values, "Series", "Index", "Categorical"):
-        return _from_pandas(values, name)
+        return _from_pandas(values, name, from_objects)
     if is_from("pyarrow", values, "Array", "ChunkedArray"):
         return from_polars(from_arrow(values))
     if is_from("polars", values, "Series"):
         is_objects = values.dtype.is_object()
-        return _from_objects(values.to_list(), name) if is_objects else from_polars(values)
+        return from_objects(values.to_list()) if is_objects else from_polars(values)
     if isinstance(values, np.ma.MaskedArray):
         values = values.tolist()
     array = _one_dimension(values, name)
@@ -59,7 +65,7 @@ def to_column(values: Any, name: str) -> Column:
 
         return pl.Series(array.astype("datetime64[us]"))
     # NumPy turns a list that mixes text with nan or numbers into text alone.
-    return _from_objects(_one_dimension(np.array(values, dtype=object), name).tolist(), name)
+    return from_objects(_one_dimension(np.array(values, dtype=object), name).tolist())
 
 
 def from_polars(series: "pl.Series") -> Column:
@@ -111,11 +117,24 @@ def check_pairing(columns: Mapping[str, Any]) -> None:
                 )
 
 
-def _one_dimension(values: Any, name: str) -> NDArray[Any]:
+def as_array(values: Any, name: str) -> NDArray[Any]:
+    """Return values of any shape as an array. A PyTorch tensor may be of any float, anywhere."""
+    if is_from("torch", values, "Tensor"):
+        is_narrow = values.is_floating_point() and values.element_size() < 4
+        values = (values.float() if is_narrow else values).detach().cpu()
     try:
-        array = np.asarray(values)
+        return np.asarray(values)
     except ValueError as error:
         raise InputError(f"{name} has rows of different lengths. Give one value a row.") from error
+    except (TypeError, RuntimeError) as error:
+        raise InputError(
+            f"{name} cannot be read as an array: {error}\nGive a list of numbers, a NumPy array, "
+            "or one dense tensor."
+        ) from error
+
+
+def _one_dimension(values: Any, name: str) -> NDArray[Any]:
+    array = as_array(values, name)
     if array.ndim == 2 and array.shape[1] == 1:
         return array[:, 0]
     if array.ndim == 0:
@@ -132,7 +151,7 @@ def _one_dimension(values: Any, name: str) -> NDArray[Any]:
     return array
 
 
-def _from_pandas(values: Any, name: str) -> Column:
+def _from_pandas(values: Any, name: str, from_objects: Callable[[list[Any]], Column]) -> Column:
     if isinstance(values.dtype, np.dtype) and values.dtype.kind != "O":
         return to_column(values.to_numpy(), name)
     import polars as pl
@@ -142,9 +161,9 @@ def _from_pandas(values: Any, name: str) -> Column:
         wall, instant = times.tz_localize(None).to_numpy(), times.tz_convert(None).to_numpy()
         return wall_and_instant(pl.Series(wall), pl.Series(instant).dt.replace_time_zone("UTC"))
     if len(values) and np.ndim(next(iter(values))):
-        return _from_objects(list(values), name)
+        return from_objects(list(values))
     codes, uniques = values.factorize()
-    known = pl.Series(_from_objects([*uniques.tolist(), None], name))
+    known = pl.Series(from_objects([*uniques.tolist(), None]))
     return from_polars(known.gather(codes))
 
 
@@ -178,6 +197,26 @@ def _from_objects(objects: Sequence[Any], name: str) -> Column:
         raise InputError(f"{name} holds values of type {min(odd)}. Give numbers or text.")
     texts = [v.decode(errors="replace") if isinstance(v, bytes) else v for v in values]
     return pl.Series([None if v is None else str(v) for v in texts], dtype=pl.String)
+
+
+def _from_keys(objects: Sequence[Any], name: str) -> Column:
+    """Return Python objects as keys."""
+    import polars as pl
+
+    values = [None if _is_missing(value) else value for value in objects]
+    types = {type(value) for value in values} - {type(None)}
+    if odd := [kind.__name__ for kind in types if not keys.has_spelling(kind)]:
+        raise InputError(f"{name} holds values of type {min(odd)}.\n{keys.TYPE_CURE}")
+    if types <= {str}:
+        return pl.Series(values, dtype=pl.String)
+    texts = [None if value is None else keys.spelling(value) for value in values]
+    for value, text in zip(values, texts, strict=True):
+        if text is None and value is not None:
+            raise InputError(
+                f"{name} holds an id that may have lost its last digits: {value}.\n"
+                + keys.DIGITS_CURE
+            )
+    return pl.Series(texts, dtype=pl.String)
 
 
 def _is_missing(value: object) -> bool:

@@ -135,8 +135,6 @@ def fault_message(name: str, problem: str, fault: Fault, places: list[str], cure
         "placeholder": f'{name} stands for "not reported", though the label is positive, {where}.\n'
         "Give the time at which each was reported, or leave it empty if that is unknown.",
         "unmatched": f"{name} holds a key that matches nothing {where}.\n{cure}",
-        "rounded": f"{name} holds an id that has lost its last digits {where}.\n"
-        "A spreadsheet or a float does that to long numbers. Export the ids again, as text.",
         "out of range": f"{name} is outside 0 to 1 {where}.\nA propensity is the chance that the "
         "row's outcome would be observed: for 5%, write 0.05.",
         "0 but observed": f"{name} is 0 for an observed row {where}.\nSuch a row could not have "

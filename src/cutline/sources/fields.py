@@ -9,7 +9,7 @@ from cutline.core.arguments import checks
 from cutline.core.messages.errors import InputError
 from cutline.core.messages.wording import option, quote
 
-Kind = Literal["number", "label", "text", "time", "time or none"]
+Kind = Literal["number", "label", "text", "key", "time", "time or none"]
 Mark = Literal[".", ","]
 Order = Literal["dmy", "mdy"]
 

@@ -35,11 +35,11 @@ def by_position(role: str, rows: Sequence[int]) -> list[str]:
     return [f"row {row + 1:,} (index {row})" for row in rows]
 
 
-def check_names(named: Mapping[str, str], columns: Sequence[Any]) -> None:
+def check_names(named: Mapping[str, str], columns: Sequence[str]) -> None:
     """Refuse a name that is none of a frame's columns."""
     for name in named.values():
         if name not in columns:
-            raise unknown_column(name, list(map(str, columns)), "the data")
+            raise unknown_column(name, list(columns), "the data")
 
 
 def has_column(data: Any, name: str) -> bool:
@@ -52,7 +52,7 @@ def spelling(data: Any, name: str) -> str | None:
     names = column_names(data)
     if name in names:
         return name
-    alike = [each for each in names if isinstance(each, str) and folded(each) == folded(name)]
+    alike = [each for each in names if folded(each) == folded(name)]
     return alike[0] if len(alike) == 1 else None
 
 
@@ -71,12 +71,14 @@ def is_frame(data: Any) -> bool:
     )
 
 
-def column_names(data: Any) -> list[Any]:
-    """Return the names of the columns of a frame of any library, or of a dictionary."""
+def column_names(data: Any) -> list[str]:
+    """Return the names of the columns of a frame of any library, or of a dictionary, as text."""
     if data is None or isinstance(data, Mapping):
-        return list(data or ())
+        return list(map(str, data or ()))
     if is_spark(data) or is_from("pandas", data, "DataFrame"):
-        return list(getattr(data, "columns", ()))  # Spark's other types are refused later.
+        return list(
+            map(str, getattr(data, "columns", ()))
+        )  # Spark's other types are refused later.
     return list(_as_frame(data).collect_schema().names())
 
 
@@ -85,8 +87,9 @@ def select(data: Any, named: Mapping[str, str]) -> dict[str, Any]:
     if not named:
         return {}
     if isinstance(data, Mapping) or is_from("pandas", data, "DataFrame"):
-        check_names(named, list(data))
-        return {role: data[name] for role, name in named.items()}
+        own = {str(name): name for name in data}  # pandas may name its columns 0, 1 and so on.
+        check_names(named, list(own))
+        return {role: data[own[name]] for role, name in named.items()}
     import narwhals as nw
 
     frame = _as_frame(data)
@@ -113,7 +116,10 @@ def converted(
 ) -> tuple[dict[str, Column], list[str]]:
     """Return each role's values as the kind of column that it needs, and notes on the reading."""
     check_pairing({validator.names[role]: column for role, column in values.items()})
-    columns = {role: to_column(column, validator.names[role]) for role, column in values.items()}
+    columns = {
+        role: to_column(column, validator.names[role], are_keys=kind_of(role) == "key")
+        for role, column in values.items()
+    }
     notes = []
     for role, column in columns.items():
         field = wanted.get(role, Field(role, kind_of(role)))
@@ -125,7 +131,7 @@ def converted(
 
             cells = {role: pl.Series(column)}
             parser = Parser.of({role: field}, ReadOptions.among(origin.options))
-            if field.kind == "text":
+            if field.kind in ("text", "key"):
                 convert = partial(parser.converters[role].convert_alone, place=at_position)
                 columns[role] = convert_distinct(cells[role], convert)
                 continue

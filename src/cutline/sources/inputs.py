@@ -171,7 +171,10 @@ def load(
         anywhere = usual(lambda name: in_rows(name) or any(t.spelling(name) for t in tables))
         sought |= {role: anywhere[role] for role in JOINED_ROLES if role in anywhere}
     found = {role: column_name(name) or name for role, name in sought.items() if role not in roles}
-    roles = found | roles
+    roles = found | {
+        role: str(name) if type(name) is int and in_rows(str(name)) else name
+        for role, name in roles.items()
+    }
     for role, names in roles.items():
         is_list = isinstance(names, list | tuple) and data is not None and len(names) > 0
         if is_list and all(isinstance(name, str) and is_column(name) for name in names):

@@ -1,97 +1,99 @@
-"""The one spelling of a key, and checking that a column of keys tells rows apart."""
+"""The one spelling of a key, by which rows are drawn and outcomes are joined.
 
+`rules/sql/keys.py` writes the same rule in SQL, so it holds only what every database can do.
+"""
+
+import datetime
 import re
+from decimal import Decimal
 from typing import TYPE_CHECKING
+from uuid import UUID
 
-from cutline.core.messages.wording import counted, listing, option, quote
-from cutline.core.numeric.arrays import Bools
-from cutline.core.rows.sample import Sample
+import numpy as np
+
 from cutline.core.rows.segments import LARGEST_NUMBER, NUMBER
-from cutline.core.rows.source import Source
-from cutline.sources.groups import ids_of
 
 if TYPE_CHECKING:
     import polars as pl
 
-#: So many keys are looked at: those of the lowest hashes, so neither order nor batches matter.
-_MOST_KEYS = 1_000_000
-_EXAMPLES = 3
-#: The most rows that a row may share its key with, on average, as a customer's payments do.
-_MOST_ALIKE = 50
-#: How a spreadsheet writes a number of 12 digits or more, of which it keeps six.
-_ROUNDED = r"^-?\d(\.\d{1,5})?[eE]\+(1[1-9]|[2-9]\d)$"
-#: How a float is written that has more digits than it can hold.
-_LONG_FLOAT = r"^-?\d\.\d+[eE]\+?(1[6-9]|[2-9]\d)$"
+#: The characters that count as a space.
+SPACES = " \t\n\r\xa0\u3000"
+#: A spreadsheet writes a number from this size on with an exponent, in at most so many characters.
+ROUNDED_FROM, ROUNDED_LENGTH = 1e11, 12
+#: Databases agree on how to write a float with a fraction from this size on, up to this length.
+LEAST_FRACTION, FRACTION_LENGTH = 1e-4, 15
+TYPE_CURE = (
+    "Databases write such values in different ways, so they would draw other rows. Give text, "
+    "whole numbers, dates or UUIDs, or cast the column to text in the table itself."
+)
+DIGITS_CURE = "A spreadsheet or a float does that to long numbers. Export the ids again, as text."
+
+_RUN = re.compile(f"[{SPACES}]+")
+_NUMBER = re.compile(NUMBER)
+_TYPES = (str, int, np.integer, float, np.floating, Decimal, UUID, datetime.date)
 
 
-def whole_key(key: str) -> str:
-    """Write a whole number that was stored with a point as its digits.
+def has_spelling(kind: type) -> bool:
+    """Whether values of a Python type can be keys."""
+    return issubclass(kind, _TYPES) and not issubclass(kind, bool | datetime.datetime)
 
-    >>> [whole_key(key) for key in ("7.00", "1.2E7", "7.5", "007", "1e5")]
-    ['7', '12000000', '7.5', '007', '1e5']
+
+def spelling(key: object) -> str | None:
+    """Return a key's text, which is empty for a blank, or `None` if it has no one spelling.
+
+    >>> [spelling(key) for key in (7, 7.0, "7.00", " 1.2E7", Decimal("7.50"), "007", "1e5")]
+    ['7', '7', '7', '12000000', '7.50', '007', '1e5']
+    >>> [spelling(key) for key in ("1.23457E+18", 2.0**53, 0.1 + 0.2, b"7", True)]
+    [None, None, None, None, None]
     """
-    is_number = "." in key and re.fullmatch(NUMBER, key) and abs(float(key)) < LARGEST_NUMBER
-    return str(int(float(key))) if is_number and float(key).is_integer() else key
-
-
-def whole_keys(keys: "pl.Series") -> "pl.Series":
-    """Return a column of keys as text, with each whole number as its digits."""
-    text = ids_of(keys.cast(str))
-    pointed = text.filter(text.str.contains(".", literal=True))
-    numbers = pointed.filter(pointed.str.contains(NUMBER)).unique()
-    return text.replace(numbers, list(map(whole_key, numbers))) if len(numbers) else text
-
-
-def has_lost_digits(keys: "pl.Series") -> Bools:
-    """Return which keys are long numbers that a spreadsheet or a float has rounded."""
-    lost = keys.str.contains(_ROUNDED) | keys.str.contains(_LONG_FLOAT)
-    return lost.fill_null(False).to_numpy()
-
-
-def is_rounded(key: str) -> bool:
-    """Whether a key is a long number that has lost its last digits."""
-    return "+" in key and re.match(_ROUNDED, key) is not None
-
-
-def key_fault(source: Source, column: str | None, *, may_repeat: bool) -> str | None:
-    """Say what is wrong with the rows' keys, if anything.
-
-    Rows that share a key are drawn together. Even if they `may_repeat`, too many must not.
-    """
-    counts = source.fold(_counted, _merged)
-    name = f"Column {quote(column)}" if column else f"The {option('key')}"
-    if (rounded := counts.filter(counts["key"].str.contains(_ROUNDED))).height:
-        return (
-            f"{name} holds ids that have lost their last digits, such as {commonest(rounded)}. A "
-            "spreadsheet does that to long numbers.\nExport the ids again, as text."
-        )
-    repeated = counts.filter(counts["rows"] > 1)
-    sizes = counts["rows"].to_numpy().astype(float)
-    if sizes @ sizes <= (_MOST_ALIKE if may_repeat else 1) * sizes.sum():
+    if not has_spelling(type(key)):
         return None
-    return (
-        f"{name} is no id of a row: {counted(repeated.height, 'key repeats', 'keys repeat')}, "
-        f"such as {commonest(repeated)}.\nGive a column with a different value in each row. If a "
-        "join has repeated some rows, keep one of each."
-        + ("" if may_repeat else f" To draw whole customers, name them as {option('cluster')} too.")
-    )
+    if isinstance(key, float | np.floating):
+        return _of_float(float(str(key)))  # A float32 is the decimal that it prints as.
+    text = f"{key:f}" if isinstance(key, Decimal) else str(key)
+    return _of_text(_RUN.sub(" ", text).strip(" "))
 
 
-def _counted(rows: Sample) -> "pl.DataFrame":
-    return _lowest(rows.keys.cast(str).alias("key").value_counts(name="rows"))
+def spellings(keys: "pl.Series") -> "pl.Series":
+    """Return the `spelling` of each of some texts or numbers, with the usual ones done at once."""
+    import polars as pl
+
+    text = keys.cast(pl.String)
+    if keys.dtype.is_float():
+        numbers = text.cast(pl.Float64)
+        is_whole = (numbers == numbers.floor()) & (numbers.abs() < LARGEST_NUMBER)
+        others = numbers.filter(~is_whole).unique()
+        spelled = numbers.replace_strict(
+            others, list(map(spelling, others)), default=None, return_dtype=pl.String
+        )
+        digits = numbers.cast(pl.Int64, strict=False).cast(pl.String)
+        return digits.zip_with(is_whole.fill_null(False), spelled)
+    if keys.dtype.is_integer() or not text.str.contains(f"[.+{SPACES}]").any():
+        return text
+    text = text.str.replace_all(_RUN.pattern, " ").str.strip_chars(" ")
+    text = text.str.replace(r"^([1-9][0-9]*)\.0*$", "${1}")
+    others = text.filter(text.str.contains("[.+]") & text.str.contains(NUMBER)).unique()
+    return text.replace(others, pl.Series(list(map(spelling, others)), dtype=pl.String))
 
 
-def _merged(left: "pl.DataFrame", right: "pl.DataFrame") -> "pl.DataFrame":
-    return _lowest(left.vstack(right).group_by("key").sum())
+def _of_float(number: float) -> str | None:
+    if number.is_integer():
+        return str(int(number)) if abs(number) < LARGEST_NUMBER else None
+    is_short = abs(number) >= LEAST_FRACTION and len(repr(number)) <= FRACTION_LENGTH
+    return repr(number) if is_short and np.isfinite(number) else None
 
 
-def _lowest(counts: "pl.DataFrame") -> "pl.DataFrame":
-    if counts.height <= _MOST_KEYS:
-        return counts
-    return counts.bottom_k(_MOST_KEYS, by=counts["key"].hash())
-
-
-def commonest(counts: "pl.DataFrame") -> str:
-    """List the commonest few of some keys, given as the columns `key` and `rows`."""
-    most = counts.sort(["rows", "key"], descending=[True, False]).head(_EXAMPLES)
-    return listing(f"{quote(key)} ({counted(rows, 'row')})" for key, rows in most.iter_rows())
+def _of_text(text: str) -> str | None:
+    """Write a whole number that has a point as its digits, unless its exponent shows it rounded."""
+    if not _NUMBER.fullmatch(text):
+        return text
+    number, (whole, point, fraction) = float(text), text.partition(".")
+    if "e+" in text.lower() and len(text) <= ROUNDED_LENGTH and abs(number) >= ROUNDED_FROM:
+        return None
+    if not point:
+        return text
+    if abs(number) < LARGEST_NUMBER:
+        return str(int(number)) if number.is_integer() else text
+    if "e" in text.lower():
+        return None
+    return text if fraction.strip("0") else whole

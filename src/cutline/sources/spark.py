@@ -22,7 +22,7 @@ from cutline.sources.faults import ValidationReport
 from cutline.sources.fields import ReadOptions
 from cutline.sources.files.columns import Columns, Converter, Parser, Place, add_facts, at_position
 from cutline.sources.frames import check_names, fields
-from cutline.sources.keys import whole_keys
+from cutline.sources.keys import spellings
 from cutline.sources.validation import Validator
 
 try:
@@ -178,11 +178,11 @@ def _numbered(frame: DataFrame, names: Sequence[str]) -> DataFrame:
 def _with_keys(
     converter: Converter, position: int, name: str, batches: Iterable[Any]
 ) -> Iterator[Any]:
-    """Run on an executor: add each row's key, as the outcomes spell it."""
+    """Run on an executor: add each row's key. One with no spelling is refused when it is read."""
     import pyarrow as pa
 
     for batch in batches:
-        keys = whole_keys(converter.convert(from_arrow(batch.column(position)), _value))
+        keys = spellings(converter.to_basic_type(from_arrow(batch.column(position))))
         yield batch.append_column(name, keys.to_arrow().cast(pa.string()))
 
 

@@ -87,7 +87,11 @@ def _read_uniform_parts(session: SparkSession, parts: list[Any]) -> DataFrame:
     reader = session.read.option("basePath", str(first.file.path).removesuffix(first.file.name))
     if first.types({}) is not None:
         return reader.parquet(*paths)
-    if not isinstance(first, DelimitedPart) or first.dialect.separator not in ",\t":
+    if (
+        not isinstance(first, DelimitedPart)
+        or first.dialect.separator not in ",\t"
+        or first.dialect.has_row_names
+    ):
         raise InputError(f"{first.file.name} is not Parquet, Delta, or plain CSV or TSV. {_CURE}")
     is_small = all(part.file.path.stat().st_size < _SPLIT_BYTES for part in parts)
     return reader.csv(paths, sep=first.dialect.separator, multiLine=is_small, **_STRICT)

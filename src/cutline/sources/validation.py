@@ -61,7 +61,7 @@ _KINDS: dict[str, Kind] = {
     "reason": "text",
     "policy": "text",
     "override": "text",
-    "key": "text",
+    "key": "key",
 }
 _MISSING = {"number": "missing or not finite", "time": "missing or not a time"}
 _SEGMENTS = {"segment": "by", "per_segment": "per_segment"}

@@ -54,12 +54,15 @@ def test_the_coarser_curve_moves_by_five_rows_and_names_what_it_holds(show, eval
     assert 5 <= evaluation.min_cost().alerts - point.alerts < 10
     assert f"That costs {amount(point.cost)}." in report.hero
     assert f"--threshold {point.threshold} --save" in report.command
-    for typed in (0.2624, 0.999):
+    for typed in (0.999, 0.2624):
         report.set("Agreed threshold", typed)
-        held = re.search(rf"The nearest to {typed} that this page holds is ([\d.]+\d)", report.hero)
-        assert report.headline == f"Flag scores of {held[1]} or more"
-        assert f"--threshold {held[1]} " in report.command
-        assert f"{shown_point(report, evaluation).alerts} alerts catch" in report.hero
+        held = re.search(rf"does not hold {typed}, so .+: ([\d.]+\d|none)\.", report.hero)[1]
+        assert f"--threshold {held.replace('none', 'inf')} " in report.command
+        assert held == "none" or float(held) > typed
+        assert report.headline == (
+            "Flag nothing" if held == "none" else f"Flag scores of {held} or more"
+        )
+    assert f"{shown_point(report, evaluation).alerts} alerts catch" in report.hero
 
 
 def test_a_floor_on_value_recall_that_the_page_meets_is_met(show, payments):

@@ -6,7 +6,7 @@ from typing import get_args
 import numpy as np
 import polars as pl
 import pytest
-from answers import as_html
+from answers import as_html, live
 
 import cutline
 from cutline import Costs
@@ -175,3 +175,21 @@ def test_a_page_of_segments_says_when_one_threshold_does_as_well(show, payments)
     report.assert_fits()
     assert "does as well" in report.hero
     assert MARKUP in report.page.locator(".ytick").all_text_contents()
+
+
+def test_the_bands_are_drawn_where_apply_gives_their_actions(payments):
+    actions = {
+        "approve": {"positive": 100, "negative": 0},
+        "text": {"positive": 60, "negative": 1},
+        "review": {"positive": 10, "negative": 5},
+        "decline": {"positive": 0, "negative": 30},
+    }
+    terms = {"capacity": {"review": 6, "text": 12}, "max_rate": {"decline": 0.01}, "time": "day"}
+    triage = cutline.triage("fraud", "score", data=payments, actions=actions, **terms)
+    for answer in (triage, live(triage)):
+        policy = answer.policy if answer is triage else answer.policy.live()
+        given, scores = np.asarray(policy.apply(data=payments)), payments["score"].to_numpy()
+        boxes = {box.name.split()[0]: box for box in answer.figures()["bands"].layout.shapes}
+        for action in set(given):
+            own = scores[given == action]
+            assert boxes[action].x0 <= own.min() <= own.max() <= boxes[action].x1

@@ -196,7 +196,7 @@ def test_a_thinned_page_is_small_and_still_exact(show_every_score):
     flagged = rows["weights"][rows["scores"] >= -1.2].sum()
     assert f"\n{counted(flagged, 'alert')} catch" in report.hero
     report.set("Agreed threshold", -1.23456789)
-    assert "The nearest to -1.23456789 that this page holds is -1.2342." in report.hero
+    assert "does not hold -1.23456789, so it shows the next that flags no more" in report.hero
     assert "--threshold -1.2342 " in report.command
     flagged = rows["weights"][rows["scores"] >= -1.2342].sum()
     assert f"\n{counted(flagged, 'alert')} catch" in report.hero

@@ -68,6 +68,8 @@ def _cuts(own: ActionPerformance) -> Floats:
     scores = np.array(_CHANCES) if data.are_probabilities and np.ptp(scores) < 0.01 else scores
     digits = 2 if np.ptp(scores) > np.abs(scores).max() / 2 else 4
     rounded = [float(f"{score:.{digits}g}") for score in scores]
+    if np.ptp(scores) >= 2 * len(scores):  # Scores on such a scale may well be whole numbers.
+        rounded = np.round(rounded).tolist()
     return distinct(data.direction.from_user_units(np.array([*rounded, *own.rule.boundaries])))
 
 

@@ -67,6 +67,15 @@ def percent(value: float) -> str:
     return f"{value:.0%}" if abs(value) >= 0.0995 else f"{typed(float(f'{100 * value:.2g}'))}%"
 
 
+def excess(value: float) -> str:
+    """Write by what share one figure exceeds another, which may well be 100% or more.
+
+    >>> excess(0.997), excess(0.0547), excess(12.5)
+    ('100%', '5.5%', '1,250%')
+    """
+    return f"{value:,.0%}" if value >= 0.995 else percent(value)
+
+
 def typed(value: float) -> str:
     """Write a threshold or a setting with all its digits, as a person would type it.
 

@@ -6,7 +6,6 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -46,20 +45,23 @@ def _cell(key: np.uint64, bases: Keys, shifts: Keys) -> np.uint64:
     return cell
 
 
-def _emit_prefetch(_: Any, array: Any, position: Any) -> Any:
-    """Ask the processor to start loading `array[position]`, which is needed some rows from now."""
-
+def _emit_prefetch(_: Any, address: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(prefetch, [address, *map(cgutils.int32_t, (0, 3, 1))])
+        pointer, whole = ir.PointerType(ir.IntType(8)), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, whole, whole, whole])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(prefetch, [builder.inttoptr(arguments[0], pointer), *map(whole, (0, 3, 1))])
 
-    return numba.types.void(array, numba.types.intp), generate
+    return numba.types.void(numba.types.uintp), generate
 
 
-_prefetch: Any = intrinsic(_emit_prefetch)
+_prefetch_address: Any = intrinsic(_emit_prefetch)
+
+
+@_compiled
+def _prefetch(array: NDArray[Any], position: np.intp) -> None:
+    """Ask the processor to start loading `array[position]`, which is needed some rows from now."""
+    _prefetch_address(array.ctypes.data + np.uintp(position) * np.uintp(array.itemsize))
 
 
 def index(cuts: Floats) -> Index:

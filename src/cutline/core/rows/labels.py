@@ -18,7 +18,7 @@ _BOOLEANS = {"true": "1", "false": "0"}
 
 def _key(label: object) -> str:
     """Return the one spelling of a label, whatever its case, spaces or number format."""
-    return _spelling(str(label))
+    return _spelling(label.decode(errors="replace") if isinstance(label, bytes) else str(label))
 
 
 @lru_cache(maxsize=256)
@@ -38,7 +38,7 @@ def same_label(one: object, other: object) -> bool:
 def _keys(labels: object) -> frozenset[str]:
     if labels is None:
         return frozenset()
-    several = isinstance(labels, Iterable) and not isinstance(labels, str)
+    several = isinstance(labels, Iterable) and not isinstance(labels, str | bytes)
     return frozenset(map(_key, labels if several else [labels]))  # type: ignore[call-overload]
 
 

@@ -16,7 +16,7 @@ from cutline.evidence.checks import blocked_top, cut_off
 from cutline.evidence.inspection import Inspection
 from cutline.evidence.rates import CHANCE
 from cutline.metrics.bins import even_cuts
-from cutline.sources.keys import key_fault
+from cutline.sources.repeated_keys import key_fault
 
 # `benchmarks/damage.py` measures the errors that these give.
 #: The draws are counted in every run of so many bands of score.

@@ -11,7 +11,7 @@ from typing import cast
 from cutline.assessment.alternatives.models import Difference
 from cutline.assessment.alternatives.ranges import shares_at, worst_excess
 from cutline.core.messages.names import apart
-from cutline.core.messages.numbers import amount, percent, share
+from cutline.core.messages.numbers import amount, excess, share
 from cutline.core.messages.wording import counted, listing, quote, uncapitalised
 from cutline.core.money.costs import CostMatrix, how_to_give_costs
 from cutline.metrics.estimate import ranged
@@ -86,7 +86,7 @@ def _without_a_lead(comparison: Comparison, titles: Mapping[str, str]) -> list[s
         return [
             f"Keep {one}. If {none}, take {quote(titles[best])}, which is likeliest to be best."
         ]
-    risk = percent(round(worst_excess(found, best), 3))
+    risk = excess(round(worst_excess(found, best), 3))
     safest = f"{quote(titles[best])}, which should cost at most {risk} more than the cheapest"
     if not comparison.crossings:
         return [f"Take {safest}."]

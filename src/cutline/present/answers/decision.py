@@ -4,7 +4,7 @@ import math
 from functools import cache, partial
 from typing import cast
 
-from cutline.core.messages.numbers import amount, percent, rough, typed
+from cutline.core.messages.numbers import amount, excess, percent, rough, typed
 from cutline.core.messages.wording import option
 from cutline.metrics.estimate import Estimate, with_range
 from cutline.metrics.registry import METRICS
@@ -202,7 +202,7 @@ def _pin_down(decision: Decision) -> list[str]:
         return []
     name, saved = first
     span, what = costs.range(name), points.OUTCOMES[name.partition(" ")[0]]
-    left = percent(round(max(regret.worst - saved, 0), 3))
+    left = excess(round(max(regret.worst - saved, 0), 3))
     ends = {"low": typed(span.low), "high": typed(span.high)}
     return [SENTENCES["pin_down"].format(**ends, what=what, left=left)]
 

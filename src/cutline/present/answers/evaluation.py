@@ -46,6 +46,8 @@ def document(evaluation: Evaluation) -> Document:
         )
         headline, reason = context.describe(rule), points.catch(best, context.is_estimated)
         summary = [*_against_baselines(best, found, context.money), *middles(context)]
+        if middles(context):
+            summary.append("For the threshold that risks least over the ranges, use decide.")
         next_steps = [
             *points.ranking_hint(found.expected_loss_saving, context.money, "decide"),
             "These figures describe these rows. For what to expect on new data, use decide.",

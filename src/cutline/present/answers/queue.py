@@ -44,7 +44,9 @@ def document(queue: Queue) -> Document:
     """Open on the rule, what it catches and will cost, and what other capacities would do."""
     context = context_of(queue)
     rule = context.rule
-    now = Alternative(rule, queue.total, queue.unused_capacity, queue.place_worth, False)
+    now = Alternative(
+        rule, queue.total, queue.unused_capacity, queue.place_worth, False, context.live
+    )
     next_steps = recommendation.ranking_advice(queue)
     if queue.total.cost is None:
         next_steps.append(f"To see where more capacity stops paying, add {how_to_give_costs()}.")
@@ -52,7 +54,7 @@ def document(queue: Queue) -> Document:
         title="Queue",
         headline=recommendation.headline(context),
         summary=[
-            *recommendation.live_remarks(context.live),
+            *_live_remarks(now),
             _outcome(queue, queue.total),
             *_outlook(queue),
             *recommendation.regret(queue),
@@ -111,7 +113,7 @@ def _controls(queue: Queue) -> Live:
     def view(at: Alternative) -> dict[str, Any]:
         context = context_of(queue)
         lead = [
-            *recommendation.live_remarks(at.live),
+            *_live_remarks(at),
             _outcome(queue, at.total, is_rounded=at.is_rounded),
             _against(queue, at),
         ]
@@ -122,6 +124,11 @@ def _controls(queue: Queue) -> Live:
         return {"headline": headline, "lead": [*lead, *middles(context)], "cards": cards}
 
     return capacity_controls(queue, view, partial(_worst_periods, queue))
+
+
+def _live_remarks(at: Alternative) -> list[str]:
+    remarks = recommendation.live_remarks(at.live)
+    return [*remarks, "The other figures are of that queue."] if remarks else []
 
 
 def _money_writer(queue: Queue, *, is_rounded: bool) -> Callable[[float], str]:
@@ -258,7 +265,7 @@ def _cards(queue: Queue, at: Alternative) -> list[Card]:
         value = _money_writer(queue, is_rounded=at.is_rounded)(at.total.cost)
         cost = replace(cost, value=value, detail=f"Over {_span(queue)}")
     cards = [_against_floors(queue, at, workload), _against_floors(queue, at, risk), cost]
-    return recommendation.of_the_queue(cards, context_of(queue))
+    return [replace(c, meaning=f"{c.meaning}, in the queue") for c in cards] if at.live else cards
 
 
 def _against_floors(queue: Queue, at: Alternative, card: Card) -> Card:

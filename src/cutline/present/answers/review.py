@@ -45,6 +45,8 @@ def document(review: Review) -> Document:
     to_keep = [card for card in rules if card.status == "met"]
     if cost and review.verdict != "revise":  # The rule's own outcome would only repeat that.
         to_keep = [replace(card, detail="") for card in to_keep]
+    if review.verdict != "revise" and context.segment_alarms:  # Their table needs the room.
+        to_keep = []
     note = f"The policy’s note: {context.policy.note}" if context.policy.note else ""
     segments = review.segments if context.is_known else ()
     alarmed = context.segment_alarms.values()
@@ -60,7 +62,7 @@ def document(review: Review) -> Document:
             _promised(review),
         ],
         remarks=[
-            *(str(card) for card in rules[:1] if card.status != "met"),
+            *(str(card) for card in rules[:1] if card.status != "met" or not to_keep),
             *done.load(review),
             *_main_cause(review),
             *estimate_remark(context_of(review).labels),

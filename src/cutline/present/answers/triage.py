@@ -23,14 +23,14 @@ from cutline.present.wording.names import is_negligible, part_writer, saves, why
 from cutline.present.wording.ranges import middles
 from cutline.present.wording.what_if import SENTENCES
 from cutline.results.answer import context_of
-from cutline.results.triage import Triage
+from cutline.results.triage import Triage, to_be_saved
 
 _COSTS = "That costs {here} here. On as many new rows, expect {later}."
 
 
 def document(triage: Triage) -> Document:
     """Open on the rule and what it will cost. Its rivals take more fits, so they are details."""
-    context = context_of(triage)
+    context, saved = context_of(triage), to_be_saved(triage)
     rule, alerts = context.rule, f"where all but {quote(context.rule.default)} is an alert"
     rivals = ["fewer actions"] if len(rule.actions) > 2 else []
     if rule.capacity:
@@ -39,18 +39,18 @@ def document(triage: Triage) -> Document:
         title="Triage",
         headline=recommendation.headline(context),
         summary=[
+            volume.sentence(context.volume, context.money) if context.volume else _outlook(saved),
             *recommendation.live_remarks(context.live),
-            volume.sentence(context.volume, context.money) if context.volume else _outlook(triage),
             *recommendation.regret(triage),
         ],
         exhibits=[
-            Section(None, [_actions(triage)]),
-            points.segments_section(triage.segments, alerts, context),
+            Section(None, [_actions(saved)]),
+            points.segments_section(saved.segments, alerts, context),
         ],
         remarks=[
             *estimate_remark(context_of(triage).labels),
-            *_unused(triage),
-            *why_fractions(context, triage.outcome),
+            *_unused(saved),
+            *why_fractions(context, saved.outcome),
         ],
         next_steps=[*_ranking_advice(triage), *holdout_advice(triage)],
         how_to_save=recommendation.how_to_save(),
@@ -58,14 +58,14 @@ def document(triage: Triage) -> Document:
         details=partial(_details, triage),
         more=f"what {listing(rivals, 'or')} would cost" if rivals else "the rest",
         page_remarks=[recommendation.how_to_save(on_page=True)],
-        cards=partial(_cards, triage),
+        cards=partial(_cards, saved),
         charts=partial(charts, triage),
         controls=partial(_controls, triage) if len(rule.actions) <= MOST_ACTIONS else None,
     )
 
 
 def _controls(triage: Triage) -> Live:
-    return action_controls(triage, _what_if, card_texts(_cards(triage)))
+    return action_controls(triage, _what_if, card_texts(_cards(to_be_saved(triage))))
 
 
 def _details(triage: Triage) -> list[Section]:
@@ -74,13 +74,17 @@ def _details(triage: Triage) -> list[Section]:
     asides = recommendation.yearly_sentences(year, context.money, " against two actions")
     if (cost := triage.most_probable_cost) is not None:
         asides.append(f"Taking the most probable class would cost {_figure(triage, cost)} here.")
+    of_the_queue = [
+        "The rivals, capacities, limits and year here are of the queue, and not its live rule."
+    ]
     return [
+        Section(None, of_the_queue if context.live else []),
         volume.section(triage.volume, context.money, rival="the best rule with two actions"),
         _pairs(triage),
         _by_segment(triage),
         *(_capacity(triage, action) for action in triage.capacity_worth),
         _limits(triage),
-        grid_section(triage),
+        grid_section(to_be_saved(triage)),
         Section(None, asides),
         recommendation.log_section(triage),
         labels_section(context_of(triage).labels),
@@ -102,15 +106,16 @@ def _later(forecast: Estimate, write: Callable[[float], str]) -> str:
 
 def _what_if(triage: Triage) -> dict[str, Any]:
     """Return what a page shows for another triage than its own, whose money it may round."""
-    context, outlook = context_of(triage), _outlook(triage)
+    context, saved = context_of(triage), to_be_saved(triage)
+    outlook = _outlook(saved)
     if context.money_unit:
-        write, forecast = context.money.rough, triage.forecast_cost or triage.expected_cost
+        write, forecast = context.money.rough, saved.forecast_cost or saved.expected_cost
         later = _later(_rounded(triage, forecast), write)
-        outlook = _COSTS.format(here=part_writer(context, write)(triage.cost), later=later)
-    *shares, cost = _cards(triage)
-    cost = replace(cost, value=part_writer(context, writers(context)[1])(triage.cost))
+        outlook = _COSTS.format(here=part_writer(context, write)(saved.cost), later=later)
+    *shares, cost = _cards(saved)
+    cost = replace(cost, value=part_writer(context, writers(context)[1])(saved.cost))
     saving = triage.saving and _against_two(triage, triage.saving, _rounded(triage, triage.saving))
-    lead = [*recommendation.live_remarks(context.live), outlook, saving, *middles(context)]
+    lead = [outlook, *recommendation.live_remarks(context.live), saving, *middles(context)]
     return {
         "headline": recommendation.headline(context),
         "lead": list(filter(None, lead)),
@@ -141,9 +146,10 @@ def _against_two(triage: Triage, saving: Estimate, shown: Estimate) -> str:
             f"{choice}"
         )
     rival = f"the best rule with two actions, {pair}"
+    subject = "That queue" if context_of(triage).live else "It"
     if saving.low > 0:
-        return f"It saves {with_range(shown, write)} against {rival}."
-    return f"It is not clearly cheaper than {rival}."
+        return f"{subject} saves {with_range(shown, write)} against {rival}."
+    return f"{subject} is not clearly cheaper than {rival}."
 
 
 def _by_segment(triage: Triage) -> Section:
@@ -257,7 +263,7 @@ def _cards(triage: Triage) -> list[Card]:
     cases = "real cases" if len(classes) == 2 else f"rows that are not {quote(classes[0])}"
     (_, money), write = writers(context_of(triage)), context_of(triage).money.rough
     later = triage.expected_cost
-    cards = [
+    return [
         Card(
             "precision",
             PARTIES["precision"][0],
@@ -270,7 +276,7 @@ def _cards(triage: Triage) -> list[Card]:
             PARTIES["recall"][0],
             f"of {cases} are among them",
             percent(point.recall),
-            f"{counted(round(point.fn), 'gets', 'get')} {default}",
+            f"{counted(round(point.fn), 'other gets', 'others get')} {default}",
         ),
         Card(
             "cost",
@@ -279,4 +285,3 @@ def _cards(triage: Triage) -> list[Card]:
             interval="" if math.isnan(later.low) else f"In the long run: {ranged(later, write)}",
         ),
     ]
-    return recommendation.of_the_queue(cards, context_of(triage))

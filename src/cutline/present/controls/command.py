@@ -82,4 +82,8 @@ def _option(flag: str, value: Any) -> list[str]:
     values = (
         sorted(value, key=str) if isinstance(value, list | tuple | set | frozenset) else [value]
     )
-    return [word for each in values for word in (flag, str(each))]
+    return [word for each in values for word in (flag, _text(each))]
+
+
+def _text(value: object) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)

@@ -47,6 +47,8 @@ class Drawing:
     others: Sequence[Mark] = ()
     #: The best threshold on these rows, where that is not the chosen one. A page moves this mark.
     best: Sequence[OperatingPoint] = ()
+    #: What the thresholds are thresholds of.
+    noun: str = "score"
 
     @classmethod
     def of(
@@ -72,7 +74,8 @@ class Drawing:
             return [replace(point, threshold=curve.shown(point.threshold)) for point in points]
 
         chosen, *others = (Mark(mark.name, shown(mark.points)) for mark in (chosen, *others))
-        return cls(curve, chosen, others, shown(best))
+        noun = "score" if context.is_by_score else "expected saving"
+        return cls(curve, chosen, others, shown(best), noun)
 
     @property
     def points(self) -> list[OperatingPoint]:

@@ -40,7 +40,8 @@ def _cost(drawing: Drawing, allowed: Bools | None) -> Chart:
     span = cost_range(cost, [point.cost or 0 for point in drawing.points]) if priced else [0.0, 1.0]
     return Chart(
         "Cost at each threshold",
-        f"A row raises an alert when its score is the threshold {drawing.curve.direction.onwards}. "
+        f"A row raises an alert when its {drawing.noun} is the threshold "
+        f"{drawing.curve.direction.onwards}. "
         "Flag too much and false alarms add up; too little and misses do. Shading shows where this "
         "data meets every limit, if any are set." + drawing.remark,
         [_band(drawing.curve.thresholds, allowed, span), curve | {"uid": "curve"}, *marks],

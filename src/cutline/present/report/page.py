@@ -58,7 +58,9 @@ class Page:
     def uses(self, term: str) -> bool:
         """Whether the page's text holds any of some words, given as a pattern."""
         captions = [(chart.title, chart.caption) for chart in self.charts.values()]
-        text = repr((self.lead, self.cards, self.featured, self.details, captions))
+        text = repr(
+            (self.document.headline, self.lead, self.cards, self.featured, self.details, captions)
+        )
         return bool(re.search(rf"\b({term})", text, re.IGNORECASE))
 
 

@@ -15,7 +15,7 @@ from cutline.core.output.result import plain
 from cutline.metrics.disclosure import rows_are_hidden
 from cutline.present.document import Table
 from cutline.present.report.page import Page
-from cutline.present.report.widths import MOST_TABLE_ROWS, bands, is_broad
+from cutline.present.report.widths import MOST_TABLE_ROWS, bands
 from cutline.present.wording.what_if import SENTENCES
 from cutline.version import __version__
 
@@ -60,14 +60,14 @@ def templates() -> jinja2.Environment:
     )
     environment.tests["table"] = lambda block: isinstance(block, Table)
     environment.filters["bands"] = bands
-    environment.tests["broad"] = is_broad
     environment.globals["most_rows"] = MOST_TABLE_ROWS
     return environment
 
 
 @cache
 def _assets() -> dict[str, Any]:
-    plotly = resources.files("plotly") / "package_data" / "plotly.min.js"
+    from plotly.offline import get_plotlyjs
+
     modules = {
         f"cutline/{script.name}": f"data:text/javascript;base64,{_base64(script.read_bytes())}"
         for script in (_FILES / "scripts").iterdir()
@@ -76,7 +76,7 @@ def _assets() -> dict[str, Any]:
     return {
         "styles": [(_FILES / "styles" / f"{name}.css").read_text("utf-8") for name in _STYLES],
         "import_map": {"imports": modules},
-        "plotly": _packed(plotly.read_bytes()),
+        "plotly": _packed(get_plotlyjs().encode()),
         "version": __version__,
     }
 

@@ -27,6 +27,12 @@ TERMS = (
     ),
     (r"places\b|(a|more|no) place\b", "Place", "Room for one case under a capacity."),
     (
+        "same share of the way",
+        "The same share of the way",
+        "How far a score is from the starting point, as a share of the distance to the end of the "
+        "band on its own side. The rows with the smallest share get the places.",
+    ),
+    (
         "F1|MCC|lift",
         "F1, MCC, lift",
         "Summaries that ignore costs. Lift is how many times more often an alert is real than a "

@@ -1,4 +1,4 @@
-"""Fitting a table across a sheet of paper, or a phone. Widths are in letters."""
+"""Fitting a table across a sheet of paper. Widths are in letters."""
 
 from cutline.core.messages.names import columns
 from cutline.present.document import Table
@@ -7,8 +7,6 @@ from cutline.present.document import Table
 MOST_TABLE_ROWS = 10_000
 #: A table of more figures than fit across a sheet of paper goes on below itself.
 _ACROSS = 84
-#: So many fit across a small phone, of which a row's name takes some before it wraps.
-_ACROSS_A_PHONE, _NAME = 46, 20
 #: A heading wraps at this many letters, and columns stand so far apart.
 _HEADING, _GAP = 14, 3
 
@@ -18,12 +16,6 @@ def bands(table: Table) -> list[Table]:
     table = Table(table.header, table.rows[:MOST_TABLE_ROWS], names=table.names)
     two_lines = _broken(table, "(")
     return min(map(_split, (table, two_lines, _broken(two_lines, "to "))), key=len)
-
-
-def is_broad(table: Table) -> bool:
-    """Whether a table is too wide for a phone."""
-    names = max((columns(row[0]) for row in (table.header, *table.rows)), default=0)
-    return min(names, _NAME) + sum(_figure_widths(table)) > _ACROSS_A_PHONE
 
 
 def _figure_widths(table: Table) -> list[int]:

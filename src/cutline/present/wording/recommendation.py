@@ -2,17 +2,15 @@
 
 import datetime
 import math
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from cutline.assessment.tables.volume import Yearly
-from cutline.core.messages.numbers import Money, percent, rough
+from cutline.core.messages.numbers import Money, excess, rough
 from cutline.core.messages.wording import counted, option, speaks_flags
 from cutline.metrics.estimate import with_any_range, with_range
 from cutline.policy.live import live_notes
 from cutline.policy.record import REVIEW_AFTER
-from cutline.present.document import NOTHING, Card, Section
+from cutline.present.document import NOTHING, Section
 from cutline.present.wording.points import ranking_hint
 from cutline.present.wording.ranges import middles
 from cutline.results.answer import context_of
@@ -27,15 +25,8 @@ def headline(context: RuleContext, description: str = "") -> str:
 
 
 def live_remarks(live: Policy | None) -> list[str]:
-    """Say how a live rule will fit its capacity, and what the other figures are of."""
-    if live is None:
-        return []
-    return [*live_notes(record_of(live)), "The other figures are of that queue."]
-
-
-def of_the_queue(cards: Sequence[Card], context: RuleContext) -> list[Card]:
-    """Say on each card that it is not of the live rule, where that is the advice."""
-    return [replace(c, meaning=f"{c.meaning}, in the queue") if context.live else c for c in cards]
+    """Say how a live rule will fit its capacity."""
+    return live_notes(record_of(live)) if live else []
 
 
 def how_to_save(*, on_page: bool = False) -> str:
@@ -76,7 +67,7 @@ def regret(answer: Recommendation[Any], *, is_least: bool = False) -> list[str]:
     if (worst := answer.worst_regret) is None:
         return at_middles
     claim = (
-        f"Wherever in their ranges the true costs lie, this should cost at most {percent(worst)} "
+        f"Wherever in their ranges the true costs lie, this should cost at most {excess(worst)} "
         "more than the best rule for them."
     )
     if is_least:

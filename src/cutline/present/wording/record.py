@@ -16,6 +16,7 @@ from cutline.results.policy import Policy, record_of
 from cutline.results.recommendation import Recommendation
 from cutline.results.review import Review
 from cutline.rules.capacity import Capacity
+from cutline.rules.queue import FLAG
 
 _SAVED = "The policy that was saved"
 
@@ -74,7 +75,9 @@ def _limits(goal: Goal, capacity: Capacity | None) -> list[str]:
     ]
     if goal.confidence is not None:
         lines.append(f"The limits on rates are to hold with {goal.confidence * 100:g}% confidence.")
-    if capacity:
+    if capacity and list(capacity.places) == [FLAG]:
+        lines.append(f"The team checks {capacity.quota(FLAG)}.")
+    elif capacity:
         lines.append(f"Under the capacity, {capacity.describe()}.")
     if goal.maximize:
         lines.append(f"The aim is the highest {goal.maximize} that the limits allow.")

@@ -10,6 +10,8 @@ SENTENCES = {
     "backwards": "Put the lower number first.",
     "read_as": "Read as {value}",
     "nearest": "The nearest to {wanted} that this page holds is {held}.",
+    "next_threshold": "This page does not hold {wanted}, so it shows the next that flags no more: "
+    "{held}.",
     "one_cost": "One cost alone counts for nothing: enter both.",
     "ask": "What does a miss cost, and a false alarm?",
     "no_goal": "Enter both costs or a limit to find the best threshold, or drag it to see what it "
@@ -51,6 +53,8 @@ SENTENCES = {
     "by_hand_best": "This threshold was set by hand, and is the best for these settings.",
     "original_is": "The original answer is {threshold}, where {objective} is {figure}.",
     "best_is": "The best for these settings is {threshold}, where {objective} is {figure}.",
+    "safest_is": "The threshold that risks least over the ranges is {threshold}, where the cost at "
+    "their middle is {figure}.",
     # The limits.
     "slack": "The {limit} of {value} is met without moving the threshold.",
     "slack_rule": "The {limit} of {value} is met without changing the rule.",

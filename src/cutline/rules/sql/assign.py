@@ -12,7 +12,7 @@ from cutline.rules.least_cost import LeastCost
 from cutline.rules.logged import Logged
 from cutline.rules.queue import QueueRule
 from cutline.rules.rule import Rule
-from cutline.rules.sql import actions, queue, thresholds
+from cutline.rules.sql import actions, dbt, queue, thresholds
 from cutline.rules.sql.dialects import Dialect, Sql
 from cutline.rules.sql.logged import logged
 from cutline.rules.sql.query import Query, Table
@@ -42,7 +42,8 @@ def to_sql(rule: Rule, dialect: Dialect, table: Table, heading: Sequence[str] = 
     remarks += filter(None, [dialect.remark])
     if not dialect.is_run:
         remarks.append(f"cutline's tests do not run on {dialect.title}. Try it on the test rows.")
-    return "\n".join([*_comment(remarks), _laid_out(tree, dialect)])
+    text = "\n".join([*_comment(remarks), _laid_out(tree, dialect)])
+    return dbt.as_model(text, table.path) if isinstance(table.path, str) else text
 
 
 def _laid_out(tree: Sql, dialect: Dialect) -> str:

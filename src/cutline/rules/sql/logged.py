@@ -6,11 +6,11 @@ from sqlglot import exp
 
 from cutline.core.money.costs import TWO_ACTIONS, TWO_CLASSES
 from cutline.core.rows.origin import OTHER_SCORE
-from cutline.core.rows.segments import LARGEST_NUMBER
 from cutline.rules.logged import DRAWS, LOG_COLUMNS, Logged
 from cutline.rules.rule import OVERRIDE
 from cutline.rules.sql.dialects import Sql
-from cutline.rules.sql.numbers import Number, call, case, double, interpolated, sql
+from cutline.rules.sql.keys import spelled_key
+from cutline.rules.sql.numbers import Number, case, double, interpolated, sql
 from cutline.rules.sql.query import Query
 
 
@@ -45,19 +45,6 @@ def logged(rule: Logged, query: Query, decided: Callable[[], Sql]) -> dict[str, 
     return {rule.decision: given, **dict(zip(LOG_COLUMNS, log, strict=True))}
 
 
-def identifier(query: Query, role: str) -> Sql:
-    """Return a column of ids as text, with whole numbers as `whole_key` writes them."""
-    text = query.let(f"{role}_text", query.text(role))
-    number = query.let_number(f"{role}_number", Number(query.as_number(text)))
-    is_whole = exp.and_(
-        text.like(exp.Literal.string("%.%")),
-        sql(number).eq(sql(call("FLOOR", number))),
-        exp.LT(this=sql(call("ABS", number)), expression=sql(LARGEST_NUMBER)),
-    )
-    digits = query.dialect.write(query.dialect.digits, sql(number))
-    return query.let(role, case([(is_whole, digits)], text.copy()), held=True)
-
-
 def _propensity(rule: Logged, query: Query, action: Sql, forced: Sql | None) -> Sql:
     needs, knots, branches = rule.needs, rule.plan.calibration, []
     if not rule.plan.samples:
@@ -77,8 +64,8 @@ def _propensity(rule: Logged, query: Query, action: Sql, forced: Sql | None) -> 
 
 
 def _draw(rule: Logged, query: Query) -> Sql:
-    dialect, key = query.dialect, identifier(query, "key")
-    query.require(query.let("has_key", query.name("key")).neq(query.literal("")))
+    dialect, key = query.dialect, spelled_key(query)
+    query.remarks.append("A key that has no one spelling, such as a timestamp, gets NULL.")
     if dialect.hash_remark:
         query.remarks.append(dialect.hash_remark)
     salted = exp.DPipe(this=query.literal(f"{rule.draws_by}:"), expression=key)

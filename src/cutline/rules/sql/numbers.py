@@ -67,6 +67,13 @@ def off_halfway(node: Sql) -> Sql:
     return exp.Literal(this=f"{value:.17e}", is_string=False)
 
 
+def as_double(node: Sql) -> Sql:
+    """Cast a literal that `sql` wrote from text, where an exponent does not make it a double."""
+    if isinstance(node, exp.Literal) and not node.is_string and "e" in node.this:
+        return sql(double(exp.Literal.string(node.this)))
+    return node
+
+
 def call(function: str, *values: Operand) -> Number:
     """Return a function of some numbers. It is written by this very name."""
     return Number(exp.Anonymous(this=function, expressions=list(map(sql, values))))

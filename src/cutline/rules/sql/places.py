@@ -53,7 +53,7 @@ def _row_order(query: Query, periods: Periods | None) -> list[Sql]:
         f"A tie at a capacity goes to {first}any row, which may differ from run to run. "
         f"To settle it, export with {option('tie_break')}."
     )
-    return [query.in_order(periods.wall)] if periods else []
+    return [query.in_order(periods.wall), query.in_order(periods.text)] if periods else []
 
 
 def _entity_order(query: Query, entity: Sql) -> list[Sql]:
@@ -67,7 +67,7 @@ def _entity_order(query: Query, entity: Sql) -> list[Sql]:
     query.require(entity.neq(""))
     is_whole = dialect.write(dialect.is_whole, entity)
     any_text = query.any_row(exp.and_(entity.neq(""), exp.not_(is_whole)))
-    as_number = exp.cast(entity, "DECIMAL(38, 0)")
+    as_number = dialect.write(dialect.long_number, entity)
     number = case([(exp.and_(is_whole, exp.not_(any_text)), as_number)])
     keys = query.let("entity_number", number), dialect.write(dialect.bytewise, entity)
     return [query.in_order(key) for key in keys]

@@ -11,8 +11,18 @@ from sqlglot import exp
 from cutline.core.messages.errors import InputError
 from cutline.core.messages.names import unused
 from cutline.core.messages.wording import quote
+from cutline.rules.sql import dbt
 from cutline.rules.sql.dialects import Dialect, Sql
-from cutline.rules.sql.numbers import Number, Operand, call, case, double, off_halfway, sql
+from cutline.rules.sql.numbers import (
+    Number,
+    Operand,
+    as_double,
+    call,
+    case,
+    double,
+    off_halfway,
+    sql,
+)
 
 #: Starts every name that the query makes up, so that none is also one of the user's.
 PREFIX = "cutline_"
@@ -24,8 +34,8 @@ _KNOWN, _ROW, _INPUTS = f"{PREFIX}known", f"{PREFIX}row", f"{PREFIX}inputs"
 class Table:
     """Where a rule finds its rows."""
 
-    #: The table's name, after those of any catalogue and schema.
-    path: Sequence[str]
+    #: The table's name, after those of any catalogue and schema, or else a reference for dbt.
+    path: Sequence[str] | str
     #: The column of each role.
     columns: Mapping[str, str]
     #: The column whose lower value wins a tie at a capacity.
@@ -46,9 +56,9 @@ class Query:
         self._requirements: list[Sql] = []
         self._withheld: list[Sql] = []
         self._values: dict[str, Sql] = {}
-        #: The step of each value. The table is read in step 0, and checked in step 1.
-        self._steps = {_KNOWN: 1}
-        self._held: set[int] = set()
+        #: The step of each value. The table is read in step 0.
+        self._steps: dict[str, int] = {}
+        self._held: set[str] = set()
         self._numbers: dict[str, Number] = {}
 
     def column(self, name: str) -> Sql:
@@ -108,12 +118,14 @@ class Query:
         One that is `held` is worked out once, where copies of copies would swamp the database.
         """
         name = unused(PREFIX + name, self._values)
-        used = [column.name for column in value.find_all(exp.Column) if not column.table]
-        self._values[name] = value
-        self._steps[name] = max((self._steps[each] + 1 for each in used), default=0)
+        self._values[name], self._steps[name] = value, self._step_of(value)
         if held:
-            self._held.add(self._steps[name])
+            self._held.add(name)
         return exp.column(name)
+
+    def _step_of(self, value: Sql) -> int:
+        used = (column.name for column in value.find_all(exp.Column) if not column.table)
+        return max((self._steps[each] + 1 for each in used), default=0)
 
     def let_number(self, name: str, value: Operand, *, held: bool = False) -> Number:
         """Name a number."""
@@ -123,6 +135,13 @@ class Query:
     def require(self, condition: Sql) -> None:
         """Give NULL to the rows that fail a condition on what was read."""
         self._requirements.append(condition)
+        self._place_in_steps()
+
+    def _place_in_steps(self) -> None:
+        """Check the rows once all that is required has been read, and before any window."""
+        self._steps[_KNOWN] = max(map(self._step_of, self._requirements))
+        for name, value in self._values.items():
+            self._steps[name] = self._step_of(value)
 
     def withhold(self, condition: Sql) -> None:
         """Give NULL to the rows that meet a condition on what was worked out."""
@@ -177,6 +196,8 @@ class Query:
         else:
             one, zero = exp.Literal.number(1), exp.Literal.number(0)
             tree = self._in_steps({**self._values, _KNOWN: case([(known, one)], zero)}, added)
+        if self.dialect.casts_literals:
+            return tree.transform(as_double)
         return tree.transform(off_halfway) if self.dialect.rounds_twice else tree
 
     def _in_steps(self, values: Mapping[str, Sql], added: Sequence[Sql]) -> exp.Select:
@@ -195,7 +216,7 @@ class Query:
         for step in range(max(self._steps.values()) + 1):
             own = [exp.alias_(v, name) for name, v in values.items() if self._steps[name] == step]
             name = f"{PREFIX}step_{step}" if step else _INPUTS
-            held = step in self._held and self.dialect.inlines_steps
+            held = self.dialect.inlines_steps and step in map(self._steps.get, self._held)
             steps.append((name, exp.select(carried, *own).from_(source), held or None))
             carried, source = exp.Star(), exp.to_table(name)
         last = self._restored(source, list(values)).select(*added)
@@ -234,7 +255,8 @@ class Query:
 
     @cached_property
     def _source(self) -> exp.Table:
-        names = map(self._name, reversed(self.table.path))
+        path = self.table.path
+        names = [exp.Var(this=dbt.PLACE)] if isinstance(path, str) else map(self._name, path[::-1])
         parts = dict(zip(("this", "db", "catalog"), names, strict=False))
         return exp.Table(**parts, alias=exp.TableAlias(this=exp.to_identifier(_ALIAS)))
 

@@ -15,6 +15,8 @@ MISSING = (
     r"(?i)^\s*(?:na|n/a|n\.a\.|null|-?nan|nat|<na>|\\n"
     r"|#(?:n/a|div/0!|value!|ref!|name\?|num!|null!))?\s*$"
 )
+#: How a cell starts that a spreadsheet would run. cutline writes an apostrophe before one.
+FORMULA = r"(?:\s*[=+@-]|[\t\r])"
 _FULL_WIDTH = {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)}
 
 
@@ -31,6 +33,13 @@ class CellError(Exception):
 def is_missing(text: pl.Series) -> pl.Series:
     """Say which cells are empty, or hold a word for a missing value."""
     return text.str.contains(MISSING).fill_null(True)
+
+
+def unescaped(cells: pl.Series) -> pl.Series:
+    """Take off the apostrophe that keeps a spreadsheet from running a text as a formula."""
+    if cells.dtype != pl.String or not cells.str.starts_with("'").any():
+        return cells
+    return cells.str.replace(f"^'({FORMULA})", "${1}")
 
 
 def with_nulls(column: pl.Series, where: pl.Series) -> pl.Series:

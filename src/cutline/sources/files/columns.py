@@ -1,18 +1,19 @@
 """Converting columns in two passes: infer each column's format, then convert each chunk by it."""
 
-import functools
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial, reduce
 
 import polars as pl
 
 from cutline.core.messages.errors import InputError
 from cutline.core.messages.wording import listing, quote
 from cutline.core.rows.source import Merge, by_key
+from cutline.sources import keys
 from cutline.sources.fields import Field, Mark, ReadOptions, Wanted
 from cutline.sources.files import lists, numbers, times
-from cutline.sources.files.cells import CellError, Facts, is_missing, with_nulls
+from cutline.sources.files.cells import CellError, Facts, is_missing, unescaped, with_nulls
 
 _NOUNS = {"number": "numbers", "label": "labels", "text": "names", "time": "dates"}
 
@@ -37,6 +38,7 @@ class Converter:
     options: ReadOptions
     #: Whether 1.200 is read as 1.2 where no value shows the decimal mark.
     point_is_usual: bool = True
+    is_from_file: bool = False
     facts: Facts = field(default_factory=Facts)
 
     @property
@@ -81,7 +83,9 @@ class Converter:
         if self.kind == "number":
             return numbers.convert(cells, self.mark, self.facts)
         if self.kind == "text":
-            return _names(_as_text(cells))
+            return _names(unescaped(_as_text(cells)))
+        if self.kind == "key":
+            return _keys(unescaped(cells) if self.is_from_file else cells)
         if self.kind == "label":
             return _labels(cells).cast(self._common_type())
         if self._may_lack_time and cells.dtype == pl.String:
@@ -125,6 +129,12 @@ class Converter:
             # By way of its digits a decimal becomes the nearest float, as it would in a CSV.
             digits = cells.cast(pl.String).str.replace(r"\.0+$", "")
             return digits.cast(pl.Float64) if self.kind in ("number", "label") else digits
+        if self.kind == "key":
+            if dtype.is_numeric() or dtype == pl.Date:
+                return cells.cast(pl.String) if dtype == pl.Date else cells
+            raise InputError(f"{self.title} holds values of type {dtype}.\n{keys.TYPE_CURE}")
+        if self.kind == "label" and dtype == pl.Binary:
+            return cells.map_elements(partial(bytes.decode, errors="replace"), pl.String)
         if is_time and (dtype in (pl.Date, pl.Datetime) or _is_wall_and_instant(cells)):
             # A database's "infinity" is a date that no time can hold, and becomes a missing one.
             return cells.cast(pl.Datetime("us"), strict=False) if dtype == pl.Date else cells
@@ -146,12 +156,20 @@ class Parser:
 
     @classmethod
     def of(
-        cls, wanted: Wanted, options: ReadOptions, where: str = "", point_is_usual: bool = True
+        cls,
+        wanted: Wanted,
+        options: ReadOptions,
+        where: str = "",
+        point_is_usual: bool = True,
+        *,
+        is_from_file: bool = False,
     ) -> "Parser":
         """Return a parser that has seen no rows. With `point_is_usual`, 1.200 may mean 1.2."""
         return cls(
             {
-                r: Converter(f, f"Column {quote(f.name)}{where}", options, point_is_usual)
+                r: Converter(
+                    f, f"Column {quote(f.name)}{where}", options, point_is_usual, is_from_file
+                )
                 for r, f in wanted.items()
             }
         )
@@ -160,7 +178,7 @@ class Parser:
         """Infer each column's format: from declared `types` if they suffice, or in one pass."""
         if types and not any(map(self.needs_values, types)):
             batches = types
-        return self.with_facts(functools.reduce(add_facts, map(self.survey, batches)))
+        return self.with_facts(reduce(add_facts, map(self.survey, batches)))
 
     def with_facts(self, facts: dict[str, Facts]) -> "Parser":
         """Return the parser for the rows whose surveys add up to these facts."""
@@ -206,10 +224,18 @@ def _names(text: pl.Series) -> pl.Series:
     return with_nulls(names, names == "")
 
 
+def _keys(cells: pl.Series) -> pl.Series:
+    cells = cells.fill_nan(None) if cells.dtype.is_float() else cells
+    spelled = keys.spellings(cells)
+    if (lost := spelled.is_null() & cells.is_not_null()).any():
+        raise CellError(lost, "ids that may have lost their last digits", keys.DIGITS_CURE)
+    return with_nulls(spelled, spelled == "")
+
+
 def _labels(cells: pl.Series) -> pl.Series:
     if cells.dtype != pl.String:
         return cells.fill_nan(None) if cells.dtype.is_float() else cells
     seen = cells.unique().drop_nulls()
-    meant = seen.str.normalize("NFC").str.replace(r"^\s*(-?\d),0+\s*$", "${1}.0")
+    meant = unescaped(seen).str.normalize("NFC").str.replace(r"^\s*(-?\d),0+\s*$", "${1}.0")
     meant = with_nulls(meant, is_missing(seen))
     return cells if meant.equals(seen) else cells.replace(seen, meant)

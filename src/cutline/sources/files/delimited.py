@@ -112,7 +112,9 @@ class DelimitedPart(Part):
         if len(row) == self.dialect.width and not filled(row[columns:]):
             return
         cure = f"Put quotes around any cell that holds {quote(separator)}."
-        if len(row) < columns:
+        if separator == " " and len(row) > columns:
+            cure = "Put quotes around any cell that holds a space, such as a time, or write a CSV."
+        elif len(row) < columns:
             cure = "Complete the row or remove it. If it is the last, the file may be cut off."
         elif all_alike and len(row) == columns + 1:
             cure = (

@@ -47,6 +47,9 @@ _COUNTS = {
     "Unix microseconds": (3e14, 5e15, 0, 1),
     "Unix nanoseconds": (3e17, 5e18, 0, 1e-3),
 }
+#: The order of day and month is taken from the rows only if this share of them show it. Fewer may
+#: be strays, and in a run of whole days at least one in 13 shows it if any does.
+_LEAST_SHOWING = 0.05
 #: What systems write for no time, where that is no date or may not be in the column's own form.
 _NO_TIME = r"""(?xi)^\s*(?:
     [+-]?inf(?:inity)? | 0(?:\.0+)?
@@ -78,20 +81,22 @@ def survey(column: pl.Series) -> Facts:
         return Facts({"unzoned": column.count()})
     if column.str.contains(_ISO_ZONED).all():
         return Facts({"zoned": column.count()})
-    text = column.unique()
-    fields = _fields(text)
+    counts = column.alias("text").value_counts()
+    fields = _fields(counts["text"])
     dated = pl.col("third").is_not_null()
     first, second = _whole("first"), _whole("second")
     traits = {
         # 25/03/24 could also be 24 March 2025, so only a full year shows that the day is first.
         "dmy": _is_order_ambiguous() & (first > 12) & (pl.col("third").str.len_bytes() == 4),
         "mdy": _is_order_ambiguous() & (second > 12),
+        "unordered": _is_order_ambiguous(),
         "zoned": pl.col("zone").is_not_null(),
         "unzoned": dated & pl.col("zone").is_null(),
         "counts": pl.col("count").is_not_null(),
         **{unit: pl.col("count").is_between(*_COUNTS[unit][:2]) for unit in _COUNTS},
     }
-    return Facts(fields.select(**traits).sum().row(0, named=True))
+    rows = {trait: (where * counts["count"]).sum() for trait, where in traits.items()}
+    return Facts(fields.select(**rows).row(0, named=True))
 
 
 def convert(column: pl.Series, order: Order | None, facts: Facts) -> pl.Series:
@@ -244,7 +249,9 @@ def _refuse_unclear(
             f"dates that cannot be read as {order}",
             f"Try {option('date_order', other)}.",
         )
-    if order is None and bool(facts["dmy"]) == bool(facts["mdy"]):
+    shown = max(facts["dmy"], facts["mdy"])
+    is_shown = not (facts["dmy"] and facts["mdy"]) and shown >= _LEAST_SHOWING * facts["unordered"]
+    if order is None and not is_shown:
         refuse(
             _is_order_ambiguous() & (_whole("first") != _whole("second")),
             "dates that could be day first or month first",

@@ -14,12 +14,13 @@ from cutline.core.messages.errors import InputError
 from cutline.core.messages.wording import counted, listing, option
 from cutline.core.output.atomic import replacing
 from cutline.sources.columns import INT96, from_arrow
+from cutline.sources.files.cells import FORMULA
 from cutline.sources.files.paths import refuse_url
 
 _SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
 #: Parquet's rows are held until they fill this. Less makes the file larger, and slower to read.
 _GROUP_BYTES = 40 << 20
-_FORMULA = r"^(?:\s*[=+@-]|[\t\r])"
+_FORMULA = f"^{FORMULA}"
 _JUST_A_NUMBER = (
     r"^\s*[+-]\p{Sc}?(?:[0-9.,'\s]*(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity))\s*[%\p{Sc}]?$"
 )

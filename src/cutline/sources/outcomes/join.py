@@ -15,7 +15,6 @@ from cutline.core.rows.labels import LabelRule
 from cutline.core.rows.origin import JOINED_ROLES, Origin
 from cutline.sources.batched import columns_of
 from cutline.sources.columns import Column
-from cutline.sources.keys import whole_keys
 from cutline.sources.outcomes.labelling import Labelling
 from cutline.sources.outcomes.matches import Matches, twins, twins_error
 from cutline.sources.outcomes.records import (
@@ -127,7 +126,7 @@ class Outcomes:
         return [*matches.notes(self._tables, self._key), *self._notes]
 
     def _joined(self, rows: pl.DataFrame) -> pl.DataFrame:
-        keyed = rows.with_columns(whole_keys(rows["key"]).alias(KEY))
+        keyed = rows.with_columns(rows["key"].cast(pl.String).alias(KEY))
         return keyed.join(self._records, on=KEY, how="left", maintain_order="left")
 
     def _check_dates(self, column: str, *, has_own_labels: bool) -> None:

@@ -10,9 +10,9 @@ import polars as pl
 from cutline.core.messages.errors import InputError
 from cutline.core.messages.findings import Caveat
 from cutline.core.messages.wording import counted, listing, option, quote
-from cutline.sources.keys import commonest
 from cutline.sources.outcomes.labelling import Labelling, is_true
 from cutline.sources.outcomes.records import KEY, POSITIVE, ROW, TABLE, Records
+from cutline.sources.repeated_keys import commonest
 
 _EXAMPLES = 3
 

@@ -17,7 +17,6 @@ from cutline.sources.clocks import placeholders, read_times
 from cutline.sources.columns import from_polars
 from cutline.sources.faults import Fault, fault_message
 from cutline.sources.fields import Field
-from cutline.sources.keys import has_lost_digits, whole_keys
 from cutline.sources.labels import read_labels
 from cutline.sources.outcomes.lookalikes import check_lists_positives
 from cutline.sources.outcomes.tables import OutcomeTable
@@ -82,15 +81,13 @@ def read_records(
     times = times.without(is_placeholder)
     frame = pl.DataFrame(
         {
-            KEY: whole_keys(cells["key"]),
+            KEY: cells["key"],
             POSITIVE: positive,
             WALL: _microseconds(times.wall),
             UTC: _microseconds(np.full_like(times.wall, "NaT") if times.utc is None else times.utc),
         }
     )
     records = Records(table, columns, frame, labels, notes)
-    if (rounded := has_lost_digits(cells["key"])).any():
-        raise records.fault("key", "rounded", rounded)
     if (undated := is_placeholder & positive.fill_null(False).to_numpy()).any():
         raise records.fault("label_time", "placeholder", undated)
     return records

@@ -60,7 +60,14 @@ function show({ texts }, charts) {
   const wanted = typed.values.capacity;
   const at = nearest(sizes, wanted);
   const [size, view] = [sizes[at], views[at]];
-  const form = size === wanted ? typed : withNearest(typed, "capacity", count(wanted), count(size));
+  const form =
+    size === wanted
+      ? typed
+      : withNearest(
+          typed,
+          "capacity",
+          say("nearest", { wanted: count(wanted), held: count(size) }),
+        );
   const worst = periods?.worst[periods.sizes.indexOf(size)] ?? [];
   const lead = [...view.lead, ...worst, form.nearest].filter(Boolean);
   showFields(form);

@@ -10,8 +10,9 @@ const CONFIG = { displayModeBar: false, doubleClick: false };
 const PAPER = { wide: 655, half: 308, height: 225, font: 10 };
 const SCREEN = { height: 330, font: 12 };
 const ONE_LINE = 30;
+const MONEY_TICK = 130;
 /** A saved picture's size, the room for its title, and how many pixels it has for each of those. */
-const PICTURE = { width: 900, height: 440, font: 14, title: 60, scale: 2 };
+const PICTURE = { width: 900, height: 440, font: 14, title: 76, scale: 2 };
 const WHITE = { paper_bgcolor: "#ffffff", plot_bgcolor: "#ffffff" };
 const SOURCE = document.querySelector(".masthead .source").textContent;
 
@@ -154,6 +155,8 @@ export class Charts {
     layout.height = (layout.height ?? size.height) + Math.max(legend - ONE_LINE, 0);
     layout.font.size = size.font;
     for (const [axis, range] of Object.entries(ranges)) layout[axis].range = range;
+    // Sums of money are written in full, so they need more room than Plotly gives a tick.
+    if (layout.xaxis.exponentformat === "none") layout.xaxis.nticks = Math.ceil(width / MONEY_TICK);
     return { data, layout, config: { ...CONFIG, ...signBeforeCurrency(layout) } };
   }
 

@@ -8,11 +8,14 @@ import { say } from "cutline/words.js";
 const quoted = (word) =>
   /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
+/** A word that may wrap after each of its commas, and so not within a number. */
+const breakable = (word) => word.split(/(?<=,)/).flatMap((part) => [part, element("wbr", {})]);
+
 /** Show the command with these last `flags`; or with `null`, only the notes on why there is none. */
 export function showCommand(flags, notes) {
   const { words, placeholders } = DATA.command;
   const all = flags ? [...words, ...flags, "--save", "policy.json"] : [];
-  const spans = all.map((word) => element("span", {}, quoted(word)));
+  const spans = all.map((word) => element("span", {}, ...breakable(quoted(word))));
   const said = [...notes, flags && placeholders && say("placeholders")];
   byId("command-note").textContent = said.filter(Boolean).join(" ");
   byId("command").replaceChildren(...spans.flatMap((span) => [" ", span]).slice(1));

@@ -82,14 +82,12 @@ export class Curve {
     return this.position(this.short[i]) === i ? this.short[i] : this.thresholds[i];
   }
 
-  /** A threshold if it is known to flag the same rows as its position, or else the nearest that is. */
-  nearest(threshold) {
+  /** A threshold if it is known to flag the same rows as its position, or else that position's. */
+  held(threshold) {
     const i = this.position(threshold);
     const isEnd = (i === 0 && !this.hidesRows) || i === this.length - 1;
-    if (!this.thinned || isEnd || this.sign * threshold >= this.sign * this.short[i])
-      return threshold;
-    const [above, below] = [this.typed(i), this.typed(i + 1)];
-    return Math.abs(above - threshold) < Math.abs(below - threshold) ? above : below;
+    const isKnown = !this.thinned || isEnd || this.sign * threshold >= this.sign * this.short[i];
+    return isKnown ? threshold : this.typed(i);
   }
 
   point(prices, i, threshold = this.short[i]) {

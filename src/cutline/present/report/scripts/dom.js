@@ -32,10 +32,26 @@ export function keepWhole(root) {
   }
 }
 
-/** Give each cell of a wide table its column's heading, which a phone shows above it. */
-export function labelCells(table) {
+/** Whenever a table is too wide for its frame, mark it, so that a phone wraps its cells. */
+export function fitTables(frame) {
+  let width;
+  new ResizeObserver(() => {
+    if (width === frame.clientWidth) return;
+    width = frame.clientWidth;
+    requestAnimationFrame(() => {
+      for (const table of frame.children) {
+        table.classList.remove("broad");
+        if (table.offsetWidth > width) labelCells(table);
+      }
+    });
+  }).observe(frame);
+}
+
+/** Give each cell its column's heading, which a phone shows above it. */
+function labelCells(table) {
   const headings = [...table.querySelectorAll("thead tr > *")].map((each) => each.textContent);
   for (const row of table.tBodies[0].rows)
     for (const cell of [...row.cells].filter(({ cellIndex }) => headings[cellIndex]))
       cell.dataset.heading = headings[cell.cellIndex];
+  table.classList.add("broad");
 }

@@ -87,9 +87,8 @@ export function refusalOf({ refused, entries }) {
   return { headline: say("refused"), lead };
 }
 
-/** A form whose field says that the page shows the `held` value in place of the one that is typed. */
-export function withNearest(form, name, wanted, held) {
-  const remark = say("nearest", { wanted, held });
+/** A form with a `remark` that the page shows another value than the one that is typed in a field. */
+export function withNearest(form, name, remark) {
   const entries = { ...form.entries, [name]: { ...form.entries[name], remark } };
   return { ...form, entries, nearest: remark };
 }

@@ -4,7 +4,16 @@ import { isPriced } from "cutline/curve.js";
 import { DATA } from "cutline/packed.js";
 import { curve } from "cutline/view.js";
 import { cases, HELD, money, moneyAt } from "cutline/wording.js";
-import { count, counted, exactPercent, filled, listing, percent, say } from "cutline/words.js";
+import {
+  count,
+  counted,
+  exactPercent,
+  excess,
+  filled,
+  listing,
+  percent,
+  say,
+} from "cutline/words.js";
 
 const { limits: LIMITS, original } = DATA.live;
 
@@ -41,7 +50,7 @@ function costCard({ search, point, settings, isOriginal }) {
   // The original's best is the best of every score, whichever of them the page holds.
   const held = (isOriginal ? say("on_these_rows") : HELD).toLowerCase();
   if (search.hasRanges) {
-    const regret = percent(search.regret(point.position));
+    const regret = excess(search.regret(point.position));
     return isOriginal
       ? figures
       : { ...figures, verdict: say("least_regret", { regret, held, within }) };

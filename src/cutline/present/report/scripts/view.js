@@ -4,6 +4,7 @@ import { CELLS, Curve, isPriced } from "cutline/curve.js";
 import { readAll, textOf, withNearest } from "cutline/fields.js";
 import { DATA } from "cutline/packed.js";
 import { Search } from "cutline/search.js";
+import { say } from "cutline/words.js";
 
 const { original, columns, rules } = DATA.live;
 export const curve = new Curve(DATA.live.curve);
@@ -26,14 +27,19 @@ function searchOf(goal) {
 /**
  * The form, and unless a field is refused its `settings`, their `search` and the `point` in view.
  * There is no point without a goal, or where limits conflict. A threshold that the page does not
- * hold gives way to the `nearest` that it does.
+ * hold gives way to one that it does, with a remark in `nearest`.
  */
 export function viewOf(texts) {
   let form = readAll(texts);
   if (form.refused.length) return { ...form, point: null };
   const { threshold: wanted, ...goal } = { tp: 0, tn: 0, ...form.values, ranges: form.ranges };
-  const threshold = form.isOriginal || wanted === null ? wanted : curve.nearest(wanted);
-  if (threshold !== wanted) form = withNearest(form, "threshold", wanted, threshold);
+  const threshold = form.isOriginal || wanted === null ? wanted : curve.held(wanted);
+  if (threshold !== wanted)
+    form = withNearest(
+      form,
+      "threshold",
+      say("next_threshold", { wanted, held: textOf(threshold) }),
+    );
   const [settings, search] = [{ ...goal, threshold }, searchOf(goal)];
   let point = null;
   if (form.isOriginal) point = ORIGINAL_POINT;

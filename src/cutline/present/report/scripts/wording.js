@@ -9,6 +9,7 @@ import {
   amount,
   count,
   counted,
+  excess,
   listing,
   percent,
   rough,
@@ -115,7 +116,8 @@ function byHand(view) {
   if (search.best < 0) return say("by_hand");
   if (search.best === point.position) return say("by_hand_best");
   const { objective } = search;
-  const kind = isOnlyMoved(view) ? "original_is" : "best_is";
+  const found = search.hasRanges && objective === "cost" ? "safest_is" : "best_is";
+  const kind = isOnlyMoved(view) ? "original_is" : found;
   const best = curve.point(
     search.settings,
     isOnlyMoved(view) ? original.point.position : search.best,
@@ -133,10 +135,10 @@ function onRegret({ search, point, changed }) {
   const { cell, ends, left } = firstToPinDown(search);
   const [low, high] = ends;
   const isWorthIt = search.regret(point.position) - left >= 0.005;
-  const slots = { low, high, what: outcomes[cell], left: percent(Number(left.toFixed(3))) };
+  const slots = { low, high, what: outcomes[cell], left: excess(Number(left.toFixed(3))) };
   return [
     isWorthIt && say("pin_down", slots),
-    isComparable && say("other_regret", { regret: percent(original.regret) }),
+    isComparable && say("other_regret", { regret: excess(original.regret) }),
   ]
     .filter(Boolean)
     .join(" ");
@@ -146,7 +148,7 @@ function onRegret({ search, point, changed }) {
 function risked(view) {
   const { search, point } = view;
   if (!search.hasRanges || search.objective !== "cost" || search.best < 0) return "";
-  const regret = percent(Math.max(search.regret(point.position), 0));
+  const regret = excess(Math.max(search.regret(point.position), 0));
   return `${say("regret_here", { held: HELD, regret })} ${onRegret(view)}`;
 }
 
@@ -163,7 +165,7 @@ function found(view) {
   const { search, point, changed } = view;
   const within = search.limits.length ? say("within") : "";
   if (search.objective === "cost" && search.hasRanges) {
-    const regret = percent(search.regret(point.position));
+    const regret = excess(search.regret(point.position));
     const claim = say("best_regret", { held: HELD, within, regret });
     return [`${claim} ${onRegret(view)}`, binding(search).join(" ")];
   }

@@ -39,6 +39,9 @@ export function percent(value) {
   return `${Math.abs(value) >= 0.0995 ? whole(100 * value) : significant(100 * value, 2)}%`;
 }
 
+/** By what share one figure exceeds another. */
+export const excess = (value) => (value >= 0.995 ? `${whole(100 * value)}%` : percent(value));
+
 /** A share with all the digits that were typed: 0.705 is 70.5%. */
 export const exactPercent = (value) => `${significant(100 * value, 12)}%`;
 
