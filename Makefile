@@ -47,13 +47,14 @@ mariadb: $(VENV)/has-dev
 	scripts/install_programs.sh --mariadb
 	CUTLINE_MARIADB=1 $(BIN)/pytest -q tests/policy -k mariadb
 
-# dbt pins many libraries, so it gets an environment of its own.
+# dbt pins many libraries, so it gets an environment of its own. From 1.12, installing it fetches
+# a parser from outside the package index.
 dbt: $(VENV)/has-dev $(CUTLINE_PROGRAMS)/dbt/bin/dbt
 	CUTLINE_DBT=$(CUTLINE_PROGRAMS)/dbt/bin/dbt $(BIN)/pytest -q tests/policy -k dbt
 
 $(CUTLINE_PROGRAMS)/dbt/bin/dbt:
 	$(PYTHON) -m venv $(CUTLINE_PROGRAMS)/dbt
-	$(CUTLINE_PROGRAMS)/dbt/bin/python -m pip install --quiet dbt-duckdb
+	$(CUTLINE_PROGRAMS)/dbt/bin/python -m pip install --quiet dbt-duckdb "dbt-core<1.12"
 
 lint: $(VENV)/has-dev
 	$(BIN)/ruff check .

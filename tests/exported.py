@@ -244,6 +244,7 @@ def _awkward_times():
         "text with a T": at.dt.to_string("%FT%T%.6f"),
         "text with offsets": berlin.dt.to_string("%FT%T%.6f%:z"),
         "text in UTC": at.dt.to_string("%FT%T%.6fZ"),
+        "text from lines that end in CRLF": at.dt.to_string("%F %T\r"),
         "text with no seconds": at.dt.to_string("%FT%R"),
         "padded text with short offsets": berlin.dt.to_string(" %F %R%z "),
         "text with offsets of hours": berlin.dt.to_string("%F %T%:z").str.head(-3),
@@ -289,6 +290,7 @@ _KEYS = {
     "doubles of 16 digits": (_ID + 2**52).cast(pl.Float64),
     "small floats": _ID.cast(pl.Float32) * 8,
     "exponents, as text": pl.format("1.{}E7", _ID + 1_000),
+    "decimals under 1": pl.format("0.{}", _ID + 10_000).cast(pl.Decimal(5, 5)),
     "dates": pl.date(2020, 1, 1) + pl.duration(days=_ID),
 }
 NO_KEYS = {
@@ -298,6 +300,8 @@ NO_KEYS = {
     "booleans": _ID % 2 == 0,
     "19 digits as doubles": (_ID * 10**6 + 2**62).cast(pl.Float64),
     "doubles just too large": (2 * _ID + 2**53).cast(pl.Float64),
+    # None is round, since MySQL knows a FLOAT only by the digits that its text lacks.
+    "float32s too large": (_ID * 40 + 123_456_792).cast(pl.Float32),
     "long fractions": _ID + 1 / 3,
     "tiny fractions": (_ID + 1) / 2**30,
     "rounded by a spreadsheet": pl.format("1.{}E+18", _ID + 10_000),
@@ -309,6 +313,7 @@ NO_TIMES = [
     *("2100-02-29", "2024-04-31", "2024-13-01", "2024-10-00", "2024-10-26x", "2024-01-01 soon"),
     *("2024-01-01T24:00:00", "2024-10-26 10:60", "2024-10-26 23:59:60", "2024-10-26T"),
     *("2024-10-26 10:00:00+99:00", "2024-10-26 10:00:00+09x", "2024-10-26 10:00:00 PM"),
+    "2024-10-26 10:00:00.",
 ]
 
 

@@ -8,7 +8,10 @@ from decimal import Decimal
 from pathlib import Path
 
 import jinja2
+import numpy as np
+import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import sqlglot
 from exported import (
@@ -43,11 +46,12 @@ def test_a_key_with_no_spelling_is_refused_in_python_and_gets_no_draw(form, dial
     policy, frame = policy_of("holdout"), SOME.with_columns(payment=NO_KEYS[form])
     with pytest.raises(InputError, match=r'"payment" holds (values of type|ids that may have)'):
         policy.log(data=frame)
+    key = frame["payment"].to_numpy()[-1] if "float32" in form else frame["payment"][-1]
     with pytest.raises(InputError, match=r"holds (values of type|ids that may have)"):
-        policy.log_one(frame.row(-1, named=True))
-    # SQLite holds a time as text, and it and MySQL hold a boolean as a number.
+        policy.log_one({**frame.row(-1, named=True), "payment": key})
+    # SQLite holds a time as text and has no float32. It and MySQL hold a boolean as a number.
     has_no_such_type = {
-        "sqlite": ("timestamps", "times of day", "booleans"),
+        "sqlite": ("timestamps", "times of day", "booleans", "float32s too large"),
         "mysql": ("booleans",),
     }
     if form not in has_no_such_type.get(dialect, ()):
@@ -93,6 +97,44 @@ def test_one_row_a_table_and_a_join_spell_a_key_alike(key, text, monkeypatch):
     assert joined.at(0.5).tp == 1
 
 
+@pytest.mark.parametrize("key", [[1], np.timedelta64(1, "D"), bytearray(b"a"), {}, Decimal("NaN")])
+def test_one_row_and_pandas_refuse_any_other_key(key):
+    with pytest.raises(InputError, match="payment"):
+        policy_of("holdout").log_one({"p": 0.99, "payment": key})
+    with pytest.raises(InputError, match="payment"):
+        policy_of("holdout").log(data=pd.DataFrame({"p": [0.9, 0.8], "payment": ["a", key]}))
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        pd.Series([Decimal(10**16 + n) for n in range(3)]),
+        pd.Series([Decimal(n) + Decimal("0.50") for n in range(3)]),
+        pd.Series([Decimal(n) / 4 for n in range(2, 5)], dtype=pd.ArrowDtype(pa.decimal128(9, 2))),
+        pa.array([u.bytes for u in UUIDS[:3]], pa.uuid()).to_pandas(types_mapper=pd.ArrowDtype),
+    ],
+)
+def test_a_pandas_table_of_outcomes_keeps_its_keys(keys):
+    rows = pd.DataFrame({"s": [0.9, 0.1, 0.2], "id": keys})
+    joined = cutline.evaluate("y", "s", data=rows, outcomes=rows[:1][["id"]], key="id")
+    assert joined.at(0.5).tp == 1
+
+
+@pytest.mark.parametrize(
+    ("own", "given"), [("\xe97", "e\u03017"), ("a", "\ufeffa"), ("7.50", "7.5")]
+)
+def test_an_outcome_whose_id_is_written_another_way_is_never_dropped(own, given):
+    rows, outcomes = {"s": [0.9, 0.1, 0.2], "id": [own, "b", "c"]}, {"id": [given, "c"]}
+    with pytest.raises(InputError, match="only in their zeros, Unicode form or hidden marks"):
+        cutline.evaluate("y", "s", data=rows, outcomes=outcomes, key="id", drop_unmatched=True)
+
+
+def test_a_key_in_parquet_keeps_its_apostrophe(tmp_path):
+    rows = SOME.with_columns(payment=pl.format("'={}", "id"))
+    rows.write_parquet(path := tmp_path / "rows.parquet")
+    assert policy_of("holdout").log(data=path).equals(policy_of("holdout").log(data=rows))
+
+
 def test_the_draw_of_a_plain_key_is_as_it_was_released():
     assert [draw("salt", spelling(key)) for key in (7, " 7.0 ")] == [0xEC2A2189] * 2
 
@@ -129,7 +171,7 @@ def test_a_dialect_that_is_not_run_casts_only_a_time_that_it_has_checked(other):
         "cutline_iso"
     }
     assert [name for name, value in values.items() if '"at"' in value.sql()] == [
-        "cutline_time_text"
+        "cutline_time_given" if DIALECTS[other].time_text else "cutline_time_text"
     ]
 
 
@@ -181,7 +223,9 @@ def test_a_dbt_reference_is_all_that_jinja_finds_in_a_model(reference, other):
         assert model.render(calls) == to_sql(policy, other)
 
 
-@pytest.mark.parametrize("table", ["{{ this }}", "ref('payments')", "{{ ref('a') }}; DROP TABLE a"])
+@pytest.mark.parametrize(
+    "table", ["{{ this }}", "{ ref('a') }", "ref('payments')", "{{ ref('a') }}; DROP TABLE a"]
+)
 def test_any_other_template_is_refused(table):
     with pytest.raises(InputError, match=r"ref\('payments'\)"):
         policy_of("threshold").to_sql("duckdb", table)

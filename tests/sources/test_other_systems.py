@@ -132,6 +132,12 @@ def test_a_few_strays_do_not_settle_the_order_of_day_and_month(form, stray, orde
         cutline.queue("y", "s", date_order=order, **terms)
 
 
+def test_a_stray_among_dates_that_show_their_order_is_named():
+    days = [f"{1 + at % 28:02}/04/2026" for at in range(len(LABELS) - 1)]
+    with pytest.raises(InputError, match=r"month first, among .*04/13/2026"):
+        cutline.queue(LABELS, SCORES, time=[*days, "04/13/2026"], capacity=5)
+
+
 def test_a_run_of_days_that_just_reaches_the_13th_shows_its_order():
     days = [f"04/{1 + at % 13:02}/2026" for at in range(len(LABELS))]
     queue = cutline.queue(LABELS, SCORES, time=days, capacity=5)

@@ -55,6 +55,8 @@ def to_column(values: Any, name: str, *, are_keys: bool = False) -> Column:
     if is_from("polars", values, "Series"):
         is_objects = values.dtype.is_object()
         return from_objects(values.to_list()) if is_objects else from_polars(values)
+    if are_keys and isinstance(values, list | tuple):
+        return from_objects(values)
     if isinstance(values, np.ma.MaskedArray):
         values = values.tolist()
     array = _one_dimension(values, name)
@@ -160,9 +162,12 @@ def _from_pandas(values: Any, name: str, from_objects: Callable[[list[Any]], Col
         times = values.array.as_unit("us")
         wall, instant = times.tz_localize(None).to_numpy(), times.tz_convert(None).to_numpy()
         return wall_and_instant(pl.Series(wall), pl.Series(instant).dt.replace_time_zone("UTC"))
-    if len(values) and np.ndim(next(iter(values))):
+    if is_from("pandas", values.dtype, "ArrowDtype"):
+        return to_column(sys.modules["pyarrow"].array(values), name)
+    try:
+        codes, uniques = values.factorize()
+    except TypeError:  # Lists and the like have no hash.
         return from_objects(list(values))
-    codes, uniques = values.factorize()
     known = pl.Series(from_objects([*uniques.tolist(), None]))
     return from_polars(known.gather(codes))
 
@@ -213,7 +218,7 @@ def _from_keys(objects: Sequence[Any], name: str) -> Column:
     for value, text in zip(values, texts, strict=True):
         if text is None and value is not None:
             raise InputError(
-                f"{name} holds an id that may have lost its last digits: {value}.\n"
+                f"{name} holds ids that may have lost their last digits, such as {value}.\n"
                 + keys.DIGITS_CURE
             )
     return pl.Series(texts, dtype=pl.String)
@@ -222,4 +227,6 @@ def _from_keys(objects: Sequence[Any], name: str) -> Column:
 def _is_missing(value: object) -> bool:
     if isinstance(value, float | np.floating):
         return bool(np.isnan(value))
+    if isinstance(value, Decimal):
+        return value.is_nan()
     return value is None or type(value).__name__ in ("NAType", "NaTType")

@@ -20,22 +20,28 @@ if TYPE_CHECKING:
 SPACES = " \t\n\r\xa0\u3000"
 #: A spreadsheet writes a number from this size on with an exponent, in at most so many characters.
 ROUNDED_FROM, ROUNDED_LENGTH = 1e11, 12
+#: From this size on, a float32 cannot hold every whole number.
+LARGEST_SINGLE = 2.0**24
 #: Databases agree on how to write a float with a fraction from this size on, up to this length.
 LEAST_FRACTION, FRACTION_LENGTH = 1e-4, 15
 TYPE_CURE = (
     "Databases write such values in different ways, so they would draw other rows. Give text, "
     "whole numbers, dates or UUIDs, or cast the column to text in the table itself."
 )
-DIGITS_CURE = "A spreadsheet or a float does that to long numbers. Export the ids again, as text."
+DIGITS_CURE = (
+    "A spreadsheet or a float does that to long numbers and to tiny ones. Export the ids again, "
+    "as text."
+)
 
 _RUN = re.compile(f"[{SPACES}]+")
 _NUMBER = re.compile(NUMBER)
 _TYPES = (str, int, np.integer, float, np.floating, Decimal, UUID, datetime.date)
+_OTHER_TYPES = (bool, datetime.datetime, np.timedelta64)
 
 
 def has_spelling(kind: type) -> bool:
     """Whether values of a Python type can be keys."""
-    return issubclass(kind, _TYPES) and not issubclass(kind, bool | datetime.datetime)
+    return issubclass(kind, _TYPES) and not issubclass(kind, _OTHER_TYPES)
 
 
 def spelling(key: object) -> str | None:
@@ -48,6 +54,10 @@ def spelling(key: object) -> str | None:
     """
     if not has_spelling(type(key)):
         return None
+    if isinstance(key, np.float32) and abs(key) >= LARGEST_SINGLE:
+        return None
+    if isinstance(key, Decimal) and not key.is_finite():
+        return None
     if isinstance(key, float | np.floating):
         return _of_float(float(str(key)))  # A float32 is the decimal that it prints as.
     text = f"{key:f}" if isinstance(key, Decimal) else str(key)
@@ -58,6 +68,8 @@ def spellings(keys: "pl.Series") -> "pl.Series":
     """Return the `spelling` of each of some texts or numbers, with the usual ones done at once."""
     import polars as pl
 
+    if keys.dtype == pl.Float32:
+        keys = keys.set((keys.abs() >= LARGEST_SINGLE).fill_null(False), None)
     text = keys.cast(pl.String)
     if keys.dtype.is_float():
         numbers = text.cast(pl.Float64)

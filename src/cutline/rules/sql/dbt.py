@@ -15,7 +15,7 @@ def is_reference(table: str) -> bool:
     """Whether a table is given as dbt names one. Any other template is refused."""
     if _REFERENCE.fullmatch(table.strip()):
         return True
-    if re.match(r"\s*(\{[{%]|ref\(|source\()", table):
+    if re.match(r"\s*(\{[{%]|\{?\s*(ref|source)\()", table):
         raise InputError(
             f"{quote(table)} is not a table as dbt names one. Write it as "
             "\"{{ ref('payments') }}\" or \"{{ source('shop', 'payments') }}\"."

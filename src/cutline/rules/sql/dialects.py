@@ -77,15 +77,17 @@ class Dialect:
     #: A whole number of up to 38 digits, from its text.
     long_number: str = "CAST(x AS DECIMAL(38, 0))"
 
-    #: A key's text with single spaces, whether it is a float, and whether its type has no spelling.
+    #: A key's text with single spaces, whether it is a float, whether that is a float32, and
+    #: whether its type has no spelling.
     key: str = f"TRIM(REGEXP_REPLACE(CAST(x AS TEXT), '{_KEY_SPACES}', ' ', 'g'), ' ')"
     is_float: str = "TYPEOF(x) IN ('DOUBLE', 'FLOAT')"
+    is_single: str | None = None
     is_no_key: str = "1 = 0"
     #: A key that is a float, where its text would have too few digits.
     float_key: str | None = None
 
-    #: A time of any type as text, which must be ISO. It keeps any offset.
-    time_text: str = "TRIM(CAST(x AS TEXT))"
+    #: A time of any type as ISO text with any offset, where `text` does not give that.
+    time_text: str | None = None
     is_time: str = f"REGEXP_MATCHES(x, '{_ISO}') AND x >= '1'"
     #: What follows the clock in such a text.
     zone: str = "REGEXP_REPLACE(SUBSTRING(x, 17), '^[:.0-9 ]+', '')"
@@ -156,6 +158,7 @@ def _is_time_by_shape(like: str, one: str, anything: str, is_day: str, zone: str
     offset = f"SUBSTRING(REPLACE({zone}, ':', '') || '00', 1, 5)"
     return (
         f"x {like} '[1-9][0-9]{two}-{two}-{two}{anything}' AND {is_day}"
+        f" AND NOT x || ' ' {like} '{anything}.[^0-9]{anything}'"
         f" AND (SUBSTRING(x, 11, 9) = '' OR SUBSTRING(x, 11, 6) {like} '[T ]{two}:{sixty}'"
         f" AND SUBSTRING(x, 12, 2) < '24'"
         f" AND (SUBSTRING(x, 17, 1) <> ':' OR SUBSTRING(x, 18, 2) {like} '{sixty}')"
@@ -198,10 +201,11 @@ _SPARK = Dialect(
     text=_spark_text(_JAVA_SPACES),
     key=_spark_text(_JAVA_KEY_SPACES),
     is_float="TYPEOF(x) IN ('double', 'float')",
+    is_single="TYPEOF(x) = 'float'",
     is_no_key=f"TYPEOF(x) RLIKE '{SPARK_NO_KEY}'",
     time_text="CASE WHEN TYPEOF(x) = 'timestamp'"
     " THEN DATE_FORMAT(CAST(x AS TIMESTAMP_LTZ), 'yyyy-MM-dd HH:mm:ss.SSSSSSxxx')"
-    " ELSE TRIM(CAST(x AS STRING)) END",
+    " ELSE CAST(x AS STRING) END",
     timestamp="CAST(x AS TIMESTAMP_NTZ)",
     earlier="x - MAKE_DT_INTERVAL(0, 0, y, 0)",
     in_zone="CONVERT_TIMEZONE('UTC', y, x)",
@@ -213,6 +217,10 @@ _DIALECTS = (
         "DuckDB",
         is_run=True,
         from_hex="CAST('0x' || SUBSTRING(x, 1, 8) AS BIGINT)",
+        # It writes a decimal that has no room for a whole part as .50.
+        key="CASE WHEN TYPEOF(x) LIKE 'DECIMAL%'"
+        f" THEN REGEXP_REPLACE(CAST(x AS TEXT), '^(-?)[.]', '\\10.') ELSE {Dialect.key} END",
+        is_single="TYPEOF(x) = 'FLOAT'",
         is_no_key="REGEXP_MATCHES(TYPEOF(x), '^(TIME|INTERVAL|BLOB|BIT$|BOOL|STRUCT|MAP|JSON)|]$')",
         in_zone="x AT TIME ZONE 'UTC' AT TIME ZONE y",
     ),
@@ -230,8 +238,9 @@ _DIALECTS = (
         # JSON writes a date or a time as ISO does, whatever the session's DateStyle.
         key=r"TRIM(REGEXP_REPLACE(TO_JSON(x) #>> '{}', '[ \t\n\r\u00a0\u3000]+', ' ', 'g'))",
         is_float="CAST(PG_TYPEOF(x) AS TEXT) IN ('double precision', 'real')",
+        is_single="CAST(PG_TYPEOF(x) AS TEXT) = 'real'",
         is_no_key="CAST(PG_TYPEOF(x) AS TEXT) ~ '^(time|interval$|bytea$|boolean$|json|money$)|]$'",
-        time_text="TRIM(TO_JSON(x) #>> '{}')",
+        time_text="TO_JSON(x) #>> '{}'",
         in_zone="x AT TIME ZONE 'UTC' AT TIME ZONE y",
         days="CAST(x AS DATE) - CAST('1900-01-01' AS DATE)",
     ),
@@ -294,7 +303,6 @@ _DIALECTS = (
         f" AND REGEXP_INSTR({_MYSQL_TEXT}, '^-?[0-9.]+e-?[0-9]+$|[.][0-9]*[1-9]') > 0",
         is_no_key="CASE WHEN CHARSET(x) <> 'binary' THEN 0 WHEN COERCIBILITY(x) = 2 THEN 1"
         f" ELSE {_MYSQL_TEXT} LIKE '%:%' OR x <> CONCAT(x) END = 1",
-        time_text=f"TRIM({_MYSQL_TEXT}) COLLATE utf8mb4_bin",
         is_time=f"REGEXP_INSTR(x, '{_ISO}') > 0 AND x >= '1'",
         timestamp="CAST(x AS DATETIME)",
         earlier="DATE_SUB(x, INTERVAL y MINUTE)",
@@ -309,8 +317,9 @@ _DIALECTS = (
         # FORMAT takes any type, and gives a time with its offset before any zone's name.
         key=f"CASE WHEN x IS NOT NULL THEN {_trino_text(_TRINO_FORMATTED, _KEY_SPACES)} END",
         is_float="TYPEOF(x) IN ('double', 'real')",
+        is_single="TYPEOF(x) = 'real'",
         is_no_key=f"REGEXP_LIKE(TYPEOF(x), '{SPARK_NO_KEY}')",
-        time_text=f"TRIM(SPLIT_PART({_TRINO_FORMATTED}, '[', 1))",
+        time_text=f"SPLIT_PART({_TRINO_FORMATTED}, '[', 1)",
         in_zone="CAST(AT_TIMEZONE(WITH_TIMEZONE(x, 'UTC'), y) AS TIMESTAMP)",
     ),
     Dialect(
@@ -358,7 +367,7 @@ _DIALECTS = (
         " TO_VARCHAR(CAST(TO_VARIANT(x) AS TIMESTAMP_TZ), 'YYYY-MM-DD HH24:MI:SS.FF6TZH:TZM')"
         f" WHEN {_SNOWFLAKE_TYPE} IN ('TIMESTAMP_NTZ', 'DATE') THEN"
         " TO_VARCHAR(CAST(TO_VARIANT(x) AS TIMESTAMP_NTZ), 'YYYY-MM-DD HH24:MI:SS.FF6')"
-        " ELSE TRIM(CAST(x AS VARCHAR)) END",
+        " ELSE CAST(x AS VARCHAR) END",
         timestamp="CAST(x AS TIMESTAMP_NTZ)",
         earlier="DATEADD(MINUTE, -y, x)",
         in_zone="CONVERT_TIMEZONE('UTC', y, x)",
@@ -384,7 +393,6 @@ _DIALECTS = (
         is_float=f"DATALENGTH(x) <= 8 AND {_TSQL_TEXT} LIKE '%e[-+][0-9][0-9][0-9]'"
         f" AND LEN({_TSQL_TEXT}) > 8",
         is_no_key=f"DATALENGTH(x) < LEN({_TSQL_TEXT}) AND {_TSQL_TEXT} LIKE '%:%'",
-        time_text=f"TRIM({_TSQL_TEXT}) COLLATE Latin1_General_BIN2",
         is_time=_is_time_by_shape(
             "LIKE", "_", "%", "NOT TRY_CAST(LEFT(x, 10) AS DATE) IS NULL", _TSQL_ZONE
         ),

@@ -22,7 +22,11 @@ def spelled_key(query: Query) -> Sql:
         stored = query.let("key_float", dialect.write(dialect.float_key, given))
         number = exp.Coalesce(this=stored, expressions=[written.copy()])
     size, length = sql(call("ABS", Number(number))), exp.Length(this=text.copy())
-    is_small, is_whole = size < sql(LARGEST_NUMBER), number.eq(sql(call("FLOOR", Number(number))))
+    is_whole = number.eq(sql(call("FLOOR", Number(number))))
+    is_small: Sql = size < sql(LARGEST_NUMBER)
+    if dialect.is_single:
+        is_single = query.let("key_is_single", _one_if(dialect.write(dialect.is_single, given)))
+        is_small = exp.and_(is_small, exp.or_(is_single.eq(0), size < sql(keys.LARGEST_SINGLE)))
     has_point, has_exponent = _holds(text, "."), _holds(text, "e")
     digits = dialect.write(dialect.digits, number)
 

@@ -33,7 +33,9 @@ class Periods:
         self._query, self._per = query, per
         self._dialect = dialect = query.dialect
         given = query.column(query.table.columns["time"])
-        text = query.let("time_text", dialect.write(dialect.time_text, given), held=True)
+        if dialect.time_text:
+            given = query.let("time_given", dialect.write(dialect.time_text, given))
+        text = query.let("time_text", dialect.write(dialect.text, given), held=True)
         #: Each row's ISO text, or NULL if it is no time.
         self.text = query.let(
             "iso", case([(dialect.write(dialect.is_time, text), text)]), held=True

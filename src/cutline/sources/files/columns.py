@@ -38,7 +38,8 @@ class Converter:
     options: ReadOptions
     #: Whether 1.200 is read as 1.2 where no value shows the decimal mark.
     point_is_usual: bool = True
-    is_from_file: bool = False
+    #: Whether a key may have gained an apostrophe, as it does in delimited text.
+    is_escaped: bool = False
     facts: Facts = field(default_factory=Facts)
 
     @property
@@ -85,7 +86,7 @@ class Converter:
         if self.kind == "text":
             return _names(unescaped(_as_text(cells)))
         if self.kind == "key":
-            return _keys(unescaped(cells) if self.is_from_file else cells)
+            return _keys(unescaped(cells) if self.is_escaped else cells)
         if self.kind == "label":
             return _labels(cells).cast(self._common_type())
         if self._may_lack_time and cells.dtype == pl.String:
@@ -162,13 +163,13 @@ class Parser:
         where: str = "",
         point_is_usual: bool = True,
         *,
-        is_from_file: bool = False,
+        is_escaped: bool = False,
     ) -> "Parser":
         """Return a parser that has seen no rows. With `point_is_usual`, 1.200 may mean 1.2."""
         return cls(
             {
                 r: Converter(
-                    f, f"Column {quote(f.name)}{where}", options, point_is_usual, is_from_file
+                    f, f"Column {quote(f.name)}{where}", options, point_is_usual, is_escaped
                 )
                 for r, f in wanted.items()
             }

@@ -23,6 +23,8 @@ _NUMBER = re.compile(r"[-+.]*\d[-+.,eE\d]*\s*")
 class DelimitedPart(Part):
     """A text file with a header and a separator."""
 
+    is_escaped = True
+
     def __init__(self, file: File, head: list[str], wanted: Collection[str]) -> None:
         # The module's own limit on a cell, 128 kB, is less than a line may hold.
         csv.field_size_limit(max(csv.field_size_limit(), 2 * BLOCK))
@@ -84,7 +86,8 @@ class DelimitedPart(Part):
             raise InputError(
                 f"The row at line {done + read + 1} of {self.file.name} has a quotation mark that "
                 f"does not close at the end of its cell: {opening}.\n"
-                'Close it, and write a quotation mark inside a quoted cell as "".'
+                'Close it, and write a quotation mark inside a quoted cell as "". In R, that is '
+                'qmethod = "double".'
             ) from None
         return rows, done + read
 

@@ -119,6 +119,8 @@ class Part(ABC):
     unit = "line"
     #: Whether 1.200 is read as 1.2 where no value shows the decimal mark.
     point_is_usual = True
+    #: Whether text that a spreadsheet would run may have gained an apostrophe.
+    is_escaped = False
     separator = ","
 
     def __init__(self, file: File, header: Row, size: int, titles: int = 0) -> None:

@@ -57,8 +57,9 @@ class FileTable:
         #: For each part that has been read to its end, how many of its rows are data.
         self._cases: dict[Part, int] = {}
         self.point_is_usual = all(part.point_is_usual for part in parts)
+        is_escaped = all(part.is_escaped for part in parts)
         self._parser = Parser.of(
-            wanted, options, f" in {name}", self.point_is_usual, is_from_file=True
+            wanted, options, f" in {name}", self.point_is_usual, is_escaped=is_escaped
         )
         self._is_surveyed = False
         self._stamps = [part.file.stamp() for part in parts]

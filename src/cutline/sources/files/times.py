@@ -249,6 +249,14 @@ def _refuse_unclear(
             f"dates that cannot be read as {order}",
             f"Try {option('date_order', other)}.",
         )
+    if order is None and facts["dmy"] and facts["mdy"]:
+        is_mostly_dmy = facts["dmy"] >= facts["mdy"]
+        few, most = ("month", "day") if is_mostly_dmy else ("day", "month")
+        refuse(
+            _is_order_ambiguous() & (_whole("second" if is_mostly_dmy else "first") > 12),
+            f"dates that are {few} first, among others that are {most} first",
+            "Write every date in one order.",
+        )
     shown = max(facts["dmy"], facts["mdy"])
     is_shown = not (facts["dmy"] and facts["mdy"]) and shown >= _LEAST_SHOWING * facts["unordered"]
     if order is None and not is_shown:

@@ -110,19 +110,24 @@ class Matches:
 
 
 def twins(keys: pl.Series, joined: pl.DataFrame) -> list[tuple[str, str]]:
-    """Return a few of `keys`, each with a row's key that differs from it only in leading zeros."""
-    bare = pl.col("key").str.strip_chars_start("0").alias("bare")
+    """Return a few of `keys`, each with a row's key that is the same id written another way."""
+    seen = pl.col("key").str.replace_all(r"\p{Cf}", "").str.normalize("NFC")
+    bare = seen.str.replace(r"^([0-9]*\.[0-9]*[1-9])0+$", "${1}").str.strip_chars_start("0")
+    bare = bare.alias("bare")
     ours, theirs = (each.to_frame("key").with_columns(bare) for each in (keys, joined[KEY]))
     pairs = ours.join(theirs, on="bare").drop("bare")
     return pairs.sort(pl.all()).head(_EXAMPLES).rows()
 
 
 def twins_error(records: Records, pairs: Sequence[tuple[str, str]]) -> InputError:
-    """Return the error for keys that match no row only because of their leading zeros."""
+    """Return the error for keys that match no row only because of how they are written."""
     shown = listing(f"{quote(key)} for {quote(own)}" for key, own in sorted(pairs)[:_EXAMPLES])
+    what, cure = "leading zeros", "as text, so that they keep their zeros"
+    if any(key.lstrip("0") != own.lstrip("0") for key, own in pairs):
+        what, cure = "zeros, Unicode form or hidden marks", "as text, written in the same way"
     return InputError(
-        f"Some keys in {records.table.name} differ from a row's only in their leading zeros, such "
-        f"as {shown}.\nExport the ids of both tables as text, so that they keep their zeros."
+        f"Some keys in {records.table.name} differ from a row's only in their {what}, such as "
+        f"{shown}.\nExport the ids of both tables {cure}."
     )
 
 

@@ -80,10 +80,10 @@ class OutcomeFrame:
         """Return the wanted columns, named by role. There may be no rows."""
         given = self._select({field.name for field in wanted.values()})
         parser = Parser.of(wanted, self._options, f" in {self.name}")
-        cells = {
-            role: pl.Series(to_column(given[field.name], parser.converters[role].title))
-            for role, field in wanted.items()
-        }
+        cells = {}
+        for role, field in wanted.items():
+            title, are_keys = parser.converters[role].title, field.kind == "key"
+            cells[role] = pl.Series(to_column(given[field.name], title, are_keys=are_keys))
         if len(lengths := set(map(len, cells.values()))) > 1:
             raise InputError(
                 f"The columns of {self.name} differ in length. Give one value a row in each."
