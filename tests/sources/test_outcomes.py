@@ -21,7 +21,7 @@ from cutline.present.controls.command import command
 from cutline.results.answer import context_of
 from cutline.sources import batched, inputs
 from cutline.sources.inputs import load
-from cutline.sources.keys import whole_key, whole_keys
+from cutline.sources.keys import spelling, spellings
 
 START = datetime(2026, 1, 1)
 ROWS = pl.DataFrame(
@@ -302,7 +302,7 @@ def test_lost_zeros_are_not_taken_for_other_rows(way):
     st.lists(st.from_regex(r"-?[1-9][0-9]{0,5}(\.[0-9]{0,3})?(E[0-9])?|0[0-9]+", fullmatch=True))
 )
 def test_a_column_of_keys_is_spelt_as_the_draw_spells_each(keys):
-    assert whole_keys(pl.Series(keys, dtype=pl.String)).to_list() == list(map(whole_key, keys))
+    assert spellings(pl.Series(keys, dtype=pl.String)).to_list() == list(map(spelling, keys))
 
 
 def test_a_table_with_only_its_header_has_no_outcomes_yet(way, tmp_path):
@@ -322,8 +322,8 @@ def test_a_table_with_only_its_header_has_no_outcomes_yet(way, tmp_path):
         ([1, 2], {}, "Outcome table 1 is of type int, which is no table"),
         ({"id": [1, 90, None]}, {}, r'matches nothing in 2 rows: row 2 \("90"\) and row 3 \(empty'),
         ({"id": [1, 2], "fraud": [1]}, {}, "differ in length"),
-        ({"id": ["1.23457E+18"]}, {}, "lost its last digits"),
-        ({"id": [float(2**62 + 1)]}, {}, "lost its last digits"),
+        ({"id": ["1.23457E+18"]}, {}, "lost their last digits"),
+        ({"id": [float(2**62 + 1)]}, {}, "lost their last digits"),
         ({"id": [1], "report": [day(1)]}, DATED, 'Did you mean "report"'),
         ([{"id": [1], "reported": [day(1)]}, {"id": [2]}], DATED, "1 positive was reported"),
         ({"id": [1, 2], "fraud": [1, 0]}, {}, "The label is missing in 6 rows: row 3"),
@@ -413,7 +413,7 @@ def test_the_command_takes_files_and_its_page_repeats_them(shop, cli, tmp_path):
     files = ["team/first.csv", "team/rest.parquet"]
     arguments = {"data": "rows.csv", "costs": COSTS, "key": "id", **LATE}
     decision = cutline.decide("fraud", "score", outcomes=files, **arguments)
-    words = command("decide", context_of(decision).origin, [])["words"][1:]
+    words = command("decide", context_of(decision).origin, []).words[1:]
     repeated = cli(*words, "--fn-cost amount --fp-cost 5 --json --save policy.json")
     assert json.loads(repeated.stdout)["expected_cost"] == decision.to_dict()["expected_cost"]
     assert "first.csv" not in (tmp_path / "policy.json").read_text()
@@ -432,5 +432,5 @@ def test_the_command_takes_files_and_its_page_repeats_them(shop, cli, tmp_path):
 
     of_frames = cutline.decide("fraud", "score", outcomes=[files[0], chargebacks], **arguments)
     shown = command("decide", context_of(of_frames).origin, [])
-    assert "--outcomes team/first.csv --outcomes OUTCOMES_FILE" in " ".join(shown["words"])
-    assert shown["placeholders"]
+    assert "--outcomes team/first.csv --outcomes OUTCOMES_FILE" in " ".join(shown.words)
+    assert shown.placeholders

@@ -79,7 +79,7 @@ class Context:
         if ranking.costs_used and self.is_by_score:
             data = data.over(data.source.map(ranking.ranked), ranking.direction)
         given = {each: each for each in named if each in self.given_thresholds}
-        return data.shortened(named) | given
+        return data.shortened([each for each in named if each not in given]) | given
 
     def describe(self, rule: Rule) -> str:
         """Describe a rule that was fitted to these rows."""

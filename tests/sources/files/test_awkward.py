@@ -77,7 +77,7 @@ def test_totals_are_found_wherever_a_block_ends(monkeypatch, block):
         ("m,a,s,y\nTotal,1,0.5\nShop,30,0.9,1\n", "line 2 has 3"),
         ('y\ts\tn\n1\t0.9\t"Big\n0\t0.1\tx\n1\t0.2\t24"\n0\t0.3\ty\n', "line 2 .* quotation mark"),
         ('n,y,s\n"Big,1,0.9\n24",0,0.1\n', "line 2 .* quotation mark"),
-        ('"y"\t"s"\n"1"\t1\t0.9\n"2"\t0\t0.6\n', "R's write.table"),
+        ("y\ts\nb\t1\t0.9\na\t0\t0.6\n", "R's write.table"),
         ("r0\t0.9\t1\nr1\t0.6\t0\n", "seems to have no header.*\nAdd a first line"),
         ('{"y":1,"s":0.9}\n{"y":0,"s":0.1,"s":0.95}\n', 'line 2 has the key "s" twice'),
         ('y,s\n1,"[0.1,0.9]"\n0,"[0.4,0.6]"\n', r'"s\[1\]" is the second'),

@@ -121,13 +121,14 @@ def test_a_merchant_called_total_is_a_case(table):
 
 @pytest.mark.usefixtures("small_blocks")
 @pytest.mark.parametrize("separator", [",", ";"])
-def test_the_last_row_settles_the_whole_column(table, separator):
-    rows = ["y,s,t", *["1,1.200,05/03/2024"] * 200]
+def test_the_last_rows_settle_the_whole_column(table, separator):
+    rows = ["y,s,t", *["1,1.200,05/03/2024"] * 190, *["1,1.200,25/03/2024"] * 10]
     content = "\n".join(rows).replace(",", separator) + '\nno|"2,5"|25/03/2024\n'.replace(
         "|", separator
     )
     wanted = {**WANTED, "time": ("t", "time")}
-    expected = [("1", 1200, datetime(2024, 3, 5))] * 200 + [("no", 2.5, datetime(2024, 3, 25))]
+    expected = [("1", 1200, datetime(2024, 3, day)) for day in [5] * 190 + [25] * 10]
+    expected.append(("no", 2.5, datetime(2024, 3, 25)))
     batches = list(table(content, wanted).batches())
     assert len(batches) > 2
     assert pl.concat(batches).rows() == table(content, wanted).read().rows() == expected
