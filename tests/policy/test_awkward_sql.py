@@ -54,7 +54,10 @@ def test_a_key_with_no_spelling_is_refused_in_python_and_gets_no_draw(form, dial
         "sqlite": ("timestamps", "times of day", "booleans", "float32s too large"),
         "mysql": ("booleans",),
     }
-    if form not in has_no_such_type.get(dialect, ()):
+    if (dialect, form) == ("trino", "bytes"):  # No one expression takes both bytes and text there.
+        with pytest.raises(Exception, match="Type not supported for formatting: varbinary"):
+            run(policy, frame)
+    elif form not in has_no_such_type.get(dialect, ()):
         assert run(policy, frame) == [None] * len(frame)
 
 
