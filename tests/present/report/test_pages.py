@@ -55,7 +55,8 @@ def test_long_names_stay_distinct_and_leave_room_for_the_chart_and_on_paper(show
     assert re.search('challenger" and ".*champion" lead in cost', report.headline)
     assert re.search('legacy" and ".*baseline" are clearly behind', report.hero)
     legend = report.page.locator("#chart-roc .legendtext").all_text_contents()[1:]
-    assert all(text.endswith(end) for text, end in zip(legend, ends, strict=True))
+    ranked = ["challenger", "champion", "legacy", "baseline"]
+    assert all(text.endswith(end) for text, end in zip(legend, ranked, strict=True)), legend
     for chart, height in (("roc", 200), ("differences", 100)):
         plot = report.page.locator(f"#chart-{chart} .nsewdrag").bounding_box()
         assert plot["width"] > 220

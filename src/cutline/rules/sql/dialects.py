@@ -314,7 +314,7 @@ _DIALECTS = (
         restores=None,
         text=_trino_text(_TRINO_TEXT, _SPACES),
         from_hex="FROM_BASE(SUBSTR(x, 1, 8), 16)",
-        # FORMAT takes any plain type but bytes, and gives a time with its offset before any zone's name.
+        # FORMAT takes plain types but bytes, and gives a time's offset before any zone's name.
         key=f"CASE WHEN x IS NOT NULL THEN {_trino_text(_TRINO_FORMATTED, _KEY_SPACES)} END",
         is_float="TYPEOF(x) IN ('double', 'real')",
         is_single="TYPEOF(x) = 'real'",
