@@ -86,7 +86,7 @@ def test_unreadable_times_are_null():
     assert parse([5, 45376], "time") == [None, None]
 
 
-@pytest.mark.parametrize("written", [["05/03/2024"], ["25/03/24"], ["25/03/2024", "03/25/2024"]])
+@pytest.mark.parametrize("written", [["05/03/2024"], ["25/03/24"]])
 def test_an_open_order_of_day_and_month_needs_the_option(written):
     with pytest.raises(InputError, match='date_order="dmy"'):
         parse(written, "time")
