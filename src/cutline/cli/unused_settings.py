@@ -36,6 +36,7 @@ class NoEffect:
 #: the answer, such as a limit, is refused as a typed flag is.
 _NO_EFFECT = (
     NoEffect(("note", "review_by"), without=("save",)),
+    NoEffect(("every_score",), without=("report",)),
     NoEffect(("step", "dialect"), without=("table",)),
     NoEffect(("table",), without=("dialect",), commands=("export",)),
     NoEffect(("reference",), without=("by",)),

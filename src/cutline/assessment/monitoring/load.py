@@ -46,6 +46,8 @@ class Load:
         if per is None:
             return cls(needs.actions, counts)
         shares = covered(rows.source.fold(partial(extents, per=per), by_key(Extent.merged)), per)
+        # A period may have rows and no cases, as when all its entities were caught before.
+        counts = dict.fromkeys(shares, np.zeros(len(needs.actions))) | counts
         whole = {start: counts[start] for start, share in shares.items() if share == 1}
         return cls(
             needs.actions, whole or {start: counts[start] / shares[start] for start in shares}
