@@ -8,7 +8,7 @@ from cutline.assessment.baseline import Baseline, Outcomes, Promise, Workload
 from cutline.assessment.monitoring.change import cost_of
 from cutline.assessment.performance import Performance
 from cutline.core.numeric.arrays import ratio
-from cutline.metrics.estimate import Estimate
+from cutline.metrics.estimate import Estimate, shifted
 
 #: Within this relative change in traffic, a promise is better left than projected anew.
 _SAME_TRAFFIC = 0.05
@@ -83,7 +83,7 @@ def _with_baseline(promise: Promise, moved: Baseline) -> Promise:
     for name, own in promise.expected.items():
         factor = float(np.nan_to_num(ratio(now[name], was[name]), nan=1, posinf=1, neginf=1))
         if name == "cost":  # A cost may be about 0, or under it.
-            expected[name] = Estimate(*(end + now[name] - was[name] for end in astuple(own)))
+            expected[name] = shifted(own, now[name] - was[name])
         elif name == "alerts":
             expected[name] = own.times(factor)
         else:

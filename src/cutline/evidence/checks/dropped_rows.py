@@ -25,7 +25,7 @@ def blank_labels(rows: Inspection) -> Outcomes:
 
 
 def _blank_where_flagged(rows: Inspection) -> str | None:
-    if (marked := rows.loaded.unlabelled_rows()) is None or rows.rule is None:
+    if rows.rule is None or (marked := rows.loaded.unlabelled_rows()) is None:
         return None
     unlabelled = assess(rows.rule, rows.given.over(marked))  # They are its positives.
     counts = unlabelled.counts

@@ -53,15 +53,15 @@ class Page:
     @property
     def terms(self) -> dict[str, str]:
         """The meaning of each term that the page uses."""
-        return {name: meaning for words, name, meaning in TERMS if self.uses(words)}
-
-    def uses(self, term: str) -> bool:
-        """Whether the page's text holds any of some words, given as a pattern."""
         captions = [(chart.title, chart.caption) for chart in self.charts.values()]
         text = repr(
             (self.document.headline, self.lead, self.cards, self.featured, self.details, captions)
         )
-        return bool(re.search(rf"\b({term})", text, re.IGNORECASE))
+        return {
+            name: meaning
+            for words, name, meaning in TERMS
+            if re.search(rf"\b({words})", text, re.IGNORECASE)
+        }
 
 
 def _source(origin: Origin) -> str:
