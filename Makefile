@@ -64,6 +64,7 @@ lint: $(VENV)/has-dev
 	$(BIOME) check --error-on-warnings
 
 bench: $(VENV)/has-bench
+	$(BIN)/python benchmarks/printed.py
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/rules.py
 

@@ -10,6 +10,7 @@ import os
 import sys
 import warnings
 from collections import Counter
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
@@ -136,6 +137,21 @@ def any_log(rng):
     return logged(rng, audit=rng.random() < 0.5)
 
 
+def with_report_times(rng):
+    """Return rows with the time at which each positive is reported, some weeks later."""
+    rows = ordinary(rng, (10_000, 30_000))
+    delays = rng.gamma(rng.uniform(1.5, 4), size=len(rows)) * rng.uniform(4, 12)
+    reported = pl.Series(rows["time"].to_numpy() + DAY * delays)
+    return rows.with_columns(reported=pl.when("fraud").then(reported))
+
+
+def attacked_early(rng):
+    """Return the same, with most of the positives in the first fifth of the time."""
+    rows = with_report_times(rng)
+    is_early = rows["time"] <= rows["time"].quantile(0.2)
+    return rows.filter(~rows["fraud"] | is_early | pl.Series(rng.random(len(rows)) < 0.2))
+
+
 SOUND = {
     "ordinary": ordinary,
     "very good models": very_good,
@@ -146,6 +162,12 @@ SOUND = {
     "seasonal rates": seasonal,
     "sampled rows": sampled,
     "logs": any_log,
+    "logs with no ids": lambda rng: any_log(rng).drop("id"),
+    "the same, with rounded scores": lambda rng: (
+        any_log(rng).drop("id").with_columns(pl.col("score").round(int(rng.integers(2, 7))))
+    ),
+    "reports that are all in": with_report_times,
+    "the same, after an attack": attacked_early,
 }
 
 
@@ -220,6 +242,24 @@ def positives_doubled(rng):
     return log.vstack(log.filter("fraud"))
 
 
+def rows_repeated(rng):
+    """Return a log with no ids, in which a share of the positives, or of all rows, come twice.
+
+    Its scores are no mere grades, among which nothing but an id could show a copy.
+    """
+    while (log := any_log(rng).drop("id"))["score"].n_unique() < 100:
+        pass
+    copies = log.filter(rng.random(len(log)) < rng.uniform(0.15, 1))
+    return log.vstack(copies.filter("fraud") if rng.random() < 0.5 else copies)
+
+
+def stale_reports(rng):
+    """Return the reports that had come by the last row, of rows that are read a year later."""
+    rows = with_report_times(rng)
+    rows = hidden(rows, (rows["reported"] > rows["time"].max()).fill_null(False))
+    return rows.with_columns(reported=pl.when("fraud").then("reported"))
+
+
 def rounded_ids(rng):
     log = any_log(rng)
     ids = rng.integers(10**18, 9 * 10**18, len(log))
@@ -243,6 +283,8 @@ DAMAGED = {
     "a log with blank propensities": (blank_propensities, {"drop_missing": True}),
     "a log with false propensities": (false_propensities, {}),
     "a log with its positives doubled": (positives_doubled, {"key": "id"}),
+    "a log with no ids, and rows repeated": (rows_repeated, {}),
+    "a stale table of reports": (stale_reports, {}),
     "a log with rounded ids": (rounded_ids, {"key": "id"}),
 }
 
@@ -251,6 +293,8 @@ def decided(rows, **more):
     """Return a decision, or the first words of the refusal."""
     if "weight" in rows.columns:
         more["weights"] = "weight"
+    if "reported" in rows.columns:
+        more |= {"label_time": "reported", "as_of": rows["time"].max() + timedelta(days=365)}
     with warnings.catch_warnings(action="ignore", category=cutline.CutlineWarning):
         try:
             return cutline.decide("fraud", "score", data=rows, costs=COSTS, **more)
@@ -262,7 +306,7 @@ def on_sound(kind, seed):
     rows = SOUND[kind](np.random.default_rng([1, seed]))
     if rows["fraud"].n_unique() < 2:
         return None
-    answer = decided(rows, time="time", key="id")
+    answer = decided(rows, time="time", key="id" if "id" in rows.columns else None)
     return answer if isinstance(answer, str) else None
 
 
@@ -272,7 +316,8 @@ def on_damaged(kind, seed):
     answer = decided(rows, time="time", **more)
     if isinstance(answer, str):
         return "refused"
-    if answer.labels is None:  # Unless it was reversed, so few labels may be lost that it is right.
+    if answer.labels is None or kind == "a stale table of reports":
+        # Unless it was reversed, so few labels may be lost that it is right.
         is_near = rows["fraud"].sum() > (1 - NEAR) * rows["truth"].sum()
         return "right" if is_near and kind != "reversed scores" else "wrong"
     # Only a whole log can be read rightly, and its sample's own noise is no misreading.

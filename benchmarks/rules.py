@@ -1,4 +1,4 @@
-"""What the other kinds of rule take beside `decide`, and how the heaviest work grows.
+"""What the hardest rules take, and how logs and the heaviest work grow.
 
 Usage: python benchmarks/rules.py [PART ...]
 """
@@ -15,7 +15,7 @@ import polars as pl
 from actions import PAYMENTS
 from payments import export, month_end, payments
 from scipy.special import softmax
-from timing import COSTS, extra_memory, race, rival_scores, rows
+from timing import COSTS, extra_memory, race, year_of_rows
 
 import cutline
 from cutline.api.apply import apply_to_file
@@ -24,25 +24,6 @@ from cutline.results.answer import context_of
 from cutline.sources import inputs
 
 SIZE = 10_000_000
-
-
-def year_of_rows(size):
-    """Return a year of payments in time order, in 20 countries, with about 10 to a card."""
-    labels, scores = rows(size)
-    rng = np.random.default_rng(1)
-    seconds = np.sort(rng.integers(0, 365 * 86_400, size)).astype("timedelta64[s]")
-    countries = pl.Series([f"c{number}" for number in range(20)], dtype=pl.Categorical)
-    return pl.DataFrame(
-        {
-            "y": labels,
-            "s": scores,
-            "rival": rival_scores(labels, scores),
-            "t": np.datetime64("2025-01-01", "us") + seconds,
-            "country": countries.gather(rng.integers(0, 20, size)),
-            "amount": rng.lognormal(4, 1, size),
-            "card": rng.integers(0, size // 10, size),
-        }
-    )
 
 
 #: Each piece of work, with the columns that it reads.
@@ -69,22 +50,6 @@ def ratios(contenders, rounds=1):
     for name, taken in seconds.items():
         print(f"{name:44}{taken:6.2f} s {taken / first:5.1f}x", flush=True)
     print()
-
-
-def beside_decide():
-    on = {"labels": "y", "scores": "s", "data": year_of_rows(3_000_000)}
-    decide = partial(cutline.decide, **on, costs=cutline.Costs(fn="amount", fp=5))
-    triage = partial(cutline.triage, **on, actions=PAYMENTS)
-    by_loss = partial(triage, rank_by="expected-loss")
-    contenders = {
-        "decide": decide,
-        "bands": triage,
-        "triage by expected loss": by_loss,
-        "the same with a daily capacity": partial(by_loss, time="t", capacity={"review": 100}),
-        "20 segments": partial(decide, per_segment="country"),
-        "a backtest of 12 months": partial(cutline.backtest, **decide.keywords, time="t"),
-    }
-    ratios(contenders, 3)
 
 
 def hard_cases():
@@ -191,7 +156,7 @@ def growth_of(name):
     )
 
 
-PARTS = {part.__name__: part for part in (beside_decide, hard_cases, capacity_table, logs, growth)}
+PARTS = {part.__name__: part for part in (hard_cases, capacity_table, logs, growth)}
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--growth-of"]:

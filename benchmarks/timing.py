@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 import cutline
 
@@ -21,6 +22,25 @@ def rival_scores(labels, scores):
     """Return the probabilities of a second model, which is like the first and a little better."""
     noise = np.random.default_rng(2).normal(size=len(scores))
     return 1 / (1 + (1 / scores - 1) * np.exp(-0.5 * noise - 0.3 * labels))
+
+
+def year_of_rows(size, prevalence=0.01):
+    """Return a year of payments in time order, in 20 countries, with about 10 to a card."""
+    labels, scores = rows(size, prevalence)
+    rng = np.random.default_rng(1)
+    seconds = np.sort(rng.integers(0, 365 * 86_400, size)).astype("timedelta64[s]")
+    countries = pl.Series([f"c{number}" for number in range(20)], dtype=pl.Categorical)
+    return pl.DataFrame(
+        {
+            "y": labels,
+            "s": scores,
+            "rival": rival_scores(labels, scores),
+            "t": np.datetime64("2025-01-01", "us") + seconds,
+            "country": countries.gather(rng.integers(0, 20, size)),
+            "amount": rng.lognormal(4, 1, size),
+            "card": rng.integers(0, size // 10, size),
+        }
+    )
 
 
 def all_answers(labels, scores, costs=COSTS, **more):

@@ -301,6 +301,25 @@ def test_true_labels_that_are_yet_to_be_reported_count_for_nothing(decision):
     assert decide(PAST.with_columns(ROWS["fraud"]), **LATE).point == decision.point
 
 
+def a_month_of_reports(seed, last_day):
+    """About 150 positives in April, with the reports that had come by a day."""
+    rng = np.random.default_rng(seed)
+    days = np.datetime64("2026-04-01") + rng.integers(0, 30, 7_500)
+    scores = rng.beta(0.1, 5, len(days))
+    reported = days + rng.gamma(2, 7, len(days)).astype(int)
+    known = (rng.random(len(days)) < scores) & (reported <= np.datetime64(last_day))
+    rows = pl.DataFrame({"time": days, "score": scores, "fraud": known, "reported": reported})
+    return rows.with_columns(amount=100.0, reported=pl.when("fraud").then("reported"))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_small_table_of_reports_that_is_stale_is_refused(seed):
+    with pytest.raises(InputError, match="The reports stop around 2026-04-"):
+        decide(a_month_of_reports(seed, "2026-04-30"), as_of="2026-08-30", **LATE)
+    whole = a_month_of_reports(seed, "2026-08-30")
+    assert decide(whole, as_of="2026-08-30", **LATE).labels.known_positives == whole["fraud"].sum()
+
+
 def test_signs_of_late_labels_are_refused(decision):
     with pytest.raises(InputError, match="fades"):
         decide(PAST, time="time")

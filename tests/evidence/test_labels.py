@@ -165,6 +165,13 @@ def test_reversed_scores_are_refused_where_a_rule_is_chosen(function):
         FUNCTIONS[function](rows)
 
 
+def test_an_evaluation_recommends_no_threshold_on_reversed_scores():
+    with pytest.warns(CutlineWarning, match="reversed"):
+        found = FUNCTIONS["evaluate"](ROWS.with_columns(score=1 - SCORE), costs=COSTS)
+    assert str(found).startswith("The scores run the wrong way")
+    assert "Flag " not in str(found)
+
+
 def test_the_cure_for_reversed_scores_works():
     found = decide(ROWS.with_columns(score=1 - SCORE), lower_is_positive=True)
     assert found.point.cost == pytest.approx(decide().point.cost, rel=0.002)

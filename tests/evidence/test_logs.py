@@ -121,6 +121,43 @@ def test_positives_that_a_join_doubled_are_refused(reason):
         decide(doubled)
 
 
+@pytest.mark.parametrize("share", [0.15, 0.4, 1])
+@pytest.mark.parametrize("only_positives", [True, False])
+def test_copied_rows_are_refused_with_no_key(share, only_positives):
+    policy, log = sampled()
+    copies = log.filter(share > LUCK)
+    copied = log.vstack(copies.filter("fraud") if only_positives else copies)
+    for run in both(policy, copied.drop("id")):
+        with pytest.raises(InputError, match="come twice or more"):
+            run()
+    assert decide(copied.unique("id", maintain_order=True)).point == decide(log).point
+
+
+@pytest.mark.parametrize("digits", [2, 3, 4, 5])
+def test_ties_of_rounded_scores_are_no_copies(digits):
+    log = sampled()[1].with_columns(pl.col("score").round(digits))
+    assert decide(log).threshold == pytest.approx(5 / 105, rel=0.3)
+
+
+def test_a_key_shows_that_alike_rows_are_no_copies():
+    log = sampled()[1]
+    twins = log.vstack(log.filter("fraud", LUCK < 0.2)).drop("id").with_row_index("id")
+    assert decide(twins, key="id").labels.known_positives == twins["fraud"].sum()
+
+
+def test_a_key_from_the_settings_is_held_against_a_log(cli):
+    sampled()[1].write_csv("log.csv")
+    Path("team.toml").write_text('key = "country"')
+    refusal = cli("evaluate log.csv --label fraud --score score --settings team.toml", code=2)
+    assert "3 keys repeat" in refusal.stderr
+
+
+def test_an_evaluation_of_a_log_prints_one_table_of_whole_counts():
+    printed = str(FUNCTIONS["evaluate"](sampled()[1], costs=COSTS))
+    (row,) = (line.split() for line in printed.splitlines() if line.startswith("  cheapest"))
+    assert not any("." in count for count in row[3:6])
+
+
 LONG_IDS = np.random.default_rng(3).integers(10**18, 9 * 10**18, SIZE)
 BAD_KEYS = {
     "country": (ROWS["country"], "3 keys repeat"),

@@ -17,6 +17,7 @@ from cutline.fitting.goal import LIMITS
 from cutline.policy.record import PolicyRecord
 from cutline.results.policy import Policy, record_of
 from cutline.rules.weekdays import are_days
+from cutline.sources.fields import ReadOptions
 
 _ANY_RULE = ("compare", "backtest")
 
@@ -79,9 +80,22 @@ def without_unused_settings(context: Any, given: Mapping[str, Any]) -> dict[str,
         )
         for name in settings & settled_by(record, given, settings):
             reset(name)
-    while unused := _first_without_effect(context.info_name, _in_force(given, record), settings):
+    # A log is held to its keys, as it is where its propensities are named.
+    facts = {"propensity": "file"} if "key" in settings and _holds_a_log(given) else {}
+    command = context.info_name
+    while unused := _first_without_effect(command, facts | _in_force(given, record), settings):
         reset(unused)
     return given
+
+
+def _holds_a_log(given: Mapping[str, Any]) -> bool:
+    """Whether the command's file has a log's propensities. A pipe cannot be looked into."""
+    from cutline.sources.files.table import TableFiles
+
+    file = str(given.get("file") or "-")
+    if file == "-" or Path(file).is_fifo() or given.get("spark") or "policy" in given:
+        return False
+    return TableFiles(file, [given["key"]], ReadOptions.among(given)).has_column("propensity")
 
 
 def _policy(context: Any, given: dict[str, Any], *, is_live: bool) -> PolicyRecord:

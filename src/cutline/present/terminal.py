@@ -103,6 +103,8 @@ def _table(table: Table) -> Iterator[str]:
         if band is not bands[0]:
             yield ""
         for row in rows if any(table.header) else rows[1:]:
+            if band is not bands[0] and not any(row[1:]):  # It only says that there are more rows.
+                continue
             figures = (" " * (widths[i] + 2 - cell_len(row[i])) + row[i] for i in band)
             yield f"  {set_cell_size(row[0], widths[0])}{''.join(figures)}".rstrip()
 

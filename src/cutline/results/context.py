@@ -6,6 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from cutline.core.numeric.arrays import Floats
+from cutline.evidence.checks.scores import are_reversed
 from cutline.metrics import disclosure
 from cutline.metrics.curve import Curve
 from cutline.metrics.scored import ScoredData
@@ -46,6 +47,11 @@ class Context:
     def curve(self, keep: Iterable[float] = ()) -> Curve:
         """Return a sweep small enough to draw, which holds the thresholds in `keep`."""
         return self._data.page_curve(keep) if self.hides_rows else self._data.curve(keep)
+
+    @property
+    def has_reversed_scores(self) -> bool:
+        """Whether the risk clearly falls as the score rises."""
+        return are_reversed(self._data)
 
     @property
     def hides_rows(self) -> bool:

@@ -86,18 +86,19 @@ class Reports(NamedTuple):
         """Return how long ago the reports began to come."""
         return np.timedelta64(np.sort(self.ages - self.delays)[-1 - _STRAYS])
 
-    def silence(self) -> tuple[float, float]:
-        """Return for how many days next to nothing was reported, and the reports due in them.
+    def silences(self) -> Durations:
+        """Return the time since each of the last few reports, any of which may be a stray."""
+        return np.sort(self.ages - self.delays)[: _STRAYS + 1]
 
-        Those are what the same delays would give if they were dealt to the same rows at random.
+    def due_within(self, last: Durations, ages: Durations, sizes: Floats | float = 1) -> Floats:
+        """Sum, over rows of some ages, the chance of a report in each `last` stretch of time.
+
+        A row is taken to be positive, and to have any of these delays with equal chance.
         """
-        if len(self.ages) <= _STRAYS:
-            return 0.0, 0.0
-        quiet, waits = np.sort(self.ages - self.delays)[_STRAYS], np.sort(self.delays)
-        by_now, before = (
-            np.searchsorted(waits, t, "right") for t in (self.ages, self.ages - quiet)
-        )
-        return float(quiet / DAY), float(np.mean(by_now - before))
+        waits = np.sort(self.delays)
+        by_now = np.searchsorted(waits, ages, "right")
+        within = (by_now - np.searchsorted(waits, ages - each, "right") for each in last)
+        return np.array([np.sum(sizes * each) for each in within]) / max(len(waits), 1)
 
 
 class _Stratum(NamedTuple):

@@ -9,11 +9,13 @@ from cutline.assessment.labels.delay_strata import Reports
 from cutline.assessment.labels.late import LateLabels, try_again
 from cutline.core.messages.numbers import percent, rough
 from cutline.core.messages.wording import counted, option
-from cutline.core.rows.as_of import DAY
+from cutline.core.rows.as_of import DAY, AsOf
 from cutline.core.rows.sample import Sample
 from cutline.evidence.check import Outcomes, Refusal, check
 from cutline.evidence.inspection import Inspection
+from cutline.evidence.rates import CHANCE
 from cutline.metrics.completeness import MissingEvidence
+from cutline.metrics.scored import ScoredData
 
 # Looser bounds give a verdict sooner, and rest it more on the delays staying as they were.
 # `benchmarks/late_labels.py` measures both.
@@ -25,6 +27,9 @@ _LONG_ENOUGH = 120
 _CHECK_DAYS = 3
 #: Reports seem to have stopped if none came for this many days. A long weekend is no sign.
 _QUIET_DAYS = 5
+#: Such a silence must be rarer than this on the positives' own ages, as an attack may make those
+#: unlike the ages of the other rows.
+_ODD = 0.02
 #: They seem to start late if this share of their number was due before.
 _FAR_TOO_LATE = 0.15
 
@@ -52,14 +57,32 @@ def reports_stop(rows: Inspection) -> Outcomes:
         return
     # Quick verdicts that are up to date can hide that the misses' table is not.
     for own, which in ((reports, ""), (reports.among(~reports.flagged), " of passed rows")):
-        days, due = own.silence()
-        if days >= _QUIET_DAYS and due >= FEW_POSITIVES:
-            last = late.as_of.day(-days)
+        if silence := _silence(own, rows.completion.in_hand, late.as_of):
+            last, due = late.as_of.day(-silence[0]), silence[1]
             yield Refusal(
                 f"The reports{which} stop around {last}, though at least {due:,.0f} more were due "
                 f"by {late.as_of.day()}.\nGive the latest ones, or say when the labels were read, "
                 f"as in {option('as_of', last)}."
             )
+
+
+def _silence(reports: Reports, data: ScoredData, as_of: AsOf) -> tuple[float, float] | None:
+    """Return the last days, if clearly too few reports came in them, and the reports due."""
+    from scipy.special import pdtr
+
+    quiet = reports.silences()
+    strays, due = np.arange(len(quiet)), reports.due_within(quiet, reports.ages)
+    is_odd = (quiet >= _QUIET_DAYS * DAY) & (pdtr(strays, due) < _ODD)
+    if not is_odd.any():
+        return None
+    # The young positives are the ones that a stale table lacks, so all the rows' ages say more.
+    spread = data.source.total(
+        lambda some: reports.due_within(quiet, as_of.ages(some.when), some.observations)
+    )
+    due = np.maximum(due, spread * len(reports.ages) / sum(data.observed))
+    for at in np.flatnonzero(is_odd & (pdtr(strays, due) < CHANCE / len(quiet))):
+        return float(quiet[at] / DAY), float(due[at])
+    return None
 
 
 @check("reports that start late", can_vouch=True)
@@ -168,8 +191,8 @@ def _few_misses(rows: Inspection, late: LateLabels, reports: Reports) -> Missing
         return None
     few = f"Only {counted(misses, 'miss has', 'misses have')}" if misses else "No miss has"
     return try_again(others.horizon).after(
-        f"{few} been reported where about {rough(due)} were due, so misses may take much longer "
-        "than the cases that are checked."
+        f"{few} been reported where about {rough(due)} were due. Either the export lacks them, "
+        "or misses take much longer than the cases that are checked."
     )
 
 

@@ -7,8 +7,7 @@ import numpy as np
 from cutline.core.messages.findings import Caveat
 from cutline.core.messages.numbers import rough
 from cutline.core.messages.wording import option
-from cutline.core.numeric.arrays import Floats, distinct, ratio, running, sums_by
-from cutline.core.numeric.hashing import hashed
+from cutline.core.numeric.arrays import Floats, ratio, running, sums_by
 from cutline.core.rows.sample import Sample
 from cutline.core.tallies.lookup import bins_of
 from cutline.evidence.check import Outcomes, Refusal, check
@@ -22,10 +21,11 @@ from cutline.sources.repeated_keys import key_fault
 #: The draws are counted in every run of so many bands of score.
 _BANDS = 16
 #: A smaller gap between the draws and their propensities, as rounding gives, harms no figure.
+#: Nor does a smaller share of copies.
 _MATERIAL = 0.1
-#: Positives look repeated if so many of their scores, and this share of them, come twice or more,
-#: while nearly all of so many negatives have a score of their own.
-_FEWEST_REPEATS, _MOST, _NEARLY_ALL, _NEGATIVES_TRIED = 20, 0.5, 0.9, 50_000
+#: Rows look copied if so many positives tie only with positives, which is so many times as many
+#: as tie with a negative.
+_FEWEST_COPIED, _FAR_MORE = 4, 4
 
 
 @check("keys")
@@ -43,31 +43,33 @@ def _draws_clusters(rows: Inspection) -> bool:
     return columns.get("key") is not None and columns["key"] == columns.get("cluster")
 
 
-@check("repeated positives")
-def repeated_positives(rows: Inspection) -> Outcomes:
-    """Refuse a log with no ids whose positives, and only those, come in identical sets."""
+@check("copied rows")
+def copied_rows(rows: Inspection) -> Outcomes:
+    """Refuse a log with no ids in which many positives come in identical sets.
+
+    Among scores at which both classes lie, chance would tie a positive with a negative too.
+    """
     columns = rows.origin.columns
     has_ids = "key" in columns and not _draws_clusters(rows)
     if "propensity" not in columns or "count" in columns or has_ids:
         return
-    positives = rows.given.tally.ties.positive["rows"][:-1]
-    repeated = np.count_nonzero(positives > 1)
-    if repeated < max(_FEWEST_REPEATS, _MOST * len(positives)):
-        return
-    every = rows.given.observed[1] // _NEGATIVES_TRIED + 1
-    negatives = rows.given.source.fold(partial(_some_negatives, every=every), np.append)
-    if len(distinct(negatives)) > _NEARLY_ALL * len(negatives):
+    tally = rows.given.tally
+    positives, negatives = (
+        each["rows"][:-1] for each in (tally.ties.positive, tally.ties.negative)
+    )
+    between = tally.gaps.negative["rows"]
+    is_mixed = (positives > 0) & (negatives > 0)
+    is_apart = (positives > 0) & (negatives == 0) & (between[:-1] + between[1:] > 0)
+    copies = positives[is_apart] - 1
+    least = max(_FEWEST_COPIED, _FAR_MORE * np.count_nonzero(is_mixed))
+    if np.count_nonzero(copies) >= least and copies.mean() >= _MATERIAL:
+        repeated = np.count_nonzero((positives > 1) & (negatives == 0))
         yield Refusal(
-            f"{repeated:,} of the log's positives come twice or more with just the same score, and "
-            "its negatives do not. A join to a table of reports seems to have repeated them.\n"
-            f"Keep one row for each decision. To check its ids instead, give {option('key')}."
+            f"{repeated:,} of the log's positives come twice or more with just the same score. "
+            "A join, or exports that overlap, seem to have repeated them.\n"
+            "Keep one row for each decision. If each row is one already, name the column of "
+            f"their ids with {option('key')}."
         )
-
-
-def _some_negatives(rows: Sample, every: int) -> Floats:
-    """Return the scores of one in so many negatives, with all the others that share them."""
-    scores = rows.scores[~rows.labels]
-    return np.asarray(scores[hashed(scores) % every == 0])
 
 
 @check("weights on a log")

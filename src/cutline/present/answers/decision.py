@@ -275,7 +275,7 @@ def _against_the_best(decision: Decision) -> Section:
     if best and best.alerts != decision.point.alerts:
         named = [("agreed", decision.point), ("would be chosen", best)]
         text = thresholds_of(context, [decision.threshold, best.threshold])
-        blocks.append(points.points_table(named, text, context.money))
+        blocks.append(points.points_table(named, text, context))
     blocks.append(
         "If the threshold was picked by looking at these rows, its figures flatter it a little."
     )
@@ -312,7 +312,7 @@ def _robustness(decision: Decision) -> Section:
         ranking = context.rule.ranking
         basis = "on a smoothed cost curve" if ranking.break_even is None else f"on {ranking.noun}s"
         lines += [
-            points.points_table(named, text, context.money),
+            points.points_table(named, text, context),
             f"The best on these rows owes part of its lead to luck, so the choice is made {basis}. "
             f"To take it anyway, add {option('exact', True)}.",
         ]

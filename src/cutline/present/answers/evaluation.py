@@ -40,7 +40,13 @@ def document(evaluation: Evaluation) -> Document:
     text = thresholds_of(context, (point.threshold for _, point in found.points))
     drawn = cache(partial(figures.drawing, evaluation))
     asked = [_answer_at(point, context, text) for _, point in found.asked_points]
-    if best:
+    if best and context.has_reversed_scores:
+        headline, reason = "The scores run the wrong way", "higher ones are safer"
+        if context.direction.lower_is_positive:
+            reason = "lower ones are safer"
+        summary = ["No threshold is recommended. The figures take the scores as they were given."]
+        next_steps = []
+    elif best:
         rule = Threshold.at(
             ByScore.for_rows(context.origin), context.direction.from_user_units(best.threshold)
         )
@@ -163,7 +169,7 @@ def _exhibits(evaluation: Evaluation, text: Thresholds) -> list[Section]:
     context = context_of(evaluation)
     found, thresholds = context.reported, NOTHING
     if named := found.points:
-        thresholds = Section(None, [points.points_table(named, text, context.money)])
+        thresholds = Section(None, [points.points_table(named, text, context)])
     threshold = found.segments[0].threshold if found.segments else math.inf
     rule = f"at threshold {text.get(threshold, typed(threshold))}"
     asked = [

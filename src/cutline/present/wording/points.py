@@ -125,18 +125,19 @@ def why_undefined(points: Iterable[OperatingPoint]) -> list[str]:
 
 
 def points_table(
-    named: Sequence[tuple[str, OperatingPoint]], text: Thresholds, money: Money = PLAIN
+    named: Sequence[tuple[str, OperatingPoint]], text: Thresholds, context: Context
 ) -> Table:
     """Return several points side by side."""
+    write, money = (rough if context.is_estimated else count), context.money
     rows = [
         {
             "": name,
             "threshold": text[point.threshold],
             "cost": None if point.cost is None else money.amount(point.cost),
-            "TP": count(point.tp),
-            "FP": count(point.fp),
-            "FN": count(point.fn),
-            "TN": count(point.tn) if point.cost is None else None,
+            "TP": write(point.tp),
+            "FP": write(point.fp),
+            "FN": write(point.fn),
+            "TN": write(point.tn) if point.cost is None else None,
             "precision": share(point.precision),
             "recall": share(point.recall),
         }
