@@ -320,6 +320,38 @@ def test_a_small_table_of_reports_that_is_stale_is_refused(seed):
     assert decide(whole, as_of="2026-08-30", **LATE).labels.known_positives == whole["fraud"].sum()
 
 
+def test_a_silence_that_chance_could_explain_is_warned_of():
+    rows = a_month_of_reports(0, "2026-04-30").head(2_600)
+    with pytest.warns(cutline.CutlineWarning, match="That may be chance"):
+        decide(rows, as_of="2026-08-30", **LATE)
+
+
+def test_fresh_verdicts_do_not_hide_that_slower_reports_stop():
+    is_checked = pl.col("score") >= ROWS.filter("fraud")["score"].median()
+    checked = ROWS.with_columns(
+        reported=pl.when(is_checked, "fraud").then("time").otherwise("reported")
+    )
+    rows, is_stale = export(checked, month_end(5)), pl.col("reported") > month_end(4, 10)
+    assert decide(rows, **LATE).labels.complete < 1
+    lost = is_stale.fill_null(False) & ~is_checked
+    stale = rows.with_columns(
+        fraud=pl.col("fraud") & ~lost, reported=pl.when(~lost).then("reported")
+    )
+    with pytest.raises(InputError, match="that take over 3 days stop around"):
+        decide(stale, **LATE)
+
+
+def test_a_month_with_no_reports_is_warned_of():
+    lost = (pl.col("reported").dt.month() == 4).fill_null(False)
+    rows = PAST.with_columns(
+        fraud=pl.col("fraud") & ~lost, reported=pl.when(~lost).then("reported")
+    )
+    with pytest.warns(
+        cutline.CutlineWarning, match="No report came between 2025-03-31 and 2025-05-01"
+    ):
+        decide(rows, **LATE)
+
+
 def test_signs_of_late_labels_are_refused(decision):
     with pytest.raises(InputError, match="fades"):
         decide(PAST, time="time")

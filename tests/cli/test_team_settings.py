@@ -170,7 +170,7 @@ def test_a_key_means_one_thing(team):
     ("command", "settings", "flags"),
     [
         ("decide", COSTS + 'note = "x"\nreview-by = "2099-01-01"', COST_FLAGS),
-        ("decide", COSTS + 'reference = "7"\nas-of = "2024-11-01"\nkey = "region"', COST_FLAGS),
+        ("decide", COSTS + 'reference = "7"\nas-of = "2024-11-01"\nkey = "absent"', COST_FLAGS),
         ("decide", COSTS + "every-score = true", COST_FLAGS),
         ("evaluate", 'by = "region"', ""),
         ("queue --capacity 9", TIME + "min-recall = 0.9", "--time at"),

@@ -133,6 +133,14 @@ def test_copied_rows_are_refused_with_no_key(share, only_positives):
     assert decide(copied.unique("id", maintain_order=True)).point == decide(log).point
 
 
+@pytest.mark.parametrize("digits", [5, 6])
+def test_copies_are_found_among_rounded_scores(digits):
+    log = sampled()[1].with_columns(pl.col("score").round(digits))
+    for copies in (log, log.filter("fraud", propensity=1)):
+        with pytest.raises(InputError, match="come twice or more"):
+            decide(log.vstack(copies))
+
+
 @pytest.mark.parametrize("digits", [2, 3, 4, 5])
 def test_ties_of_rounded_scores_are_no_copies(digits):
     log = sampled()[1].with_columns(pl.col("score").round(digits))
@@ -145,8 +153,9 @@ def test_a_key_shows_that_alike_rows_are_no_copies():
     assert decide(twins, key="id").labels.known_positives == twins["fraud"].sum()
 
 
-def test_a_key_from_the_settings_is_held_against_a_log(cli):
-    sampled()[1].write_csv("log.csv")
+@pytest.mark.parametrize("is_log", [True, False])
+def test_rows_are_held_to_a_key_from_the_settings(is_log, cli):
+    (sampled()[1] if is_log else ROWS).write_csv("log.csv")
     Path("team.toml").write_text('key = "country"')
     refusal = cli("evaluate log.csv --label fraud --score score --settings team.toml", code=2)
     assert "3 keys repeat" in refusal.stderr

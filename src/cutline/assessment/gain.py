@@ -100,12 +100,11 @@ def _summed(rows: Sample, dispute: Dispute, units: Mapping[str, Keys]) -> Differ
         both = ({**money.positive, **sizes.positive}, {**money.negative, **sizes.negative})
         return Slots(*both, money.prices).map(lambda sums: sums.reshape(size, len(_SLOTS)))
 
-    def amounts(gains: Floats, slot: int) -> Amounts:
-        observations = disputed.observations * (slots == slot)
-        return Amounts.of(gains, disputed.labels.astype(np.int64), observations)
-
     variation = Variation(
-        {cell: tuple(amounts(own, s) for s in _SLOTS) for cell, own in disputed.row_costs.items()},
+        {
+            cell: Amounts.in_slots(own, disputed, slots, len(_SLOTS))
+            for cell, own in disputed.row_costs.items()
+        },
         {
             name: ClusterSums.of(keys(cases), lambda places, size: summed(places, size).packed())
             for name, keys in units.items()

@@ -48,7 +48,7 @@ def by_group(
     def step(sample: Sample) -> dict[Any, Slots]:
         return counting.in_groups(sample, groups_of(sample), np.logical_not(flags(sample)), 2)
 
-    found = source.fold(step, by_key(operator.add))
+    found = source.by_blocks(step, by_key(operator.add), blocks=2)
     return {name: GroupCounts(found[name]) for name in sorted(found)}
 
 

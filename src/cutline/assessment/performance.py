@@ -50,7 +50,14 @@ class Performance:
     @property
     def cases(self) -> Source:
         """The cases, as lines that each have one action."""
-        return self.treated or self.ranked.rowwise(self.allocation.treated)
+        return self.treated or self._own_cases
+
+    @cached_property
+    def _own_cases(self) -> Source:
+        """Expected costs are slow to work out, so rows in memory then keep their actions."""
+        ranked, treat = self.ranked, self.allocation.treated
+        is_kept = ranked.is_held and self.rule.needs.costs
+        return ranked.map(treat) if is_kept else ranked.rowwise(treat)
 
     @property
     def flags(self) -> Flags:

@@ -1,7 +1,6 @@
 """What makes a rule's figures vary, besides the number of rows: long tails, and clusters."""
 
 import operator
-import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +12,7 @@ from cutline.assessment.groups import Flags
 from cutline.core.numeric.arrays import Floats, Integers
 from cutline.core.rows.sample import Sample
 from cutline.core.rows.source import Source, by_key
-from cutline.core.rows.times import Span
+from cutline.core.rows.times import Span, serial_number
 from cutline.core.tallies import counting
 from cutline.core.tallies.tally import Slots
 from cutline.metrics.clusters import Clusters, ClusterSums
@@ -33,17 +32,15 @@ class Variation:
     @classmethod
     def of(cls, rows: Sample, flags: Flags, units: Mapping[str, Keys]) -> "Variation":
         """Sum up one batch."""
-        flagged = flags(rows)
-        some, labels = np.flatnonzero(flagged), rows.labels.astype(np.int64)
-        sides = (some, rows.observations[some]), (slice(None), rows.observations * ~flagged)
+        passed = np.logical_not(flags(rows))
 
         def summed(places: Integers, size: int) -> Floats:
-            slots = counting.grouped(rows, 2 * places + np.logical_not(flagged), 2 * size)
+            slots = counting.grouped(rows, 2 * places + passed, 2 * size)
             return slots.map(lambda sums: sums.reshape(size, 2)).packed()
 
         return cls(
             {
-                cell: tuple(Amounts.of(costs[own], labels[own], size) for own, size in sides)
+                cell: Amounts.in_slots(costs, rows, passed, 2)
                 for cell, costs in rows.row_costs.items()
             },
             {name: ClusterSums.of(keys(rows), summed) for name, keys in units.items()},
@@ -83,8 +80,7 @@ def own_clusters(rows: Sample) -> Any:
 def period_keys(per: Span, rows: Sample) -> Integers:
     """Return a number for each row's period, which is the same in every batch."""
     periods = rows.periods(per)
-    keys = [zlib.crc32(start.isoformat().encode()) for start in periods.names]
-    return np.array(keys, dtype=np.int64)[periods.codes]
+    return np.array(list(map(serial_number, periods.names)), np.int64).take(periods.codes)
 
 
 def cost_variances(cases: Source, flags: Flags) -> tuple[float, float]:

@@ -42,7 +42,9 @@ _NO_EFFECT = (
     NoEffect(("table",), without=("dialect",), commands=("export",)),
     NoEffect(("reference",), without=("by",)),
     NoEffect(("as_of",), without=DELAY_FLAGS),
-    NoEffect(("key",), without=("holdout", "audit", "propensity", "policy", "outcomes")),
+    NoEffect(
+        ("key",), without=("holdout", "audit", "propensity", "policy", "outcomes", "key_column")
+    ),
     NoEffect(("drop_unmatched",), without=("outcomes",)),
     NoEffect(COST_FLAGS, beside=("actions",)),
     NoEffect(
@@ -80,22 +82,21 @@ def without_unused_settings(context: Any, given: Mapping[str, Any]) -> dict[str,
         )
         for name in settings & settled_by(record, given, settings):
             reset(name)
-    # A log is held to its keys, as it is where its propensities are named.
-    facts = {"propensity": "file"} if "key" in settings and _holds_a_log(given) else {}
+    facts = {"key_column": "file"} if "key" in settings and _has_key_column(given) else {}
     command = context.info_name
     while unused := _first_without_effect(command, facts | _in_force(given, record), settings):
         reset(unused)
     return given
 
 
-def _holds_a_log(given: Mapping[str, Any]) -> bool:
-    """Whether the command's file has a log's propensities. A pipe cannot be looked into."""
+def _has_key_column(given: Mapping[str, Any]) -> bool:
+    """Whether the command's file has keys to be held to. A pipe cannot be looked into."""
     from cutline.sources.files.table import TableFiles
 
     file = str(given.get("file") or "-")
     if file == "-" or Path(file).is_fifo() or given.get("spark") or "policy" in given:
         return False
-    return TableFiles(file, [given["key"]], ReadOptions.among(given)).has_column("propensity")
+    return TableFiles(file, [given["key"]], ReadOptions.among(given)).has_column(given["key"])
 
 
 def _policy(context: Any, given: dict[str, Any], *, is_live: bool) -> PolicyRecord:

@@ -45,6 +45,10 @@ class ActionFit(Fit, ABC):
         """The rows on which its limits must hold."""
         return (self.searched or self.data).source
 
+    def contenders(self, goal: Goal, rule: Any) -> Source:
+        """Return those of them on which to price a rule's ceilings."""
+        return self.counted_on
+
     def variant(
         self, actions: tuple[str, ...], capacity: Capacity | None, goal: Goal | None = None
     ) -> Self | None:
@@ -80,7 +84,9 @@ class ActionFit(Fit, ABC):
         if default_action(self.means, self.rule.free) not in actions:  # Every row is then an alert.
             goal = goal.eased(RECALL)
         scale = float(np.abs(list(self.means.values())).max()) or 1.0
-        return PriceSearch(partial(self.priced, form, goal), goal, self.counted_on, scale)
+        priced, size = partial(self.priced, form, goal), (self.searched or self.data).rows
+        contenders = partial(self.contenders, goal)
+        return PriceSearch(priced, goal, self.counted_on, size, scale, contenders)
 
     @abstractmethod
     def shortfall(self, action: str) -> float:

@@ -7,13 +7,14 @@ from functools import partial, reduce
 
 import numpy as np
 
-from cutline.core.numeric.arrays import Floats, ratio, running
+from cutline.core.numeric.arrays import Floats, ratio, running, sums_by
 from cutline.core.numeric.threads import over_blocks
 from cutline.core.output.result import INTERNAL, Result
 from cutline.core.rows.sample import Sample
 from cutline.core.rows.times import Per
 from cutline.core.tallies import counting
-from cutline.core.tallies.tally import Tally, weight
+from cutline.core.tallies.lookup import bins_of, slots_of
+from cutline.core.tallies.tally import Slots, weight
 from cutline.fitting.folds import FOLDS, deal, folds
 from cutline.metrics.curve import spread
 from cutline.metrics.scored import ScoredData
@@ -68,22 +69,22 @@ def calibrate(data: ScoredData, per: Per | None) -> tuple[Calibrator | None, Cal
         if given.calibrated:
             return None, CalibrationFit(Calibration(given, None))
     dealt, to_user_units = deal(data, per), data.direction.to_user_units
-    tallies = dealt.fold(
-        partial(_count_folds, cuts=spread(data.tally.cuts, _KNOTS)),
-        lambda left, right: list(map(operator.add, left, right)),
-    )
-    others = [_fit(tallies[:fold] + tallies[fold + 1 :], data) for fold in range(FOLDS)]
+    cuts = spread(data.tally.cuts, _KNOTS)
+    every, size = dealt.by_blocks(partial(_count_folds, cuts=cuts)), 2 * len(cuts) + 1
+    slots = [every[size * fold : size * (fold + 1)] for fold in range(FOLDS)]
+    others = [_fit(slots[:fold] + slots[fold + 1 :], cuts, data) for fold in range(FOLDS)]
     held_out = dealt.map(lambda rows: out_of_fold(rows, others, to_user_units(rows.scores)))
     sums = held_out.by_blocks(
         lambda rows: band_sums(rows, np.asarray(rows.chances), rows.positive_shares)
     )
     checked = Calibration(given, reliability(sums))
-    return _fit(tallies, data), CalibrationFit(checked, data.recast(held_out))
+    return _fit(slots, cuts, data), CalibrationFit(checked, data.recast(held_out))
 
 
 def rough_calibrator(data: ScoredData) -> Calibrator:
     """Fit the scores' chances from the tally alone, for uses that no error in them can bias."""
-    return _fit([data.tallied.count(spread(data.tally.cuts, _KNOTS))], data)
+    tally = data.tallied.count(spread(data.tally.cuts, _KNOTS))
+    return _fit([tally.slots], tally.cuts, data)
 
 
 def out_of_fold(
@@ -125,13 +126,15 @@ def reliability(sums: Floats, design_effect: float = 1.0) -> Reliability:
 
 def band_sums(sample: Sample, chance: Floats, found: Floats) -> Floats:
     """Sum rows in bands of their `chance` of an outcome, and of how often it is `found`."""
-    weights, unit = sample.row_weights, sample.unit_weights
-    bands = np.searchsorted(_EDGES, chance, side="right")
-    boost = sample.positive_weights
+    summed = partial(sums_by, len(_EDGES) - bins_of(_EDGES[::-1], chance), size=len(_EDGES) + 1)
+    boost, unit = sample.positive_weights, 1.0 if sample.weights is None else sample.weights
     errors = chance**2 + found * (1 - 2 * chance)
-    terms = (1, chance, found, unit * chance * (boost - chance), unit * boost, errors)
-    columns = [*(weights * term for term in terms), sample.observations]
-    return np.array([np.bincount(bands, column, len(_EDGES) + 1) for column in columns])
+    terms = (chance, found, unit * chance * (boost - chance), errors)
+    promised, seen, variance, squared_errors = (summed(sample.weighed(each)) for each in terms)
+    rows = squared = observations = summed(sample.counts)
+    if sample.weights is not None or sample.label_weights is not None:
+        rows, squared = summed(sample.row_weights), summed(sample.row_weights * unit * boost)
+    return np.array([rows, promised, seen, variance, squared, squared_errors, observations])
 
 
 def score_sums(sample: Sample) -> Floats:
@@ -139,19 +142,21 @@ def score_sums(sample: Sample) -> Floats:
     return band_sums(sample, sample.scores.astype(np.float64), sample.positive_shares)
 
 
-def _count_folds(sample: Sample, cuts: Floats) -> list[Tally]:
-    dealt, bare = folds(sample), sample.bare()
-    return [counting.count(bare[np.flatnonzero(dealt == fold)], cuts) for fold in range(FOLDS)]
+def _count_folds(sample: Sample, cuts: Floats) -> Slots:
+    """Sum the rows in the slots of some cuts, for one fold after another."""
+    size = 2 * len(cuts) + 1
+    places = size * folds(sample).astype(np.intp) + slots_of(cuts, sample.scores)
+    return counting.grouped(sample.bare(), places, size * FOLDS)
 
 
-def _fit(tallies: list[Tally], data: ScoredData) -> Calibrator:
+def _fit(parts: list[Slots], cuts: Floats, data: ScoredData) -> Calibrator:
     """Fit centred isotonic regression (Oron and Flournoy 2017), under which few scores tie."""
     from scipy.optimize import isotonic_regression
 
-    tally, survey = reduce(operator.add, tallies), data.tallied.survey
+    total, survey = reduce(operator.add, parts), data.tallied.survey
     # Batches hold fractions of a fold's tied rows, and their rounding must not part equal rates.
     unit = data.rows / sum(data.observed)
-    slots = tally.slots.map(lambda sums: np.round(sums / unit, 9))
+    slots = total.map(lambda sums: np.round(sums / unit, 9))
     sizes, reached = slots.weight, running(slots.weight)
     used = np.flatnonzero(sizes)
     if not len(used):
@@ -160,7 +165,7 @@ def _fit(tallies: list[Tally], data: ScoredData) -> Calibrator:
     fit = isotonic_regression(rates, weights=sizes[used], increasing=False)
     edges = reached[np.append(used, len(sizes))[fit.blocks]]
     ranks = np.concatenate([[0], (reached[1:-2:2] + reached[2:-1:2]) / 2, reached[-1:]])
-    values = [survey.highest, *tally.cuts, survey.lowest]
+    values = [survey.highest, *cuts, survey.lowest]
     centres = np.interp((edges[:-1] + edges[1:]) / 2, ranks, values)
     scores, first = np.unique(data.direction.to_user_units(centres), return_index=True)
     probabilities = np.clip(fit.x[fit.blocks[first]], 0, 1)

@@ -57,7 +57,8 @@ def deal(data: ScoredData, per: Per | None = None) -> Source:
     source = data.source
     if data.is_clustered or "entity" in data.origin.columns:
         return source.map(_whole_units)
-    cells = source.by_blocks(lambda rows: sums_by(_cells(_keys(rows)), rows.counts, _CELLS)).round()
+    source = source.map(_with_hashes)
+    cells = source.by_blocks(_count_cells, blocks=8).round()
     load = cells.sum() / _CELLS
     keys, sizes = source.by_blocks(partial(_in_cells, cells > 1 + 2 * load), _Ties.merged)
     tied = sizes.round() > 1 + load
@@ -101,7 +102,7 @@ def _whole_units(rows: Sample) -> Sample:
 
 
 def _dealt(rows: Sample, tied: Integers, split: Integers, per: Per | None) -> Sample:
-    keys = np.concatenate(over_blocks(lambda block: _keys(rows[block]), len(rows)))
+    keys, rows = np.asarray(rows.hashes), replace(rows, hashes=None)
     is_tied, ties = looked_up(tied, keys)
     if not len(ties):
         return _in_folds(rows, keys % FOLDS)
@@ -120,14 +121,23 @@ def _in_folds(rows: Sample, codes: Any) -> Sample:
     return replace(rows, groups={**rows.groups, ROLE: Groups(codes.astype(np.int8), range(FOLDS))})
 
 
+def _with_hashes(rows: Sample) -> Sample:
+    hashes = over_blocks(lambda block: _keys(rows[block]), len(rows))
+    return replace(rows, hashes=np.concatenate(hashes))
+
+
+def _count_cells(rows: Sample) -> Floats:
+    return sums_by(_cells(np.asarray(rows.hashes)), rows.counts, _CELLS)
+
+
 def _in_cells(crowded: Bools, rows: Sample) -> _Ties:
-    keys = _keys(rows)
+    keys = np.asarray(rows.hashes)
     own = np.flatnonzero(crowded[_cells(keys)])
     return _Ties.of(keys[own], rows.observations[own])
 
 
 def _cells(keys: Integers) -> Integers:
-    return (keys % _CELLS).astype(np.intp)
+    return (keys & (_CELLS - 1)).view(np.int64)
 
 
 def _seven_digits(values: Any) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 
 from cutline.core.messages.errors import InputError
 from cutline.core.messages.wording import option, quote
-from cutline.core.numeric.arrays import Floats, Integers
+from cutline.core.numeric.arrays import Floats, sums_by
 from cutline.core.rows.sample import Sample
 from cutline.metrics.scored import ScoredData
 
@@ -28,16 +28,12 @@ def leaking_cost(data: ScoredData) -> str | None:
     )
 
     def matches(sample: Sample) -> Floats:
-        observations = sample.observations
-        return np.array(
-            [
-                [
-                    np.bincount(sample.labels, (sample.amounts[role] == value) * observations, 2)
-                    for value in values
-                ]
-                for role, values in zip(roles, usual, strict=True)
-            ]
-        )
+        found = np.empty((len(roles), 2, 2))
+        for at, side in np.ndindex(usual.shape):
+            alike = np.flatnonzero(sample.amounts[roles[at]] == usual[at, side])
+            counts = None if sample.counts is None else sample.counts[alike]
+            found[at, side] = sums_by(sample.labels[alike], counts, 2)
+        return found
 
     shares = data.source.by_blocks(matches) / data.observed[::-1]
     for role, (of_negatives, of_positives) in zip(roles, shares, strict=True):
@@ -61,7 +57,7 @@ def refuse_leak(data: ScoredData) -> None:
     )
 
 
-def refuse_telling_segments(sizes: Integers, column: str | None) -> None:
+def refuse_telling_segments(sizes: Floats, column: str | None) -> None:
     """Refuse segments that keep the classes apart, given each one's negatives and positives."""
     negatives, positives = sizes.T
     apart = positives[positives >= _NEARLY_ALL * (negatives + positives)].sum()

@@ -3,8 +3,9 @@
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
-from typing import Any, Self
+from functools import cached_property, partial, reduce
+from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +14,10 @@ from cutline.core.messages.numbers import typed
 from cutline.core.messages.wording import option
 from cutline.core.money.costs import TWO_CLASSES
 from cutline.core.numeric.arrays import Floats, ratio, sums_by
+from cutline.core.numeric.threads import over_blocks
+from cutline.core.rows.groups import Groups
 from cutline.core.rows.sample import Sample
-from cutline.core.rows.source import by_key
+from cutline.core.rows.source import Source, by_key
 from cutline.core.rows.times import Per
 from cutline.core.tallies.tally import Slots
 from cutline.fitting import calibration
@@ -27,6 +30,7 @@ from cutline.fitting.goal import MAX_RATE, Goal
 from cutline.fitting.leaks import refuse_leak
 from cutline.fitting.prices import RECALL, Prices
 from cutline.fitting.segments import bin_edges, binned, log_odds, segment_names
+from cutline.fitting.shortlist import shortlist
 from cutline.metrics.scored import ScoredData
 from cutline.rules.calibrator import Calibrator, ClassCalibrator
 from cutline.rules.least_cost import LeastCost
@@ -43,7 +47,7 @@ def calibrate_segments(
 ) -> tuple[Calibrator, dict[str, Calibrator], CalibrationFit]:
     """Fit a segment of which nothing is known and each that has rows, and all but each fold."""
     names, cuts, dealt = segment_names(data), bin_edges(data), deal(data, per)
-    sums = dealt.fold(partial(_by_fold, cuts=cuts), by_key(operator.add))
+    sums = dealt.by_blocks(partial(_by_fold, cuts=cuts), by_key(operator.add), blocks=4)
     nothing = next(iter(sums.values())).map(np.zeros_like)
 
     def fitted(without: int | None) -> list[Calibrator]:
@@ -54,13 +58,18 @@ def calibrate_segments(
     by_fold = [dict(zip(names, fitted(fold), strict=False)) for fold in range(FOLDS)]
     to_user_units = data.direction.to_user_units
 
+    def chances(rows: Sample) -> Floats:
+        segments, found = rows.groups[ROLE], np.empty(len(rows))
+        both = list(product(segments.names, range(FOLDS)))
+        for (name, fold), own in (
+            Groups(FOLDS * segments.codes + folds(rows), both).members().items()
+        ):
+            found[own] = by_fold[fold][name](to_user_units(rows.scores[own]))
+        return found
+
     def out_of_fold(rows: Sample) -> Sample:
-        chances, positions = np.empty(len(rows)), np.arange(len(rows))
-        for name, own in rows.groups[ROLE].members().items():
-            for fold, calibrators in enumerate(by_fold):
-                some = positions[own][folds(rows)[own] == fold]
-                chances[some] = calibrators[name](to_user_units(rows.scores[some]))
-        return replace(rows, chances=chances)
+        found = over_blocks(lambda block: chances(rows[block]), len(rows))
+        return replace(rows, chances=np.concatenate(found))
 
     *own, others = fitted(None)
     held_out = CalibrationFit(None, data.recast(dealt.map(out_of_fold)))
@@ -87,17 +96,27 @@ def _calibrators(segments: list[Slots], cuts: Floats, data: ScoredData) -> list[
 
 @dataclass(frozen=True, eq=False)
 class LeastCostFit(ActionFit):
-    """The rule and, if it goes by segment, the one that does not."""
+    """The rule of least expected cost, within its limits."""
 
     rule: LeastCost
-    common: "LeastCostFit | None" = None
+
+    @cached_property
+    def common(self) -> "LeastCostFit | None":
+        """For a rule that goes by segment, the one that does not, if that can keep the limits."""
+        if not self.rule.by_segment:
+            return None
+        try:
+            common = fit_least_cost(self.rule.within(None), self.goal, self.searched or self.data)
+        except InfeasibleError:
+            return None
+        return common.among(self.data) if self.searched else common
 
     @property
     def choices(self) -> Sequence[Choice]:
         return ()
 
-    def among(self, data: ScoredData) -> Self:
-        return replace(super().among(data), common=self.common and self.common.among(data))
+    def contenders(self, goal: Goal, rule: LeastCost) -> Source:
+        return shortlist(rule, goal.max_rate, self.searched or self.data)
 
     def priced(self, form: LeastCost, goal: Goal, prices: Prices) -> LeastCost:
         own = {action: price for action in form.actions if (price := prices.get(MAX_RATE + action))}
@@ -114,8 +133,6 @@ def fit_least_cost(form: LeastCost, goal: Goal, data: ScoredData) -> LeastCostFi
     costs = data.origin.costs or form.costs
     learnt: Any = {"calibration": None, "class_calibration": None, "calibrations": {}}
     rule = replace(form, costs=costs, prices={}, miss_price=0.0, **learnt)
-    if form.by_segment:
-        return _by_segment(rule, goal, data)
     classes, fitted = rule.costs.classes, CalibrationFit()
     unusable = not data.is_unit_scale or data.direction.lower_is_positive
     if not form.calibrate and classes == TWO_CLASSES and unusable:
@@ -125,6 +142,8 @@ def fit_least_cost(form: LeastCost, goal: Goal, data: ScoredData) -> LeastCostFi
             f"but they run from {typed(data.span[0])} to {typed(data.span[1])}{falling}. "
             "Leave it out."
         )
+    if form.by_segment:
+        return _by_segment(rule, goal, data)
     if form.calibrate and classes == TWO_CLASSES:
         calibrator, fitted = calibration.calibrate(data, rule.needs.per)
         rule = replace(rule, calibration=calibrator)
@@ -146,12 +165,8 @@ def fit_least_cost(form: LeastCost, goal: Goal, data: ScoredData) -> LeastCostFi
 
 def _by_segment(form: LeastCost, goal: Goal, data: ScoredData) -> LeastCostFit:
     others, own, fitted = calibrate_segments(data, form.needs.per)
-    try:
-        common = fit_least_cost(replace(form, by_segment=False), goal, data)
-    except InfeasibleError:
-        common = None
     rule = replace(form, calibration=others, calibrations=own)
-    return LeastCostFit(rule, goal, data, fitted, mean_costs(data, rule.actions), common).settled()
+    return LeastCostFit(rule, goal, data, fitted, mean_costs(data, rule.actions)).settled()
 
 
 def _spent(rule: LeastCost, rows: Sample) -> float:

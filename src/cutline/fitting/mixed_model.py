@@ -19,7 +19,8 @@ from cutline.fitting.logistic import Binomial, fit_logistic
 _KNOTS = 6
 #: The variances start here and stay within these bounds, in units of log odds squared.
 _START, _LEAST, _MOST = 0.1, 1e-6, 25.0
-_ROUNDS = 40
+#: They are updated so many times, or until no log odds move by this much.
+_ROUNDS, _SETTLED = 40, 1e-3
 
 
 def log_odds(successes: Floats, failures: Floats, scales: Sequence[Floats]) -> Floats:
@@ -51,7 +52,10 @@ def _fit(successes: Floats, failures: Floats, x: Floats, *, curved: bool) -> tup
         penalty = 1 / variances[blocks]
         # The next round goes on from this fit, so a rough one will do.
         fit = fit_logistic(model, fitted, np.diag(penalty), tolerance=10)
+        moved = np.abs(fit.log_odds - fitted).max()
         coefficients, fitted = fit.coefficients, fit.log_odds
+        if moved < _SETTLED:
+            break
         freedom = np.bincount(blocks, 1 - penalty * fit.covariance.diagonal(), 4)
         squares = np.bincount(blocks, coefficients**2, 4)
         variances[1:] = (squares / np.maximum(freedom, 1e-9))[1:].clip(_LEAST, _MOST)
@@ -80,7 +84,7 @@ class _SegmentDesign:
 
     def predict(self, coefficients: Floats) -> Floats:
         """Return X·b by segment and bin."""
-        shared, each = np.split(coefficients, [self.common.shape[1]])
+        shared, each = coefficients[: self.common.shape[1]], coefficients[self.common.shape[1] :]
         return np.asarray(self.common @ shared + each.reshape(2, -1).T @ self.own)
 
     def totals(self, values: Floats) -> Floats:

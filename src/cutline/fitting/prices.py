@@ -6,7 +6,7 @@ just as far as it must. No rule that keeps the same limits then has a lower expe
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Generic, TypeVar
 
@@ -41,8 +41,13 @@ class PriceSearch(Generic[R]):
     priced: Callable[[Prices], R]
     goal: Goal
     rows: Source
+    #: Their weight.
+    size: float
     #: About what a row costs.
     scale: float
+    #: Gives those of them that can get an action with a ceiling, from a rule with no price on one.
+    contenders: Callable[[R], Source]
+    _contenders: dict[float, Source] = field(default_factory=dict, init=False)
 
     def rule(self, *, any_will_do: bool = False) -> R | None:
         """Return the rule at the least prices that keep the limits, if any do."""
@@ -128,22 +133,25 @@ class PriceSearch(Generic[R]):
 
     def _recall_excess(self, prices: Prices) -> float:
         """Return how far a rule is under the floor on recall, in logarithms."""
-        rule, (_, positives) = self._run(prices)
+        rule, (_, positives) = self._run(prices, self.rows)
         caught = 1 - positives[rule.needs.default] / positives.sum()
         gap = (caught + 1e-3) / (self.goal.limits[RECALL] + 1e-3)
         return round(-math.log(max(gap, 1e-9)), 11)
 
     def _rate_excess(self, ceilings: list[str], prices: Prices) -> float:
         """Return how far some actions together are past the sum of their ceilings."""
-        rule, (rows, _) = self._run(prices)
+        if (miss := prices.get(RECALL, 0.0)) not in self._contenders:
+            self._contenders.clear()
+            self._contenders[miss] = self.contenders(self.priced({RECALL: miss} if miss else {}))
+        rule, (rows, _) = self._run(prices, self._contenders[miss])
         own = [rule.actions.index(name.removeprefix(MAX_RATE)) for name in ceilings]
         limit = sum(self.goal.every_limit[name] for name in ceilings)
-        return round(math.log((rows[own].sum() / rows.sum() + 1e-5) / (limit + 1e-5)), 11)
+        return round(math.log((rows[own].sum() / self.size + 1e-5) / (limit + 1e-5)), 11)
 
-    def _run(self, prices: Prices) -> tuple[R, Floats]:
+    def _run(self, prices: Prices, rows: Source) -> tuple[R, Floats]:
         """Return the rule at some prices, with the rows and the positives that each action gets."""
         rule = self.priced(prices)
-        return rule, self.rows.by_blocks(partial(_by_action, Allocation.of(rule, self.rows)))
+        return rule, rows.by_blocks(partial(_by_action, Allocation.of(rule, rows)))
 
 
 def _by_action(allocation: Allocation, rows: Sample) -> Floats:

@@ -12,7 +12,7 @@ import numpy as np
 from cutline.core.messages.errors import InfeasibleError, InputError
 from cutline.core.messages.wording import option
 from cutline.core.numeric import threads
-from cutline.core.numeric.arrays import Floats, Integers, running, union
+from cutline.core.numeric.arrays import Floats, Integers, running, sums_by, union
 from cutline.core.rows.direction import Direction
 from cutline.core.rows.sample import Sample
 from cutline.core.rows.source import Source, by_key
@@ -184,11 +184,11 @@ def log_odds(segments: list[Slots], cuts: Floats, rows: ScoredData, *, counted: 
     return np.array([isotonic_regression(own, increasing=False).x for own in odds])
 
 
-def _class_sizes(rows: Sample) -> dict[str, Integers]:
+def _class_sizes(rows: Sample) -> dict[str, Floats]:
     """Return the negatives and the positives of each segment that has rows."""
     segments = rows.groups[ROLE]
     _check_size(len(segments.names))
-    sizes = np.bincount(2 * segments.codes + rows.labels, rows.counts, 2 * len(segments.names))
+    sizes = sums_by(2 * segments.codes + rows.labels, rows.counts, 2 * len(segments.names))
     return {
         n: own for n, own in zip(segments.names, sizes.reshape(-1, 2), strict=True) if own.any()
     }

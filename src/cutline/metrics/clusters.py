@@ -34,7 +34,8 @@ class ClusterSums:
     @classmethod
     def of(cls, keys: Integers, summed: Callable[[Integers, int], Floats]) -> "ClusterSums":
         """Sum a batch, given each row's cluster and a way to sum rows into so many places."""
-        if pooled := int(np.count_nonzero(np.diff(np.sort(keys)))) >= MOST_CLUSTERS:
+        may_be_many = len(keys) > 0 and int(keys.max()) - int(keys.min()) >= MOST_CLUSTERS
+        if pooled := may_be_many and int(np.count_nonzero(np.diff(np.sort(keys)))) >= MOST_CLUSTERS:
             keys = keys % MOST_CLUSTERS
         own, places = coded(keys)
         return cls(own, summed(places, len(own)), pooled)

@@ -1,10 +1,12 @@
 """How large a cost can be. A few misses seldom show it, but the other rows' amounts do."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from cutline.core.numeric.arrays import Floats, Integers, ratio, sums_by
+from cutline.core.numeric.arrays import Floats, ratio, sums_by
+from cutline.core.rows.sample import Sample
 
 #: An amount's bin is its sign, its exponent and two more binary digits: four bins to a doubling.
 _DROPPED_BITS, _BINS = 21, 2048
@@ -20,12 +22,19 @@ class Amounts:
     total: Floats
 
     @classmethod
-    def of(cls, amounts: Floats, labels: Integers, observations: Floats) -> "Amounts":
-        """Count a batch of rows."""
-        bins = (amounts.astype(np.float32).view(np.uint32) >> _DROPPED_BITS) + _BINS * labels
-        counted = observations * (amounts != 0)
-        rows, total = (sums_by(bins, each, 2 * _BINS) for each in (counted, counted * amounts))
-        return cls(rows.reshape(2, -1), total.reshape(2, -1))
+    def in_slots(
+        cls, amounts: Floats, rows: Sample, slots: Any, size: int
+    ) -> "tuple[Amounts, ...]":
+        """Count a batch of rows in each of `size` slots, given each row's."""
+        bins = amounts.astype(np.float32).view(np.uint32) >> _DROPPED_BITS
+        bins += _BINS * (2 * slots.astype(np.uint32) + rows.labels)
+        places, total = (
+            bins.astype(np.intp),
+            amounts if rows.counts is None else rows.counts * amounts,
+        )
+        sums = np.array([sums_by(places, each, 2 * size * _BINS) for each in (rows.counts, total)])
+        sums[:, :: _BINS // 2] = 0  # An amount of 0 says nothing of the others.
+        return tuple(cls(*own) for own in sums.reshape(2, size, 2, _BINS).swapaxes(0, 1))
 
     def __add__(self, other: "Amounts") -> "Amounts":
         return Amounts(self.rows + other.rows, self.total + other.total)

@@ -1,15 +1,15 @@
 """Several models' scores on the same rows, and whether they can be told apart."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cutline.assessment.alternatives.by_fold import Fold, by_fold
-from cutline.assessment.alternatives.models import Contender, Difference, between
+from cutline.assessment.alternatives.models import Contender, Difference, Pair
 from cutline.assessment.alternatives.ranges import Scenario, crossings, scenarios, worst_excess
 from cutline.assessment.out_of_sample import OutOfSample
 from cutline.assessment.tables.volume import Volume, volume_of
@@ -21,7 +21,7 @@ from cutline.metrics.areas import AREAS
 from cutline.metrics.completeness import Labels
 from cutline.metrics.estimate import Estimate
 from cutline.metrics.scored import ScoredData
-from cutline.results.answer import Answer, worded
+from cutline.results.answer import Answer, context_of, worded
 from cutline.results.context import Context
 from cutline.results.points import OperatingPoint, TopK, operating_point, outcome_of, top_k_point
 from cutline.rules.rule import Rule
@@ -60,13 +60,17 @@ class ComparisonContext(Context):
     """What a presenter may know of the rows by each model's scores, and each model's rule."""
 
     def __init__(
-        self, models: Mapping[str, ScoredData], rules: Mapping[str, Rule], goal: Goal | None
+        self,
+        models: Mapping[str, ScoredData],
+        rules: Mapping[str, Rule],
+        goal: Goal | None,
+        pairs: Sequence[Pair],
     ) -> None:
         super().__init__(next(iter(models.values())))
         columns = {role: name for role, name in self.origin.columns.items() if role != "score"}
         self.origin = replace(self.origin, columns=columns)
         self.models = {name: Context(data) for name, data in models.items()}
-        self.rules, self.goal = rules, goal
+        self.rules, self.goal, self.pairs = rules, goal, pairs
         #: Whether the models run rules that no point on their scores' curves describes.
         self.is_of_rules = not all(rule.is_one_threshold for rule in rules.values())
 
@@ -76,7 +80,6 @@ class Comparison(Answer[ComparisonContext]):
     """Each model's figures, and the difference between each pair."""
 
     models: Mapping[str, Model]
-    differences: tuple[Difference, ...]
     #: The number of alerts at which recall is compared.
     alerts: float
     notes: tuple[str, ...]
@@ -94,7 +97,12 @@ class Comparison(Answer[ComparisonContext]):
     #: The best model at the real traffic, if that was given, with its saving against the next.
     volume: Volume | None = None
 
-    _in_json = ("crossings",)
+    _in_json = ("differences", "crossings")
+
+    @cached_property
+    def differences(self) -> tuple[Difference, ...]:
+        """Each model's figures less each later one's, with paired intervals."""
+        return tuple(pair.difference for pair in self._rows.pairs)
 
     @property
     def crossings(self) -> tuple[float, ...]:
@@ -146,8 +154,8 @@ def ranked(comparison: Comparison) -> tuple[str, ...]:
 def verdict_parts(comparison: Comparison) -> tuple[str, list[str]]:
     """Return a verdict's sentence on the best of the models, and any further ones."""
     best, behind = _on_the_best(comparison), comparison.behind
-    if len(comparison.differences) == 1:
-        pair = comparison.differences[0]
+    if len(context_of(comparison).pairs) == 1:
+        pair = context_of(comparison).pairs[0]
         # An AUC that is clearly better is worth knowing of, but it decides nothing.
         is_unsaid = best != pair.verdict and not comparison.scenarios and "AUC" in pair.verdict
         return best, [pair.verdict] if is_unsaid else []
@@ -163,8 +171,8 @@ def _on_the_best(comparison: Comparison) -> str:
     best, *others = comparison.leaders
     if comparison.scenarios:
         return _over_the_ranges(comparison, titles)
-    if len(comparison.differences) == 1 and not (others and comparison.measure == "cost"):
-        return comparison.differences[0].verdict
+    if len(context_of(comparison).pairs) == 1 and not (others and comparison.measure == "cost"):
+        return context_of(comparison).pairs[0].verdict
     leaders = listing(titles[name] for name in comparison.leaders)
     aim = {"cost": "cost", "roc_auc": "ROC-AUC"}.get(comparison.measure, comparison.measure)
     if not comparison.behind:
@@ -221,8 +229,8 @@ def compare(
         contenders.append(Contender(name, titles[name], data, data.top_k(alerts)[0], rule, series))
         figures[name] = _model(contenders[-1], alerts, folds, measure)
     pairs = list(combinations(contenders, 2))
-    found = tuple(between(a, b, measure, len(pairs), seed) for a, b in pairs)
-    beaten = {each.b if each.lead > 0 else each.a for each in found if each.lead}
+    found = [Pair.of(a, b, measure, len(pairs), seed) for a, b in pairs]
+    beaten = {(each.b if each.lead > 0 else each.a).name for each in found if each.lead}
     is_rough = measure == "cost" and first.origin.costs and first.origin.costs.ranges
     if over_ranges := scenarios(rules, agreed=agreed) if is_rough else ():
         beaten = set(order).intersection(*(each.behind for each in over_ranges))
@@ -230,10 +238,11 @@ def compare(
     best, second = sorted(order, key=lambda name: name in beaten)[:2]
     return Comparison(
         figures,
-        found,
         tidy(min(alerts, first.rows)),
         _notes({name: models[name] for name in order}, rules, titles),
-        ComparisonContext(models, {name: future.fit.rule for name, future in rules.items()}, goal),
+        ComparisonContext(
+            models, {name: future.fit.rule for name, future in rules.items()}, goal, found
+        ),
         measure,
         tuple(name for name in order if name not in beaten),
         tuple(name for name in order if name in beaten),
@@ -243,17 +252,17 @@ def compare(
     )
 
 
-def saving_of(differences: Iterable[Difference], model: str, rival: str) -> Estimate | None:
+def saving_of(pairs: Iterable[Pair], model: str, rival: str) -> Estimate | None:
     """Return how much less one model costs than another on new data, where there are costs.
 
     A lead must be clear on the rows and across any folds, so the interval spans both.
     """
-    pair = next(each for each in differences if {each.a, each.b} == {model, rival})
+    pair = next(each for each in pairs if {each.a.name, each.b.name} == {model, rival})
     if pair.cost is None:
         return None
-    rows, folds = pair.cost, pair.across_folds.get("cost", pair.cost)
+    rows, folds = pair.cost, pair.folds.get("cost", pair.cost)
     low, high = np.fmin(rows.low, folds.low), np.fmax(rows.high, folds.high)
-    return Estimate(rows.value, float(low), float(high)).times(-1 if pair.a == model else 1)
+    return Estimate(rows.value, float(low), float(high)).times(-1 if pair.a.name == model else 1)
 
 
 def _notes(

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cutline.core.messages.wording import option
+from cutline.core.numeric import threads
 from cutline.core.numeric.arrays import Bools, Floats, Integers, sums_by
 from cutline.core.numeric.hashing import hashed, looked_up
 from cutline.core.rows.groups import Groups
@@ -42,15 +43,15 @@ class Treatment(NamedTuple):
         return shares
 
 
-class _Demand(NamedTuple):
+class Demand(NamedTuple):
     """The gains that may win one of a period's places, and how many cases have each."""
 
     gains: Floats
     sizes: Floats
-    places: int
+    places: float
 
     @classmethod
-    def of(cls, gains: Floats, sizes: Floats, places: int) -> "_Demand":
+    def of(cls, gains: Floats, sizes: Floats, places: float) -> "Demand":
         kept = contenders(gains, sizes, places)
         gains, sizes = gains[:, kept], sizes[kept]
         _, first, lines = np.unique(
@@ -58,9 +59,9 @@ class _Demand(NamedTuple):
         )
         return cls(gains[:, first], sums_by(lines, sizes, len(first)), places)
 
-    def merged(self, other: "_Demand") -> "_Demand":
+    def merged(self, other: "Demand") -> "Demand":
         gains, sizes = np.hstack([self.gains, other.gains]), np.append(self.sizes, other.sizes)
-        return _Demand.of(gains, sizes, self.places)
+        return Demand.of(gains, sizes, self.places)
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Allocation:
             return cls(
                 rule, {}, np.empty(0), np.empty(0, np.uint64), np.empty(0), np.empty(0, bool)
             )
-        demands = cases.by_blocks(partial(_demands, rule), by_key(_Demand.merged), blocks=8)
+        demands = cases.by_blocks(partial(_demands, rule), by_key(Demand.merged), blocks=8)
         periods = {period: at for at, period in enumerate(sorted(demands))}
         cutoffs, keys, shares, filled = [], [], [], []
         for period, at in periods.items():
@@ -109,6 +110,14 @@ class Allocation:
 
     def treatment(self, cases: Sample) -> Treatment:
         """Return the actions of any batch of the cases."""
+        if len(cases) <= threads.BLOCK:
+            return self._treatment(cases)
+        parts = threads.over_blocks(lambda block: self._treatment(cases[block]), len(cases))
+        actions, split, shares = zip(*parts, strict=True)
+        split = tuple(own + threads.BLOCK * at for at, own in enumerate(split))
+        return Treatment(np.concatenate(actions), np.concatenate(split), np.hstack(shares))
+
+    def _treatment(self, cases: Sample) -> Treatment:
         rule, (fallback, gains) = self.rule, self.rule.options_with_overrides(cases)
         size, limited = len(rule.needs.actions), np.array(rule.limited)
         if not len(self.keys):
@@ -152,9 +161,9 @@ def cases_of(rule: Rule, rows: Source) -> Source:
     return batches_of(rule, rows).map(rule.cases)
 
 
-def _demands(rule: Rule, cases: Sample) -> dict[Any, _Demand]:
+def _demands(rule: Rule, cases: Sample) -> dict[Any, Demand]:
     gains, sizes = rule.options_with_overrides(cases).gains, cases.row_weights
     return {
-        period: _Demand.of(gains[:, own], sizes[own], sum(rule.places(period)))
+        period: Demand.of(gains[:, own], sizes[own], sum(rule.places(period)))
         for period, own in cases.periods_or_all(rule.needs.per).members().items()
     }

@@ -1,5 +1,6 @@
 """Maps from scores to probabilities."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
@@ -14,6 +15,7 @@ from cutline.core.messages.numbers import typed
 from cutline.core.numeric.arrays import Floats
 from cutline.core.rows.direction import Direction
 from cutline.core.rows.sample import Sample
+from cutline.core.tallies.lookup import bins_of
 
 #: A power of two changes no digit, and keeps the slope between subnormal knots finite.
 SCALE = 2.0**60
@@ -36,12 +38,30 @@ class Calibrator:
         if not all(0 <= probability <= 1 for probability in self.probabilities):
             raise InputError("probabilities must be from 0 to 1")
 
-    def __call__(self, scores: Floats | float) -> Any:
-        return np.interp(scores, *self._knots) * SCALE
+    def __call__(self, scores: Floats) -> Floats:
+        starts, heights, slopes = self._lines
+        inside = np.clip(scores, starts[-1], starts[0], dtype=np.float64)
+        line = bins_of(starts, inside)
+        return np.asarray(_along(inside, starts.take(line), heights.take(line), slopes.take(line)))
+
+    def of_one(self, score: float) -> float:
+        """Return one score's probability, to the same digits."""
+        inside = min(max(score, self.scores[0]), self.scores[-1])
+        return float(_along(inside, *self._rising_lines[bisect_right(self.scores, inside) - 1]))
 
     @cached_property
-    def _knots(self) -> tuple[Floats, Floats]:
-        return np.array(self.scores), np.divide(self.probabilities, SCALE)
+    def _rising_lines(self) -> list[tuple[float, float, float]]:
+        """The start, first height and slope of each line. The last is flat."""
+        lines = [(a, h, slope) for a, _, h, slope in pieces(self.scores, self.probabilities)]
+        return [*lines, (self.scores[-1], self.probabilities[-1] / SCALE, 0.0)]
+
+    @cached_property
+    def _lines(self) -> Floats:
+        return np.ascontiguousarray(np.transpose(self._rising_lines[::-1]), np.float64)
+
+
+def _along(score: Any, start: Any, height: Any, slope: Any) -> Any:
+    return (slope * (score - start) + height) * SCALE
 
 
 def pieces(knots: Sequence[float], heights: Sequence[float]) -> Iterator[tuple[float, ...]]:
@@ -108,7 +128,7 @@ def chance_of_positive(
 def chance_of_one(score: float, calibration: Calibrator | None) -> float:
     """Return the chance of being positive for one score, which is in the user's units."""
     if calibration is not None:
-        return float(calibration(score))
+        return calibration.of_one(score)
     _check_probabilities(score, score)
     return score
 

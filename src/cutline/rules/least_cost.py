@@ -11,7 +11,7 @@ from cutline.core.messages.errors import InputError
 from cutline.core.messages.numbers import typed
 from cutline.core.messages.wording import listing, quote
 from cutline.core.money.costs import TWO_CLASSES, CostMatrix
-from cutline.core.numeric.arrays import Floats
+from cutline.core.numeric.arrays import Floats, Integers
 from cutline.core.rows.sample import Sample
 from cutline.rules import calibrator, formulas
 from cutline.rules.actions import ActionRule
@@ -86,9 +86,10 @@ class LeastCost(ActionRule):
         if self.costs.classes == TWO_CLASSES:
             chance = calibrator.chance_of_positive(rows, self.calibration, self.direction)
             if self.by_segment and rows.chances is None:
+                bare = rows.bare()
                 for name, own in rows.groups[ROLE].members().items():
                     chance[own] = calibrator.chance_of_positive(
-                        rows.bare()[own], self._calibrator(name), self.direction
+                        bare[own], self._calibrator(name), self.direction
                     )
             return np.stack([1 - chance, chance])
         if rows.chances is not None:
@@ -98,9 +99,9 @@ class LeastCost(ActionRule):
 
     def losses(self, rows: Sample) -> Floats:
         """Return a row of expected costs for each action."""
-        chances, losses = self.probabilities(rows), np.zeros((len(self.actions), len(rows)))
+        chances, losses = self.probabilities(rows), np.empty((len(self.actions), len(rows)))
         for own, action in zip(losses, self.actions, strict=True):
-            own += self.loss(action, chances, rows.amounts)
+            own[:] = self.loss(action, chances, rows.amounts)
         return losses
 
     def loss(self, action: str, chances: Any, amounts: Mapping[str, Any]) -> Any:
@@ -132,7 +133,8 @@ class LeastCost(ActionRule):
         losses, limited = self.losses(cases), self.limited
         own = losses[limited]
         losses[limited] = np.inf
-        fallback, gains = losses.argmin(axis=0), losses.min(axis=0) - own
+        least = losses.min(axis=0)
+        fallback, gains = _first_equal(losses, least), least - own
         wins = (gains > 0) | ((gains == 0) & (np.array(limited)[:, None] < fallback))
         return Options(fallback, np.where(wins, gains, NO_GAIN))
 
@@ -220,6 +222,15 @@ class LeastCost(ActionRule):
             price = typed(formulas.short(self.miss_price))
             parts.append(f"{chance}*{price} to the cost of {quote(self.default)}")
         return [f"To keep within the limits, add {listing(parts)} before choosing"] if parts else []
+
+
+def _first_equal(losses: Floats, least: Floats) -> Integers:
+    """Return `argmin(axis=0)`, which NumPy works out several times more slowly, a row at a time."""
+    first, is_later = np.zeros(len(least), np.uint8), np.ones(len(least), bool)
+    for own in losses[:-1]:
+        is_later &= own != least
+        first += is_later.view(np.uint8)
+    return first.astype(np.intp)
 
 
 def class_scores(rows: Sample, classes: tuple[str, ...]) -> Floats:

@@ -158,7 +158,9 @@ class Logged(Rule):
         sampling, reason = plan.samples.get(action), OVERRIDE if row.forced else "rule"
         observed, propensity = sampling is None, float(sampling is None)
         if sampling and not row.forced:
-            chance = plan.calibration(row.scores[0] if len(row.scores) == 1 else 1 - row.scores[0])
+            chance = plan.calibration.of_one(
+                row.scores[0] if len(row.scores) == 1 else 1 - row.scores[0]
+            )
             propensity = float(sampling.propensity(sampling.merit(chance, row.amounts)))
             if observed := draw(self.draws_by, row.key) < propensity * DRAWS:
                 reason = sampling.reason

@@ -142,7 +142,7 @@ class BySegment(Rule):
     def assign(self, rows: Sample) -> Assignment:
         segments, values = rows.groups[ROLE], self.ranking.values(rows)
         cuts = np.array([self.within(name).cut for name in segments.names])
-        flagged = values >= cuts[segments.codes]
+        flagged = values >= cuts.take(segments.codes)
         own = Assignment(flagged, flagged, values, {"flagged": flagged})
         return self.known.noted(own, segments, "threshold")
 
@@ -172,7 +172,8 @@ class BySegment(Rule):
         if len(self.thresholds) <= _MOST_LISTED:
             parts = [f"{written(own)} in {quote(each)}" for each, own in self.thresholds.items()]
         else:
-            span = f"{write(min(ends))} to {write(max(ends))}" if ends else "never"
+            extremes = dict.fromkeys(map(write, (min(ends), max(ends)))) if ends else ["never"]
+            span = " to ".join(extremes)
             parts = [f"{span} in the {len(self.thresholds):,} that the policy lists"]
         parts.append(f"{written(self.threshold)} in any other")
         side = "under" if self.ranking.direction.lower_is_positive else "over"

@@ -29,8 +29,8 @@ def key_fault(source: Source, column: str | None, *, may_repeat: bool) -> str | 
         return None
     return (
         f"{name} is no id of a row: {counted(repeated.height, 'key repeats', 'keys repeat')}, "
-        f"such as {commonest(repeated)}.\nGive a column with a different value in each row. If a "
-        "join has repeated some rows, keep one of each."
+        f"such as {commonest(repeated)}.\nIf a join or an export has repeated some rows, "
+        "keep one of each. If no row is a copy, give a column with a different value in each."
         + ("" if may_repeat else f" To draw whole customers, name them as {option('cluster')} too.")
     )
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,9 @@ from cutline.assessment.gain import gain, gain_at_equal_alerts
 from cutline.assessment.out_of_sample import OutOfSample
 from cutline.core.messages.wording import quote
 from cutline.core.numeric.arrays import Floats
-from cutline.core.output.result import INTERNAL, Result
+from cutline.core.output.result import Result
+from cutline.core.rows.sample import Sample
+from cutline.core.rows.source import Step
 from cutline.metrics import paired
 from cutline.metrics.areas import AREAS
 from cutline.metrics.counts import Counts, sweep
@@ -56,8 +59,6 @@ class Difference(Result):
     maximized: Estimate | None = None
     #: The mean over the folds of a cross-validation, allowing for their overlap.
     across_folds: Mapping[str, Estimate] = field(default_factory=dict)
-    #: In the measure that decides: 1 if `a` is clearly better among all the pairs, -1 if `b` is.
-    lead: int = field(default=0, metadata=INTERNAL)
 
 
 def _reversed(pair: Difference) -> Difference:
@@ -74,76 +75,124 @@ def _reversed(pair: Difference) -> Difference:
         verdict=pair.verdict,
         maximized=pair.maximized and pair.maximized.times(-1),
         across_folds={name: each.times(-1) for name, each in pair.across_folds.items()},
-        lead=-pair.lead,
     )
 
 
-def between(a: Contender, b: Contender, measure: str, pairs: int, seed: int) -> Difference:
-    """Return one model's figures less another's. `measure` decides, in a field of so many pairs."""
-    if b.name < a.name:  # The resampling draws in order, and the models' order must change nothing.
-        return _reversed(between(b, a, measure, pairs, seed))
-    as_b = paired.scored_by(b.name)
-    sides = paired.bootstrap(a.data, b.data, as_b, a.data.resampling(seed))
-    errors_a, errors_b = _errors(sides[0], a, measure), _errors(sides[1], b, measure)
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """Model `a` against model `b`. Each part is worked out when it is first needed."""
 
-    def resampled(name: str, value: float) -> Estimate:
-        errors = sides[0].bins.inflation(0.95) * (errors_a[name] - errors_b[name])
-        return percentile(value, value + errors, 0.95, (-np.inf, np.inf))
+    #: The two are in the order of their names, as the resampling draws in order.
+    a: Contender
+    b: Contender
+    #: Whether the user gave them the other way round.
+    is_swapped: bool
+    #: The measure that decides, in a field of so many pairs.
+    measure: str
+    pairs: int
+    seed: int
 
-    def of_area(name: str) -> Estimate:
-        gap = a.data.area(name) - b.data.area(name)
-        return widened(resampled(name, gap), a.data.widening(name))
+    @classmethod
+    def of(cls, a: Contender, b: Contender, measure: str, pairs: int, seed: int) -> "Pair":
+        """Set two models against each other, so that their order changes no figure."""
+        is_swapped = b.name < a.name
+        first, second = (b, a) if is_swapped else (a, b)
+        return cls(first, second, is_swapped, measure, pairs, seed)
 
-    def under_rules(name: str) -> Estimate | None:
-        if not (a.rule and b.rule) or (name == "cost" and not a.data.origin.costs):
+    @property
+    def difference(self) -> Difference:
+        """Every figure of the model that was given first, less the other's."""
+        own = Difference(
+            self.a.name,
+            self.b.name,
+            self._auc,
+            **{name: self._of_area(name) for name in AREAS if name != "roc_auc"},
+            recall=self._recall,
+            cost=self.cost,
+            verdict=self.verdict,
+            maximized=self._maximized,
+            across_folds=self.folds,
+        )
+        return _reversed(own) if self.is_swapped else own
+
+    @cached_property
+    def lead(self) -> int:
+        """1 if `a` is clearly better among all the pairs, -1 if `b` is, and otherwise 0."""
+        return self._clear(self._maximized or self.cost or self._auc, self.measure)
+
+    @cached_property
+    def cost(self) -> Estimate | None:
+        """What `a` costs more on new data, where there are costs."""
+        a, b = self.a, self.b
+        if not (a.rule and b.rule and a.data.origin.costs):
             return None
-        if name == "cost":
-            return gain(a.rule, b.rule, name, seen_before=paired.scored_by(a.name))
-        if "maximized" in errors_a:
-            # `gain` holds both thresholds still. Here the limits move them from file to file, by
-            # more than the disputed rows vary, so each copy of the rows chooses its own.
-            return resampled("maximized", a.rule.mean(name) - b.rule.mean(name))
-        return gain(b.rule, a.rule, name, seen_before=as_b)
+        return gain(a.rule, b.rule, "cost", seen_before=paired.scored_by(a.name))
 
-    auc = paired.delong(a.data, b.data, as_b)
-    areas = {name: of_area(name) for name in AREAS if name != "roc_auc"}
-    recall = gain_at_equal_alerts(b.top, a.top, a.data, as_b, seed)
-    cost = under_rules("cost")
-    maximized = None if measure in ("cost", "roc_auc") else under_rules(measure)
-    folds = {name: across_folds(own - b.by_fold[name]) for name, own in a.by_fold.items()}
+    @cached_property
+    def folds(self) -> dict[str, Estimate]:
+        """The mean differences over the folds of a cross-validation, by measure."""
+        theirs = self.b.by_fold
+        return {name: across_folds(own - theirs[name]) for name, own in self.a.by_fold.items()}
 
-    def clear(estimate: Estimate | None, name: str) -> int:
+    @cached_property
+    def verdict(self) -> str:
+        """Which is better, or that the data cannot tell."""
+        a, b, lead = self.a, self.b, self.lead
+        if self._maximized:
+            return _verdict_on(self.measure, a.title, b.title, lead)
+        if a.rule and not a.rule.fit.rule.is_one_threshold and self.cost:
+            return _verdict_on_cost(quote(a.title), quote(b.title), lead)
+        auc = self._clear(self._auc, "roc_auc")
+        # The same alerts are shared out over all the rows, so the folds cannot vouch for recall.
+        is_recall_said = not (self.folds or (self.cost and (auc or lead)))
+        recall = self._clear(self._recall, "recall") if is_recall_said else 0
+        return _verdict(quote(a.title), quote(b.title), auc, recall, lead if self.cost else None)
+
+    def _clear(self, estimate: Estimate, name: str) -> int:
         """A difference must be clear on the rows, and on the folds where there are any."""
-        if estimate is None or min(a.data.observed) < _FEWEST:
+        if min(self.a.data.observed) < _FEWEST:
             return 0
-        found = {sign(estimate, pairs), sign(folds.get(name, estimate), pairs)}
+        found = {sign(each, self.pairs) for each in (estimate, self.folds.get(name, estimate))}
         return (-1 if name == "cost" else 1) * found.pop() if len(found) == 1 else 0
 
-    lead = clear(maximized or cost or auc, measure)
-    if a.rule and not a.rule.fit.rule.is_one_threshold and cost and not maximized:
-        verdict = _verdict_on_cost(quote(a.title), quote(b.title), lead)
-    elif maximized:
-        verdict = _verdict_on(measure, a.title, b.title, lead)
-    else:
-        # The same alerts are shared out over all the rows, so the folds cannot vouch for recall.
-        signs = (
-            clear(auc, "roc_auc"),
-            0 if folds else clear(recall, "recall"),
-            lead if cost else None,
-        )
-        verdict = _verdict(quote(a.title), quote(b.title), *signs)
-    return Difference(
-        a.name,
-        b.name,
-        auc,
-        **areas,
-        recall=recall,
-        cost=cost,
-        verdict=verdict,
-        maximized=maximized,
-        across_folds=folds,
-        lead=lead,
-    )
+    @property
+    def _as_b(self) -> Step[Sample]:
+        return paired.scored_by(self.b.name)
+
+    @cached_property
+    def _auc(self) -> Contrast:
+        return paired.delong(self.a.data, self.b.data, self._as_b)
+
+    @cached_property
+    def _recall(self) -> Estimate:
+        return gain_at_equal_alerts(self.b.top, self.a.top, self.a.data, self._as_b, self.seed)
+
+    @cached_property
+    def _maximized(self) -> Estimate | None:
+        a, b, name = self.a.rule, self.b.rule, self.measure
+        if not (a and b) or name in ("cost", "roc_auc"):
+            return None
+        if a.fit.goal.maximize:
+            # `gain` holds both thresholds still. Here the limits move them from file to file, by
+            # more than the disputed rows vary, so each copy of the rows chooses its own.
+            return self._resampled("maximized", a.mean(name) - b.mean(name))
+        return gain(b, a, name, seen_before=self._as_b)
+
+    def _of_area(self, name: str) -> Estimate:
+        a, b = self.a.data, self.b.data
+        return widened(self._resampled(name, a.area(name) - b.area(name)), a.widening(name))
+
+    def _resampled(self, name: str, value: float) -> Estimate:
+        return percentile(value, value + self._errors[name], 0.95, (-np.inf, np.inf))
+
+    @cached_property
+    def _errors(self) -> dict[str, Floats]:
+        """How far each bootstrap copy's differences are from the original's."""
+        a, b = self.a, self.b
+        sides = paired.bootstrap(a.data, b.data, self._as_b, a.data.resampling(self.seed))
+        of_a, of_b = _errors(sides[0], a, self.measure), _errors(sides[1], b, self.measure)
+        inflation = sides[0].bins.inflation(0.95)
+        return {name: inflation * (of_a[name] - of_b[name]) for name in of_a}
 
 
 def across_folds(gaps: Floats) -> Estimate:

@@ -2,20 +2,28 @@
 
 from typing import cast
 
+from cutline.assessment.assess import assess
 from cutline.assessment.gain import mean_gain
 from cutline.assessment.out_of_sample import OutOfSample, expect
-from cutline.assessment.performance import Performance
 from cutline.core.messages.errors import InfeasibleError, InputError
+from cutline.core.money.costs import TWO_ACTIONS, CostMatrix
+from cutline.core.rows.source import InMemory
+from cutline.core.tallies.grid import Grid
+from cutline.fitting.actions import mean_costs
 from cutline.fitting.fit import fit
 from cutline.fitting.fitted import AgreedFit, Fit
 from cutline.fitting.goal import Goal
 from cutline.fitting.leaks import leaking_cost
 from cutline.fitting.threshold import ThresholdFit
+from cutline.metrics.curve import spread
 from cutline.metrics.scored import ScoredData
 from cutline.metrics.sweep import Point
 from cutline.rules.queue import QueueRule
-from cutline.rules.rankings import ByExpectedSaving, ByScore
+from cutline.rules.rankings import ByExpectedSaving
 from cutline.rules.threshold import Threshold
+
+#: With more rows than this, a grid takes less time than they do. It has so many bins of score.
+_MANY_ROWS, _GRID_SCORES = 200_000, 400
 
 
 def can_rerank(own: Fit) -> bool:
@@ -30,6 +38,8 @@ def saved_by_expected_loss(own: OutOfSample) -> float | None:
     data, agreed = own.fit.data, isinstance(own.fit, AgreedFit)
     if not (can_rerank(own.fit) and _can_use_costs(data)):
         return None
+    if isinstance(own.fit, ThresholdFit) and own.fit.goal == Goal() and _fits_a_grid(data):
+        return own.mean("cost") - _cost_of_paying_rows(data, own.seed)
     form = own.fit.rule.with_ranking(ByExpectedSaving.for_rows(data.origin))
     try:
         other = expect(fit(form, own.fit.goal, data, agreed=agreed), own.seed)
@@ -42,11 +52,32 @@ def saved_by_paying_rows(data: ScoredData) -> float | None:
     """Return what flagging each row that should pay takes off the least cost by score."""
     if not _can_use_costs(data):
         return None
+    return float(cast(Point, data.sweep.best("cost")).counts.cost) - _cost_of_paying_rows(data, 0)
+
+
+def _cost_of_paying_rows(data: ScoredData, seed: int) -> float:
+    """Return the cost on new data of flagging each row whose expected saving is 0 or more.
+
+    Many rows are calibrated and cross-fitted on a grid, and the rule is then counted exactly.
+    """
     form = Threshold(ByExpectedSaving.for_rows(data.origin), 0.0)
-    paying = expect(fit(form, Goal(), data, agreed=True), seed=0)
-    cut = cast(Point, data.sweep.best("cost")).cut
-    cheapest = Performance(Threshold.at(ByScore.for_rows(data.origin), cut), data, data.split(cut))
-    return mean_gain(cheapest, paying, "cost")
+    if not _fits_a_grid(data):
+        return expect(fit(form, Goal(), data, agreed=True), seed).mean("cost")
+    paying = expect(fit(form, Goal(), _on_a_grid(data), agreed=True), seed)
+    return float(assess(paying.fit.rule, data).counts.cost) + paying.optimism.of("cost")
+
+
+def _fits_a_grid(data: ScoredData) -> bool:
+    """Whether the rows are many, and nothing but their score and costs tells them apart."""
+    return sum(data.observed) > _MANY_ROWS and not (data.is_clustered or data.has_overrides)
+
+
+def _on_a_grid(data: ScoredData) -> ScoredData:
+    means = mean_costs(data, TWO_ACTIONS)
+    (tn, fn), (fp, tp) = means["pass"], means["flag"]
+    costs = cast(CostMatrix, data.origin.costs)
+    grid = Grid(spread(data.tally.cuts, _GRID_SCORES), costs, (fn - tp, fp - tn))
+    return data.over(InMemory(grid.lines(data.source)))
 
 
 def _can_use_costs(data: ScoredData) -> bool:

@@ -98,7 +98,7 @@ class Reports(NamedTuple):
         waits = np.sort(self.delays)
         by_now = np.searchsorted(waits, ages, "right")
         within = (by_now - np.searchsorted(waits, ages - each, "right") for each in last)
-        return np.array([np.sum(sizes * each) for each in within]) / max(len(waits), 1)
+        return ratio([np.sum(sizes * each) for each in within], max(len(waits), 1))
 
 
 class _Stratum(NamedTuple):

@@ -3,9 +3,10 @@
 import datetime
 import math
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -23,6 +24,7 @@ from cutline.core.rows.as_of import AsOf
 from cutline.core.rows.sample import Sample
 from cutline.core.rows.source import Source
 from cutline.core.rows.times import Span
+from cutline.core.tallies.tallied import TalliedSource
 from cutline.fitting.fit import fit
 from cutline.fitting.goal import LIMITS, Goal
 from cutline.metrics.counts import Counts
@@ -108,10 +110,12 @@ def run(
     _check_size(len(periods), plan.every)
     steps: list[Step] = []
     gains, failures, thin, splits, trivial = [], [], 0, [], []
+    pasts = _pasts(rows, plan.every, list(periods))
     for start in tracker.get()(list(periods)[1:], "Retuning"):
         earlier = [other for other in periods if other < start]
         try:
-            past = rows.among(_within(rows.source, plan.every, earlier[0], earlier[-1]))
+            tallied = next(pasts)
+            past = rows.among(tallied.source) if rows.restated else replace(rows, tallied=tallied)
             known = as_known_at(past, AsOf.before(start))
             is_all_young = known.completeness and known.completeness.set_aside == sum(past.observed)
             if steps or is_all_young:  # A first rule is fitted even on too few labels.
@@ -173,6 +177,16 @@ def run(
     return History(plan, steps, final, notes, bool(thin), saving, limits, never_retuned)
 
 
+def _pasts(rows: ScoredData, every: Span, starts: list[datetime.date]) -> Iterator[TalliedSource]:
+    """Give the rows from the first of some periods up to each later one."""
+
+    def between(first: datetime.date, stop: datetime.date) -> Source:
+        return _of_periods(rows.source, every, lambda start: first <= start < stop)
+
+    parts = ((between(last, stop), between(starts[0], stop)) for last, stop in pairwise(starts))
+    return rows.tallied.running(parts)
+
+
 def _retuned(plan: Plan, known: ScoredData, earlier: list[datetime.date]) -> Rule:
     """Fit on what was known of the earlier periods."""
     if "label_delay" in known.origin.options:  # The latest periods may be too young to fit on.
@@ -201,10 +215,15 @@ def _hindsight(plan: Plan, data: ScoredData, frozen: Counts, retuned: Counts) ->
 
 def _within(source: Source, every: Span, first: datetime.date, last: datetime.date) -> Source:
     """Return the rows of a run of periods."""
+    return _of_periods(source, every, lambda start: first <= start <= last)
+
+
+def _of_periods(source: Source, every: Span, is_kept: Callable[[datetime.date], bool]) -> Source:
+    """Return the rows of the periods that are kept, which must follow one another."""
 
     def select(rows: Sample) -> Sample:
         periods = rows.periods(every)
-        kept = np.array([first <= start <= last for start in periods.names], dtype=bool)
+        kept = np.array(list(map(is_kept, periods.names)), dtype=bool)
         if not periods.are_in_order:
             return rows[np.flatnonzero(kept[periods.codes])]
         start = int(periods.sizes[: kept.argmax()].sum()) if kept.any() else 0

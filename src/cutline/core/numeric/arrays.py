@@ -5,10 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from cutline.core.numeric import threads
+
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Rows = Integers | slice
+
+#: Four copies of so many sums still fit in the cache.
+_FEW_SUMS = 16_384
 
 
 def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
@@ -21,7 +26,14 @@ def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
 
 def sums_by(places: ArrayLike, values: ArrayLike | None, size: int) -> Floats:
     """Add each value, or 1, into the one of `size` sums that its place names."""
-    return np.bincount(places, values, size).astype(np.float64, copy=False)
+    if not threads.has_kernels(np.size(places)):
+        return np.bincount(places, values, size).astype(np.float64, copy=False)
+    from cutline.core.numeric import kernels
+
+    lanes = np.zeros((4 if size <= _FEW_SUMS else 1, size))
+    given = None if values is None else np.ascontiguousarray(values, np.float64)
+    kernels.add_up(lanes, np.ascontiguousarray(places, np.intp), given)
+    return np.asarray(lanes.sum(axis=0) if len(lanes) > 1 else lanes[0])
 
 
 def running(values: Floats) -> Floats:

@@ -4,7 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from cutline.core.numeric import threads
 from cutline.core.numeric.arrays import Bools, Integers
+
+_FACTORS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 
 def hashed(*columns: Any) -> Integers:
@@ -12,11 +15,20 @@ def hashed(*columns: Any) -> Integers:
     mixed = np.zeros(len(columns[0]), dtype=np.uint64)
     for column in columns:
         is_float = column.dtype.kind == "f"
-        mixed ^= bits_of(column) if is_float else column.astype(np.uint64)
-        for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
-            mixed *= factor
-            mixed ^= mixed >> 31
+        _mix(mixed, bits_of(column) if is_float else column.astype(np.uint64))
     return mixed
+
+
+def _mix(mixed: Any, bits: Any) -> None:
+    if threads.has_kernels(len(mixed)):
+        from cutline.core.numeric import kernels
+
+        kernels.mix(mixed, bits, _FACTORS)
+        return
+    mixed ^= bits
+    for factor in _FACTORS:
+        mixed *= factor
+        mixed ^= mixed >> 31
 
 
 def bits_of(values: Any) -> Any:

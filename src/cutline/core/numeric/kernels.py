@@ -213,3 +213,40 @@ def area_sums(
         tp, fp = tp + hits[i], fp + tied[i]
         at_cuts += hits[i] * (tp / (tp + fp) if tp + fp else 1.0)
     return pairs, at_cuts, (at_cuts + just_above) / 2
+
+
+@_compiled
+def add_up(lanes: Floats, places: Integers, values: Floats | None) -> None:
+    """Add each value, or 1, to its place. Rows take a power of two of lanes in turn.
+
+    With one lane, a row would wait for the last one's sum whenever they share a place.
+    """
+    last, size = len(lanes) - 1, np.uint64(lanes.shape[1])
+    for row in range(len(places)):
+        lane, place = np.uint64(row & last), np.uint64(places[row])
+        if place >= size:
+            raise IndexError("A place lies outside the sums.")
+        if values is None:
+            lanes[lane, place] += 1.0
+        else:
+            lanes[lane, place] += values[row]
+
+
+@_compiled
+def keep_highest(highest: Floats, places: Integers, values: Floats) -> None:
+    """Raise each place to the highest of its values."""
+    for row in range(len(places)):
+        place = np.uint64(places[row])
+        if values[row] > highest[place]:
+            highest[place] = values[row]
+
+
+@_compiled
+def mix(mixed: Keys, bits: Keys, factors: tuple[np.uint64, np.uint64]) -> None:
+    """Mix a column into each row's hash. This is the step of `hashing.hashed` in one loop."""
+    for row in range(len(mixed)):
+        key = mixed[row] ^ bits[row]
+        for factor in factors:
+            key *= factor
+            key ^= key >> np.uint64(31)
+        mixed[row] = key

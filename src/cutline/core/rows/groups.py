@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cutline.core.numeric import threads
-from cutline.core.numeric.arrays import Bools, Integers, Rows
+from cutline.core.numeric.arrays import Bools, Floats, Integers, Rows, sums_by
 
 
 @dataclass(frozen=True)
@@ -54,12 +54,12 @@ class Groups:
             return np.diff(
                 self.codes.searchsorted(np.arange(len(self.names) + 1, dtype=self.codes.dtype))
             )
-        return np.bincount(self.codes, minlength=len(self.names))
+        return sums_by(self.codes, None, len(self.names)).astype(np.intp)
 
     @cached_property
     def order(self) -> Integers:
         """The rows by group, and within each as they came."""
-        if len(self.codes) < threads.LARGE:
+        if not threads.has_kernels(len(self.codes)):
             return np.argsort(self.codes, kind="stable")
         from cutline.core.numeric import kernels
 
@@ -73,11 +73,21 @@ def coded(numbers: Integers) -> tuple[Integers, Integers]:
     first, last = (int(numbers.min()), int(numbers.max())) if len(numbers) else (0, 1)
     if last - first > 4 * len(numbers):  # A lookup table would be mostly empty.
         return np.unique(numbers, return_inverse=True)
-    present, codes = np.zeros(last - first + 1, dtype=bool), np.empty(len(numbers), np.int32)
-    threads.over_blocks(lambda block: present.put(numbers[block] - first, True), len(numbers))
-    positions = np.cumsum(present, dtype=np.int32) - 1
-    threads.over_blocks(
-        lambda block: positions.take(numbers[block] - first, out=codes[block], mode="clip"),
-        len(numbers),
-    )
+    size, codes = last - first + 1, np.empty(len(numbers), np.int32)
+
+    def counted(block: slice) -> Floats:
+        return sums_by(numbers[block] - first, None, size)
+
+    if size > threads.BLOCK // 4:  # Each block's counts would be as large as the block.
+        present = counted(slice(None)) > 0
+    else:
+        present = np.any(threads.over_blocks(counted, len(numbers)), axis=0)
+    if present.all():
+        np.subtract(numbers, first, out=codes, casting="unsafe")
+    else:
+        positions = np.cumsum(present, dtype=np.int32) - 1
+        threads.over_blocks(
+            lambda block: positions.take(numbers[block] - first, out=codes[block], mode="clip"),
+            len(numbers),
+        )
     return np.flatnonzero(present) + first, codes

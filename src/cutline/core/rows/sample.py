@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -57,6 +57,8 @@ class Sample:
     clusters: Integers | None = None
     #: Each row's chance of being positive, or of each class, by a calibration to other rows.
     chances: Floats | None = None
+    #: A hash of each row's content, while the rows are being dealt into folds.
+    hashes: Integers | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -79,16 +81,14 @@ class Sample:
     @cached_property
     def row_costs(self) -> Mapping[Cell, Floats]:
         """Each row's cost, for the outcomes whose cost varies."""
-        return {
-            cell: np.asarray(self.costs.evaluate(*OUTCOMES[cell], self.amounts))
-            for cell, price in self.prices.items()
-            if self.costs and price is None
-        }
+        varying = (cell for cell, price in self.prices.items() if price is None)
+        return {cell: np.asarray(self.cost(cell)) for cell in varying}
 
     def cost(self, cell: Cell) -> Floats | float:
         """Return what this outcome costs for each row."""
-        price = self.prices[cell]
-        return self.row_costs[cell] if price is None else price
+        if (price := self.prices[cell]) is not None:
+            return price
+        return cast(CostMatrix, self.costs).evaluate(*OUTCOMES[cell], self.amounts)
 
     @property
     def class_codes(self) -> Integers:
@@ -187,6 +187,10 @@ class Sample:
     def row_weights(self) -> Floats:
         """The weight of all the observations in each row."""
         return self.unit_weights if self.counts is None else self.unit_weights * self.counts
+
+    def weighed(self, values: Floats) -> Floats:
+        """Return a value for each row, times the weight of all its observations."""
+        return self.row_weights * values if self.is_weighted else values
 
     @property
     def positive_weights(self) -> Floats | float:

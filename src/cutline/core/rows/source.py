@@ -2,7 +2,7 @@
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import TypeVar
@@ -72,6 +72,20 @@ class InMemory(Source):
 
     def map(self, change: Step[Sample]) -> Source:
         return InMemory(change(self.sample))
+
+
+@dataclass
+class Batches(Source):
+    """A few batches that were picked from a larger source, and are all at hand."""
+
+    samples: Sequence[Sample]
+    is_held = True
+
+    def fold(self, step: Step[T], merge: Merge[T]) -> T:
+        return reduce(merge, map(step, self.samples))
+
+    def collect(self, purpose: str) -> Sample:
+        raise TypeError("These batches are only passed over.")
 
 
 class _Mapped(Source):

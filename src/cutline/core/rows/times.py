@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from cutline.core.numeric.arrays import Bools, Rows
+from cutline.core.numeric.arrays import Bools, Integers, Rows
 from cutline.core.rows.groups import Groups, coded
 
 Per = Literal["hour", "day", "week", "month"]
@@ -60,17 +60,19 @@ class Times:
 
     def _whole_days(self, per: Span) -> Groups:
         if per == "day":
-            days, codes = coded(self.wall.view(np.int64) // (24 * _HOUR))
+            days, codes = _coded_by(self.wall.view(np.int64), 24 * _HOUR)
             return Groups(codes, [_EPOCH.date() + datetime.timedelta(day) for day in days.tolist()])
         by_day = self.periods("day")
         starts = [_start(day, per) for day in by_day.names]
         places = {start: place for place, start in enumerate(dict.fromkeys(starts))}
-        return Groups(np.array([places[s] for s in starts], np.int32).take(by_day.codes), [*places])
+        own = np.array([places[start] for start in starts], np.int32)
+        codes = own.repeat(by_day.sizes) if by_day.are_in_order else own.take(by_day.codes)
+        return Groups(codes, [*places])
 
     def _hours(self) -> Groups:
         micros = self.wall.view(np.int64)
         if self.utc is None:
-            hours, codes = coded(micros // _HOUR)
+            hours, codes = _coded_by(micros, _HOUR)
             return Groups(
                 codes, [_EPOCH + datetime.timedelta(hours=hour) for hour in hours.tolist()]
             )
@@ -81,11 +83,29 @@ class Times:
         return Groups(codes, list(map(_zoned, minutes.tolist(), ahead.tolist())))
 
 
+def _coded_by(micros: Integers, length: int) -> tuple[Integers, Integers]:
+    """Return the periods of one length that hold any times, and each time's position among them."""
+    first, last = (int(micros[0]) // length, int(micros[-1]) // length) if len(micros) else (0, 0)
+    if last - first >= len(micros) or np.any(micros[1:] < micros[:-1]):
+        return coded(micros // length)
+    sizes = np.diff(micros.searchsorted(length * np.arange(first, last + 2)))
+    used = np.flatnonzero(sizes)
+    return used + first, np.arange(len(used), dtype=np.int32).repeat(sizes[used])
+
+
 def periods_between(first: datetime.date, last: datetime.date, per: Span) -> int:
     """Return how many periods there are from one start to another, both included."""
     if per in _MONTHS:
         return (12 * (last.year - first.year) + last.month - first.month) // _MONTHS[per] + 1
     return round((last - first) / datetime.timedelta(**{f"{per}s": 1})) + 1
+
+
+def serial_number(start: datetime.date) -> int:
+    """Return a number for a period's start. Those of one kind differ, and lie close together."""
+    if not isinstance(start, datetime.datetime):
+        return start.toordinal()
+    epoch = _EPOCH.replace(tzinfo=datetime.UTC) if start.tzinfo else _EPOCH
+    return (start - epoch) // datetime.timedelta(minutes=30)
 
 
 def period_ends(start: datetime.date, per: Span) -> tuple[np.datetime64, np.datetime64]:

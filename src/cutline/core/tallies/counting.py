@@ -1,5 +1,6 @@
 """Counting a batch of rows into a tally: with NumPy if it is small, in kernels if it is large."""
 
+import math
 import operator
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from cutline.core.numeric import threads
-from cutline.core.numeric.arrays import Floats, Integers, distinct
+from cutline.core.numeric.arrays import Floats, Integers, Rows, distinct, sums_by
 from cutline.core.numeric.threads import in_threads, shares
 from cutline.core.rows.groups import Groups
 from cutline.core.rows.sample import Sample
@@ -51,7 +52,9 @@ def count(sample: Sample, cuts: Floats) -> Tally:
 def sorts(sample: Sample, cuts: float) -> bool:
     """Whether the rows are best counted on so many cuts by sorting each class."""
     alike = _negatives_are_alike(sample) and sample.label_weights is None
-    return alike and (len(sample) < threads.LARGE or cuts > CROWDED * len(sample))
+    if len(sample) < threads.LARGE:
+        return alike and not threads.has_kernels(len(sample))
+    return alike and cuts > CROWDED * len(sample)
 
 
 def complete(sample: Sample) -> Tally:
@@ -143,15 +146,17 @@ def _values(sample: Sample) -> Iterator[tuple[str, Floats]]:
 
 
 def _summed(sample: Sample, places: Integers, shape: tuple[int, int, int]) -> Counted:
-    def add(values: Floats | None) -> Floats:
-        size = shape[0] * shape[1] * shape[2]
+    def add(values: Floats | None, own: Rows) -> Floats:
         if sample.counts is not None:
-            values = sample.counts if values is None else values * sample.counts
-        return np.bincount(places, values, size).astype(np.float64, copy=False).reshape(shape)
+            values = sample.counts[own] if values is None else values * sample.counts[own]
+        return sums_by(places[own], values, math.prod(shape)).reshape(shape)
 
-    counted = {"rows": add(None)}
+    every, positives = slice(None), np.flatnonzero(sample.labels)
+    counted = {"rows": add(None, every)}
     for name, values in _values(sample):
-        counted |= {name: add(values), squares(name): add(values * values)}
+        own = positives if name in _OTHER_CLASS[False] else every  # Positives are mostly few.
+        some = values[own]
+        counted |= {name: add(some, own), squares(name): add(some * some, own)}
     return counted
 
 

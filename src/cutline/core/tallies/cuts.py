@@ -1,13 +1,14 @@
 """Finding the cuts on which the main questions are exact."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from cutline.core.messages.errors import InputError
 from cutline.core.messages.wording import option
 from cutline.core.numeric import threads
-from cutline.core.numeric.arrays import Floats, distinct, union
+from cutline.core.numeric.arrays import Bools, Floats, distinct, union
 from cutline.core.rows.sample import Sample
 from cutline.core.tallies import counting
 
@@ -20,12 +21,20 @@ def decisive_scores(sample: Sample) -> Floats:
 
     Lowering a threshold past any other row improves neither recall, precision nor cost.
     """
-    if sample.prices and np.any(pays := sample.cost("fp") < sample.cost("tn")):
-        return sample.scores[sample.labels | pays]
+    if sample.prices and any(threads.over_blocks(partial(_any_pays, sample), len(sample))):
+        return sample.scores[sample.labels | _pays(sample)]
     labels = sample.labels
     if counting.sorts(sample, int(np.count_nonzero(labels))) and len(sample) >= threads.LARGE:
         return sample.sorted_classes[0]  # Counting is likely to need this too.
     return sample.positives.scores
+
+
+def _pays(rows: Sample) -> Bools:
+    return np.asarray(rows.cost("fp") < rows.cost("tn"))
+
+
+def _any_pays(rows: Sample, block: slice) -> bool:
+    return bool(np.any(_pays(rows[block])))
 
 
 def rounded_down(scores: Floats, bits: int) -> Floats:

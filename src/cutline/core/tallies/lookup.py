@@ -5,9 +5,17 @@ import numpy as np
 from cutline.core.numeric import threads
 from cutline.core.numeric.arrays import Floats, Integers, above
 
+#: So few cuts are compared with many scores in less time than a search would take.
+_FEW_CUTS, _FEW_SCORES = 10, 4096
+
 
 def bins_of(cuts: Floats, scores: Floats) -> Integers:
     """Return how many cuts lie strictly above each score."""
+    if len(cuts) <= _FEW_CUTS and len(scores) > _FEW_SCORES:
+        bins = np.zeros(len(scores), np.uint8)
+        for cut in np.asarray(cuts, np.float64):
+            bins += (scores < cut).view(np.uint8)
+        return bins.astype(np.intp)
     return _by_kernel(cuts, scores, 1, 0) if _has_kernel(cuts, scores) else above(cuts, scores)
 
 
@@ -23,7 +31,13 @@ def slots_of(cuts: Floats, scores: Floats) -> Integers:
 def next_below(cuts: Floats, scores: Floats) -> Floats:
     """Return the highest score under each cut, or minus infinity where there is none."""
     highest = np.full(len(cuts) + 1, -np.inf)
-    np.maximum.at(highest, bins_of(cuts, scores), scores.astype(np.float64, copy=False))
+    bins, values = bins_of(cuts, scores), np.ascontiguousarray(scores, np.float64)
+    if _has_kernel(cuts, scores):
+        from cutline.core.numeric import kernels
+
+        kernels.keep_highest(highest, bins, values)
+    else:
+        np.maximum.at(highest, bins, values)
     return np.maximum.accumulate(highest[::-1])[-2::-1]
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -49,6 +50,20 @@ class TalliedSource:
         gaps, ties = (replace(slots, prices=prices) for slots in (tally.gaps, tally.ties))
         vars(other).update(source=source, tally=Tally(tally.cuts, gaps, ties), _opened={})
         return other
+
+    def running(self, parts: Iterable[tuple[Source, Source]]) -> Iterator["TalliedSource"]:
+        """Tally more and more of these rows, by adding up their tallies on these cuts.
+
+        Each of `parts` gives some further rows, and then all the rows so far.
+        """
+        step, sums = partial(_surveyed, cuts=self.tally.cuts), None
+        for more, so_far in parts:
+            own = more.fold(step, _both_added)
+            survey, tally = sums = _both_added(sums, own) if sums else own
+            other, tally = copy.copy(self), tally.on(survey.cuts)
+            vars(other).update(source=so_far, survey=survey, tally=tally)
+            vars(other).update(_below=None, _opened={}, _found_below={})
+            yield other
 
     def count(self, *cuts: ArrayLike) -> Tally:
         """Tally the rows on other cuts, in one more pass unless all of those are known."""
@@ -135,6 +150,14 @@ def _counted(survey: Survey, rows: Sample, *, looks_below: bool) -> tuple[Tally,
 
 def _added(left: tuple[Tally, Any], right: tuple[Tally, Any]) -> tuple[Tally, Any]:
     return left[0] + right[0], np.maximum(left[1], right[1])
+
+
+def _surveyed(rows: Sample, cuts: Floats) -> tuple[Survey, Tally]:
+    return Survey.of(rows, coarse=False), counting.count(rows, cuts)
+
+
+def _both_added(left: tuple[Survey, Tally], right: tuple[Survey, Tally]) -> tuple[Survey, Tally]:
+    return left[0].merged(right[0], coarse=False, most_cuts=math.inf), left[1] + right[1]
 
 
 def _tops(

@@ -9,8 +9,9 @@ from operator import itemgetter
 import numpy as np
 
 from cutline.core.money.costs import Cell, Prices
-from cutline.core.numeric.arrays import Floats, Integers, above, running, union
+from cutline.core.numeric.arrays import Floats, Integers, running, sums_by, union
 from cutline.core.numeric.threads import in_threads
+from cutline.core.tallies.lookup import bins_of
 
 #: One class's sums, a value for each slot. "rows" is always there. "weight" is there for weighted
 #: rows, and an outcome such as "fn" where its cost varies by row. Each of those comes with its sum
@@ -87,7 +88,7 @@ class Slots:
 
     def gathered(self, into: Integers, size: int) -> "Slots":
         """Add each slot into the one of `size` new slots that `into` names."""
-        return self.map(lambda sums: np.bincount(into, sums, size).astype(np.float64))
+        return self.map(lambda sums: sums_by(into, sums, size))
 
     def packed(self) -> Floats:
         """Return all the sums as one array, with the channels along a new last axis."""
@@ -234,7 +235,7 @@ class Tally:
         """Move the sums to other cuts. This is exact unless a new cut splits a gap with rows."""
         size = len(cuts) + 1
         own = np.append(self.cuts, -np.inf)
-        home = above(cuts, own)
+        home = bins_of(cuts, own)
         kept = np.append(cuts, np.nan)[home] == own
         gap_home = np.concatenate([[0], (home + kept)[:-1]])
         ties = self.ties.gathered(home + size * kept, 2 * size)

@@ -1,12 +1,14 @@
 """Whether labels that come late can support advice yet and, if not, when they will."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from cutline.assessment.groups import FEW_POSITIVES
 from cutline.assessment.labels.delay_strata import Reports
 from cutline.assessment.labels.late import LateLabels, try_again
+from cutline.core.messages.findings import Caveat
 from cutline.core.messages.numbers import percent, rough
 from cutline.core.messages.wording import counted, option
 from cutline.core.rows.as_of import DAY, AsOf
@@ -27,9 +29,11 @@ _LONG_ENOUGH = 120
 _CHECK_DAYS = 3
 #: Reports seem to have stopped if none came for this many days. A long weekend is no sign.
 _QUIET_DAYS = 5
-#: Such a silence must be rarer than this on the positives' own ages, as an attack may make those
-#: unlike the ages of the other rows.
-_ODD = 0.02
+#: Such a silence is odd, or clear, if chance gives it less often than this: on the positives' own
+#: ages, and on those of all the rows. An attack may make the two unlike.
+_ODD, _CLEAR = (0.15, 0.005), (0.02, CHANCE / 4)
+#: A pause is odd if it is so many times as long as any other.
+_FAR_LONGER = 3
 #: They seem to start late if this share of their number was due before.
 _FAR_TOO_LATE = 0.15
 
@@ -56,33 +60,82 @@ def reports_stop(rows: Inspection) -> Outcomes:
     if reports is None or late is None:
         return
     # Quick verdicts that are up to date can hide that the misses' table is not.
-    for own, which in ((reports, ""), (reports.among(~reports.flagged), " of passed rows")):
-        if silence := _silence(own, rows.completion.in_hand, late.as_of):
-            last, due = late.as_of.day(-silence[0]), silence[1]
-            yield Refusal(
-                f"The reports{which} stop around {last}, though at least {due:,.0f} more were due "
-                f"by {late.as_of.day()}.\nGive the latest ones, or say when the labels were read, "
-                f"as in {option('as_of', last)}."
-            )
+    kinds = {
+        "": reports,
+        " of passed rows": reports.among(~reports.flagged),
+        f" that take over {_CHECK_DAYS} days": _slow(reports),
+    }
+    found = {
+        which: _silence(own, rows.completion.in_hand, late.as_of) for which, own in kinds.items()
+    }
+    silences = {which: silence for which, silence in found.items() if silence}
+    if not silences:
+        return
+    which, silence = max(silences.items(), key=lambda each: each[1].is_clear)
+    last = late.as_of.day(-silence.days)
+    cause = (
+        f"The reports{which} stop around {last}, though about {silence.due:,.0f} more were due by "
+        f"{late.as_of.day()}."
+    )
+    cure = f"the latest ones, or say when the labels were read, as in {option('as_of', last)}."
+    if silence.is_clear:
+        yield Refusal(f"{cause}\nGive {cure}")
+    else:
+        yield Caveat(f"{cause} That may be chance. If the table is older, give {cure}")
 
 
-def _silence(reports: Reports, data: ScoredData, as_of: AsOf) -> tuple[float, float] | None:
-    """Return the last days, if clearly too few reports came in them, and the reports due."""
+class _Silence(NamedTuple):
+    """The last days, in which next to no report came, and the reports that were due in them."""
+
+    days: float
+    due: float
+    #: Whether chance cannot explain it.
+    is_clear: bool
+
+
+def _slow(reports: Reports) -> Reports:
+    return reports.among(reports.delays > _CHECK_DAYS * DAY)
+
+
+def _silence(reports: Reports, data: ScoredData, as_of: AsOf) -> _Silence | None:
+    """Return the silence since the last reports, if it is odd."""
     from scipy.special import pdtr
 
     quiet = reports.silences()
     strays, due = np.arange(len(quiet)), reports.due_within(quiet, reports.ages)
-    is_odd = (quiet >= _QUIET_DAYS * DAY) & (pdtr(strays, due) < _ODD)
-    if not is_odd.any():
+    by_own_ages = np.where(quiet >= _QUIET_DAYS * DAY, pdtr(strays, due), 1)
+    if by_own_ages.min(initial=1) >= _ODD[0]:
         return None
     # The young positives are the ones that a stale table lacks, so all the rows' ages say more.
     spread = data.source.total(
         lambda some: reports.due_within(quiet, as_of.ages(some.when), some.observations)
     )
     due = np.maximum(due, spread * len(reports.ages) / sum(data.observed))
-    for at in np.flatnonzero(is_odd & (pdtr(strays, due) < CHANCE / len(quiet))):
-        return float(quiet[at] / DAY), float(due[at])
+    for bounds in (_CLEAR, _ODD):
+        for at in np.flatnonzero((by_own_ages < bounds[0]) & (pdtr(strays, due) < bounds[1])):
+            return _Silence(float(quiet[at] / DAY), float(due[at]), bounds is _CLEAR)
     return None
+
+
+@check("a gap in the reports", can_vouch=True)
+def reports_pause(rows: Inspection) -> Outcomes:
+    """Warn of one long stretch with no report, as when one month's table was left out."""
+    reports, as_of = rows.completion.reports, rows.as_of
+    if reports is None or as_of is None:
+        return
+    slow = _slow(reports)
+    ago = np.unique(slow.ages - slow.delays)
+    if len(gaps := np.diff(ago)) < FEW_POSITIVES:
+        return
+    at, usual = int(gaps.argmax()), np.sort(gaps)[-2]
+    if gaps[at] < max(_QUIET_DAYS * DAY, _FAR_LONGER * usual):
+        return
+    if np.diff(slow.due_within(ago[at : at + 2], slow.ages))[0] >= FEW_POSITIVES:
+        last, first = (as_of.day(-each / DAY) for each in ago[at : at + 2])
+        yield Caveat(
+            f"No report came between {first} and {last}, but for any quick ones. If a table of "
+            f"them was left out, add it. If none was, add {rows.how_to_vouch}."
+        )
 
 
 @check("reports that start late", can_vouch=True)

@@ -118,7 +118,7 @@ def _by_day_and_band(data: ScoredData) -> tuple[Floats, int]:
     outline = data.sweep.outline
     shares = np.multiply(_BANDS, float(data.positives))
     cuts = union(outline.thresholds[np.searchsorted(outline.counts.tp[:-1], shares)])
-    found = data.source.by_blocks(partial(_sums, cuts=cuts), by_key(operator.add), blocks=8)
+    found = data.source.by_blocks(partial(_sums, cuts=cuts), by_key(operator.add), blocks=2)
     days = [day for day in sorted(found) if found[day].any()]
     return np.stack([found[day] for day in days], axis=1), (days[-1] - days[0]).days + 1
 
@@ -126,6 +126,8 @@ def _by_day_and_band(data: ScoredData) -> tuple[Floats, int]:
 def _sums(rows: Sample, cuts: Floats) -> dict[Any, Floats]:
     days, bands = rows.periods("day"), len(cuts) + 1
     places = days.codes.astype(np.intp) * bands + bins_of(cuts, rows.scores)
-    sizes = (rows.row_weights, rows.row_weights * rows.positive_shares)
-    sums = np.array([sums_by(places, each, bands * len(days.names)) for each in sizes])
+    size, positives = bands * len(days.names), np.flatnonzero(rows.labels)
+    found = rows.bare()[positives]
+    every = sums_by(places, rows.row_weights if rows.is_weighted else None, size)
+    sums = np.array([every, sums_by(places[positives], found.weighed(found.positive_shares), size)])
     return dict(zip(days.names, sums.reshape(2, -1, bands).swapaxes(0, 1), strict=True))

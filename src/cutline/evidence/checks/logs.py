@@ -10,6 +10,7 @@ from cutline.core.messages.wording import option
 from cutline.core.numeric.arrays import Floats, ratio, running, sums_by
 from cutline.core.rows.sample import Sample
 from cutline.core.tallies.lookup import bins_of
+from cutline.core.tallies.tally import Tally
 from cutline.evidence.check import Outcomes, Refusal, check
 from cutline.evidence.checks import blocked_top, cut_off
 from cutline.evidence.inspection import Inspection
@@ -23,9 +24,11 @@ _BANDS = 16
 #: A smaller gap between the draws and their propensities, as rounding gives, harms no figure.
 #: Nor does a smaller share of copies.
 _MATERIAL = 0.1
-#: Rows look copied if so many positives tie only with positives, which is so many times as many
-#: as tie with a negative.
-_FEWEST_COPIED, _FAR_MORE = 4, 4
+#: Copies are sought in runs of so many of the positives' scores. A run is used if a positive there
+#: ties with at most so many negatives on average, and its odds of a positive are at most these.
+_RUN, _MOST_TIED, _MOST_ODDS = 20, 2, 4
+#: Rows look copied if so many more positives have a twin than twice those that chance would give.
+_FEWEST_TWINS = 8
 
 
 @check("keys")
@@ -45,31 +48,40 @@ def _draws_clusters(rows: Inspection) -> bool:
 
 @check("copied rows")
 def copied_rows(rows: Inspection) -> Outcomes:
-    """Refuse a log with no ids in which many positives come in identical sets.
-
-    Among scores at which both classes lie, chance would tie a positive with a negative too.
-    """
+    """Refuse a log with no ids in which many positives come in identical sets."""
     columns = rows.origin.columns
     has_ids = "key" in columns and not _draws_clusters(rows)
     if "propensity" not in columns or "count" in columns or has_ids:
         return
-    tally = rows.given.tally
-    positives, negatives = (
-        each["rows"][:-1] for each in (tally.ties.positive, tally.ties.negative)
-    )
-    between = tally.gaps.negative["rows"]
-    is_mixed = (positives > 0) & (negatives > 0)
-    is_apart = (positives > 0) & (negatives == 0) & (between[:-1] + between[1:] > 0)
-    copies = positives[is_apart] - 1
-    least = max(_FEWEST_COPIED, _FAR_MORE * np.count_nonzero(is_mixed))
-    if np.count_nonzero(copies) >= least and copies.mean() >= _MATERIAL:
-        repeated = np.count_nonzero((positives > 1) & (negatives == 0))
+    positives, twins, due = _twins(rows.given.tally)
+    if (
+        twins >= 2 * due + _FEWEST_TWINS
+        and twins - due >= 2 * _MATERIAL / (1 + _MATERIAL) * positives
+    ):
         yield Refusal(
-            f"{repeated:,} of the log's positives come twice or more with just the same score. "
+            "Many of the log's positives come twice or more with just the same score. "
             "A join, or exports that overlap, seem to have repeated them.\n"
             "Keep one row for each decision. If each row is one already, name the column of "
             f"their ids with {option('key')}."
         )
+
+
+def _twins(tally: Tally) -> Floats:
+    """Count the positives at scores that seldom tie, the others that each ties with, and those due.
+
+    By chance, a positive ties with each class in proportion to that class's rows nearby.
+    """
+    positives, negatives = tally.ties.positive["rows"], tally.ties.negative["rows"]
+    terms = (
+        positives,
+        negatives + tally.gaps.negative["rows"],
+        positives * (positives - 1),
+        positives * negatives,
+    )
+    starts = np.arange(0, len(positives), _RUN)
+    found, others, twins, mixed = (np.add.reduceat(each, starts) for each in terms)
+    used = (mixed <= _MOST_TIED * found) & (found <= _MOST_ODDS * others) & (others > 0)
+    return np.array([found, twins, mixed * found / np.maximum(others, 1)]) @ used
 
 
 @check("weights on a log")

@@ -160,7 +160,7 @@ def _margin(comparison: Comparison) -> list[str]:
         middle = ", at the middle of the ranges," if comparison.scenarios else ""
         verb = f"{quote(titles[best])} should{middle} come to"
         return [volume.sentence(comparison.volume, money, verb, quote(titles[second]))]
-    gap, write = saving_of(comparison.differences, best, second), money.rough
+    gap, write = saving_of(context_of(comparison).pairs, best, second), money.rough
     if comparison.measure != "cost" or gap is None:
         return []
     where = "At the middle of the ranges, on" if comparison.scenarios else "On"
