@@ -84,6 +84,17 @@ def test_bad_rows_are_counted_and_placed_across_batches(frame, streaming):
     )
 
 
+def test_a_stream_is_read_four_times_at_most(frame, streaming, monkeypatch):
+    streaming()
+    readings, reduce = [], stream.Stream.reduce
+    monkeypatch.setattr(stream.Stream, "reduce", lambda *a: readings.append(1) or reduce(*a))
+    found = cutline.decide("y", "s", data=frame.lazy(), costs=COSTS).to_dict()
+    assert len(readings) == 4
+    monkeypatch.setattr(stream, "has_room", lambda size: False)
+    assert cutline.decide("y", "s", data=frame.lazy(), costs=COSTS).to_dict() == found
+    assert len(readings) > 8
+
+
 def test_a_file_that_changes_between_passes_is_caught(frame, streaming, tmp_path):
     streaming()
     frame.write_csv(tmp_path / "rows.csv")

@@ -1,5 +1,6 @@
 """Opening labelled rows, and tallying them."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, cast
@@ -12,6 +13,7 @@ from cutline.core.arguments import checks
 from cutline.core.rows.as_of import AsOf, Youth, duration
 from cutline.core.rows.origin import LABEL_ROLES, Origin
 from cutline.core.rows.times import Per
+from cutline.core.tallies import cuts
 from cutline.core.tallies.tallied import TalliedSource
 from cutline.evidence.inspection import Inspection, Question
 from cutline.metrics.scored import ScoredData
@@ -94,5 +96,5 @@ def load_labelled(
 
 def tally(loaded: LoadedRows, *, coarse: bool = False) -> ScoredData:
     """Validate and tally the rows."""
-    tallied = TalliedSource(loaded.source, coarse=coarse)
+    tallied = TalliedSource(loaded.source, rounds_to=cuts.COARSE_CUTS if coarse else math.inf)
     return ScoredData(tallied, loaded.origin, loaded.origin.direction, loaded.notes)

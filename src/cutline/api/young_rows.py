@@ -1,6 +1,7 @@
 """Letting the rows that a label delay sets aside have no label."""
 
 from cutline.assessment.labels.completion import LabelTerms, as_known
+from cutline.core.tallies.cuts import COARSE_CUTS
 from cutline.core.tallies.tallied import TalliedSource
 from cutline.metrics.scored import ScoredData
 from cutline.sources.inputs import LoadedRows
@@ -18,6 +19,6 @@ def with_old_blanks_missing(loaded: LoadedRows, terms: LabelTerms) -> LoadedRows
         loaded.source.total(len)  # The report is complete after one pass.
     if not loaded.report().young_blanks:
         return loaded
-    tallied = TalliedSource(loaded.source, coarse=True)
+    tallied = TalliedSource(loaded.source, rounds_to=COARSE_CUTS)
     _, as_of = as_known(ScoredData(tallied, loaded.origin, loaded.origin.direction, []), terms)
     return loaded.read_as_of(as_of)

@@ -1,5 +1,7 @@
 """The command line: flags in, one call, one presenter out."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -76,6 +78,10 @@ def _overview(
 
 def main() -> None:
     """Run the command."""
+    # The garbage collector would search all that is imported, again and again and once more at the
+    # exit. That takes a sixth of a small command's time.
+    gc.freeze()
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         # A screen shows what it can. A file or a pipe is data, and must hold every letter.
         is_data = stream is sys.stdout and not stream.isatty()

@@ -1,15 +1,12 @@
 """Progress bars on a terminal."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cutline.core.messages.progress import tracker
-from cutline.sources.stream import Frames, watcher
-
-if TYPE_CHECKING:
-    import polars as pl
+from cutline.sources.stream import watcher
 
 
 @contextmanager
@@ -37,12 +34,12 @@ def _loop_bar(steps: Sequence[Any], name: str) -> Iterator[Any]:
         watcher.reset(quiet)
 
 
-def _pass_bar(frames: Frames, number: int, rows: int) -> Iterator["pl.DataFrame"]:
+def _pass_bar(batches: Iterable[Any], number: int, rows: int) -> Iterator[Any]:
     from rich.console import Console
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True) as progress:
         task = progress.add_task(f"Pass {number}", total=rows)
-        for frame in frames:
-            yield frame
-            progress.advance(task, frame.height)
+        for batch in batches:
+            yield batch
+            progress.advance(task, len(batch))

@@ -47,7 +47,7 @@ def guarded(command: Command) -> Command:
             tell([str(error)])
             raise typer.Exit(BAD_INPUT) from None
         except (EOFError, pickle.UnpicklingError):  # Typer would take this for Ctrl-D.
-            if "numba" not in sys.modules:  # Nothing else reads a pickle from a file.
+            if "numba" not in sys.modules:  # Nothing else reads a pickle that was stored.
                 raise
             folder = os.environ.get("NUMBA_CACHE_DIR") or Path(cutline.__file__).parent
             tell([f"Numba's cache is damaged. Delete the .nbi and .nbc files in {folder}."])

@@ -51,9 +51,11 @@ class ScoredData:
                 "Check the weights."
             )
 
-    def over(self, source: Source, direction: Direction | None = None) -> "ScoredData":
+    def over(
+        self, source: Source, direction: Direction | None = None, *, rounds_to: float = math.inf
+    ) -> "ScoredData":
         """Tally other rows from the same origin: some of these, or these with other scores."""
-        tallied = TalliedSource(source, coarse=self.is_coarse)
+        tallied = TalliedSource(source, rounds_to=min(rounds_to, self.tallied.rounds_to))
         return replace(self, tallied=tallied, direction=direction or self.direction)
 
     def among(self, source: Source) -> "ScoredData":

@@ -19,6 +19,7 @@ from cutline.core.rows.times import Per
 from cutline.sources import batched
 from cutline.sources.batched import Batched, columns_of
 from cutline.sources.clocks import read_times
+from cutline.sources.spool import Spool, has_room
 from cutline.sources.validation import Locate, Validator
 
 if TYPE_CHECKING:
@@ -28,8 +29,11 @@ T = TypeVar("T")
 
 Frames = Iterable["pl.DataFrame"]
 
+#: Most questions take no more passes than this. Any later one reads a copy of the validated rows.
+_READINGS = 3
+
 #: Wraps each pass's batches, given the pass's number and the rows expected, to show progress.
-watcher: ContextVar[Callable[[Frames, int, int], Frames]] = ContextVar(
+watcher: ContextVar[Callable[[Iterable[Any], int, int], Iterable[Any]]] = ContextVar(
     "watcher", default=lambda frames, number, rows: frames
 )
 
@@ -42,11 +46,39 @@ class Stream(Batched):
     ):
         super().__init__(validator, locate)
         self._frames, self._size, self._passes = frames, size, 0
+        self._spool: Spool | None = None
+        #: The size of the parsed columns, in bytes.
+        self._bytes = 0.0
+
+    def fold(self, step: Step[T], merge: Merge[T]) -> T:
+        if self._spool:
+            return reduce(merge, map(step, self._watched(self._spool)))
+        if self._passes < _READINGS or not has_room(self._bytes):
+            return super().fold(step, merge)
+        spool = Spool()
+
+        def copied(rows: Sample) -> T:
+            spool.add(rows)
+            return step(rows)
+
+        result = super().fold(copied, merge)
+        self._spool = spool
+        return result
 
     def reduce(self, step: Callable[["pl.DataFrame"], T], merge: Merge[T]) -> T:
+        sizes: list[float] = []
+
+        def measured(frame: "pl.DataFrame") -> T:
+            sizes.append(frame.estimated_size())
+            return step(frame)
+
+        result = reduce(merge, map(measured, self._watched(self._frames())))
+        self._bytes = sum(sizes)
+        return result
+
+    def _watched(self, batches: Iterable[Any]) -> Iterable[Any]:
         self._passes += 1
-        frames = watcher.get()(self._frames(), self._passes, self.report.rows or self._size)
-        return reduce(merge, map(step, frames))
+        return watcher.get()(batches, self._passes, self.report.rows or self._size)
 
     def in_whole_periods(self, per: Per | None, purpose: str) -> Source:
         if per is None:

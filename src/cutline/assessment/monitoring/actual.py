@@ -29,6 +29,9 @@ from cutline.metrics.scored import ScoredData
 from cutline.rules.allocation import Allocation, cases_of
 from cutline.rules.rule import Rule
 
+#: Every open row is partly positive, so an exact tally would grow with the rows. A fresh fit
+#: chooses among so many thresholds at most, and every count stays exact.
+_MOST_CUTS = 200_000
 #: The sums that get errors: the whole cost, the samples' own, and two counts of positives.
 _COST, _SAMPLES, _FLAGGED, _PASSED = _SUMS = range(4)
 
@@ -76,7 +79,9 @@ class Outcome:
             return self.data
         labels = self.data.completeness or Completeness()
         source = self.data.source.map(partial(with_chances, self.corrections))
-        filled = self.data.over(source if self.has_entities else source.map(in_lines))
+        filled = self.data.over(
+            source if self.has_entities else source.map(in_lines), rounds_to=_MOST_CUTS
+        )
         flagged, passed = self._sums[0, [_FLAGGED, _PASSED]].tolist()
         errors = np.hypot(self._model_errors, self._thin_errors)[[_FLAGGED, _PASSED]]
         relative = np.nan_to_num(ratio(errors, np.array([flagged, passed])), posinf=0).clip(0, 1)

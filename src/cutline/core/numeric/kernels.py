@@ -9,9 +9,11 @@ from llvmlite import ir
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from cutline.core.numeric.arrays import Bools, Floats, Integers
-
 Function = TypeVar("Function", bound=Callable[..., Any])
+#: Numba compiles a loop for whichever type of array it is given.
+Bools = NDArray[Any]
+Floats = NDArray[Any]
+Integers = NDArray[Any]
 Keys = NDArray[np.uint64]
 #: The cuts' keys, each binade's first cell and shift, and each cell's first cut.
 Index = tuple[Keys, Keys, Keys, NDArray[np.uint32]]

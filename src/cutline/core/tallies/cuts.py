@@ -1,5 +1,6 @@
 """Finding the cuts on which the main questions are exact."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -38,7 +39,19 @@ def _any_pays(rows: Sample, block: slice) -> bool:
 
 
 def rounded_down(scores: Floats, bits: int) -> Floats:
-    """Round scores down to floats whose last `bits` binary digits are zero."""
+    """Round scores down by so many binary digits: of their distance from 1 or −1, if that is near.
+
+    A model that is too sure of itself has scores such as 0.99999, which must not all become one.
+    """
+    rounded = _with_fewer_bits(scores, bits)
+    if bits <= np.finfo(np.float64).nmant:
+        near = np.flatnonzero((np.abs(scores) >= 0.5) & (np.abs(scores) <= 1))
+        ones = np.sign(scores[near], dtype=np.float64)
+        rounded[near] = ones + _with_fewer_bits(scores[near] - ones, bits)
+    return rounded
+
+
+def _with_fewer_bits(scores: Floats, bits: int) -> Floats:
     keys = np.add(scores, 0.0, dtype=np.float64).view(np.int64)
     low = (1 << bits) - 1
     rounded: Floats = ((keys + low * (keys < 0)) & ~low).view(np.float64)
@@ -56,20 +69,22 @@ class Survey:
     lost_bits: int = 0
 
     @classmethod
-    def of(cls, sample: Sample, *, coarse: bool) -> "Survey":
-        """Survey one batch."""
+    def of(cls, sample: Sample, *, rounds_to: float = math.inf) -> "Survey":
+        """Survey one batch, with its scores rounded down if there are over `rounds_to` cuts."""
         survey = cls(distinct(decisive_scores(sample)), *sample.span)
-        return survey._thinned() if coarse else survey
+        return survey._thinned(rounds_to)
 
-    def merged(self, other: "Survey", *, coarse: bool, most_cuts: float) -> "Survey":
+    def merged(
+        self, other: "Survey", *, rounds_to: float = math.inf, most_cuts: float = math.inf
+    ) -> "Survey":
         """Add the survey of another batch."""
         bits = max(self.lost_bits, other.lost_bits)
         cuts = union(*(rounded_down(s.cuts, bits) if bits else s.cuts for s in (self, other)))
         survey = Survey(
             cuts, min(self.lowest, other.lowest), max(self.highest, other.highest), bits
         )
-        if coarse:
-            return survey._thinned()
+        if rounds_to < math.inf:
+            return survey._thinned(rounds_to)
         if len(cuts) > most_cuts:
             raise InputError(
                 f"The positives have more than {most_cuts:,} distinct scores, too many to hold "
@@ -79,9 +94,9 @@ class Survey:
             )
         return survey
 
-    def _thinned(self) -> "Survey":
+    def _thinned(self, most: float) -> "Survey":
         cuts, bits = self.cuts, self.lost_bits
-        while len(cuts) > COARSE_CUTS:
+        while len(cuts) > most:
             bits += 1
             cuts = distinct(rounded_down(cuts, bits))
         return Survey(cuts, self.lowest, self.highest, bits)

@@ -31,11 +31,12 @@ class TalliedSource:
     What later passes find is kept, since on a stream each of them reads the whole file again.
     """
 
-    def __init__(self, source: Source, *, coarse: bool = False) -> None:
-        self.source = source
+    def __init__(self, source: Source, *, rounds_to: float = math.inf) -> None:
+        #: The rows, and the most cuts to hold before their scores are rounded down.
+        self.source, self.rounds_to = source, rounds_to
         self.survey: Survey = source.fold(
-            partial(Survey.of, coarse=coarse),
-            partial(Survey.merged, coarse=coarse, most_cuts=source.most_cuts),
+            partial(Survey.of, rounds_to=rounds_to),
+            partial(Survey.merged, rounds_to=rounds_to, most_cuts=source.most_cuts),
         )
         step = partial(_counted, self.survey, looks_below=not source.is_held)
         #: The tally on the decisive scores, so with no positive in any gap.
@@ -153,11 +154,11 @@ def _added(left: tuple[Tally, Any], right: tuple[Tally, Any]) -> tuple[Tally, An
 
 
 def _surveyed(rows: Sample, cuts: Floats) -> tuple[Survey, Tally]:
-    return Survey.of(rows, coarse=False), counting.count(rows, cuts)
+    return Survey.of(rows), counting.count(rows, cuts)
 
 
 def _both_added(left: tuple[Survey, Tally], right: tuple[Survey, Tally]) -> tuple[Survey, Tally]:
-    return left[0].merged(right[0], coarse=False, most_cuts=math.inf), left[1] + right[1]
+    return left[0].merged(right[0]), left[1] + right[1]
 
 
 def _tops(

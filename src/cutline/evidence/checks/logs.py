@@ -81,7 +81,7 @@ def _twins(tally: Tally) -> Floats:
     starts = np.arange(0, len(positives), _RUN)
     found, others, twins, mixed = (np.add.reduceat(each, starts) for each in terms)
     used = (mixed <= _MOST_TIED * found) & (found <= _MOST_ODDS * others) & (others > 0)
-    return np.array([found, twins, mixed * found / np.maximum(others, 1)]) @ used
+    return np.asarray([found, twins, mixed * found / np.maximum(others, 1)] @ used)
 
 
 @check("weights on a log")

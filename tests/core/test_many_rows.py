@@ -1,0 +1,187 @@
+"""The shortcuts for many rows, each held to the plain way."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import cutline
+from cutline.assessment.alternatives import reranking
+from cutline.assessment.monitoring import actual
+from cutline.core.numeric import threads
+from cutline.core.numeric.arrays import above, sums_by
+from cutline.core.numeric.hashing import hashed
+from cutline.core.rows.groups import coded
+from cutline.core.rows.times import Times
+from cutline.core.tallies.cuts import rounded_down
+from cutline.core.tallies.lookup import bins_of, next_below
+from cutline.fitting import least_cost, shortlist
+from cutline.rules.calibrator import Calibrator
+
+COSTS = cutline.Costs(fn="amount", fp=5)
+ACTIONS = {
+    "approve": {"positive": "amount + 20", "negative": 0},
+    "call": {"positive": "amount*0.4 + 5", "negative": 1},
+    "review": {"positive": "amount*0.1 + 5", "negative": 3},
+    "decline": {"positive": 0, "negative": "amount*0.03 + 20"},
+}
+
+
+def payments(size, seed=0, days=10):
+    """Return rows whose scores overstate their chances."""
+    rng = np.random.default_rng(seed)
+    scores = rng.beta(0.3, 3, size)
+    return pl.DataFrame(
+        {
+            "y": rng.random(size) < 0.6 * scores,
+            "s": scores,
+            "amount": rng.lognormal(4, 1, size),
+            "weight": rng.choice([1.0, 4.0], size),
+            "day": np.datetime64("2026-03-02") + rng.integers(0, days, size),
+            "country": rng.choice(["a", "b", "c"], size),
+        }
+    )
+
+
+def with_and_without_kernels(work, monkeypatch):
+    found = []
+    for has_kernels in (True, False):
+        monkeypatch.setattr(threads, "has_kernels", lambda size, answer=has_kernels: answer)
+        found.append(work())
+    return found
+
+
+@pytest.mark.parametrize("size", [1, 7, 20_000])
+def test_the_kernels_give_what_numpy_does(size, monkeypatch):
+    rng = np.random.default_rng(size)
+    places, values = rng.integers(0, size, 9_000), rng.normal(size=9_000)
+    cuts = np.unique(rng.choice(values, min(size, 500)))[::-1]
+
+    def work():
+        sums = sums_by(places, values, size), sums_by(places, None, size)
+        return sums, hashed(places, values), next_below(cuts, values), bins_of(cuts, values)
+
+    (sums, *others), (plain_sums, *plain_others) = with_and_without_kernels(work, monkeypatch)
+    np.testing.assert_allclose(sums, plain_sums, atol=1e-10)
+    np.testing.assert_equal(others, plain_others)
+    np.testing.assert_equal(others[-1], above(cuts, values))
+
+
+def test_a_calibrator_interpolates_to_the_last_digit():
+    rng = np.random.default_rng(0)
+    knots, chances = np.sort(rng.normal(size=50)), np.sort(rng.random(50))
+    curve = Calibrator(tuple(knots.tolist()), tuple(chances.tolist()))
+    scores = np.append(2 * rng.normal(size=9_000), knots)
+    np.testing.assert_allclose(curve(scores), np.interp(scores, knots, chances), rtol=1e-15)
+    assert curve(scores).tolist() == list(map(curve.of_one, scores.tolist()))
+
+
+@pytest.mark.parametrize("per", ["hour", "day", "week", "month"])
+def test_times_in_order_fall_in_the_same_periods(per):
+    rng = np.random.default_rng(0)
+    hours = np.sort(rng.choice([*range(-900, -600), *range(-30, 900)], 5_000))
+    wall, order = np.datetime64("1970-01-01", "us") + hours.astype("m8[h]"), rng.permutation(5_000)
+    own, shuffled = Times(wall).periods(per), Times(wall[order]).periods(per)
+    assert own.names == shuffled.names
+    np.testing.assert_equal(own.codes[order], shuffled.codes)
+
+
+@pytest.mark.parametrize("numbers", [[3, 5, 4, 3], [-2, 7, 0, 7], [10**15, 1]])
+def test_codes_are_those_of_numpy(numbers):
+    np.testing.assert_equal(coded(np.array(numbers)), np.unique(numbers, return_inverse=True))
+
+
+def test_rounding_scores_down_keeps_their_order_and_parts_those_near_one():
+    from scipy.special import expit
+
+    chances = expit(np.random.default_rng(0).normal(0, 15, 5_000))
+    scores = np.sort([*chances, *-chances, *(9 * chances), 0.5, -0.5, 1, -1, 0])
+    for bits in range(1, 60):
+        rounded = rounded_down(scores, bits)
+        assert np.all(rounded <= scores)
+        assert np.all(np.diff(rounded) >= 0)
+        np.testing.assert_equal(rounded_down(rounded, bits + 1), rounded_down(scores, bits + 1))
+    assert len(set(rounded_down(np.array([0.9999, 0.99999, -0.9999, -0.99999]), 48))) == 4
+
+
+LIMITS = {
+    "a ceiling": {"max_rate": {"decline": 0.002}},
+    "two ceilings": {"max_rate": {"decline": 0.002, "review": 0.02}},
+    "and a floor": {"max_rate": {"decline": 0.002}, "min_recall": 0.9},
+    "and weights": {"max_rate": {"decline": 0.002}, "weights": "weight"},
+    "and a capacity": {"max_rate": {"decline": 0.004}, "capacity": {"review": 15}, "time": "day"},
+    "on the action with the capacity": {
+        "max_rate": {"review": 0.005},
+        "capacity": {"review": 15, "call": 30},
+        "time": "day",
+        "per_segment": "country",
+    },
+}
+
+
+def triage(rows, **more):
+    return cutline.triage("y", "s", data=rows, actions=ACTIONS, rank_by="expected-loss", **more)
+
+
+@pytest.mark.parametrize("kind", LIMITS)
+def test_prices_from_a_shortlist_are_those_from_all_the_rows(kind, monkeypatch):
+    rows, sizes = payments(12_000), []
+    plain = triage(rows, **LIMITS[kind])
+
+    def watched(*arguments):
+        sizes.append((found := shortlist.shortlist(*arguments)).total(len))
+        return found
+
+    monkeypatch.setattr(shortlist, "FEW_ROWS", 0)
+    monkeypatch.setattr(least_cost, "shortlist", watched)
+    short = triage(rows, **LIMITS[kind])
+    assert 0 < max(sizes) < len(rows) / 5
+    assert short.cost == pytest.approx(plain.cost, rel=1e-4)
+    np.testing.assert_equal(short.policy.apply(data=rows), plain.policy.apply(data=rows))
+
+
+def test_a_shortlist_does_not_hang_on_order_or_batches(monkeypatch):
+    monkeypatch.setattr(shortlist, "FEW_ROWS", 0)
+    rows, limits = payments(4_000, days=3), LIMITS["and a capacity"]
+    whole = triage(rows, **limits)
+    monkeypatch.setattr(threads, "BLOCK", 100)
+    assert str(triage(rows.reverse(), **limits)) == str(whole)
+
+
+@pytest.mark.parametrize(
+    "terms",
+    [
+        {},
+        {"weights": "weight"},
+        {"costs": cutline.Costs(fn="amount", fp="amount*0.05 + 2", tp=1)},
+        {"costs": cutline.Costs(fn=150, fp="amount*0.1")},
+    ],
+)
+@pytest.mark.parametrize("digits", [2, 9])
+def test_a_grid_says_what_expected_loss_would_save(terms, digits, monkeypatch):
+    rows = payments(150_000).with_columns(pl.col("s").round(digits))
+
+    def decide(rows=rows, **more):
+        return cutline.decide("y", "s", data=rows, **{"costs": COSTS} | terms | more)
+
+    by_score, by_loss = decide(), decide(rank_by="expected-loss")
+    monkeypatch.setattr(reranking, "_MANY_ROWS", 0)
+    saving = by_score.expected_loss_saving
+    true = by_score.expected_cost.value - by_loss.expected_cost.value
+    # Both figures are cross-fitted, and differ by the noise of that.
+    assert abs(saving - true) < (by_score.expected_cost.high - by_score.expected_cost.low) / 4
+    assert decide(rows.reverse()).expected_loss_saving == pytest.approx(saving, rel=1e-9)
+
+
+def test_a_review_of_rounded_scores_counts_exactly(monkeypatch):
+    rows = payments(30_000, days=90)
+    delays = np.random.default_rng(1).gamma(2, 7, len(rows)).astype("m8[D]")
+    reported = pl.Series(rows["day"].to_numpy() + delays)
+    rows = rows.with_columns(reported=pl.when("y").then(reported))
+    late = {"time": "day", "label_time": "reported", "as_of": "2026-05-30"}
+    policy = cutline.decide("y", "s", data=rows, costs=COSTS, threshold=0.5, **late).policy
+    exact = cutline.review(policy, data=rows, as_of=late["as_of"])
+    monkeypatch.setattr(actual, "_MOST_CUTS", 3_000)
+    rounded = cutline.review(policy, data=rows, as_of=late["as_of"])
+    assert (rounded.verdict, rounded.notes) == ("revise", exact.notes)
+    assert rounded.actual_cost.value == pytest.approx(exact.actual_cost.value)
+    assert rounded.policy.threshold == pytest.approx(exact.policy.threshold, rel=0.02)
