@@ -1,3 +1,3 @@
 """The version, apart from everything that it takes time to import."""
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
