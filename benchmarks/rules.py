@@ -114,25 +114,43 @@ def logs():
     ratios(
         {f"reviewing it, {len(n):,} rows": partial(cutline.review, policy, data=n) for n in logged}
     )
+
+
+def with_late_labels(size):
+    """Return a year's rows, with the time of each report that has come by the end of it."""
+    rows = year_of_rows(size).select("y", "s", "t", "amount").with_row_index("id")
+    delays = np.random.default_rng(3).gamma(2, 7 * 86_400, size).astype("timedelta64[s]")
+    reported = pl.Series(rows["t"].to_numpy() + delays)
+    is_known = (rows["y"] == 1) & (reported <= rows["t"].max())
+    return rows.with_columns(y=is_known, reported=pl.when(is_known).then(reported))
+
+
+def streamed_logs():
+    terms = {"time": "t", "label_time": "reported", "holdout": 0.1, "key": "id"}
+    costs = cutline.Costs(fn="amount", fp=5)
+    policy = cutline.decide("y", "s", data=with_late_labels(200_000), costs=costs, **terms).policy
     with tempfile.TemporaryDirectory() as folder:
         policy.save(f"{folder}/policy.json")
-        for size in (2, 6):
-            pl.concat([large] * (size // 2)).write_parquet(f"{folder}/rows.parquet")
-            pl.concat([logged[1]] * (size // 2)).write_parquet(f"{folder}/log.parquet")
-            print(f"streamed, {size} million rows:", end=" ", flush=True)
-            subprocess.run([sys.executable, __file__, "--streamed", folder], check=True)
+        for millions in (2, 6):
+            rows = with_late_labels(millions * 10**6)
+            rows.drop("y", "reported").write_parquet(f"{folder}/rows.parquet")
+            known = rows.filter("y", policy.log(data=rows)["observed"])
+            known.select("id", "reported").write_parquet(f"{folder}/outcomes.parquet")
+            for work in ("write", "review"):
+                print(f"streamed, {millions} million rows, to {work}:", end=" ", flush=True)
+                subprocess.run([sys.executable, __file__, "--streamed", work, folder], check=True)
 
 
-def streamed(folder):
-    """Print the memory that it takes to write a log, and then to review one, a batch at a time."""
+def streamed(work, folder):
+    """Print what it takes to write a log, or to review it with its outcomes, a batch at a time."""
     inputs.MOST_ROWS_HELD = 0
-    policy = cutline.Policy.load(f"{folder}/policy.json")
-    files = f"{folder}/rows.parquet", f"{folder}/out.parquet"
-    written = extra_memory(
-        lambda: apply_to_file(policy, *files, {}, None, {}, escape_formulas=False)
-    )
-    read = extra_memory(lambda: cutline.review(policy, data=f"{folder}/log.parquet"))
-    print(f"{written:.0f} MB to write, {read:.0f} MB more to review")
+    policy, start = cutline.Policy.load(f"{folder}/policy.json"), time.perf_counter()
+    rows, log, outcomes = (f"{folder}/{name}.parquet" for name in ("rows", "log", "outcomes"))
+    works = {
+        "write": lambda: apply_to_file(policy, rows, log, {}, None, {}, escape_formulas=False),
+        "review": lambda: str(cutline.review(policy, data=log, outcomes=outcomes)),
+    }
+    print(f"{extra_memory(works[work]):.0f} MB, {time.perf_counter() - start:.0f} s")
 
 
 def growth():
@@ -156,13 +174,13 @@ def growth_of(name):
     )
 
 
-PARTS = {part.__name__: part for part in (hard_cases, capacity_table, logs, growth)}
+PARTS = {part.__name__: part for part in (hard_cases, capacity_table, logs, streamed_logs, growth)}
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--growth-of"]:
         growth_of(sys.argv[2])
     elif sys.argv[1:2] == ["--streamed"]:
-        streamed(sys.argv[2])
+        streamed(*sys.argv[2:])
     else:
         for part in sys.argv[1:] or PARTS:
             PARTS[part]()

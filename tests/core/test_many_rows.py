@@ -75,6 +75,11 @@ def test_a_calibrator_interpolates_to_the_last_digit():
     assert curve(scores).tolist() == list(map(curve.of_one, scores.tolist()))
 
 
+def test_a_calibrator_spans_the_largest_floats():
+    curve = Calibrator((-1e308, 1e308), (0.25, 0.5))
+    assert curve(np.array([-1.7e308, 9e307, 1.7e308])).tolist() == [0.25, 0.25, 0.5]
+
+
 @pytest.mark.parametrize("per", ["hour", "day", "week", "month"])
 def test_times_in_order_fall_in_the_same_periods(per):
     rng = np.random.default_rng(0)
@@ -119,7 +124,8 @@ LIMITS = {
 
 
 def triage(rows, **more):
-    return cutline.triage("y", "s", data=rows, actions=ACTIONS, rank_by="expected-loss", **more)
+    terms = {"actions": ACTIONS, "rank_by": "expected-loss"} | more
+    return cutline.triage("y", "s", data=rows, **terms)
 
 
 @pytest.mark.parametrize("kind", LIMITS)
@@ -137,6 +143,20 @@ def test_prices_from_a_shortlist_are_those_from_all_the_rows(kind, monkeypatch):
     assert 0 < max(sizes) < len(rows) / 5
     assert short.cost == pytest.approx(plain.cost, rel=1e-4)
     np.testing.assert_equal(short.policy.apply(data=rows), plain.policy.apply(data=rows))
+
+
+@pytest.mark.parametrize("miss", [1, 10_000])
+def test_a_shortlist_may_hold_no_row_or_every_one(miss, monkeypatch):
+    rows = payments(3_000).with_columns(s=(pl.col("s") > 0.2) * 0.3 + 0.05)
+    actions = {
+        "approve": {"positive": miss, "negative": 0},
+        "review": {"positive": 100, "negative": 3},
+        "decline": {"positive": 2, "negative": 20},
+    }
+    terms = {"actions": actions, "max_rate": {"decline": 0.2}, "capacity": {"review": 20}}
+    plain = triage(rows, **terms).cost
+    monkeypatch.setattr(shortlist, "FEW_ROWS", 0)
+    assert triage(rows, **terms).cost == plain
 
 
 def test_a_shortlist_does_not_hang_on_order_or_batches(monkeypatch):
@@ -170,6 +190,17 @@ def test_a_grid_says_what_expected_loss_would_save(terms, digits, monkeypatch):
     # Both figures are cross-fitted, and differ by the noise of that.
     assert abs(saving - true) < (by_score.expected_cost.high - by_score.expected_cost.low) / 4
     assert decide(rows.reverse()).expected_loss_saving == pytest.approx(saving, rel=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_mean_amounts_of_a_grid_are_no_leak(seed, monkeypatch):
+    monkeypatch.setattr(reranking, "_MANY_ROWS", 0)
+    rng = np.random.default_rng(seed)
+    labels = rng.random(20_000) < 0.05
+    scores = np.where(rng.random(20_000) < np.where(labels, 0.85, 0.05), 0.6, 0.01)
+    rows = {"y": labels, "s": scores, "amount": rng.uniform(70, 120, 20_000)}
+    saving = cutline.decide("y", "s", data=rows, costs=COSTS).expected_loss_saving
+    assert saving == pytest.approx(0, abs=1)
 
 
 def test_a_review_of_rounded_scores_counts_exactly(monkeypatch):

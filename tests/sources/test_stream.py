@@ -1,6 +1,8 @@
+import copy
 import gc
 import re
 import tempfile
+from unittest import mock
 
 import numpy as np
 import polars as pl
@@ -11,7 +13,7 @@ from oracles import assert_alike, draw
 import cutline
 from cutline import Costs, InputError
 from cutline.core.tallies import cuts, tally
-from cutline.sources import batched, inputs, stream
+from cutline.sources import batched, inputs, spool, stream
 
 COSTS = Costs(fn="amount", fp=5)
 ACTIONS = {
@@ -93,6 +95,21 @@ def test_a_stream_is_read_four_times_at_most(frame, streaming, monkeypatch):
     monkeypatch.setattr(stream, "has_room", lambda size: False)
     assert cutline.decide("y", "s", data=frame.lazy(), costs=COSTS).to_dict() == found
     assert len(readings) > 8
+
+
+def test_an_answer_on_a_stream_that_was_copied_can_be_copied(frame, streaming, tmp_path):
+    streaming()
+    frame.write_parquet(tmp_path / "rows.parquet")
+    decision = cutline.decide("y", "s", data=tmp_path / "rows.parquet", costs=COSTS)
+    wanted = decision.to_dict()
+    assert copy.deepcopy(decision).to_dict() == wanted
+
+
+def test_a_copy_that_cannot_be_written_changes_nothing(frame, streaming, monkeypatch):
+    streaming()
+    wanted = cutline.decide("y", "s", data=frame.lazy(), costs=COSTS).to_dict()
+    monkeypatch.setattr(spool.pickle, "dump", mock.Mock(side_effect=OSError("Quota exceeded")))
+    assert cutline.decide("y", "s", data=frame.lazy(), costs=COSTS).to_dict() == wanted
 
 
 def test_a_file_that_changes_between_passes_is_caught(frame, streaming, tmp_path):

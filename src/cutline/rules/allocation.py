@@ -82,11 +82,11 @@ class Allocation:
     @classmethod
     def of(cls, rule: Rule, cases: Source) -> "Allocation":
         """Share out the places among a rule's cases."""
-        if not rule.limited:
+        step, merge = partial(_demands, rule), by_key(Demand.merged)
+        if not (rule.limited and (demands := cases.by_blocks(step, merge, blocks=8))):
             return cls(
                 rule, {}, np.empty(0), np.empty(0, np.uint64), np.empty(0), np.empty(0, bool)
             )
-        demands = cases.by_blocks(partial(_demands, rule), by_key(Demand.merged), blocks=8)
         periods = {period: at for at, period in enumerate(sorted(demands))}
         cutoffs, keys, shares, filled = [], [], [], []
         for period, at in periods.items():

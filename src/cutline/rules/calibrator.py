@@ -1,11 +1,12 @@
 """Maps from scores to probabilities."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import pairwise
-from operator import add, mul
+from operator import add, itemgetter, mul
 from typing import Any
 
 import numpy as np
@@ -47,12 +48,17 @@ class Calibrator:
     def of_one(self, score: float) -> float:
         """Return one score's probability, to the same digits."""
         inside = min(max(score, self.scores[0]), self.scores[-1])
-        return float(_along(inside, *self._rising_lines[bisect_right(self.scores, inside) - 1]))
+        lines = self._rising_lines
+        return float(_along(inside, *lines[bisect_right(lines, inside, key=itemgetter(0)) - 1]))
 
     @cached_property
     def _rising_lines(self) -> list[tuple[float, float, float]]:
         """The start, first height and slope of each line. The last is flat."""
-        lines = [(a, h, slope) for a, _, h, slope in pieces(self.scores, self.probabilities)]
+        lines = []
+        for start, end, height, slope in pieces(self.scores, self.probabilities):
+            lines.append((start, height, slope))
+            if math.isinf(end - start):  # No float could say how far along it a score lies.
+                lines.append((0.0, height, slope))
         return [*lines, (self.scores[-1], self.probabilities[-1] / SCALE, 0.0)]
 
     @cached_property

@@ -6,6 +6,8 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Iterator
+from contextlib import suppress
+from typing import IO
 
 from cutline.core.rows.sample import Sample
 
@@ -23,14 +25,22 @@ class Spool:
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile(prefix="cutline-")  # noqa: SIM115 - closed below
-        weakref.finalize(self, self._file.close)
+        weakref.finalize(self, _close, self._file)
         self._starts: list[int] = []
         self._seeking = threading.Lock()
+        #: False once a batch could not be written, as under a quota. The copy is then of no use.
+        self.is_whole = True
 
     def add(self, batch: Sample) -> None:
         """Write one more batch. None may have been read yet."""
-        self._starts.append(self._file.tell())
-        pickle.dump(batch, self._file, pickle.HIGHEST_PROTOCOL)
+        if not self.is_whole:
+            return
+        try:
+            self._starts.append(self._file.tell())
+            pickle.dump(batch, self._file, pickle.HIGHEST_PROTOCOL)
+            self._file.flush()
+        except OSError:
+            self.is_whole = False
 
     def __iter__(self) -> Iterator[Sample]:
         return map(self._read, self._starts)
@@ -40,3 +50,8 @@ class Spool:
             self._file.seek(start)
             batch: Sample = pickle.load(self._file)
         return batch
+
+
+def _close(file: IO[bytes]) -> None:
+    with suppress(OSError):  # Closing tries again to write what could not be written.
+        file.close()

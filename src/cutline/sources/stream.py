@@ -62,8 +62,11 @@ class Stream(Batched):
             return step(rows)
 
         result = super().fold(copied, merge)
-        self._spool = spool
+        self._spool = spool if spool.is_whole else None
         return result
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_spool": None}  # An open file cannot be copied.
 
     def reduce(self, step: Callable[["pl.DataFrame"], T], merge: Merge[T]) -> T:
         sizes: list[float] = []

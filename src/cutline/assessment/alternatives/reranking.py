@@ -1,5 +1,6 @@
 """What ranking by expected loss would save, against ranking by score."""
 
+from dataclasses import replace
 from typing import cast
 
 from cutline.assessment.assess import assess
@@ -10,6 +11,7 @@ from cutline.core.money.costs import TWO_ACTIONS, CostMatrix
 from cutline.core.rows.source import InMemory
 from cutline.core.tallies.grid import Grid
 from cutline.fitting.actions import mean_costs
+from cutline.fitting.calibration import calibrate
 from cutline.fitting.fit import fit
 from cutline.fitting.fitted import AgreedFit, Fit
 from cutline.fitting.goal import Goal
@@ -60,11 +62,15 @@ def _cost_of_paying_rows(data: ScoredData, seed: int) -> float:
 
     Many rows are calibrated and cross-fitted on a grid, and the rule is then counted exactly.
     """
-    form = Threshold(ByExpectedSaving.for_rows(data.origin), 0.0)
+    ranking = ByExpectedSaving.for_rows(data.origin)
     if not _fits_a_grid(data):
-        return expect(fit(form, Goal(), data, agreed=True), seed).mean("cost")
-    paying = expect(fit(form, Goal(), _on_a_grid(data), agreed=True), seed)
-    return float(assess(paying.fit.rule, data).counts.cost) + paying.optimism.of("cost")
+        return expect(fit(Threshold(ranking, 0.0), Goal(), data, agreed=True), seed).mean("cost")
+    lines = _on_a_grid(data)
+    # `fit` would look for a leak again, and a line's rows all seem to have one amount.
+    calibrator, fitted = calibrate(lines, None)
+    rule = Threshold(replace(ranking, calibration=calibrator), 0.0)
+    optimism = expect(AgreedFit(rule, Goal(), lines, fitted), seed).optimism
+    return float(assess(rule, data).counts.cost) + optimism.of("cost")
 
 
 def _fits_a_grid(data: ScoredData) -> bool:

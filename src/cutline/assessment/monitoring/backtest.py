@@ -113,9 +113,12 @@ def run(
     pasts = _pasts(rows, plan.every, list(periods))
     for start in tracker.get()(list(periods)[1:], "Retuning"):
         earlier = [other for other in periods if other < start]
+        tallied = None if rows.restated else next(pasts)
         try:
-            tallied = next(pasts)
-            past = rows.among(tallied.source) if rows.restated else replace(rows, tallied=tallied)
+            if tallied:
+                past = replace(rows, tallied=tallied)
+            else:  # Each past is restated by its own negatives, so their tallies do not add.
+                past = rows.among(_within(rows.source, plan.every, earlier[0], earlier[-1]))
             known = as_known_at(past, AsOf.before(start))
             is_all_young = known.completeness and known.completeness.set_aside == sum(past.observed)
             if steps or is_all_young:  # A first rule is fitted even on too few labels.

@@ -91,7 +91,7 @@ def shown_bands(bands: Reliability) -> tuple[Sequence[float], Sequence[float], S
         return bands.predicted, bands.observed, bands.rows
     pools = disclosure.pools(bands.observations)
     rows, promised, found = (
-        sums_by(pools, np.multiply(bands.rows, rates), 1)
+        sums_by(pools, np.multiply(bands.rows, rates), int(max(pools)) + 1)
         for rates in (1, bands.predicted, bands.observed)
     )
     return (promised / rows).tolist(), (found / rows).tolist(), rows.tolist()
