@@ -11,7 +11,7 @@ from cutline import Costs, Policy
 def policies():
     """Return policies that between them use every feature of the file."""
     fitted = rules() | limits() | ranges() | logs()
-    return fitted | made_live(fitted) | carried(fitted) | reviewed(fitted)
+    return fitted | made_live(fitted) | carried(fitted) | reviewed(fitted) | named_models()
 
 
 def decide(label="fraud", score="score", **more):
@@ -175,6 +175,20 @@ def logs():
         "logged-least-cost-on-weekdays": triage(
             time="day", capacity={"review": weekdays}, **several, **loss
         ),
+    }
+
+
+def named_models():
+    """Return a queue with a salted holdout and a live rule, as its history grows."""
+    drawn = {"holdout": 0.3, "audit": 0.2, "key": "id"}
+    first = queue(capacity=4, costs=Costs(fn="amount", fp=15), model="v1", **drawn)
+    second = first.carry("logit", data=ROWS, model="v2")
+    revised = cutline.review(second, data=ROWS, capacity=2, labels_complete=True).policy
+    return {
+        "named-model": first,
+        "named-model-carried": second,
+        "named-model-carried-revised": revised,
+        "named-model-carried-revised-live": revised.live(),
     }
 
 

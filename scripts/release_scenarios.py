@@ -14,6 +14,8 @@ WEEKLY = "--time day --every week"
 FIELDS = "--show clinic --show lending --show budget"
 RANGES = "--fn-cost 20..200 --fp-cost 10..20"
 LOG = "--observed observed --propensity propensity"
+JOINED = "payments.csv --outcomes chargebacks.csv --key id"
+VOLUME = "--volume 200000/month"
 DIALECTS = [
     *("duckdb", "postgres", "sqlite", "spark", "bigquery", "databricks", "mysql", "redshift"),
     *("snowflake", "trino", "tsql"),
@@ -173,6 +175,44 @@ SCENARIOS = {
     ],
     "settings and groups": [
         "decide rows.csv --settings team.toml --by region --reference north --json",
+    ],
+    "details and documents": [
+        f"evaluate {FILE} {COSTS} --details",
+        f"decide {FILE} {COSTS} --details --save policy.json",
+        f"decide {FILE} {COSTS} --details --json",
+        "review policy.json rows.csv --details",
+        *(f"decide {FILE} {COSTS} --report report.{kind}" for kind in ("docx", "xlsx", "md")),
+        f"decide {FILE} {COSTS} --report report.html --every-score",
+    ],
+    "real traffic": [
+        f"evaluate {FILE} {COSTS} {VOLUME} --json",
+        f"decide {FILE} {COSTS} {VOLUME} --current 0.5 --json",
+        f"compare {FILE} --score old_score {COSTS} {VOLUME} --json",
+        f"{TRIAGE} {VOLUME} --json",
+    ],
+    "outcomes in other tables": [
+        f"decide {JOINED} --label fraud --score score {COSTS} {LATE} --save policy.json --json",
+        f"evaluate {JOINED} --label fraud --score score {COSTS} {LATE} --drop-unmatched --json",
+        f"review policy.json {JOINED} --json",
+    ],
+    "labels that are complete or late": [
+        f"decide {FILE} {COSTS} --labels-complete --json",
+        f"evaluate {FILE} {COSTS} {LATE} --json",
+    ],
+    "a month's log": [
+        f"decide {FILE} {COSTS} --time day --model v1 --save policy.json --json",
+        "apply policy.json rows.csv --output log.csv",
+        "review policy.json log.csv --time day --since 2024-03-25 --by region --json",
+        "review policy.json payments.csv --json",
+    ],
+    "models and their history": [
+        f"queue {FILE} {DAILY} {COSTS} --model v1 --save v1.json --json",
+        "carry v1.json rows.csv --score logit --model v2 --save v2.json --json",
+    ],
+    "part of a period, and dbt": [
+        f"queue {FILE} {DAILY} {COSTS} --save queue.json",
+        "apply queue.json morning.csv --capacity 2 --output flagged.csv --json",
+        "export queue.json --dialect duckdb --table {{ref('payments')}} --output model.sql",
     ],
     "usage of triage and export": [
         f"{TRIAGE} --capacity absent=3",

@@ -74,6 +74,7 @@ def examples():
     comparison_in_ranges = cutline.compare("fraud", ["old_score", "score"], **rough)
     carried = decision.policy.carry("old_score", data=ROWS).carried
     backtest = cutline.backtest("fraud", "score", time="day", every="week", min_recall=0.5, **given)
+    at_volume = cutline.decide("fraud", "score", current=0.5, volume="200000/month", **given)
     return {
         "Backtest": backtest,
         "Backtest.limits[][]": backtest.limits["frozen"]["min_recall"],
@@ -94,6 +95,8 @@ def examples():
         "Decision.segments[]": decision.segments[0],
         "Decision.swaps": adopted.swaps,
         "Decision.swaps.newly_flagged": adopted.swaps.newly_flagged,
+        "Decision.volume": at_volume.volume,
+        "Decision.volume.month": at_volume.volume.month,
         "Decision.yearly": adopted.yearly,
         "DecisionClassifier": classifier.fit(ROWS[["score"]].to_numpy(), ROWS["fraud"].to_numpy()),
         "Estimate": evaluation.interval("roc_auc"),
@@ -110,6 +113,7 @@ def examples():
         "Policy": decision.policy,
         "Policy.carried": carried,
         "Policy.carried.changes[]": carried.changes[0],
+        "Policy.history[]": decision.policy.history[0],
         "Policy.overflow": live.overflow,
         "Queue": queue,
         "Queue.place_worth": queue.place_worth,
@@ -175,7 +179,11 @@ def frames(examples):
         "Queue.capacity_table": examples["Queue"].capacity_table,
         "Queue.periods": examples["Queue"].periods,
         "Review.periods": examples["Review"].periods,
+        "Review.policies": examples["Review"].policies,
+        "Decision.volume.to_frame()": examples["Decision.volume"].to_frame(),
     }
+    answers = ("Backtest", "Comparison", "Decision", "Evaluation", "Queue", "Review", "Triage")
+    found |= {f"{name}.to_frame()": examples[name].to_frame() for name in answers}
     return {name: sorted(frame.columns) for name, frame in found.items()}
 
 
@@ -217,6 +225,9 @@ def _write_inputs(lines):
     ROWS.write_csv("rows.csv")
     ROWS.with_columns(pl.col("score") / 4).write_csv("drifted.csv")
     ROWS.with_columns(pl.col("score").reverse()).write_csv("broken.csv")
+    ROWS.drop("fraud", "reported").write_csv("payments.csv")
+    ROWS.drop_nulls("reported").select("id", "reported").write_csv("chargebacks.csv")
+    ROWS.sort("at").head(5).with_columns(day=pl.col("at").dt.date()).write_csv("morning.csv")
     for name, table in {"actions.csv": ACTIONS, "care.csv": CARE}.items():
         rows = [{"action": action, **costs} for action, costs in table.items()]
         cells = [rows[0], *(row.values() for row in rows)]
