@@ -111,13 +111,13 @@ def behaviour():
     logs = {
         name: stored.logged(policy)
         for name, policy, document in unrecorded("logs")
-        if "log" in document
+        if document.get("log")
     }
     live = {}
     for name, policy, document in unrecorded("live"):
-        if "live" in document:
+        if document.get("live"):
             live[name] = {"flagged": stored.to_masks(stored.applied(policy.live(), name))}
-            if "log" in document:
+            if document.get("log"):
                 live[name]["log"] = stored.logged(policy.live())
     return {"flagged": flagged, "logs": logs, "live": live}
 

@@ -44,6 +44,9 @@ def threshold_in(rule):
 
 def capacity_in(rule):
     """Return `Policy.capacity` for a rule in any released format."""
+    if isinstance(capacity := rule.get("capacity"), dict) and "places" in capacity:
+        places = {action: by_weekday(each) for action, each in capacity["places"].items()}
+        return places["flag"] if rule["kind"] == "queue" else places
     if "capacity" in rule:
         return rule["capacity"]
     if rule["kind"] == "queue":
@@ -65,8 +68,8 @@ def assert_same_log(policy, then):
 
 def test_every_stored_policy_has_its_rows_its_log_and_its_live_rule_recorded():
     assert stored.names() == STORED
-    assert sorted(LOGS) == [name for name in STORED if "log" in stored.document(name)]
-    assert sorted(LIVE) == [name for name in STORED if "live" in stored.document(name)]
+    assert sorted(LOGS) == [name for name in STORED if stored.document(name).get("log")]
+    assert sorted(LIVE) == [name for name in STORED if stored.document(name).get("live")]
 
 
 @pytest.mark.parametrize("name", STORED)
@@ -123,7 +126,7 @@ def to_review():
     for name in STORED:
         then = stored.document(name)
         rule = then["rule"]
-        kind = (then["format"], rule["kind"], capacity_in(rule) is None, "carried" in then)
+        kind = (then["format"], rule["kind"], capacity_in(rule) is None, bool(then.get("carried")))
         chosen[name if then["format"] < 3 else kind] = name
     return list(chosen.values())
 

@@ -167,6 +167,7 @@ def _fit(parts: list[Slots], cuts: Floats, data: ScoredData) -> Calibrator:
     ranks = np.concatenate([[0], (reached[1:-2:2] + reached[2:-1:2]) / 2, reached[-1:]])
     values = [survey.highest, *cuts, survey.lowest]
     centres = np.interp((edges[:-1] + edges[1:]) / 2, ranks, values)
+    centres = centres.clip(survey.lowest, survey.highest)  # The largest floats overflow.
     scores, first = np.unique(data.direction.to_user_units(centres), return_index=True)
     probabilities = np.clip(fit.x[fit.blocks[first]], 0, 1)
     return Calibrator(tuple(scores.tolist()), tuple(probabilities.tolist()))
