@@ -271,9 +271,9 @@ def _fresh(review: Review) -> Section:
     size = saving if saving.value >= 0 else saving.times(-1)
     write = writer(review.saving_in, context_of(review).money)
     interval = "" if math.isnan(size.low) else f" (98% interval: {ranged(size, write)})"
-    lines = [f"Judged out of sample, a fresh rule would {_gain(review, saving.value)}{interval}."]
-    if saving.value < 0 and review.verdict == "revise":
-        lines.append("That is the price of keeping within the limits and capacity of today.")
+    gain = f"a fresh rule would {_gain(review, saving.value)}{interval}"
+    is_price = saving.value < 0 and review.verdict == "revise"
+    lines = [f"To keep the limits, {gain}." if is_price else f"Judged out of sample, {gain}."]
     if (best := getattr(fresh, "best_capacity", None)) is not None:
         lines.append(f"On these rows, capacity stops paying past {counted(best, 'case')}.")
     return Section("What would a fresh decision do?", lines)
