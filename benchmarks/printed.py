@@ -84,7 +84,7 @@ def growth():
 
 def shortcuts():
     """Time the shortcuts for many rows against the plain way, which the tests hold equal."""
-    rows = year_of_rows(SIZE // 3, PREVALENCE)
+    rows = year_of_rows(SIZE, PREVALENCE)
     work, times = answers(rows), rows["t"].to_numpy()
     by_loss = work["triage by expected loss"][0]
     capped = partial(by_loss, max_rate={"decline": 0.0002, "review": 0.01})

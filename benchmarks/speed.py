@@ -93,6 +93,10 @@ def expected_cost(labels, scores):
     return cutline.decide(labels, scores, costs=COSTS).expected_cost
 
 
+def verdict(labels, models):
+    return cutline.compare(labels, models, costs=COSTS).verdict
+
+
 def deciding():
     print("Speed-up over the fastest peer's ROC-AUC alone, on 10M rows")
     for prevalence in (0.01, 0.5):
@@ -101,7 +105,7 @@ def deciding():
         contenders = {
             "all answers": partial(all_answers, y, s),
             "decide": partial(expected_cost, y, s),
-            "compare": partial(cutline.compare, y, models, costs=COSTS),
+            "compare": partial(verdict, y, models),
         }
         seconds, peer = fastest_peer(contenders, y, s, 5)
         print(f"{prevalence:.0%} positive, the peer{peer * 1e3:9.0f} ms")

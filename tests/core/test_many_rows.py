@@ -159,6 +159,23 @@ def test_a_shortlist_may_hold_no_row_or_every_one(miss, monkeypatch):
     assert triage(rows, **terms).cost == plain
 
 
+@pytest.mark.parametrize("digits", [1, 9])
+@pytest.mark.parametrize("weights", [None, "weight"])
+def test_places_among_many_rows_go_to_the_same_ones(digits, weights, monkeypatch):
+    rows = payments(6_000).with_columns(pl.col("s").round(digits))
+    rows = rows.filter((pl.col("day").dt.weekday() < 6) | (pl.col("s") < 0.01))
+    terms = {"time": "day", "weights": weights}
+
+    def answers():
+        queue = cutline.queue("y", "s", data=rows, capacity=20, costs=COSTS, **terms)
+        several = triage(rows, capacity={"review": 15, "call": 30}, **terms)
+        return [*queue.periods["cost"], several.cost]
+
+    plain = answers()
+    monkeypatch.setattr(threads, "BLOCK", 500)
+    assert answers() == pytest.approx(plain, rel=1e-12)
+
+
 def test_a_shortlist_does_not_hang_on_order_or_batches(monkeypatch):
     monkeypatch.setattr(shortlist, "FEW_ROWS", 0)
     rows, limits = payments(4_000, days=3), LIMITS["and a capacity"]

@@ -134,7 +134,7 @@ class OutOfSample:
             notes.append(Finding("few_periods", wanted=FEWEST_PERIODS, per=per))
         if parts := self.periods.parts:
             notes.append(Finding("part_periods", periods=len(parts), per=per))
-        if few := self.posterior.dearest_rows():
+        if self.performance.costs_vary and (few := self.posterior.dearest_rows()):
             notes.append(Finding("dear_rows", rows=few[0], share=few[1]))
         if "cost" in self.measures:
             notes += cheaper(costs_for_all(self.performance, self.fit.goal), self.mean("cost"))

@@ -33,7 +33,9 @@ class PartPeriods:
         if (per := self.performance.rule.needs.per) is None:
             return {}
         step = partial(extents, per=per)
-        return covered(self.performance.data.source.fold(step, by_key(Extent.merged)), per)
+        return covered(
+            self.performance.data.source.by_blocks(step, by_key(Extent.merged), blocks=8), per
+        )
 
     @property
     def parts(self) -> dict[Any, float]:

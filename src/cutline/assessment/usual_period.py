@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cutline.core.numeric.arrays import raise_to_highest, sums_by
 from cutline.core.rows.as_of import DAY
 from cutline.core.rows.sample import Sample
 from cutline.core.rows.source import by_key
@@ -38,11 +39,14 @@ class Extent(NamedTuple):
 
 def extents(rows: Sample, per: Per) -> dict[Any, Extent]:
     """Return the extent of each period that has rows, by its start."""
-    weights = rows.row_weights
-    return {
-        start: Extent(float(weights[own].sum()), *rows.when[own].ends)
-        for start, own in rows.periods(per).members().items()
-    }
+    periods, micros = rows.periods(per), rows.when.wall.view(np.int64)
+    size = len(periods.names)
+    weights = sums_by(periods.codes, rows.row_weights if rows.is_weighted else None, size)
+    minus_first, last = np.full((2, size), np.iinfo(np.int64).min + 1)
+    raise_to_highest(minus_first, periods.codes, -micros)
+    raise_to_highest(last, periods.codes, micros)
+    times = (each.astype(rows.when.wall.dtype) for each in (-minus_first, last))
+    return dict(zip(periods.names, map(Extent, weights.tolist(), *times), strict=True))
 
 
 @dataclass(frozen=True)

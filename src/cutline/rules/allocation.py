@@ -4,9 +4,11 @@ Only the rows that gain most can get a place. Their gains are gathered, and each
 are shared out among them once. After that, any row finds its action by its period and its gains.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +20,7 @@ from cutline.core.numeric.hashing import hashed, looked_up
 from cutline.core.rows.groups import Groups
 from cutline.core.rows.sample import Sample
 from cutline.core.rows.source import Source, by_key
+from cutline.rules.contention import near_the_top
 from cutline.rules.places import NO_GAIN, contenders
 from cutline.rules.rule import Rule
 
@@ -83,7 +86,7 @@ class Allocation:
     def of(cls, rule: Rule, cases: Source) -> "Allocation":
         """Share out the places among a rule's cases."""
         step, merge = partial(_demands, rule), by_key(Demand.merged)
-        if not (rule.limited and (demands := cases.by_blocks(step, merge, blocks=8))):
+        if not (rule.limited and (demands := cases.fold(step, merge))):
             return cls(
                 rule, {}, np.empty(0), np.empty(0, np.uint64), np.empty(0), np.empty(0, bool)
             )
@@ -162,8 +165,11 @@ def cases_of(rule: Rule, rows: Source) -> Source:
 
 
 def _demands(rule: Rule, cases: Sample) -> dict[Any, Demand]:
+    periods = cases.periods_or_all(rule.needs.per)
+    places = {period: sum(rule.places(period)) for period in compress(periods.names, periods.sizes)}
+    if len(cases) > threads.BLOCK:
+        near = near_the_top(rule, cases, periods, places)
+        cases, periods = cases[near], periods[near]
     gains, sizes = rule.options_with_overrides(cases).gains, cases.row_weights
-    return {
-        period: Demand.of(gains[:, own], sizes[own], sum(rule.places(period)))
-        for period, own in cases.periods_or_all(rule.needs.per).members().items()
-    }
+    members = defaultdict(lambda: slice(0), periods.members())
+    return {p: Demand.of(gains[:, members[p]], sizes[members[p]], n) for p, n in places.items()}

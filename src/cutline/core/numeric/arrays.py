@@ -36,6 +36,17 @@ def sums_by(places: ArrayLike, values: ArrayLike | None, size: int) -> Floats:
     return np.asarray(lanes.sum(axis=0) if len(lanes) > 1 else lanes[0])
 
 
+def raise_to_highest(highest: Any, places: Integers, values: Any) -> None:
+    """Raise each of `highest` to the highest of the values that its place is named for."""
+    if not threads.has_kernels(len(places)):
+        np.maximum.at(highest, places, values)
+        return
+    from cutline.core.numeric import kernels
+
+    own = np.ascontiguousarray(values, highest.dtype)
+    kernels.keep_highest(highest, np.ascontiguousarray(places, np.intp), own)
+
+
 def running(values: Floats) -> Floats:
     """Return the sums of the first 0, 1, 2, ... values along the last axis."""
     sums = np.empty((*values.shape[:-1], values.shape[-1] + 1))

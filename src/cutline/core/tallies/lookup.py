@@ -3,7 +3,7 @@
 import numpy as np
 
 from cutline.core.numeric import threads
-from cutline.core.numeric.arrays import Floats, Integers, above
+from cutline.core.numeric.arrays import Floats, Integers, above, raise_to_highest
 
 #: So few cuts are compared with many scores in less time than a search would take.
 _FEW_CUTS, _FEW_SCORES = 10, 4096
@@ -31,13 +31,7 @@ def slots_of(cuts: Floats, scores: Floats) -> Integers:
 def next_below(cuts: Floats, scores: Floats) -> Floats:
     """Return the highest score under each cut, or minus infinity where there is none."""
     highest = np.full(len(cuts) + 1, -np.inf)
-    bins, values = bins_of(cuts, scores), np.ascontiguousarray(scores, np.float64)
-    if _has_kernel(cuts, scores):
-        from cutline.core.numeric import kernels
-
-        kernels.keep_highest(highest, bins, values)
-    else:
-        np.maximum.at(highest, bins, values)
+    raise_to_highest(highest, bins_of(cuts, scores), scores)
     return np.maximum.accumulate(highest[::-1])[-2::-1]
 
 

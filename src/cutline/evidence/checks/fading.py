@@ -118,7 +118,7 @@ def _by_day_and_band(data: ScoredData) -> tuple[Floats, int]:
     outline = data.sweep.outline
     shares = np.multiply(_BANDS, float(data.positives))
     cuts = union(outline.thresholds[np.searchsorted(outline.counts.tp[:-1], shares)])
-    found = data.source.by_blocks(partial(_sums, cuts=cuts), by_key(operator.add), blocks=2)
+    found = data.source.by_blocks(partial(_sums, cuts=cuts), by_key(operator.add), blocks=4)
     days = [day for day in sorted(found) if found[day].any()]
     return np.stack([found[day] for day in days], axis=1), (days[-1] - days[0]).days + 1
 
