@@ -20,7 +20,8 @@ from cutline.assessment.monitoring.taken import ActionsTaken
 from cutline.assessment.monitoring.thin import ThinSample
 from cutline.assessment.performance import Performance
 from cutline.assessment.samples import cost_of_a_check
-from cutline.core.numeric.arrays import Bools, Floats, ratio, sums_by
+from cutline.core.numeric.arrays import Bools, Floats, ratio
+from cutline.core.rows.groups import Groups, coded
 from cutline.core.rows.sample import Sample
 from cutline.core.rows.source import by_key
 from cutline.metrics.completeness import Completeness
@@ -202,9 +203,9 @@ class _Summing:
         """Return how each sum moves with each coefficient of each block."""
         chances, blocks, slopes = corrections.open(rows)
         moves = self._terms(rows)[1] * self._open_weights(rows) * chances * (1 - chances)
-        present, places = np.unique(blocks, return_inverse=True)
-        sums = [[sums_by(places, move * each, len(present)) for each in slopes.T] for move in moves]
-        return dict(zip(present.tolist(), np.moveaxis(np.array(sums), -1, 0), strict=True))
+        present, places = coded(blocks)
+        members = Groups(places, present.tolist()).members()
+        return {block: moves[:, own] @ slopes[own] for block, own in members.items()}
 
     def _chances(self, rows: Sample) -> Floats:
         return self.corrections.open(rows).chances if self.corrections else rows.labels * 1.0

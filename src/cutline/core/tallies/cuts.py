@@ -15,6 +15,8 @@ from cutline.core.tallies import counting
 
 #: The coarse mode rounds scores down until no more cuts than this are left.
 COARSE_CUTS = 1_000_000
+#: The binary digits of a float, but for its sign.
+_ALL_BITS = 63
 
 
 def decisive_scores(sample: Sample) -> Floats:
@@ -95,8 +97,14 @@ class Survey:
         return survey
 
     def _thinned(self, most: float) -> "Survey":
-        cuts, bits = self.cuts, self.lost_bits
-        while len(cuts) > most:
-            bits += 1
-            cuts = distinct(rounded_down(cuts, bits))
-        return Survey(cuts, self.lowest, self.highest, bits)
+        if len(self.cuts) <= most:
+            return self
+        rising, few, bits = np.ascontiguousarray(self.cuts[::-1]), self.lost_bits, _ALL_BITS
+        while bits - few > 1:  # Rounding off `few` digits leaves too many cuts, and `bits` do not.
+            middle = (few + bits) // 2
+            rounded = distinct(rounded_down(rising, middle))
+            if len(rounded) > most:
+                few, rising = middle, np.ascontiguousarray(rounded[::-1])
+            else:
+                bits = middle
+        return Survey(distinct(rounded_down(rising, bits)), self.lowest, self.highest, bits)
