@@ -19,6 +19,7 @@ from cutline.assessment.monitoring.departures import Departure
 from cutline.assessment.monitoring.expected import Expectation, Expected
 from cutline.assessment.monitoring.scope import OWN_MODEL
 from cutline.core.numeric.arrays import Floats, Integers, ratio, sums_by
+from cutline.core.rows.groups import coded
 from cutline.core.rows.sample import Sample
 from cutline.core.rows.source import Source, by_key
 from cutline.fitting.logistic import Binomial, DenseDesign, fit_logistic
@@ -100,9 +101,8 @@ class Design:
         """Return the terms of some rows or cells, by [row][term]."""
         around = log_odds - log_odds_of(np.array(self.prevalence))
         hats = [np.interp(around, _KNOTS, peak) for peak in np.eye(len(_KNOTS))]
-        return np.column_stack(
-            [np.ones(len(kinds)), np.eye(self.kinds)[kinds], *hats, sizes, *errors]
-        )
+        of_kinds = (kinds == kind for kind in range(self.kinds))
+        return np.array([np.ones(len(kinds)), *of_kinds, *hats, sizes, *errors]).T
 
     def prior(self, error: float) -> Normal:
         """Return what is known before any label, of chances whose level has a relative error."""
@@ -180,13 +180,15 @@ class Corrections:
         own, blocks = self.design.expectation.of(rows), self.design.blocks(rows)
         errors = (own.errors, own.pace_errors)
         terms = self.design.terms(kinds_of(own), own.log_odds, own.sizes, errors)
-        present, places = np.unique(blocks, return_inverse=True)
+        present, places = coded(blocks)
         means = np.array([self.state(block).mean for block in present.tolist()])
-        moves = terms * means.reshape(-1, terms.shape[1])[places]
-        of_chances, of_delays = np.split(moves, [-len(errors)], axis=1)
-        known = np.minimum(own.known_share * np.exp(of_delays.sum(axis=1)), 1)
+        of_chances, of_delays = np.zeros((2, len(rows)))
+        for at, (term, mean) in enumerate(zip(terms.T, means.T, strict=False)):
+            moves = of_chances if at < terms.shape[1] - len(errors) else of_delays
+            moves += term * mean.take(places)
+        known = np.minimum(own.known_share * np.exp(of_delays), 1)
         with np.errstate(divide="ignore"):  # This is Bayes' rule, given that no report has come.
-            chances = expit(own.log_odds + of_chances.sum(axis=1) + np.log1p(-known))
+            chances = expit(own.log_odds + of_chances + np.log1p(-known))
         terms[:, -len(errors) :] *= (-known / np.maximum(1 - known, 0.01))[:, None]
         return Open(np.where(rows.labels, 1, chances), blocks, terms)
 
@@ -194,8 +196,10 @@ class Corrections:
 def _cells(design: Design, rows: Sample) -> dict[int, Floats]:
     """Sum each block's rows that could have been reported, by kind and cell."""
     own = design.expectation.of(rows)
-    present, blocks = np.unique(design.blocks(rows), return_inverse=True)
-    places = (blocks * design.kinds + kinds_of(own)) * CELLS + cells_of(own.log_odds, own.sizes)
+    present, blocks = coded(design.blocks(rows))
+    places = (blocks.astype(np.intp) * design.kinds + kinds_of(own)) * CELLS + cells_of(
+        own.log_odds, own.sizes
+    )
     stands_for = np.ones(len(rows))
     if rows.propensities is not None:  # A drawn row stands for those that were not.
         is_drawn = (rows.propensities < 1) & (own.known_share > 0)
