@@ -147,6 +147,14 @@ def test_ties_of_rounded_scores_are_no_copies(digits):
     assert decide(log).threshold == pytest.approx(5 / 105, rel=0.3)
 
 
+def test_rows_that_differ_in_time_are_no_copies():
+    log = sampled()[1]
+    again = log.with_columns(pl.col("day").dt.offset_by("60d"))
+    assert decide(log.vstack(again), time="day").point.alerts > decide(log).point.alerts
+    with pytest.raises(InputError, match="come twice or more"):
+        decide(log.vstack(log), time="day")
+
+
 def test_a_key_shows_that_alike_rows_are_no_copies():
     log = sampled()[1]
     twins = log.vstack(log.filter("fraud", LUCK < 0.2)).drop("id").with_row_index("id")

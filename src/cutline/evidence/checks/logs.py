@@ -7,7 +7,8 @@ import numpy as np
 from cutline.core.messages.findings import Caveat
 from cutline.core.messages.numbers import rough
 from cutline.core.messages.wording import option
-from cutline.core.numeric.arrays import Floats, ratio, running, sums_by
+from cutline.core.numeric.arrays import Floats, Integers, ratio, running, sums_by
+from cutline.core.numeric.hashing import hashed
 from cutline.core.rows.sample import Sample
 from cutline.core.tallies.lookup import bins_of
 from cutline.core.tallies.tally import Tally
@@ -54,16 +55,25 @@ def copied_rows(rows: Inspection) -> Outcomes:
     if "propensity" not in columns or "count" in columns or has_ids:
         return
     positives, twins, due = _twins(rows.given.tally)
-    if (
-        twins >= 2 * due + _FEWEST_TWINS
-        and twins - due >= 2 * _MATERIAL / (1 + _MATERIAL) * positives
-    ):
-        yield Refusal(
-            "Many of the log's positives come twice or more with just the same score. "
-            "A join, or exports that overlap, seem to have repeated them.\n"
-            "Keep one row for each decision. If each row is one already, name the column of "
-            f"their ids with {option('key')}."
-        )
+    material = 2 * _MATERIAL / (1 + _MATERIAL) * positives
+    if twins < 2 * due + _FEWEST_TWINS or twins - due < material:
+        return
+    if "time" in columns:  # A customer who has not changed gets the same score on another day.
+        keys = rows.given.source.fold(_scores_with_times, np.append)
+        sizes = np.unique(keys, return_counts=True)[1]
+        if sizes @ (sizes - 1) < material:
+            return
+    yield Refusal(
+        "Many of the log's positives come twice or more with just the same score. "
+        "A join, or exports that overlap, seem to have repeated them.\n"
+        "Keep one row for each decision. If each row is one already, name the column of "
+        f"their ids with {option('key')}."
+    )
+
+
+def _scores_with_times(rows: Sample) -> Integers:
+    """Return a hash of each positive's score and time."""
+    return hashed(rows.positives.scores, rows.positives.when.wall.view(np.int64))
 
 
 def _twins(tally: Tally) -> Floats:
