@@ -20,7 +20,8 @@ from cutline.results.policy import record_of
 
 TESTS = Path(__file__).parents[1]
 SOME = ROWS.gather_every(6)
-OLD = sorted([*TESTS.glob("released/*/policies/*.json"), *TESTS.glob("*/format-*/*.json")])
+#: The stored policies from before there was a history.
+OLD = sorted([*TESTS.glob("released/0.[123].0/policies/*.json"), *TESTS.glob("*/format-*/*.json")])
 
 
 def saved(policy, path, **more):
