@@ -176,6 +176,18 @@ def test_places_among_many_rows_go_to_the_same_ones(digits, weights, monkeypatch
     assert answers() == pytest.approx(plain, rel=1e-12)
 
 
+def test_many_rows_may_have_no_band_for_a_limited_action(monkeypatch):
+    actions = {
+        "approve": {"positive": 3, "negative": 1},
+        "watch": {"positive": 2, "negative": 2},
+        "review": {"positive": 1, "negative": 3},
+    }
+    rows, terms = ([1] + [0] * 10, [0.0] * 11), {"actions": actions, "capacity": {"approve": 0}}
+    plain = cutline.triage(*rows, **terms).cost
+    monkeypatch.setattr(threads, "BLOCK", 4)
+    assert cutline.triage(*rows, **terms).cost == plain
+
+
 def test_a_shortlist_does_not_hang_on_order_or_batches(monkeypatch):
     monkeypatch.setattr(shortlist, "FEW_ROWS", 0)
     rows, limits = payments(4_000, days=3), LIMITS["and a capacity"]

@@ -195,6 +195,7 @@ def test_a_queues_page_does_not_read_the_file_again_for_each_capacity(frame, str
     streaming()
     rows, passes = in_parts(frame.with_columns(s=draw(0, 3000)[1]), tmp_path, "parquet"), []
     queue = cutline.queue("y", "s", data=rows, time="day", capacity=40, threshold=0.123456789)
+    assert queue.intervals  # These take passes of their own, whatever the capacities.
     token = stream.watcher.set(lambda frames, number, _: passes.append(number) or frames)
     queue.report(tmp_path / "page.html")
     stream.watcher.reset(token)

@@ -41,7 +41,7 @@ def near_the_top(
         return sums
 
     sums = sum(threads.in_threads(banded, threads.shares(len(cases)), len(cases)))
-    reached = np.reshape(sums, (len(edges), -1, size))[..., :-2].cumsum(axis=2)
+    reached = np.reshape(sums, (len(edges), len(periods.names), size))[..., :-2].cumsum(axis=2)
     room = np.array([places.get(period, 0) for period in periods.names]) * (1 + ROUNDING)
     deepest = np.sum(reached < room[:, None], axis=2, dtype=np.uint8)
     return cases.where(
