@@ -4,9 +4,10 @@ The gain is a sum over the rows that the two dispute, as in McNemar's test (1947
 interval as any rule's cost does. The uncertainty of late labels, and of the optimism, is added.
 """
 
+import datetime
 import math
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 
@@ -14,11 +15,11 @@ import numpy as np
 
 from cutline.assessment.out_of_sample import DRAWS, OutOfSample
 from cutline.assessment.performance import Performance
-from cutline.assessment.variation import Keys, Variation, own_clusters, period_keys
+from cutline.assessment.variation import Keys, Variation, own_clusters
 from cutline.core.numeric.arrays import Floats, Integers, ratio
 from cutline.core.rows.sample import Sample, flag
 from cutline.core.rows.source import Step
-from cutline.core.rows.times import Span
+from cutline.core.rows.times import Span, serial_number
 from cutline.core.tallies import counting
 from cutline.core.tallies.tally import Slots
 from cutline.metrics.clusters import ClusterSums
@@ -52,7 +53,6 @@ class Differences:
         before: Performance,
         after: Performance,
         measure: str,
-        units: Mapping[str, Keys],
         seen_before: Step[Sample],
     ) -> "Differences":
         """Sum two rules on the same rows, of which the first may see other scores."""
@@ -61,13 +61,19 @@ class Differences:
             sides=[(before.allocation, seen_before), (after.allocation, lambda rows: rows)],
             flag_losses=None if measure == "cost" else _flag_losses(after.counts, measure),
         )
-        step = partial(_summed, dispute=dispute, units={**before.units, **after.units, **units})
+        step = partial(_summed, dispute=dispute, units={**before.units, **after.units})
         source = batches_of(after.rule, after.data.source)
         # The rows of an entity must stay together.
         return source.total(step) if "entity" in after.rule.needs.roles else source.by_blocks(step)
 
     def __add__(self, other: "Differences") -> "Differences":
         return Differences(self.slots + other.slots, self.variation + other.variation)
+
+    def as_period(self, every: Span, start: datetime.date) -> "Differences":
+        """Mark the rows as those of one period, which hang together."""
+        own = ClusterSums(np.array([serial_number(start)]), self.slots.packed()[None])
+        sums = {**self.variation.sums, str(every): own}
+        return replace(self, variation=replace(self.variation, sums=sums))
 
     @property
     def are_none(self) -> bool:
@@ -120,8 +126,10 @@ def _between_rules(
     rules = [allocation.rule for allocation, _ in sides]
     cases = [allocation.rule.cases(seen(rows)) for allocation, seen in sides]
     old, new = (side[0].treatment(own) for side, own in zip(sides, cases, strict=True))
-    is_same = np.equal.outer(*(np.array(rule.needs.actions) for rule in rules))
-    differs, both = ~is_same[old.actions, new.actions], cases[1]
+    differs, both = old.actions != new.actions, cases[1]
+    if rules[0].needs.actions != rules[1].needs.actions:
+        is_other = np.not_equal.outer(*(np.array(rule.needs.actions) for rule in rules))
+        differs = is_other[old.actions, new.actions]
     differs[old.split] = differs[new.split] = True
     if rules[1].looks_back:  # A case may be left out by one of the rules only.
         differs |= cases[0].observations != both.observations
@@ -156,10 +164,9 @@ class Gain:
         before: Performance,
         after: Performance,
         measure: str,
-        every: Span | None = None,
         seen_before: Step[Sample] = lambda rows: rows,
     ) -> "Gain":
-        """Count the gain. The rows of a period hang together if rules change `every` so often."""
+        """Count the gain of two rules on the same rows, of which the first may see other scores."""
 
         def relabelled(counts: Counts) -> Counts:
             more = counts.tp * error, counts.fn * error
@@ -168,8 +175,7 @@ class Gain:
         error = max(after.data.label_errors)
         value = counted_gain(before.counts, after.counts, measure)
         moved = counted_gain(relabelled(before.counts), relabelled(after.counts), measure) - value
-        units = {str(every): partial(period_keys, every)} if every else {}
-        return cls(value, moved, Differences.of(before, after, measure, units, seen_before))
+        return cls(value, moved, Differences.of(before, after, measure, seen_before))
 
     def __add__(self, other: "Gain") -> "Gain":
         differences = self.differences + other.differences
@@ -271,9 +277,15 @@ def gain_at_equal_alerts(
     return Gain(value, 0.0, differences).estimate(data.resampling(seed))
 
 
-def over_periods(gains: Sequence[Gain], measure: str, resampling: Resampling) -> Estimate:
+def over_periods(
+    gains: Mapping[datetime.date, Gain], every: Span, measure: str, resampling: Resampling
+) -> Estimate:
     """Return the gain of several periods: their sum or, for a ratio, their mean."""
     if not gains:
         return Estimate(0.0, math.nan, math.nan)
-    total = reduce(operator.add, gains).estimate(resampling)
+    marked = (
+        replace(own, differences=own.differences.as_period(every, start))
+        for start, own in gains.items()
+    )
+    total = reduce(operator.add, marked).estimate(resampling)
     return total if METRICS[measure].is_amount else total.times(1 / len(gains))

@@ -119,7 +119,7 @@ def _on_tally(search: replay.Replay) -> CrossFit:
 def refitted(whole: Fit) -> CrossFit:
     """Fit any rule again on the rows, without each fold."""
     data, goal = whole.data, whole.goal.scaled(1 - 1 / FOLDS)
-    dealt = data.recast(deal(data.recast(whole.refitted_on), whole.rule.needs.per))
+    dealt = data.recast(deal(whole.condensed, whole.rule.needs.per))
     on_all_rows, on_training_rows = [], []
     for fold in range(FOLDS):
         try:

@@ -157,4 +157,6 @@ class OutOfSample:
 def expect(fit: Fit, seed: int) -> OutOfSample:
     """Return what a rule does on the rows that it was fitted to, and will do on new ones."""
     counted = None if fit.searched else fit.split
+    if fit.lines and not fit.searched:
+        counted = assess(fit.rule, fit.condensed).split
     return OutOfSample(fit, assess(fit.rule, fit.data, counted), seed)

@@ -25,6 +25,8 @@ class Fit:
     calibration: CalibrationFit
     #: The rows that it was chosen on, if the others of `data` have a forced action.
     searched: ScoredData | None = field(default=None, kw_only=True)
+    #: Many rows in few lines, on which the rule has the same counts and is fitted much the same.
+    lines: Source | None = field(default=None, kw_only=True)
 
     def among(self, data: ScoredData) -> Self:
         """Return the fit as part of rows that also hold the forced ones."""
@@ -48,9 +50,9 @@ class Fit:
         return Optimum(self.rule, 0.0)
 
     @property
-    def refitted_on(self) -> Source:
-        """The rows, in as few lines as give the same fit."""
-        return self.data.source
+    def condensed(self) -> ScoredData:
+        """The rows, in its `lines` if those hold all of them."""
+        return self.data.recast(self.lines) if self.lines and not self.searched else self.data
 
     @property
     def split(self) -> Slots | None:

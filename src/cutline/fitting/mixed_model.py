@@ -21,6 +21,8 @@ _KNOTS = 6
 _START, _LEAST, _MOST = 0.1, 1e-6, 25.0
 #: They are updated so many times, or until no log odds move by this much.
 _ROUNDS, _SETTLED = 40, 1e-3
+#: A line only chooses the scale, which hardly depends on the variances.
+_ROUNDS_OF_A_LINE = 2
 
 
 def log_odds(successes: Floats, failures: Floats, scales: Sequence[Floats]) -> Floats:
@@ -48,7 +50,7 @@ def _fit(successes: Floats, failures: Floats, x: Floats, *, curved: bool) -> tup
     model, blocks = Binomial(design, successes, successes + failures), design.blocks
     variances = np.array([1e4, _START, _START, _START])
     fitted = np.log((successes + 0.1) / (failures + 0.1)).clip(-8, 8)
-    for _ in range(_ROUNDS if curved else _ROUNDS // 4):
+    for _ in range(_ROUNDS if curved else _ROUNDS_OF_A_LINE):
         penalty = 1 / variances[blocks]
         # The next round goes on from this fit, so a rough one will do.
         fit = fit_logistic(model, fitted, np.diag(penalty), tolerance=10)

@@ -10,7 +10,10 @@ seeds of `benchmarks/populations.py`, and `benchmarks/promises.py` measures them
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,11 +30,42 @@ _BUMP_PLACES, _BUMP_WIDTHS = np.linspace(-0.8, 1.6, 17), (0.18, 0.36)
 
 
 @dataclass(frozen=True)
-class OddsCurve:
-    """Each bin's chance, and the posterior covariance of the bins' log-odds."""
+class _Family:
+    """Some curves, with their coefficients' prior means and deviations."""
 
-    chance: Floats
-    covariance: Floats
+    #: By [curve][term][bin], or by [term][bin] if the curves share them.
+    terms: Floats
+    means: Floats
+    deviations: Floats
+    weights: Floats
+
+    @property
+    def by_curve(self) -> Floats:
+        """The terms of each curve."""
+        return np.broadcast_to(self.terms, (len(self.weights), *self.terms.shape[-2:]))
+
+
+class _Curves(NamedTuple):
+    """Each curve of a family as it is fitted: its log-odds, and its coefficients' covariance."""
+
+    family: _Family
+    log_odds: Floats
+    covariances: Floats
+    log_evidence: Floats
+
+
+@dataclass(frozen=True)
+class OddsCurve:
+    """The fitted curves, and what they say together."""
+
+    fits: Sequence[_Curves]
+
+    @cached_property
+    def chance(self) -> Floats:
+        """Each bin's chance."""
+        from scipy.special import expit
+
+        return np.asarray(np.clip(self._weights @ expit(self._log_odds), 1e-15, 1 - 1e-15))
 
     def refitted(self, successes: Floats, failures: Floats) -> Floats:
         """Return the chances that other counts in the same bins would give, to first order.
@@ -41,39 +75,46 @@ class OddsCurve:
         from scipy.special import expit, logit
 
         residuals = successes - (successes + failures) * self.chance
-        return np.asarray(expit(logit(self.chance) + residuals @ self.covariance))
+        return np.asarray(expit(logit(self.chance) + residuals @ self._covariance))
 
+    @cached_property
+    def _log_odds(self) -> Floats:
+        return np.concatenate([fit.log_odds for fit in self.fits])
 
-@dataclass(frozen=True)
-class _Family:
-    """Some curves, by [curve][bin][term], with their coefficients' prior means and deviations."""
+    @cached_property
+    def _weights(self) -> Floats:
+        from scipy.special import softmax
 
-    terms: Floats
-    means: Floats
-    deviations: Floats
-    weights: Floats
+        return np.asarray(softmax(np.concatenate([fit.log_evidence for fit in self.fits])))
+
+    @cached_property
+    def _covariance(self) -> Floats:
+        """The posterior covariance of the bins' log-odds: between the curves, and within each."""
+        apart = self._log_odds - self._weights @ self._log_odds
+        covariance = apart.T * self._weights @ apart
+        curves = (
+            (terms, own)
+            for fit in self.fits
+            for terms, own in zip(fit.family.by_curve, fit.covariances, strict=True)
+        )
+        for weight, (terms, own) in zip(self._weights, curves, strict=True):
+            if weight > 1e-3:
+                covariance += weight * terms.T @ own @ terms
+        return np.asarray(covariance)
 
 
 def odds_curve(successes: Floats, failures: Floats) -> OddsCurve:
     """Fit bins that are in order of falling score, and hold both successes and failures."""
-    from scipy.special import expit, ndtri, softmax
+    from scipy.special import ndtri
 
     # On the normal scores of the ranks among the failures, two normal classes give a parabola.
     reached = running(failures)
     axis = -ndtri(((reached[:-1] + reached[1:]) / 2 + 0.5) / (reached[-1] + 1))
     rarer = min(successes.sum(), failures.sum())
     families = [_smooth(axis, rarer), _broken(axis, successes, failures), _bumped(axis)]
-    fits = [_fit(family, successes, successes + failures) for family in families]
-    log_odds, evidence = (np.concatenate([fit[part] for fit in fits]) for part in (0, 1))
-    weights = softmax(evidence)
-    apart = log_odds - weights @ log_odds
-    covariance = apart.T * weights @ apart
-    shares = np.split(weights, np.cumsum([len(family.weights) for family in families[:-1]]))
-    for family, (_, _, covariances), own in zip(families, fits, shares, strict=True):
-        for curve in np.flatnonzero(own > 1e-3):
-            terms = family.terms[curve]
-            covariance += own[curve] * terms @ covariances[curve] @ terms.T
-    return OddsCurve(np.clip(weights @ expit(log_odds), 1e-15, 1 - 1e-15), covariance)
+    trials = successes + failures
+    start = _parabola(axis, successes, trials)
+    return OddsCurve([_fit(family, successes, trials, start) for family in families])
 
 
 def _smooth(axis: Floats, rarer: float) -> _Family:
@@ -82,14 +123,14 @@ def _smooth(axis: Floats, rarer: float) -> _Family:
     knots, spacing = np.linspace(
         -reach, reach, int(np.clip(4 * rarer ** (1 / 3), 8, 48)), retstep=True
     )
-    bends = np.abs(axis[:, None] - knots) / 2 * math.sqrt(spacing)
-    terms = np.column_stack([np.ones(len(axis)), axis, axis**2, bends])
+    bends = np.abs(axis - knots[:, None]) / 2 * math.sqrt(spacing)
+    terms = np.vstack([np.ones(len(axis)), axis, axis**2, bends])
     parabola = [10, 1, 0.32, *[0.05] * len(knots)]
     deviations = np.array([parabola, *([10, 1, 0.01, *[each] * len(knots)] for each in _WANDER)])
     means = np.zeros_like(deviations)
     means[:, 1] = 1.5
     weights = np.array([_PARABOLA, *[_SPLINES / len(_WANDER)] * len(_WANDER)])
-    return _Family(np.broadcast_to(terms, (len(weights), *terms.shape)), means, deviations, weights)
+    return _Family(terms, means, deviations, weights)
 
 
 def _broken(axis: Floats, successes: Floats, failures: Floats) -> _Family:
@@ -111,7 +152,7 @@ def _broken(axis: Floats, successes: Floats, failures: Floats) -> _Family:
     # A step is as likely anywhere along three units of the axis.
     widths = np.clip(axis[edges] - axis[edges + 1], 0.01, 0.3) / 3
     return _Family(
-        np.stack([np.ones_like(own), np.broadcast_to(axis, own.shape), own], axis=-1),
+        np.stack([np.ones_like(own), np.broadcast_to(axis, own.shape), own], axis=1),
         np.repeat([[0, 0.5, 2.5], [0, 0, 3]], counts, axis=0),
         np.repeat([[10, 1, 1.4], [10, 0.3, 1.5]], counts, axis=0),
         np.append(_STEPS * widths, np.full(len(bends), _BENDS / len(bends))),
@@ -124,21 +165,27 @@ def _bumped(axis: Floats) -> _Family:
     bumps = np.exp(-(((axis - places) / widths) ** 2) / 2)
     shared = (np.ones(len(axis)), axis, np.logaddexp(0, 4 * (axis - places - 2 * widths)) / 4)
     return _Family(
-        np.stack(np.broadcast_arrays(*shared, bumps), axis=-1),
+        np.stack(np.broadcast_arrays(*shared, bumps), axis=1),
         np.tile([0, 0.5, 1.5, 3], (len(bumps), 1)),
         np.tile([10, 1, 1.5, 1], (len(bumps), 1)),
         np.full(len(bumps), _BUMPS / len(bumps)),
     )
 
 
-def _fit(family: _Family, successes: Floats, trials: Floats) -> tuple[Floats, Floats, Floats]:
-    """Return each curve's log-odds, its log evidence, and its coefficients' covariance."""
-    model, prior = Binomial(DenseDesign(family.terms), successes, trials), family.deviations**-2.0
+def _parabola(axis: Floats, successes: Floats, trials: Floats) -> Floats:
+    """Return log-odds from which every curve is a few iterations away."""
+    model = Binomial(DenseDesign(np.vander(axis, 3)), successes, trials)
     # Start from the bins' own log-odds, each drawn a little towards the overall rate.
     rate = np.clip(successes.sum() / trials.sum(), 1e-12, 1 - 1e-12)
     start = np.log((successes + 2 * rate) / (trials - successes + 2 * (1 - rate)))
+    return fit_logistic(model, start, np.diag([10, 1, 0.01]), tolerance=1).log_odds
+
+
+def _fit(family: _Family, successes: Floats, trials: Floats, start: Floats) -> _Curves:
+    model = Binomial(DenseDesign(family.terms.mT), successes, trials)
+    prior = family.deviations**-2.0
     fit = fit_logistic(model, start, prior[:, None] * np.eye(prior.shape[1]), family.means)
     likelihood = model.log_likelihoods(fit.log_odds).sum(axis=1)
     penalty = np.sum(prior * (fit.coefficients - family.means) ** 2 - np.log(prior), axis=1)
     evidence = likelihood - (penalty - np.linalg.slogdet(fit.covariance)[1]) / 2
-    return fit.log_odds, evidence + np.log(family.weights), fit.covariance
+    return _Curves(family, fit.log_odds, fit.covariance, evidence + np.log(family.weights))

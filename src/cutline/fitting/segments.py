@@ -40,8 +40,8 @@ MOST_SEGMENTS = 200
 #: The thresholds are among so many of the positives' scores, and of all rows' quantiles. More
 #: place them more finely, and slow the fit.
 _OF_POSITIVES, _OF_ROWS = 160, 60
-#: Many rows are fitted again with their scores rounded to so many, more than a fit tells apart.
-_LEVELS = 600
+#: Many rows are fitted again on those scores and so many others, more than a fit tells apart.
+_LEVELS = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,15 +58,6 @@ class SegmentFit(Fit):
 
     def among(self, data: ScoredData) -> Self:
         return replace(super().among(data), common=self.common and self.common.among(data))
-
-    @property
-    def refitted_on(self) -> Source:
-        data = self.data
-        sees_single_rows = self.goal.exact or self.rule.needs.costs
-        if sees_single_rows or sum(data.observed) <= threads.BLOCK:
-            return data.source
-        cuts = union(even_cuts(data.tallied, _LEVELS), [data.sweep.lowest])
-        return data.source.map(partial(pooled, cuts=cuts, role=ROLE))
 
 
 def fit_segments(form: BySegment, goal: Goal, data: ScoredData) -> SegmentFit:
@@ -87,21 +78,23 @@ def fit_segments(form: BySegment, goal: Goal, data: ScoredData) -> SegmentFit:
         ranking, fitted = fit_ranking(form, goal, data)
         rows = ranked(data, ranking)
     search: Choice | SegmentSearch
+    lines = None
     if goal.exact and goal.maximize != "precision":
         search = SegmentSearch(rows, goal)
         own = search.cuts
         usual = float(np.median(list(own.values())))
     else:
-        own, usual, search = _no_worse_than_one(
-            rows, goal, names, common.choice if common else None
-        )
+        cuts, choice = bin_edges(rows), common.choice if common else None
+        few = rows.recast(_in_lines(rows, cuts, choice))
+        own, usual, search = _no_worse_than_one(few, goal, names, cuts, choice)
+        lines = few.source if rows is data and _are_many(rows) and not goal.exact else None
 
     def threshold(cut: float) -> float | None:
         return Threshold.at(ranking, cut).threshold
 
     thresholds = {name: threshold(cut) for name, cut in own.items()}
     rule = BySegment(ranking, threshold(common.rule.cut if common else usual), thresholds)
-    return SegmentFit(rule, goal, data, fitted, common, search)
+    return SegmentFit(rule, goal, data, fitted, common, search, lines=lines)
 
 
 def segment_names(data: ScoredData) -> list[str]:
@@ -113,8 +106,19 @@ def segment_names(data: ScoredData) -> list[str]:
     return names
 
 
+def _are_many(rows: ScoredData) -> bool:
+    return sum(rows.observed) > threads.BLOCK
+
+
+def _in_lines(rows: ScoredData, cuts: Floats, common: Choice | None) -> Source:
+    """Pool the rows, but keep apart any that some segment's cut or the common one may part."""
+    levels = even_cuts(rows.tallied, _LEVELS) if _are_many(rows) else ()
+    every = union(cuts, levels, [common.point.cut] if common else ())
+    return rows.source.map(partial(pooled, cuts=every[np.isfinite(every)], role=ROLE))
+
+
 def _no_worse_than_one(
-    rows: ScoredData, goal: Goal, names: list[str], common: Choice | None
+    rows: ScoredData, goal: Goal, names: list[str], cuts: Floats, common: Choice | None
 ) -> tuple[dict[str, float], float, Choice]:
     """Return each segment's cut, the cut for unseen segments, and the search that gave them.
 
@@ -122,7 +126,7 @@ def _no_worse_than_one(
     all. Every segment then gets the common cut.
     """
     try:
-        own, usual, choice = _shrunk_cuts(rows, goal, names)
+        own, usual, choice = _shrunk_cuts(rows, goal, names, cuts)
         if common is None or choice.merit >= common.merit:
             return own, usual, choice
     except InfeasibleError:
@@ -132,11 +136,10 @@ def _no_worse_than_one(
 
 
 def _shrunk_cuts(
-    rows: ScoredData, goal: Goal, names: list[str]
+    rows: ScoredData, goal: Goal, names: list[str], cuts: Floats
 ) -> tuple[dict[str, float], float, Choice]:
     """Rank the rows of all segments by a model's odds that a flag pays, and cut that once."""
-    cuts = bin_edges(rows)
-    source = rows.source.map(partial(pooled, cuts=cuts, role=ROLE))
+    source = rows.source
     found = source.fold(partial(binned, cuts=cuts), by_key(operator.add))
     odds = log_odds([found[name] for name in names], cuts, rows, counted=goal.maximize is not None)
     by_odds = source.map(partial(_by_odds, cuts=cuts, odds=dict(zip(names, odds, strict=False))))
@@ -148,7 +151,7 @@ def _shrunk_cuts(
 
 def bin_edges(rows: ScoredData) -> Floats:
     """Return the cuts at which the bins of the model end."""
-    if sum(rows.observed) > threads.BLOCK:  # Near enough, with no pass over the rows.
+    if _are_many(rows):  # Near enough, with no pass over the rows.
         quantiles = even_cuts(rows.tallied, _OF_ROWS).tolist()
     else:
         quantiles = rows.cuts_at(*normal_shares(rows.rows, _OF_ROWS) * rows.rows)

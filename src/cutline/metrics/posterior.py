@@ -36,6 +36,8 @@ from cutline.metrics.tails import Amounts
 
 _PRIOR = 0.5
 _FEW_ROWS = 10
+#: From this shape on, a cubed normal is within 0.001 standard deviations of a gamma's quantile.
+_LARGE_SHAPE = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -244,10 +246,18 @@ def _possible_means(sums: Sums, name: str, uniform: Floats) -> Floats:
 
     The mean gets the skewed posterior of gamma-distributed rows.
     """
-    from scipy.special import gammaincinv
-
     mean, deviation = moments(sums, name)
     error = deviation / np.sqrt(np.maximum(sums["rows"], 1))
     shape = np.clip(np.nan_to_num(ratio(np.abs(mean), error), nan=1e3, posinf=1e3), 1.5, 1e3) ** 2
-    skewed = np.sqrt(shape) * (shape / gammaincinv(shape, uniform) - 1)
+    skewed = np.sqrt(shape) * (shape / _gamma_quantiles(shape, uniform) - 1)
     return np.asarray(mean + np.where(mean < 0, -error, error) * skewed)
+
+
+def _gamma_quantiles(shapes: Floats, levels: Floats) -> Floats:
+    """Return quantiles by [level][shape]. Large shapes get those of Wilson and Hilferty (1931)."""
+    from scipy.special import gammaincinv, ndtri
+
+    found = shapes * (1 - 1 / (9 * shapes) + ndtri(levels) / (3 * np.sqrt(shapes))) ** 3
+    small = shapes < _LARGE_SHAPE
+    found[:, small] = gammaincinv(shapes[small], levels[:, small])
+    return np.asarray(found)

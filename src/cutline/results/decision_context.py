@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import cast
 
+from cutline.assessment.assess import assess
 from cutline.assessment.groups import by_group
 from cutline.assessment.out_of_sample import OutOfSample
 from cutline.core.numeric.arrays import Bools, Floats
@@ -31,7 +32,8 @@ class DecisionContext(RuleContext):
         """Each segment that has a threshold of its own, under that one, the largest first."""
         if not self.is_by_segment:
             return ()
-        performance, rule = self._future.performance, cast(BySegment, self.rule)
+        rule = cast(BySegment, self.rule)
+        performance = assess(rule, self._future.fit.condensed)
         groups = by_group(performance.cases, lambda rows: rows.groups[ROLE], performance.flags)
         found = [
             segment_points({name: group}, rule.within(name).boundary, self.goal.limits)[0]

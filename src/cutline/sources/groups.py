@@ -10,6 +10,7 @@ import numpy as np
 from cutline.core.messages.errors import InputError
 from cutline.core.messages.findings import Caveat
 from cutline.core.messages.wording import option, quote
+from cutline.core.numeric import threads
 from cutline.core.numeric.arrays import Integers
 from cutline.core.rows.groups import Groups, coded
 from cutline.core.rows.segments import identity
@@ -41,14 +42,16 @@ def named_groups(texts: "pl.Series") -> Groups:
     if not isinstance(texts.dtype, pl.Enum):
         texts = texts.cast(pl.Enum(texts.unique().drop_nulls()))
     names = cast(pl.Enum, texts.dtype).categories.alias("name")
-    codes = texts.to_physical().cast(pl.Int32).fill_null(len(names)).to_numpy()
+    positions = texts.to_physical()
     if texts.has_nulls():
+        positions = positions.cast(pl.Int32).fill_null(len(names))
         names = pl.concat([names, pl.Series([""])])
     whole = names.cast(pl.Int128, strict=False).alias("number")
     keys = [names] if whole.has_nulls() else [whole, names]
     ordered = pl.DataFrame(keys).with_row_index().sort([key.name for key in keys])
     places = np.argsort(ordered["index"].to_numpy()).astype(np.int32)
-    return Groups(places.take(codes), ordered["name"].to_list(), hashed(ordered["name"]))
+    codes = places.take(positions.to_numpy())
+    return Groups(codes, ordered["name"].to_list(), hashed(ordered["name"]))
 
 
 def segments_of(texts: "pl.Series") -> Groups:
@@ -84,8 +87,11 @@ def convert_distinct(
     values, codes = coded(
         (keys.cast(pl.Int64).fill_null(-1) if keys.has_nulls() else keys).to_numpy()
     )
-    examples = np.empty(len(values), dtype=np.uint32)
-    examples[codes] = np.arange(len(codes), dtype=np.uint32)
+    examples = np.full(len(values), -1)
+    for block in threads.blocks(len(codes)):
+        examples[codes[block]] = np.arange(block.start, block.stop)
+        if np.all(examples >= 0):
+            break
     names = convert(cells.gather(examples))
     return names.cast(pl.Enum(names.unique().drop_nulls())).gather(codes)
 

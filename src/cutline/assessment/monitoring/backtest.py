@@ -109,7 +109,8 @@ def run(
     periods, measure = coverage(final, plan.every), plan.goal.measure(final)
     _check_size(len(periods), plan.every)
     steps: list[Step] = []
-    gains, failures, thin, splits, trivial = [], [], 0, [], []
+    gains: dict[datetime.date, Gain] = {}
+    failures, thin, splits, trivial = [], 0, [], []
     pasts = _pasts(rows, plan.every, list(periods))
     for start in tracker.get()(list(periods)[1:], "Retuning"):
         earlier = [other for other in periods if other < start]
@@ -134,7 +135,7 @@ def run(
         frozen = retuned = assess(rule, data)
         if steps:  # In the first period the two rules are one.
             frozen = retuned if rule == steps[0].rule else assess(steps[0].rule, data)
-            gains.append(Gain.of(frozen, retuned, measure, plan.every))
+            gains[start] = Gain.of(frozen, retuned, measure)
         trivial.append(costs_for_all(retuned, plan.goal))
         splits.append(
             [[each.split, *map(each.split_of, plan.goal.max_rate)] for each in (frozen, retuned)]
@@ -154,7 +155,7 @@ def run(
         )
     if skipped := len(periods) - 1 - len(steps):
         notes.insert(0, Finding("no_first_rule", periods=skipped, every=plan.every))
-    saving = over_periods(gains, measure, final.resampling(seed))
+    saving = over_periods(gains, plan.every, measure, final.resampling(seed))
     never_retuned: Literal["labels", "limits"] | None = None
     if kept := sum(not step.refitted for step in steps):
         kind = "rule_kept"

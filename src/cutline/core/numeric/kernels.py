@@ -161,11 +161,14 @@ def add_rows(sums: Integers, places: Integers) -> None:
 
 
 @_compiled
-def add_values(sums: Floats, sums_of_squares: Floats, places: Integers, values: Floats) -> None:
-    """Add each row's value, and its square, to its place."""
+def add_values(
+    sums: Floats, sums_of_squares: Floats, places: Integers, values: Floats, counts: Floats | None
+) -> None:
+    """Add each row's value, and its square, to its place, as many times as the row counts."""
     for row in range(len(places)):
-        sums[places[row]] += values[row]
-        sums_of_squares[places[row]] += values[row] * values[row]
+        total = values[row] if counts is None else values[row] * counts[row]
+        sums[places[row]] += total
+        sums_of_squares[places[row]] += total * values[row]
 
 
 @_compiled

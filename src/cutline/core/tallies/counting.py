@@ -20,6 +20,8 @@ from cutline.core.tallies.tally import HIDDEN, Slots, Tally, squares
 #: With more cuts than this share of the rows, looking each row up misses the cache too often, and
 #: sorting each class is faster.
 CROWDED = 0.125
+#: So few cuts are compared with every score in less time than a lookup would take.
+_FEW_CUTS = 2
 
 _OTHER_CLASS = {True: ("fp", "tn"), False: ("tp", "fn")}
 
@@ -35,7 +37,9 @@ def count(sample: Sample, cuts: Floats) -> Tally:
         return Tally(cuts, _completed(own.gaps, others.gaps), _completed(own.ties, others.ties))
     if not _negatives_are_alike(sample):
         return _tally(sample, cuts, _with_every_channel(sample, cuts))
-    if sorts(sample, len(cuts)):
+    if len(cuts) <= _FEW_CUTS:
+        rows = _tally(sample, cuts, _by_comparing(sample, cuts))
+    elif sorts(sample, len(cuts)):
         rows = _by_sorting(sample, cuts)
     else:
         rows = _tally(sample, cuts, _by_lookup(sample.bare(), cuts))
@@ -105,7 +109,7 @@ def _negatives_are_alike(sample: Sample) -> bool:
 
 
 def _with_every_channel(sample: Sample, cuts: Floats) -> Counted:
-    if len(sample) >= threads.LARGE and sample.counts is None:
+    if len(sample) >= threads.LARGE:
         return _by_lookup(sample, cuts)
     slots, size = slots_of(cuts, sample.scores), len(cuts) + 1
     return _summed(sample, (slots >> 1) + size * ((slots & 1) + 2 * sample.labels), (2, 2, size))
@@ -114,11 +118,14 @@ def _with_every_channel(sample: Sample, cuts: Floats) -> Counted:
 def _with_hidden_positives(sample: Sample, boost: Floats) -> tuple[Sample, Sample, Integers]:
     """Weigh each known positive up for the unknown ones like it (Horvitz and Thompson 1952).
 
-    Those are among the rows that look negative. So also return a negative twin of each positive,
-    which weighs what it gained, and the positives' positions.
+    Those are among the rows that look negative. So also return a negative twin of each positive
+    that gained, which weighs what it gained, and those positives' positions.
     """
-    weights, positives = sample.unit_weights, np.flatnonzero(sample.labels)
-    known = replace(sample, weights=np.where(sample.labels, weights * boost, weights))
+    weights, positives = sample.unit_weights, np.flatnonzero(sample.labels & (boost != 1))
+    if len(positives):
+        known = replace(sample, weights=np.where(sample.labels, weights * boost, weights))
+    else:
+        known = replace(sample, weights=weights)
     twins = replace(
         sample[positives],
         labels=np.zeros(len(positives), dtype=bool),
@@ -168,14 +175,18 @@ def _by_lookup(sample: Sample, cuts: Floats) -> Counted:
 
     def work(blocks: list[slice]) -> dict[str, Any]:
         # Narrow counters keep more of the table in cache.
-        counts: Any = np.zeros(size, np.uint32 if len(sample) < 2**32 else np.uint64)
+        is_narrow = sample.counts is None and len(sample) < 2**32
+        counts: Any = np.zeros(size, np.uint32 if is_narrow else np.float64)
         sums = {channel: np.zeros(size) for channel in (*names, *map(squares, names))}
         for block in blocks:
             rows = sample[block]
             places = kernels.locate(table, rows.scores, rows.labels, (1, size // 4, size // 2))
-            kernels.add_rows(counts, places)
+            if rows.counts is None:
+                kernels.add_rows(counts, places)
+            else:
+                kernels.add_up(counts[None], places, rows.counts)
             for name, values in _values(rows):
-                kernels.add_values(sums[name], sums[squares(name)], places, values)
+                kernels.add_values(sums[name], sums[squares(name)], places, values, rows.counts)
         return {"rows": counts, **sums}
 
     total, *others = in_threads(work, shares(len(sample)), len(sample))
@@ -185,12 +196,27 @@ def _by_lookup(sample: Sample, cuts: Floats) -> Counted:
     return {name: np.asarray(sums, np.float64).reshape(2, 2, -1) for name, sums in total.items()}
 
 
+def _by_comparing(sample: Sample, cuts: Floats) -> Counted:
+    def reached(block: slice) -> Integers:
+        """Return all the rows, and the positives, down to the end of each gap and each tie."""
+        scores, labels = sample.scores[block], sample.labels[block]
+        ends = [compare(scores, cut) for cut in cuts for compare in (np.greater, np.greater_equal)]
+        every = [*map(np.count_nonzero, ends), len(labels), len(labels)]
+        own = [*(np.count_nonzero(end & labels) for end in ends), *[np.count_nonzero(labels)] * 2]
+        return np.array([np.subtract(every, own), own])
+
+    sizes = np.diff(np.sum(threads.over_blocks(reached, len(sample)), axis=0), prepend=0)
+    return {"rows": sizes.reshape(2, -1, 2).mT.astype(np.float64, order="C")}
+
+
 def _by_sorting(sample: Sample, cuts: Floats) -> Tally:
     def with_numpy(label: bool) -> Floats:
-        scores = np.sort(sample.scores[sample.labels == label]).astype(np.float64, copy=False)
+        scores = sample.scores[sample.labels == label].astype(np.float64, copy=False)
+        scores.sort()
         edges = np.full(2 * len(cuts) + 3, len(scores), np.float64)
-        edges[1:-2:2] = scores.searchsorted(cuts, "right")
-        edges[2:-1:2] = scores.searchsorted(cuts, "left")
+        # NumPy searches faster for values that rise.
+        edges[1:-2:2] = scores.searchsorted(cuts[::-1], "right")[::-1]
+        edges[2:-1:2] = scores.searchsorted(cuts[::-1], "left")[::-1]
         edges[-2:] = 0
         return np.ascontiguousarray((edges[:-1] - edges[1:]).reshape(-1, 2).T, dtype=np.float64)
 

@@ -9,7 +9,7 @@ import numpy as np
 from cutline.core.messages.errors import InputError
 from cutline.core.messages.wording import option
 from cutline.core.numeric import threads
-from cutline.core.numeric.arrays import Bools, Floats, distinct, union
+from cutline.core.numeric.arrays import Bools, Floats, distinct
 from cutline.core.rows.sample import Sample
 from cutline.core.tallies import counting
 
@@ -81,7 +81,8 @@ class Survey:
     ) -> "Survey":
         """Add the survey of another batch."""
         bits = max(self.lost_bits, other.lost_bits)
-        cuts = union(*(rounded_down(s.cuts, bits) if bits else s.cuts for s in (self, other)))
+        runs = [(rounded_down(s.cuts, bits) if bits else s.cuts)[::-1] for s in (self, other)]
+        cuts = distinct(np.sort(np.concatenate(runs), kind="stable"))  # This merges the two runs.
         survey = Survey(
             cuts, min(self.lowest, other.lowest), max(self.highest, other.highest), bits
         )

@@ -37,7 +37,7 @@ def next_below(cuts: Floats, scores: Floats) -> Floats:
 
 def _has_kernel(cuts: Floats, scores: Floats) -> bool:
     """Whether there are enough scores to be worth building the kernel's lookup table."""
-    return threads.has_kernels(len(scores)) and len(scores) >= len(cuts)
+    return threads.has_kernels(len(scores)) and len(scores) >= len(cuts) / 16
 
 
 def _by_kernel(cuts: Floats, scores: Floats, per_cut: int, tied: int) -> Integers:

@@ -31,17 +31,25 @@ class TalliedSource:
     What later passes find is kept, since on a stream each of them reads the whole file again.
     """
 
-    def __init__(self, source: Source, *, rounds_to: float = math.inf) -> None:
+    def __init__(
+        self,
+        source: Source,
+        *,
+        rounds_to: float = math.inf,
+        survey: Survey | None = None,
+        tally: Tally | None = None,
+    ) -> None:
+        """Make either pass, unless what it would find is given."""
         #: The rows, and the most cuts to hold before their scores are rounded down.
         self.source, self.rounds_to = source, rounds_to
-        self.survey: Survey = source.fold(
+        self.survey: Survey = survey or source.fold(
             partial(Survey.of, rounds_to=rounds_to),
             partial(Survey.merged, rounds_to=rounds_to, most_cuts=source.most_cuts),
         )
         step = partial(_counted, self.survey, looks_below=not source.is_held)
         #: The tally on the decisive scores, so with no positive in any gap.
         self.tally: Tally
-        self.tally, self._below = source.fold(step, _added)
+        self.tally, self._below = (tally, None) if tally else source.fold(step, _added)
         self._opened: dict[int, Tally] = {}
         self._found_below: dict[float, float] = {}
 
@@ -61,10 +69,7 @@ class TalliedSource:
         for more, so_far in parts:
             own = more.fold(step, _both_added)
             survey, tally = sums = _both_added(sums, own) if sums else own
-            other, tally = copy.copy(self), tally.on(survey.cuts)
-            vars(other).update(source=so_far, survey=survey, tally=tally)
-            vars(other).update(_below=None, _opened={}, _found_below={})
-            yield other
+            yield TalliedSource(so_far, survey=survey, tally=tally.on(survey.cuts))
 
     def count(self, *cuts: ArrayLike) -> Tally:
         """Tally the rows on other cuts, in one more pass unless all of those are known."""

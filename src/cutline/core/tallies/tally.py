@@ -159,7 +159,7 @@ class Tally:
         if not self.is_long:
             return np.arange(size)
         even, ends = np.linspace(1, size, max(LONG // 4, 2)), np.geomspace(1, size, LONG // 64)
-        return np.unique(np.concatenate([even - 1, ends - 1, size - ends]).round().astype(int))
+        return union(*map(np.round, (even - 1, ends - 1, size - ends)))[::-1].astype(int)
 
     @property
     def outline(self) -> "Tally":
