@@ -100,7 +100,7 @@ def _summed(rows: Sample, dispute: Dispute, units: Mapping[str, Keys]) -> Differ
 
     def summed(places: Integers, size: int) -> Slots:
         places = len(_SLOTS) * places
-        places[some] += slots
+        places[some] += slots.astype(places.dtype)
         sizes = counting.grouped(every, places, len(_SLOTS) * size)
         money = counting.grouped(disputed, places[some], len(_SLOTS) * size)
         both = ({**money.positive, **sizes.positive}, {**money.negative, **sizes.negative})
@@ -116,7 +116,7 @@ def _summed(rows: Sample, dispute: Dispute, units: Mapping[str, Keys]) -> Differ
             for name, keys in units.items()
         },
     )
-    return Differences(summed(np.zeros(len(cases), np.intp), 1).map(np.ravel), variation)
+    return Differences(summed(np.zeros(len(cases), np.int8), 1).map(np.ravel), variation)
 
 
 def _between_rules(

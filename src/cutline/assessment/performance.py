@@ -203,10 +203,8 @@ class Performance:
         if self.counted is not None:
             return self.counted
         flags = self.flags
-        return self.cases.by_blocks(
-            lambda cases: counting.grouped(cases, (~flags(cases)).astype(np.intp), 2)
-        )
+        return self.cases.by_blocks(lambda cases: counting.grouped(cases, ~flags(cases), 2))
 
 
 def _row_actions(allocation: Allocation, rows: Sample) -> Any:
-    return allocation.treatment(allocation.rule.cases(rows)).actions
+    return allocation.treatment(allocation.rule.cases(rows)).actions.astype(np.intp, copy=False)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cutline.core.numeric.arrays import Bools, Floats, ratio, running
+from cutline.core.numeric.arrays import Bools, Floats, ratio
 from cutline.evidence.rates import binomial_p_value
 
 
@@ -22,27 +22,32 @@ class Cliff(NamedTuple):
 class Edges(NamedTuple):
     """The start of each slot: the run of rows that follows it, and all the rows before it."""
 
-    is_cliff: Bools
+    cliff: Cliff
+    #: So many rows count as one.
+    repetition: float
     run_rows: Floats
+    run_positives: Floats
     run_rates: Floats
     rows_before: Floats
     positives_before: Floats
 
     def steepest(self, among: Bools) -> int | None:
         """Return the position of the cliff, among some edges, with the highest rate beside it."""
-        found = self.is_cliff & among
-        return int(np.argmax(np.where(found, self.run_rates, -1))) if found.any() else None
+        cliff, unit, reached = self.cliff, self.repetition, self.rows_before
+        at = np.flatnonzero(among & (self.run_positives >= cliff.run * unit))
+        rows, held, found = self.run_rows[at], self.run_positives[at], self.positives_before
+        width = np.minimum(rows, reached[at])
+        before, odds = found[at] - np.interp(reached[at] - width, reached, found), width / rows
+        is_cliff = before < cliff.depth * held * odds
+        if is_cliff.any():
+            few, many = (each[is_cliff] / unit for each in (before, held))
+            is_cliff[is_cliff] = binomial_p_value(few, many, odds[is_cliff]) < cliff.chance
+        cliffs = at[is_cliff]
+        return int(cliffs[self.run_rates[cliffs].argmax()]) if len(cliffs) else None
 
 
-def edges(sizes: Floats, positives: Floats, cliff: Cliff, repetition: float) -> Edges:
-    """Set the rows that follow the start of each slot against those just before it."""
-    reached, found, run = running(sizes), running(positives), cliff.run * repetition
-    ends = np.searchsorted(found, found + run).clip(max=len(found) - 1)
+def edges(reached: Floats, found: Floats, cliff: Cliff, repetition: float) -> Edges:
+    """Find the run that follows each edge, given the rows and the positives before each."""
+    ends = np.searchsorted(found[:-1], found + cliff.run * repetition)
     rows, held = reached[ends] - reached, found[ends] - found
-    width = np.minimum(rows, reached)
-    before, odds = found - np.interp(reached - width, reached, found), ratio(width, rows)
-    is_cliff = (held >= run) & (before < cliff.depth * held * odds)
-    if is_cliff.any():
-        few, many = (each[is_cliff] / repetition for each in (before, held))
-        is_cliff[is_cliff] = binomial_p_value(few, many, odds[is_cliff]) < cliff.chance
-    return Edges(is_cliff, rows, ratio(held, rows), reached, found)
+    return Edges(cliff, repetition, rows, held, ratio(held, rows), reached, found)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from cutline.core.numeric.arrays import Floats, ratio
 from cutline.core.tallies.tally import Slots, weight
-from cutline.metrics.counts import Counts
+from cutline.metrics.counts import Counts, sweep
 from cutline.metrics.estimate import Estimate
 
 
@@ -72,6 +72,11 @@ AREAS = {
     "average_precision": Area(_steps, _positives),
     "pr_auc": Area(_trapezoids, _positives),
 }
+
+
+def tied_auc(slots: Slots) -> float:
+    """Return ROC-AUC, with the rows of each slot taken as tied."""
+    return float(AREAS["roc_auc"](sweep(slots), slots))
 
 
 def error_bounds(counts: Counts, ties: Slots) -> dict[str, Estimate]:

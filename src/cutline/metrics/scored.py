@@ -21,6 +21,7 @@ from cutline.core.rows.source import Source, Step
 from cutline.core.tallies.tallied import TalliedSource
 from cutline.core.tallies.tally import Slots, Tally, split_at
 from cutline.metrics import disclosure, resample, thresholds
+from cutline.metrics.areas import tied_auc
 from cutline.metrics.bins import Bins, ClusteredBins, even_cuts
 from cutline.metrics.clusters import ClusterSums
 from cutline.metrics.completeness import Completeness, MissingEvidence, wait_until
@@ -240,6 +241,11 @@ class ScoredData:
     def area(self, name: str) -> float:
         """Return one of the areas under the curves."""
         return self.sweep.area(name)
+
+    @cached_property
+    def rough_auc(self) -> float:
+        """ROC-AUC on the tally's outline, which is quick however many cuts the tally has."""
+        return tied_auc(self.tally.outline.slots) if self.tally.is_long else self.area("roc_auc")
 
     def at(self, *cuts: float) -> list[Point]:
         """Return the counts at any cuts, in one more pass."""

@@ -27,11 +27,9 @@ class Amounts:
     ) -> "tuple[Amounts, ...]":
         """Count a batch of rows in each of `size` slots, given each row's."""
         bins = amounts.astype(np.float32).view(np.uint32) >> _DROPPED_BITS
-        bins += _BINS * (2 * slots.astype(np.uint32) + rows.labels)
-        places, total = (
-            bins.astype(np.intp),
-            amounts if rows.counts is None else rows.counts * amounts,
-        )
+        places = np.multiply(2 * slots.astype(np.uint8) + rows.labels, _BINS, dtype=np.intp)
+        places += bins
+        total = amounts if rows.counts is None else rows.counts * amounts
         sums = np.array([sums_by(places, each, 2 * size * _BINS) for each in (rows.counts, total)])
         sums[:, :: _BINS // 2] = 0  # An amount of 0 says nothing of the others.
         return tuple(cls(*own) for own in sums.reshape(2, size, 2, _BINS).swapaxes(0, 1))

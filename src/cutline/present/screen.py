@@ -120,9 +120,14 @@ class Screen:
 
     @property
     def fits(self) -> bool:
-        """Whether the screen has at most 20 lines, with its notes and its pointer."""
+        """Whether the screen has at most 20 lines."""
+        return self.height <= MOST_LINES
+
+    @property
+    def height(self) -> int:
+        """The number of lines, with the notes and the pointer."""
         closing = Section(None, self._closing(notes=True, pointer=True))
-        return layout([*self._body, closing]).count("\n") < MOST_LINES
+        return layout([*self._body, closing]).count("\n") + 1
 
     def with_sentences(self, sentences: list[str]) -> Self:
         """Return the screen with each of some sentences that still fits."""
@@ -135,7 +140,11 @@ class Screen:
     def with_rows(self, most: int) -> Self:
         """Return the screen with as many rows of its table as fit, up to `most`."""
         size = len(self.table.rows) if self.table else 0
-        for rows in range(min(most, size), max(min(_FEWEST_ROWS, size) - 1, self.rows), -1):
+        # A table may shorten the pointer by a line, and its heading takes one.
+        room = MOST_LINES - replace(self, rows=0).height if size else 0
+        for rows in range(
+            min(most, size, room + 1), max(min(_FEWEST_ROWS, size) - 1, self.rows), -1
+        ):
             if (fuller := replace(self, rows=rows)).fits:
                 return fuller
         return self

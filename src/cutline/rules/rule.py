@@ -117,7 +117,7 @@ class Rule(ABC):
 
     def options(self, cases: Sample) -> Options:
         """Return each case's best unlimited action, and its gain from each limited one."""
-        return Options(self.assign(cases).flagged.astype(np.intp), np.empty((0, len(cases))))
+        return Options(self.assign(cases).flagged.view(np.int8), np.empty((0, len(cases))))
 
     def options_with_overrides(self, cases: Sample) -> Options:
         """Return the cases' `options`, in which a case with a forced action wants only that."""

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 #: The time that any text for "not reported" is read as.
 PLACEHOLDER = np.datetime64("1970-01-01", "us")
+#: The first time that Python can hold, and the first that it cannot.
+_YEARS = np.array(["0001", "10000"], "datetime64[us]")
 
 
 def check_timezone(timezone: str | None) -> None:
@@ -100,5 +102,7 @@ def label_delays(times: Times, reported: Times) -> Durations:
 
 def _moments(column: "pl.Series") -> Moments:
     moments = column.dt.cast_time_unit("us").to_numpy()
-    beyond = (moments < np.datetime64("0001")) | (moments >= np.datetime64("10000"))
-    return np.where(beyond, np.array("NaT", moments.dtype), moments) if beyond.any() else moments
+    micros, (first, stop) = moments.view(np.int64), _YEARS.view(np.int64)
+    if not len(micros) or (first <= micros.min() and micros.max() < stop):
+        return moments
+    return np.where((micros < first) | (micros >= stop), np.array("NaT", moments.dtype), moments)

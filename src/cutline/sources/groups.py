@@ -93,7 +93,8 @@ def convert_distinct(
         if np.all(examples >= 0):
             break
     names = convert(cells.gather(examples))
-    return names.cast(pl.Enum(names.unique().drop_nulls())).gather(codes)
+    names = names.cast(pl.Enum(names.unique().drop_nulls()))
+    return pl.concat(threads.over_blocks(lambda block: names.gather(codes[block]), len(codes)))
 
 
 def near_duplicate_notes(names: Sequence[str]) -> list[str]:

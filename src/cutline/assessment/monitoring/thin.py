@@ -112,14 +112,15 @@ def _hidden(corrections: Corrections, rows: Sample) -> Floats:
     """Sum each action's rows with no outcome: their chances, their cost, and all their charges."""
     expectation = corrections.design.expectation
     actions, expected = expectation.taken.needs.actions, expectation.of(rows)
-    own = charges(rows, actions, expected.actions)
-    each = [charges(rows, actions, np.full(len(rows), at)) for at in range(len(actions))]
+    some = np.flatnonzero(rows.unobserved)
+    hidden, given = rows[some], expected.actions[some]
+    own = charges(hidden, actions, given)
+    each = [charges(hidden, actions, np.full(len(some), at)) for at in range(len(actions))]
     terms: tuple[Floats | int, ...] = (
         1,
-        expected.chances,
-        own.negative + corrections.open(rows).chances * own.more,
+        expected.chances[some],
+        own.negative + corrections.open(rows).chances[some] * own.more,
         *(other.negative for other in each),
         *(other.more for other in each),
     )
-    weights = rows.row_weights * rows.unobserved
-    return np.array([sums_by(expected.actions, weights * term, len(actions)) for term in terms])
+    return np.array([sums_by(given, hidden.row_weights * term, len(actions)) for term in terms])

@@ -32,7 +32,8 @@ def sums_by(places: ArrayLike, values: ArrayLike | None, size: int) -> Floats:
 
     lanes = np.zeros((4 if size <= _FEW_SUMS else 1, size))
     given = None if values is None else np.ascontiguousarray(values, np.float64)
-    kernels.add_up(lanes, np.ascontiguousarray(places, np.intp), given)
+    is_narrow = np.asarray(places).dtype == np.uint8
+    kernels.add_up(lanes, np.ascontiguousarray(places, np.uint8 if is_narrow else np.intp), given)
     return np.asarray(lanes.sum(axis=0) if len(lanes) > 1 else lanes[0])
 
 

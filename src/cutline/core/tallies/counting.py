@@ -4,13 +4,13 @@ import math
 import operator
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import reduce
+from functools import cache, partial, reduce
 from typing import Any
 
 import numpy as np
 
 from cutline.core.numeric import threads
-from cutline.core.numeric.arrays import Floats, Integers, Rows, distinct, sums_by
+from cutline.core.numeric.arrays import Bools, Floats, Integers, Rows, distinct, sums_by
 from cutline.core.numeric.threads import in_threads, shares
 from cutline.core.rows.groups import Groups
 from cutline.core.rows.sample import Sample
@@ -79,7 +79,7 @@ def top_rows(sample: Sample, depth: float) -> Sample:
     return sample[np.flatnonzero(sample.scores >= np.partition(sample.scores, start)[start])]
 
 
-def grouped(sample: Sample, groups: Integers, size: int) -> Slots:
+def grouped(sample: Sample, groups: Integers | Bools, size: int) -> Slots:
     """Sum the rows into `size` slots, each row in the one that `groups` names."""
     if sample.label_weights is not None:
         known, twins, positives = _with_hidden_positives(sample, sample.label_weights)
@@ -87,8 +87,9 @@ def grouped(sample: Sample, groups: Integers, size: int) -> Slots:
 
     def work(block: slice) -> Slots:
         rows = sample[block] if len(sample) > threads.BLOCK else sample
-        counted = _summed(rows, groups[block] + size * rows.labels.astype(np.intp), (2, 1, size))
-        return _slots(rows, counted, tied=False)
+        places = np.multiply(rows.labels, size, dtype=np.uint8 if 2 * size <= 256 else np.intp)
+        np.add(places, groups[block], out=places, dtype=places.dtype, casting="unsafe")
+        return _slots(rows, _summed(rows, places, (2, 1, size)), tied=False)
 
     if size > threads.BLOCK // 4:  # Each block's sums would be as large as the block.
         return work(slice(None))
@@ -158,10 +159,10 @@ def _summed(sample: Sample, places: Integers, shape: tuple[int, int, int]) -> Co
             values = sample.counts[own] if values is None else values * sample.counts[own]
         return sums_by(places[own], values, math.prod(shape)).reshape(shape)
 
-    every, positives = slice(None), np.flatnonzero(sample.labels)
+    every, positives = slice(None), cache(partial(np.flatnonzero, sample.labels))
     counted = {"rows": add(None, every)}
     for name, values in _values(sample):
-        own = positives if name in _OTHER_CLASS[False] else every  # Positives are mostly few.
+        own = positives() if name in _OTHER_CLASS[False] else every  # Positives are mostly few.
         some = values[own]
         counted |= {name: add(some, own), squares(name): add(some * some, own)}
     return counted

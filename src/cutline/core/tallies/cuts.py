@@ -29,7 +29,7 @@ def decisive_scores(sample: Sample) -> Floats:
     labels = sample.labels
     if counting.sorts(sample, int(np.count_nonzero(labels))) and len(sample) >= threads.LARGE:
         return sample.sorted_classes[0]  # Counting is likely to need this too.
-    return sample.positives.scores
+    return sample.scores[labels] if sample.is_weighted else sample.positives.scores
 
 
 def _pays(rows: Sample) -> Bools:

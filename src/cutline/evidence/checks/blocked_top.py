@@ -5,8 +5,7 @@ import numpy as np
 from cutline.core.messages.findings import Caveat
 from cutline.core.messages.numbers import percent
 from cutline.core.messages.wording import capitalised, counted, option
-from cutline.core.numeric.arrays import ratio, running
-from cutline.core.tallies.tally import Slots
+from cutline.core.numeric.arrays import Floats, ratio, running
 from cutline.evidence.check import Outcomes, Refusal, check
 from cutline.evidence.checks.scores import are_reversed
 from cutline.evidence.cliffs import Cliff, edges
@@ -41,7 +40,7 @@ def blocked_top(rows: Inspection) -> Outcomes:
         f"{following:,.0f}."
     )
     cure = f"name the column that marks them with {option('blocked')}"
-    if sign := none if following >= _REFUSED * unit else _thin_top(slots, unit):
+    if sign := none if following >= _REFUSED * unit else _thin_top(reached, positives, unit):
         yield Refusal(
             f"{sign} They look blocked, and a blocked row has no outcome.\n{capitalised(cure)}. If "
             f"they truly were harmless, add {rows.how_to_vouch}."
@@ -50,18 +49,20 @@ def blocked_top(rows: Inspection) -> Outcomes:
         yield Caveat(f"{none} They are taken to be harmless. If they were blocked, {cure}.")
 
 
-def _thin_top(slots: Slots, unit: float) -> str | None:
+def _thin_top(reached: Floats, held: Floats, unit: float) -> str | None:
     """Find a top that holds a few positives, as when a small share of it was let through."""
+    rates = ratio(held, reached)
+    peaks = np.maximum.accumulate(np.where(held >= _DOUBTED * unit, rates, 0))
+    # The least rate under an edge at which the top would be thin.
+    least = np.maximum(rates / _FAR_TOO_FEW, peaks / _PEAK)
     for cliff in _CLIFFS:
-        found = edges(slots.rows, slots.positive["rows"], cliff, unit)
-        held, below = found.positives_before, found.run_rates
-        rates = ratio(held, found.rows_before)
-        peaks = np.maximum.accumulate(np.where(held >= _DOUBTED * unit, rates, 0))
-        is_thin = (rates < np.minimum(_FAR_TOO_FEW * below, _MOST_RATE)) & (peaks < _PEAK * below)
-        is_thin &= found.rows_before * below - held >= _FEWEST_MISSING * unit
+        found = edges(reached, held, cliff, unit)
+        below = found.run_rates
+        is_thin = (rates < _MOST_RATE) & (below > least)
+        is_thin &= reached * below - held >= _FEWEST_MISSING * unit
         if (at := found.steepest(is_thin)) is not None:
             return (
-                f"The top {counted(found.rows_before[at], 'row')} are {percent(rates[at])} "
+                f"The top {counted(reached[at], 'row')} are {percent(rates[at])} "
                 f"positive, and those right after them {percent(below[at])}."
             )
     return None

@@ -16,6 +16,7 @@ from cutline.evidence.cliffs import Cliff, edges
 from cutline.evidence.inspection import Inspection
 from cutline.evidence.rates import repetition
 from cutline.metrics.scored import ScoredData
+from cutline.metrics.sweep import ROUNDING
 
 # `benchmarks/damage.py` measures the errors that these give.
 #: Positives end abruptly if an end makes the lowest of them this much likelier, in logarithms.
@@ -156,14 +157,15 @@ def _thin_bottom(data: ScoredData) -> str | None:
         return None
     if len(tally.cuts) < _FINE:
         return None
-    found = edges(slots.rows[::-1], slots.positive["rows"][::-1], _CLIFF, repetition(data))
+    reached, held = running(slots.rows[::-1]), running(slots.positive["rows"][::-1])
+    found = edges(reached, held, _CLIFF, repetition(data))
     # The cut at or under the start of each slot, from the lowest slot up.
     scores = np.concatenate([[0.0, 0.0], np.repeat(tally.cuts[::-1], 2), [1.0]])
     at = found.steepest((found.run_rates > _NEAR * scores) & (scores > _NEAR * found.run_rates))
     if at is None:
         return None
     under = max(found.rows_before[at] - found.run_rows[at], 0) / found.rows_before[-1]
-    if data.top_k(data.rows * (1 - under))[0].cut < _NEAR * scores[at]:
+    if data.split(_NEAR * scores[at]).weight[1] > data.rows * (under + ROUNDING):
         return None  # The scores themselves foresee a fall.
     return (
         f"the scores hold as probabilities down to {scores[at]:.3g}, and the "

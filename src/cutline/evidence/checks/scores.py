@@ -9,12 +9,11 @@ from cutline.core.messages.findings import Caveat
 from cutline.core.messages.wording import option
 from cutline.core.money.costs import TWO_CLASSES
 from cutline.core.rows.origin import OTHER_SCORE
-from cutline.core.tallies.tally import Slots, weight
+from cutline.core.tallies.tally import weight
 from cutline.evidence.check import Outcomes, Refusal, check
 from cutline.evidence.inspection import Inspection
 from cutline.evidence.rates import weight_of_a_positive
-from cutline.metrics.areas import AREAS
-from cutline.metrics.counts import sweep
+from cutline.metrics.areas import tied_auc
 from cutline.metrics.scored import ScoredData
 
 # `benchmarks/damage.py` measures the errors that these give.
@@ -30,19 +29,15 @@ _TOO_GOOD = 0.9999
 
 def are_reversed(data: ScoredData) -> bool:
     """Whether the risk clearly falls as the score rises."""
-    if not data.has_both_classes or (auc := _auc(slots := data.tally.outline.slots)) >= _REVERSED:
+    if not data.has_both_classes or (auc := data.rough_auc) >= _REVERSED:
         return False
+    slots = data.tally.outline.slots
     # Blocked rows at the top also pull it down, but under them the scores run the right way.
-    if weight(slots.negative)[0] <= data.rows / 2 and _auc(slots[1:]) >= _REVERSED:
+    if weight(slots.negative)[0] <= data.rows / 2 and tied_auc(slots[1:]) >= _REVERSED:
         return False
     positives = data.positives / weight_of_a_positive(data)
     variance = (1 / positives + 1 / data.observed[1]) / 12  # Of the Mann-Whitney statistic.
     return 0.5 - auc > _CLEAR * math.sqrt(variance * data.design_effect)
-
-
-def _auc(slots: Slots) -> float:
-    """Return ROC-AUC, with the rows of each slot taken as tied."""
-    return float(AREAS["roc_auc"](sweep(slots), slots))
 
 
 @check("reversed scores")
@@ -51,7 +46,7 @@ def reversed_scores(rows: Inspection) -> Outcomes:
     data = rows.data
     if not data.has_both_classes:
         return
-    auc, is_clear = _auc(data.tally.outline.slots), are_reversed(data)
+    auc, is_clear = data.rough_auc, are_reversed(data)
     if (is_clear or auc < _SUSPECT) and _still_catches(rows):
         return
     cause = f"ROC-AUC is {auc:.3f}, well under the 0.5 of a random model."
@@ -103,7 +98,7 @@ def predictions(rows: Inspection) -> Outcomes:
 def too_good(rows: Inspection) -> Outcomes:
     """Warn of scores that part the classes all but perfectly."""
     data = rows.data
-    if min(data.observed) >= FEW_POSITIVES and _auc(data.tally.outline.slots) >= _TOO_GOOD:
+    if min(data.observed) >= FEW_POSITIVES and data.rough_auc >= _TOO_GOOD:
         yield Caveat(
             "The scores part the classes all but perfectly, as they do on rows that the model was "
             "trained on, or when one of its inputs gives the label away. Use rows that it has not "
