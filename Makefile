@@ -65,6 +65,7 @@ lint: $(VENV)/has-dev
 
 bench: $(VENV)/has-bench
 	$(BIN)/python benchmarks/printed.py
+	$(BIN)/python benchmarks/fast_paths.py
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/rules.py
 

@@ -4,21 +4,16 @@ Usage: python benchmarks/printed.py [PART ...]
 """
 
 import compileall
-import math
 import subprocess
 import sys
 from functools import partial
 from importlib import resources
-from unittest import mock
 
-import numpy as np
 from actions import PAYMENTS
 from speed import fastest_peer
 from timing import race, year_of_rows
 
 import cutline
-from cutline.core.rows.times import Times
-from cutline.core.tallies.lookup import bins_of
 
 SIZE, PREVALENCE = 3_000_000, 0.03
 
@@ -82,35 +77,6 @@ def growth():
         print(f"{name:50}{seconds['large'] / seconds['small']:6.1f}x", flush=True)
 
 
-def shortcuts():
-    """Time the shortcuts for many rows against the plain way, which the tests hold equal."""
-    rows = year_of_rows(SIZE, PREVALENCE)
-    work, times = answers(rows), rows["t"].to_numpy()
-    by_loss = work["triage by expected loss"][0]
-    capped = partial(by_loss, max_rate={"decline": 0.0002, "review": 0.01})
-    shuffled, scores = np.random.default_rng(0).permutation(times), rows["s"].to_numpy()
-
-    def without(name, run):
-        return mock.patch(f"cutline.{name}", math.inf)(run)
-
-    def with_searches():
-        with mock.patch("cutline.core.tallies.lookup._FEW_CUTS", 0):
-            return bins_of(np.array([0.5, 0.05]), scores)
-
-    pairs = {
-        "the grid": (
-            hint := printing(work["decide"][0]),
-            without("assessment.alternatives.reranking._MANY_ROWS", hint),
-        ),
-        "the shortlist": (capped, without("fitting.shortlist.FEW_ROWS", capped)),
-        "times in order": [lambda t=t: Times(t).periods("day") for t in (times, shuffled)],
-        "few cuts": (partial(bins_of, np.array([0.5, 0.05]), scores), with_searches),
-    }
-    for name, (short, plain) in pairs.items():
-        seconds, _ = race({"short": short, "plain": plain}, 3)
-        print(f"{name:50}{seconds['plain'] / seconds['short']:6.1f}x as fast", flush=True)
-
-
 def start_up():
     compileall.compile_dir(str(resources.files("cutline")), quiet=1)  # As an installer does.
     path = str(resources.files("cutline") / "data" / "worked_example.csv")
@@ -127,7 +93,7 @@ def start_up():
     )
 
 
-PARTS = {part.__name__: part for part in (against_the_peer, growth, shortcuts, start_up)}
+PARTS = {part.__name__: part for part in (against_the_peer, growth, start_up)}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

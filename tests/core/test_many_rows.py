@@ -8,13 +8,16 @@ import cutline
 from cutline.assessment.alternatives import reranking
 from cutline.assessment.monitoring import actual
 from cutline.core.numeric import threads
-from cutline.core.numeric.arrays import above, sums_by
+from cutline.core.numeric.arrays import above, distinct, sums_by
 from cutline.core.numeric.hashing import hashed
 from cutline.core.rows.groups import coded
+from cutline.core.rows.sample import Sample
 from cutline.core.rows.times import Times
+from cutline.core.tallies import counting
 from cutline.core.tallies.cuts import rounded_down
 from cutline.core.tallies.lookup import bins_of, next_below
 from cutline.fitting import least_cost, shortlist
+from cutline.metrics import posterior
 from cutline.rules.calibrator import Calibrator
 
 COSTS = cutline.Costs(fn="amount", fp=5)
@@ -64,6 +67,75 @@ def test_the_kernels_give_what_numpy_does(size, monkeypatch):
     np.testing.assert_allclose(sums, plain_sums, atol=1e-10)
     np.testing.assert_equal(others, plain_others)
     np.testing.assert_equal(others[-1], above(cuts, values))
+
+
+@pytest.mark.parametrize("cuts", [[], [0.3], [0.5, 0.1], [2.0, -1.0], [float(np.float32(0.1))]])
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_comparing_with_few_cuts_counts_as_a_search_does(cuts, kind, monkeypatch):
+    rows = payments(3_000)
+    sample = Sample(rows["y"].to_numpy(), rows["s"].round(1).to_numpy().astype(kind))
+    monkeypatch.setattr(threads, "BLOCK", 700)
+    compared = counting.count(sample, np.array(cuts)).slots.packed()
+    monkeypatch.setattr(counting, "_FEW_CUTS", -1)
+    np.testing.assert_equal(compared, counting.count(sample, np.array(cuts)).slots.packed())
+
+
+def test_lines_with_counts_are_tallied_alike_in_kernels(monkeypatch):
+    rows, rng = payments(3_000), np.random.default_rng(0)
+    y, s, amount, weight = (rows[name].to_numpy() for name in ("y", "s", "amount", "weight"))
+    sample = Sample(y, s, weight, counts=rng.random(3_000), label_weights=rng.choice([1, 2], 3_000))
+    sample = sample.priced({"tp": 0.0, "fp": amount / 9, "fn": amount, "tn": 0.0})
+    plain = counting.count(sample, cuts := distinct(s[:200])).slots.packed()
+    monkeypatch.setattr(threads, "LARGE", 0)
+    np.testing.assert_allclose(counting.count(sample, cuts).slots.packed(), plain, atol=1e-7)
+
+
+@pytest.mark.parametrize("size", [1, 127, 128, 129, 300])
+def test_groups_are_summed_alike_however_many_they_are(size):
+    rng = np.random.default_rng(size)
+    labels, groups = rng.random(9_000) < 0.3, rng.integers(0, size, 9_000)
+    slots = counting.grouped(Sample(labels, np.zeros(9_000)), groups, size)
+    np.testing.assert_equal(slots.positive["rows"], np.bincount(groups, labels, size))
+    np.testing.assert_equal(slots.negative["rows"], np.bincount(groups, ~labels, size))
+
+
+def test_quantiles_of_large_shapes_are_those_of_a_gamma():
+    from scipy.special import gammaincinv
+
+    shapes = np.array([2.25, 999, 1_000, 1e4, 1e6])
+    levels = np.linspace(1e-4, 1 - 1e-4, 999)[:, None].repeat(len(shapes), axis=1)
+    errors = posterior._gamma_quantiles(shapes, levels) - gammaincinv(shapes, levels)
+    assert np.all(np.abs(errors) < 0.001 * np.sqrt(shapes))
+
+
+@pytest.mark.parametrize("kind", [pl.String, pl.Categorical])
+def test_a_segment_may_first_show_in_the_last_block(kind, monkeypatch):
+    rows = payments(3_000).sort("country").cast({"country": kind})
+    monkeypatch.setattr(threads, "BLOCK", 400)
+    found = cutline.evaluate("y", "s", data=rows, thresholds=[0.1], by="country").segments
+    assert {each.segment: each.rows for each in found} == dict(
+        rows.group_by("country").len().rows()
+    )
+
+
+@pytest.mark.parametrize("lift", [1.0, 0.3])
+@pytest.mark.parametrize(
+    "terms",
+    [{}, {"min_recall": 0.9}, {"lower_is_positive": True}, {"override": "forced"}],
+)
+def test_thresholds_by_segment_are_counted_exactly_on_lines(lift, terms, monkeypatch):
+    monkeypatch.setattr(threads, "BLOCK", 2_000)
+    scores = pl.when(country="a").then(pl.col("s") * lift).otherwise("s")
+    rows = payments(9_000).with_columns(
+        s=-scores if "lower_is_positive" in terms else scores,
+        forced=pl.when(pl.col("amount") > 600).then(pl.lit("flag")),
+    )
+    found = cutline.decide("y", "s", data=rows, costs=COSTS, per_segment="country", **terms)
+    rows = rows.with_columns(flagged=pl.Series(found.policy.apply(data=rows)))
+    cost = pl.when("flagged").then(5.0 * ~pl.col("y")).otherwise(pl.col("amount") * pl.col("y"))
+    assert found.point.cost == pytest.approx(rows.select(cost.sum()).item(), rel=1e-12)
+    alerts = dict(rows.group_by("country").agg(pl.sum("flagged")).rows())
+    assert {each.segment: each.alerts for each in found.segments} == alerts
 
 
 def test_a_calibrator_interpolates_to_the_last_digit():

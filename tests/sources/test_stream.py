@@ -108,8 +108,9 @@ def test_an_answer_on_a_stream_that_was_copied_can_be_copied(frame, streaming, t
 def test_a_copy_that_cannot_be_written_changes_nothing(frame, streaming, monkeypatch):
     streaming()
     wanted = cutline.decide("y", "s", data=frame.lazy(), costs=COSTS).to_dict()
-    monkeypatch.setattr(spool.pickle, "dump", mock.Mock(side_effect=OSError("Quota exceeded")))
+    monkeypatch.setattr(spool.pickle, "dump", dump := mock.Mock(side_effect=OSError("Quota")))
     assert cutline.decide("y", "s", data=frame.lazy(), costs=COSTS).to_dict() == wanted
+    dump.assert_called_once()
 
 
 def test_a_file_that_changes_between_passes_is_caught(frame, streaming, tmp_path):

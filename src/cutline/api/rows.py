@@ -10,6 +10,7 @@ from cutline.api.log_columns import log_columns
 from cutline.api.young_rows import with_old_blanks_missing
 from cutline.assessment.labels.completion import LabelTerms
 from cutline.core.arguments import checks
+from cutline.core.messages.findings import Finding
 from cutline.core.rows.as_of import AsOf, Youth, duration
 from cutline.core.rows.origin import LABEL_ROLES, Origin
 from cutline.core.rows.times import Per
@@ -97,4 +98,5 @@ def load_labelled(
 def tally(loaded: LoadedRows, *, coarse: bool = False) -> ScoredData:
     """Validate and tally the rows."""
     tallied = TalliedSource(loaded.source, rounds_to=cuts.COARSE_CUTS if coarse else math.inf)
-    return ScoredData(tallied, loaded.origin, loaded.origin.direction, loaded.notes)
+    data = ScoredData(tallied, loaded.origin, loaded.origin.direction, loaded.notes)
+    return data.noted(Finding("coarse", cuts=len(data.tally.cuts))) if data.is_coarse else data

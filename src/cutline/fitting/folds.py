@@ -13,9 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cutline.core.money.costs import TWO_CLASSES
-from cutline.core.numeric.arrays import Bools, Floats, Integers, sums_by
+from cutline.core.numeric.arrays import Bools, Floats, Integers, in_blocks, sums_by
 from cutline.core.numeric.hashing import bits_of, hashed, looked_up
-from cutline.core.numeric.threads import over_blocks
 from cutline.core.rows.groups import Groups
 from cutline.core.rows.sample import Sample
 from cutline.core.rows.source import Source
@@ -122,8 +121,7 @@ def _in_folds(rows: Sample, codes: Any) -> Sample:
 
 
 def _with_hashes(rows: Sample) -> Sample:
-    hashes = over_blocks(lambda block: _keys(rows[block]), len(rows))
-    return replace(rows, hashes=np.concatenate(hashes))
+    return replace(rows, hashes=in_blocks(lambda block: _keys(rows[block]), len(rows)))
 
 
 def _count_cells(rows: Sample) -> Floats:

@@ -13,8 +13,7 @@ from cutline.core.messages.errors import InfeasibleError, InputError
 from cutline.core.messages.numbers import typed
 from cutline.core.messages.wording import option
 from cutline.core.money.costs import TWO_CLASSES
-from cutline.core.numeric.arrays import Floats, ratio, sums_by
-from cutline.core.numeric.threads import over_blocks
+from cutline.core.numeric.arrays import Floats, in_blocks, ratio, sums_by
 from cutline.core.rows.groups import Groups
 from cutline.core.rows.sample import Sample
 from cutline.core.rows.source import Source, by_key
@@ -68,8 +67,7 @@ def calibrate_segments(
         return found
 
     def out_of_fold(rows: Sample) -> Sample:
-        found = over_blocks(lambda block: chances(rows[block]), len(rows))
-        return replace(rows, chances=np.concatenate(found))
+        return replace(rows, chances=in_blocks(lambda block: chances(rows[block]), len(rows)))
 
     *own, others = fitted(None)
     held_out = CalibrationFit(None, data.recast(dealt.map(out_of_fold)))

@@ -14,8 +14,7 @@ from typing import Any
 import numpy as np
 
 from cutline.core.money.costs import TWO_CLASSES
-from cutline.core.numeric.arrays import Bools, Floats
-from cutline.core.numeric.threads import over_blocks
+from cutline.core.numeric.arrays import Bools, Floats, in_blocks
 from cutline.core.rows.sample import Sample
 from cutline.core.rows.source import Batches, Source
 from cutline.metrics.scored import ScoredData
@@ -96,7 +95,7 @@ def _with_chances(rule: LeastCost, rows: Sample) -> Sample:
         chances = rule.probabilities(rows[block])
         return chances[1] if rule.costs.classes == TWO_CLASSES else chances.T
 
-    return replace(rows, keys=None, chances=np.concatenate(over_blocks(of_block, len(rows))))
+    return replace(rows, keys=None, chances=in_blocks(of_block, len(rows)))
 
 
 def _joined(left: list[Sample] | None, right: list[Sample] | None) -> list[Sample] | None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.core.money.costs import Cell, Prices
+from cutline.core.money.costs import ERRORS, Cell, Prices
 from cutline.core.numeric.arrays import Floats, running
 from cutline.core.tallies.tally import Slots, Sums, squares, weight, weight_squares
 from cutline.fitting.odds_curve import odds_curve
@@ -16,8 +16,6 @@ from cutline.fitting.odds_curve import odds_curve
 #: The choice moves this share of the way to the file's own optimum. More helps where the curves
 #: fit badly, and adds noise elsewhere. `benchmarks/promises.py` measures the regret.
 TOWARDS_THE_FILE = 0.2
-
-_CELLS: tuple[tuple[Cell, Cell], ...] = (("fn", "tp"), ("fp", "tn"))
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,7 @@ def error_costs(slots: Slots) -> tuple[Floats, Floats]:
 
 def units(slots: Slots) -> list[float]:
     """Return the money that one positive, and one negative, typically has at stake."""
-    sides = zip((slots.positive, slots.negative), _CELLS, strict=True)
+    sides = zip((slots.positive, slots.negative), ERRORS, strict=True)
     return [_unit(sums, slots.prices, cells) for sums, cells in sides]
 
 

@@ -302,8 +302,6 @@ class ScoredData:
     def notes(self) -> list[Note]:
         """What a reader should know before trusting any figure."""
         notes = list(self.reading_notes)
-        if self.is_coarse:
-            notes.append(Finding("coarse", cuts=len(self.tally.cuts)))
         if self.restated:
             sizes = {"observed": self.observed[1], "negatives": self.rows - self.positives}
             notes.append(Finding("restated", prevalence=self.positives / self.rows, **sizes))

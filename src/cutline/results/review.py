@@ -16,7 +16,6 @@ from cutline.assessment.monitoring.periods import coverage
 from cutline.assessment.monitoring.policies import policy_runs
 from cutline.assessment.monitoring.verdict import Verdict
 from cutline.core.messages.errors import InfeasibleError, InsufficientEvidenceError
-from cutline.core.messages.findings import Finding
 from cutline.core.output.result import plain
 from cutline.core.rows.times import Per
 from cutline.metrics.completeness import Labels, wait_until
@@ -288,9 +287,7 @@ class Review(Answer[ReviewContext]):
         rows = self._found.rows
         notes = rows.actual.filled.notes if self._context.is_known else rows.every.reading_notes
         every = [*notes, *self._reviewed.reminders, *self._found.notes]
-        # That a fresh fit has not every score for a threshold is no cause for doubt.
-        told = [note for note in every if not (isinstance(note, Finding) and note.kind == "coarse")]
-        return worded(told, self._context.money)
+        return worded(every, self._context.money)
 
     @cached_property
     def policy(self) -> Policy:

@@ -41,6 +41,7 @@ class Spool:
             self._file.flush()
         except OSError:
             self.is_whole = False
+            _close(self._file)
 
     def __iter__(self) -> Iterator[Sample]:
         return map(self._read, self._starts)

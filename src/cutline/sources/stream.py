@@ -51,9 +51,9 @@ class Stream(Batched):
         self._bytes = 0.0
 
     def fold(self, step: Step[T], merge: Merge[T]) -> T:
-        if self._spool:
+        if self._spool and self._spool.is_whole:
             return reduce(merge, map(step, self._watched(self._spool)))
-        if self._passes < _READINGS or not has_room(self._bytes):
+        if self._spool or self._passes < _READINGS or not has_room(self._bytes):
             return super().fold(step, merge)
         spool = Spool()
 
@@ -62,7 +62,7 @@ class Stream(Batched):
             return step(rows)
 
         result = super().fold(copied, merge)
-        self._spool = spool if spool.is_whole else None
+        self._spool = spool
         return result
 
     def __getstate__(self) -> dict[str, Any]:

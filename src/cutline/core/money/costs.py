@@ -29,6 +29,8 @@ OUTCOMES: Mapping[Cell, tuple[str, str]] = {
     "fn": ("pass", "positive"),
     "tn": ("pass", "negative"),
 }
+#: A miss and a false alarm, each with the outcome that its row would otherwise have.
+ERRORS: tuple[tuple[Cell, Cell], ...] = (("fn", "tp"), ("fp", "tn"))
 
 #: The most ranges in the costs. Each doubles the scenarios that a rule is tried in.
 MOST_RANGES = 6

@@ -1,5 +1,6 @@
 """Names for the kinds of array that cutline passes around, and division that may be undefined."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,11 @@ def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
         return np.asarray(np.divide(numerator, denominator))
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.asarray(np.divide(numerator, denominator))
+
+
+def in_blocks(work: Callable[[slice], NDArray[Any]], rows: int) -> NDArray[Any]:
+    """Work out an array a block of rows at a time, on every core."""
+    return np.concatenate(threads.over_blocks(work, rows))
 
 
 def sums_by(places: ArrayLike, values: ArrayLike | None, size: int) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 
 from cutline.core.money.costs import GIVEN_VALUES, OUTCOMES, Cell, CostMatrix, Prices, amount_role
 from cutline.core.money.expressions import CostExpression
-from cutline.core.numeric.arrays import Bools, Floats, Integers, Rows
+from cutline.core.numeric.arrays import Bools, Floats, Integers, Rows, in_blocks
 from cutline.core.numeric.threads import in_threads, over_blocks
 from cutline.core.rows.groups import Groups
 from cutline.core.rows.times import Durations, Per, Span, Times
@@ -242,8 +242,7 @@ class Sample:
 
     def where(self, test: Callable[[slice], Bools]) -> Integers:
         """Return the positions of the rows that pass `test`, which is given a block at a time."""
-        found = over_blocks(lambda block: test(block).nonzero()[0] + block.start, len(self))
-        return np.concatenate(found)
+        return in_blocks(lambda block: test(block).nonzero()[0] + block.start, len(self))
 
     def between(self, low: float, high: float) -> "Sample":
         """Return the rows that score strictly between two values."""

@@ -178,7 +178,7 @@ def _by_lookup(sample: Sample, cuts: Floats) -> Counted:
         # Narrow counters keep more of the table in cache.
         is_narrow = sample.counts is None and len(sample) < 2**32
         counts: Any = np.zeros(size, np.uint32 if is_narrow else np.float64)
-        sums = {channel: np.zeros(size) for channel in (*names, *map(squares, names))}
+        sums = {channel: np.zeros(size) for name in names for channel in (name, squares(name))}
         for block in blocks:
             rows = sample[block]
             places = kernels.locate(table, rows.scores, rows.labels, (1, size // 4, size // 2))
@@ -199,12 +199,12 @@ def _by_lookup(sample: Sample, cuts: Floats) -> Counted:
 
 def _by_comparing(sample: Sample, cuts: Floats) -> Counted:
     def reached(block: slice) -> Integers:
-        """Return all the rows, and the positives, down to the end of each gap and each tie."""
+        """Count the negatives, and the positives, down to the end of each gap and each tie."""
         scores, labels = sample.scores[block], sample.labels[block]
         ends = [compare(scores, cut) for cut in cuts for compare in (np.greater, np.greater_equal)]
-        every = [*map(np.count_nonzero, ends), len(labels), len(labels)]
-        own = [*(np.count_nonzero(end & labels) for end in ends), *[np.count_nonzero(labels)] * 2]
-        return np.array([np.subtract(every, own), own])
+        ends += [np.ones(len(labels), bool)] * 2
+        counts = np.array([[np.count_nonzero(end), np.count_nonzero(end & labels)] for end in ends])
+        return np.array([counts[:, 0] - counts[:, 1], counts[:, 1]])
 
     sizes = np.diff(np.sum(threads.over_blocks(reached, len(sample)), axis=0), prepend=0)
     return {"rows": sizes.reshape(2, -1, 2).mT.astype(np.float64, order="C")}

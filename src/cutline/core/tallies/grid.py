@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from cutline.core.money.costs import Cell, CostMatrix
+from cutline.core.money.costs import ERRORS, CostMatrix
 from cutline.core.numeric.arrays import Floats, Integers, ratio, sums_by
 from cutline.core.numeric.threads import BLOCK
 from cutline.core.rows.sample import Sample
@@ -21,8 +21,6 @@ from cutline.core.tallies.lookup import bins_of
 _DOUBLINGS = 16
 #: The bits of a float32 that follow its exponent.
 _FRACTION = 23
-#: A miss and a false alarm, each with the outcome that its row would otherwise have.
-_ERRORS: tuple[tuple[Cell, Cell], ...] = (("fn", "tp"), ("fp", "tn"))
 
 
 @dataclass(frozen=True)
@@ -62,12 +60,12 @@ class Grid:
     @property
     def _varying(self) -> list[int]:
         prices = self.costs.prices
-        return [at for at, cells in enumerate(_ERRORS) if None in map(prices.get, cells)]
+        return [at for at, cells in enumerate(ERRORS) if None in map(prices.get, cells)]
 
     def _cells(self, rows: Sample) -> Integers:
         cells = bins_of(self.cuts, rows.scores)
         for at in self._varying:
-            wrong, right = map(rows.cost, _ERRORS[at])
+            wrong, right = map(rows.cost, ERRORS[at])
             exponents = np.subtract(wrong, right, dtype=np.float32).view(np.int32) >> _FRACTION
             lowest = math.frexp(self.means[at])[1] + 126 - _DOUBLINGS // 2
             cells = _DOUBLINGS * cells + (exponents - lowest).clip(0, _DOUBLINGS - 1)
