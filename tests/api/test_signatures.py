@@ -82,6 +82,12 @@ def test_help_opens_with_the_table_and_short_types(function):
     assert not re.search(r"typing\.|cutline\.|Any", signature)
 
 
+@each([cutline.Policy.apply, cutline.Policy.log, cutline.Policy.carry, cutline.Policy.to_sql])
+def test_help_on_a_policy_has_short_types(function):
+    signature = pydoc.render_doc(function, renderer=pydoc.plaintext).splitlines()[2]
+    assert not re.search(r"typing\.|cutline\.|collections\.", signature)
+
+
 def test_shared_arguments_have_one_type_and_one_default():
     found = defaultdict(set)
     for function in FUNCTIONS:

@@ -337,3 +337,42 @@ def test_a_segment_of_one_row_is_left_out_with_the_next_smallest(suffix, tmp_pat
     assert [name in text for name in ("Jeju", "Busan", "Seoul")] == [False, False, True]
     assert "2 small segments are left out" in text
     assert "Jeju" in told(answer)
+
+
+def with_a_town_of_one():
+    """The town's one row is a positive that no rule flags, so it misses any floor on recall."""
+    rows = ROWS.sort("fraud", "score", descending=[True, False])
+    return rows.with_columns(
+        city=pl.Series(["Jeju"] + ["Busan"] * 9 + ["Seoul"] * (len(rows) - 10))
+    )
+
+
+BY_CITY = {
+    "budget": lambda on: cutline.decide(**on, costs=COSTS, show="budget", min_recall=0.5),
+    "lending": lambda on: cutline.decide(**on, costs=COSTS, show="lending"),
+    "evaluate": lambda on: cutline.evaluate(**on, costs=COSTS, show=["budget", "lending"]),
+    "queue": lambda on: cutline.queue(**on, time="day", capacity=3, min_recall=0.5),
+    "triage": lambda on: cutline.triage(**on, actions=ACTIONS),
+}
+
+
+@pytest.mark.parametrize("kind", BY_CITY)
+def test_no_part_of_a_page_names_a_segment_of_one_row(kind, tmp_path, monkeypatch):
+    without_drawing(monkeypatch)
+    answer = BY_CITY[kind](ON | {"data": with_a_town_of_one(), "by": "city"})
+    text = answer.report(tmp_path / "report.md").read_text("utf-8")
+    assert [name in text for name in ("Jeju", "Busan", "Seoul")] == [False, False, True]
+    assert "Jeju" in told(answer)
+
+
+def test_the_smallest_segments_keep_only_their_thresholds(tmp_path, monkeypatch):
+    without_drawing(monkeypatch)
+    answer = cutline.decide(**ON | {"data": with_a_town_of_one()}, costs=COSTS, per_segment="city")
+    lines = answer.report(tmp_path / "report.md").read_text("utf-8").splitlines()
+    figures = {
+        name: len(re.findall(r"\| [^|]*\d", line))
+        for name in ("Jeju", "Busan", "Seoul")
+        for line in lines
+        if line.startswith(f"| {name} |")
+    }
+    assert figures == {"Jeju": 1, "Busan": 1, "Seoul": 6}

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import polars as pl
 import pytest
 from answers import KINDS, answer, told
@@ -94,6 +95,43 @@ def test_the_table_is_the_one_that_was_asked_for(worked):
     assert "sensitivity" in str(clinic)
     assert "mean on new data" in clinic.details()
     assert "By segment" in str(answer("queue, all asked"))
+
+
+def in_regions(size=20_000):
+    rng = np.random.default_rng(0)
+    chances = rng.beta(0.5, 8, size)
+    regions = {"region": rng.choice([*"NSEW"], size), "shop": rng.choice([*"ab"], size)}
+    return pl.DataFrame({"y": rng.random(size) < chances, "s": chances, **regions})
+
+
+def test_segments_that_were_asked_for_come_before_an_answers_own_table():
+    given = {"labels": "y", "scores": "s", "data": in_regions(), "by": "shop"}
+    actions = {
+        "approve": {"positive": 100, "negative": 0},
+        "review": {"positive": 5, "negative": 5},
+        "decline": {"positive": 0, "negative": 20},
+    }
+    triage = cutline.triage(**given, actions=actions)
+    decision = cutline.decide(**given, costs=cutline.Costs(fn=100, fp=10), per_segment="region")
+    assert all("By segment" in str(each) for each in (triage, decision))
+    assert "each segment's threshold" in one_line(str(decision)).rpartition("For ")[2]
+
+
+def test_a_segment_under_a_floor_is_marked_beside_its_own_threshold():
+    rows = in_regions().with_columns(s=pl.when(region="N").then(pl.col("s") / 4).otherwise("s"))
+    terms = {"costs": cutline.Costs(fn=100, fp=10), "per_segment": "region", "min_recall": 0.8}
+    decision = cutline.decide("y", "s", data=rows, **terms)
+    marked = re.findall(r"^  (\w) .* R$", str(decision), re.M)
+    assert marked == [each.segment for each in decision.segments if each.recall < 0.8] != []
+    assert "R: under the recall floor." in str(decision)
+
+
+def test_segments_that_share_one_threshold_name_it_once():
+    terms = {"costs": cutline.Costs(fn=100, fp=10), "per_segment": "region"}
+    decision = cutline.decide("y", "s", data=in_regions(), **terms)
+    assert set(decision.thresholds.values()) == {decision.threshold}
+    assert re.match(r'Flag scores of [\d.]+ or more in every "region":', str(decision))
+    assert "0 (0 to 0)" not in one_line(str(decision))
 
 
 def test_the_line_on_expected_loss_is_printed_however_much_else_there_is():

@@ -100,3 +100,8 @@ def test_the_frames_hold_the_answers_own_figures():
 def test_an_answer_that_has_been_shown_can_be_pickled(kind):
     said = told(answer(kind))
     assert told(pickle.loads(pickle.dumps(answer(kind)))) == said
+
+
+@pytest.mark.parametrize("thing", [cutline.Costs(fn=1, fp=1), cutline.Policy])
+def test_what_users_make_offers_only_what_the_manual_names(thing):
+    assert set(offered(thing)) <= NAMED

@@ -53,6 +53,17 @@ def rows_are_hidden() -> bool:
     return _hidden.get()
 
 
+def hidden_groups(sizes: Mapping[str, float]) -> set[str]:
+    """Name the smallest groups of a page, until neither one of them nor their sum shows a row."""
+    names, rows = set(), 0.0
+    for name in sorted(sizes, key=sizes.__getitem__) if rows_are_hidden() else ():
+        if sizes[name] >= LEAST_ROWS and not 0 < rows < LEAST_ROWS:
+            break
+        names.add(name)
+        rows += sizes[name]
+    return names
+
+
 def money_units(source: Source) -> Units:
     """Return, for each cost that varies by row, the round number at or above its median."""
     counted = source.by_blocks(_count_sizes, by_key(operator.add))

@@ -1,5 +1,7 @@
 """A decision as a rule that lives in a file."""
 
+from __future__ import annotations
+
 import copy
 import datetime
 import json
@@ -61,7 +63,7 @@ class Policy(Printed):
     _record: PolicyRecord
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Policy":
+    def load(cls, path: str | os.PathLike[str]) -> Policy:
         """Read the policy file at `path`, in this format or in that of any earlier release."""
         from cutline.policy import storage  # Pydantic takes long to import.
 
@@ -217,7 +219,7 @@ class Policy(Printed):
             return rule.entry(read)
         return dict(self.log(**self._one_row.listed(row)).row(0, named=True))
 
-    def live(self) -> "Policy":
+    def live(self) -> Policy:
         """Return the policy with the fixed cut-off, or the prices, that fill its places on average.
 
         Its `overflow` says how often a period will have too many alerts, and what that costs. A
@@ -241,7 +243,7 @@ class Policy(Printed):
         encoding: str | None = None,
         decimal: DecimalMark | None = None,
         date_order: DateOrder | None = None,
-    ) -> "Policy":
+    ) -> Policy:
         """Move the policy to a retrained model, from unlabelled rows that hold both scores.
 
         Args:
@@ -342,7 +344,7 @@ class Policy(Printed):
         override: str | None = None,
         costs: Costs | None = None,
         actions: Actions | None = None,
-    ) -> "pl.DataFrame":
+    ) -> pl.DataFrame:
         """Make rows on which to test a port of the rule.
 
         Args:

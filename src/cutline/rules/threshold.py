@@ -165,6 +165,11 @@ class BySegment(Rule):
         ends = [threshold for threshold in self.thresholds.values() if threshold is not None]
         if not ends and self.threshold is None:
             return f"Flag nothing in any {name}"
+        ranking = self.ranking
+        if self.threshold is not None and set(self.thresholds.values()) <= {self.threshold}:
+            start = f"{write(self.threshold)} {ranking.direction.onwards}"
+            text = f"Flag {ranking.noun}s of {start} in every {name}"
+            return ". ".join([text, *ranking.definition])
 
         def written(threshold: float | None) -> str:
             return "never" if threshold is None else write(threshold)
@@ -176,7 +181,7 @@ class BySegment(Rule):
             span = " to ".join(extremes)
             parts = [f"{span} in the {len(self.thresholds):,} that the policy lists"]
         parts.append(f"{written(self.threshold)} in any other")
-        side = "under" if self.ranking.direction.lower_is_positive else "over"
+        side = "under" if ranking.direction.lower_is_positive else "over"
         thresholds = ", ".join(parts)
-        text = f"Flag {self.ranking.noun}s at or {side} a threshold for each {name}: {thresholds}"
-        return ". ".join([text, *self.ranking.definition])
+        text = f"Flag {ranking.noun}s at or {side} a threshold for each {name}: {thresholds}"
+        return ". ".join([text, *ranking.definition])

@@ -74,7 +74,7 @@ class Costs:
     @suggests_spellings
     def __init__(self, fn: Cost, fp: Cost, tp: Cost = 0, tn: Cost = 0) -> None:
         vars(self).update(fn=fn, fp=fp, tp=tp, tn=tn)  # A frozen class refuses assignment.
-        for cell, price in self.prices.items():
+        for cell, price in self._prices.items():
             given = getattr(self, cell)
             if given is None or isinstance(given, bool) or not math.isfinite(price or 0):
                 raise InputError(
@@ -88,7 +88,7 @@ class Costs:
                 )
 
     @property
-    def prices(self) -> Prices:
+    def _prices(self) -> Prices:
         """The fixed cost of each outcome, or `None` where it varies by row."""
         given = {cell: getattr(self, cell) for cell in CELLS}
         return {
@@ -115,7 +115,7 @@ class Costs:
         Raises:
             InputError: A cost is not a plain number.
         """
-        if None in self.prices.values():
+        if None in self._prices.values():
             message = (
                 "These costs vary by row, so counts alone do not give a total. "
                 "Use cutline.evaluate(...).at(threshold).cost."

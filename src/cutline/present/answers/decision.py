@@ -140,9 +140,9 @@ def _exhibits(decision: Decision) -> list[Section]:
         blocks.append("Precision is undefined where nothing is flagged.")
     by = () if decision.segments is context.own_segments else decision.segments
     return [
-        segments.thresholds_section(decision),
         *field_sections(decision, decision.point),
         points.segments_section(by, "under this rule", context),
+        segments.thresholds_section(decision),
         Section(None, blocks),
     ]
 

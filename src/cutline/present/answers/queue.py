@@ -279,10 +279,14 @@ def _against_floors(queue: Queue, at: Alternative, card: Card) -> Card:
     missing = [each for each in queue.segments if name in each.missed_floors]
     if not missing:
         return replace(card, verdict=f"Met in every segment: {asks}", status="met")
+    hidden = points.hidden_segments(queue.segments)
     named = [
         quote(each.segment) + (" (too small to judge)" if each.too_small else "")
         for each in missing
+        if each.segment not in hidden
     ]
     if len(named) > _MOST_NAMED + 1:
-        named[_MOST_NAMED:] = [f"{len(named) - _MOST_NAMED:,} more"]
+        del named[_MOST_NAMED:]
+    if others := len(missing) - len(named):
+        named.append(f"{others:,} more" if named else counted(others, "small segment"))
     return replace(card, verdict=f"Not met in {listing(named)}: {asks}", status="missed")

@@ -44,8 +44,8 @@ def document(triage: Triage) -> Document:
             *recommendation.regret(triage),
         ],
         exhibits=[
-            Section(None, [_actions(saved)]),
             points.segments_section(saved.segments, alerts, context),
+            Section(None, [_actions(saved)]),
         ],
         remarks=[
             *estimate_remark(context_of(triage).labels),

@@ -10,9 +10,11 @@ from cutline.assessment.tables.parity import LEAST_REFERENCE
 from cutline.core.messages.numbers import UNDEFINED, amount, percent, rough, share, typed
 from cutline.core.messages.wording import option, quote
 from cutline.core.money.costs import how_to_give_costs
+from cutline.metrics.disclosure import hidden_groups
 from cutline.metrics.estimate import ranged, with_range
 from cutline.metrics.registry import METRICS
 from cutline.present.document import NOTHING, Section, Table
+from cutline.present.wording import points
 from cutline.present.wording.calibration import reliability_sentence, reliability_table
 from cutline.present.wording.names import about, part_writer
 from cutline.present.wording.rules import Thresholds, thresholds_of
@@ -149,8 +151,13 @@ def _cutoffs(answer: Shown) -> Section:
 def _groups(answer: Shown) -> Section:
     if not answer.groups:
         return NOTHING
+    sizes = {each.group: each.rows for each in answer.groups}
+    title, hidden = "How often is each group flagged?", hidden_groups(sizes)
+    top = next(group for group in answer.groups if group.reference)
+    if top.group in hidden:
+        return Section(title, ["The reference is too small to show without giving away its rows."])
     rates, gaps = [], []
-    for group in answer.groups:
+    for group in (each for each in answer.groups if each.group not in hidden):
         name = group.group or "(blank)"
         passed = "reference" if group.reference else with_range(group.pass_ratio, _ratio)
         rates.append([name, rough(group.rows), with_range(group.alert_rate, _rate), passed])
@@ -158,7 +165,6 @@ def _groups(answer: Shown) -> Section:
             gaps.append(
                 [name, *(with_range(g, _points) for g in (group.recall_gap, group.fpr_gap))]
             )
-    top = next(group for group in answer.groups if group.reference)
     why = f", which is passed most among those of {LEAST_REFERENCE} rows or more"
     if top.rows < LEAST_REFERENCE or "reference" in context_of(answer).origin.options:
         why = ", which has too few rows to go by" if top.rows < LEAST_REFERENCE else ""
@@ -170,7 +176,7 @@ def _groups(answer: Shown) -> Section:
     tables = [Table(["", "rows", "alert rate", "pass ratio"], rates)]
     if gaps:
         tables.append(Table(["", "gap in recall", "gap in false positives"], gaps))
-    return Section("How often is each group flagged?", [*tables, meaning])
+    return Section(title, [*tables, meaning, *points.left_out(len(hidden))])
 
 
 def _points(gap: float) -> str:
@@ -192,9 +198,10 @@ def _money(answer: Shown, point: OperatingPoint | None) -> Section:
             f"On new data, expect it to catch {percent(later.value)} of that money "
             f"({ranged(later, percent)})."
         )
-    if answer.segments:
-        blocks.append(_segment_money(answer.segments, context_of(answer)))
-    return Section(title, blocks)
+    hidden = points.hidden_segments(answer.segments)
+    if segments := [each for each in answer.segments if each.segment not in hidden]:
+        blocks.append(_segment_money(segments, context_of(answer)))
+    return Section(title, [*blocks, *points.left_out(len(hidden))])
 
 
 def _segment_money(segments: Sequence[Segment], context: Context) -> Table:

@@ -9,7 +9,7 @@ from cutline.core.messages.numbers import PLAIN, Money, amount, percent, rough, 
 from cutline.core.messages.wording import capitalised, counted, listing, option, quote
 from cutline.core.money.expressions import CostExpression
 from cutline.fitting.goal import LIMITS
-from cutline.metrics.disclosure import LEAST_ROWS
+from cutline.metrics.disclosure import hidden_groups
 from cutline.metrics.estimate import Estimate, with_range
 from cutline.metrics.registry import METRICS
 from cutline.present.document import NOTHING, Section, Table
@@ -25,6 +25,9 @@ OUTCOMES: dict[str, str] = {
     "tp": "a hit",
     "tn": "a correct pass",
 }
+
+#: The letter that marks a segment under each floor.
+_LETTERS = {name: limit.metric.label[0].upper() for name, limit in LIMITS.items() if limit.is_floor}
 
 
 def catch(point: OperatingPoint, estimated: bool = False) -> str:
@@ -168,20 +171,12 @@ def segments_section(
     """Return the table of how one rule does in each segment. Those `alarmed` are never cut."""
     if not segments:
         return NOTHING
-    hidden = _too_few_to_show(segments) if context.hides_rows else set()
+    hidden = hidden_segments(segments)
     segments = [each for each in segments if each.segment not in hidden]
-    title, left_out = f"By segment, {rule_text}", _left_out(len(hidden))
+    title, omitted = f"By segment, {rule_text}", left_out(len(hidden))
     if not segments:
-        return Section(title, left_out, asked="the segments")
+        return Section(title, omitted, asked="the segments")
     write = part_writer(context, context.money.rough)
-    letters = {
-        name: limit.metric.label[0].upper() for name, limit in LIMITS.items() if limit.is_floor
-    }
-
-    def marks(segment: Segment) -> str:
-        missed = "".join(letters[floor] for floor in segment.missed_floors)
-        return f"{missed}?" if segment.too_small else missed
-
     rows = [
         {
             "": segment.segment or "(blank)",
@@ -194,32 +189,42 @@ def segments_section(
         }
         for segment in segments
     ]
-    legend = {
-        **{mark: f"{mark}: under the {LIMITS[name].label}." for name, mark in letters.items()},
+    named = [at for at, each in enumerate(segments) if each.segment in alarmed]
+    table = replace(Table.of(rows), telling=[*named, *failing(segments)])
+    keys = legend(segments)
+    if any(math.isnan(s.precision) or math.isnan(s.recall) for s in segments):
+        keys.append("Precision is undefined with no alerts, and recall with no positives.")
+    return Section(title, [table, *keys, *omitted], asked="the segments")
+
+
+def marks(segment: Segment) -> str:
+    """Return a letter for each floor that a segment misses, and "?" if it is too small to judge."""
+    missed = "".join(_LETTERS[floor] for floor in segment.missed_floors)
+    return f"{missed}?" if segment.too_small else missed
+
+
+def legend(segments: Sequence[Segment]) -> list[str]:
+    """Explain the marks that some segments have."""
+    meanings = {
+        **{mark: f"{mark}: under the {LIMITS[name].label}." for name, mark in _LETTERS.items()},
         "?": f"?: too small to judge, with fewer than {FEW_POSITIVES} positives.",
     }
     used = "".join(map(marks, segments))
-    failing = [at for at, each in enumerate(segments) if each.missed_floors and not each.too_small]
-    named = [at for at, each in enumerate(segments) if each.segment in alarmed]
-    table = replace(Table.of(rows), telling=[*named, *failing])
-    keys = [meaning for mark, meaning in legend.items() if mark in used]
-    if any(math.isnan(s.precision) or math.isnan(s.recall) for s in segments):
-        keys.append("Precision is undefined with no alerts, and recall with no positives.")
-    return Section(title, [table, *keys, *left_out], asked="the segments")
+    return [meaning for mark, meaning in meanings.items() if mark in used]
 
 
-def _too_few_to_show(segments: Sequence[Segment]) -> set[str]:
-    """Name the smallest segments, until neither one of them nor their sum gives away a row."""
-    names, rows = set(), 0.0
-    for each in sorted(segments, key=lambda segment: segment.rows):
-        if each.rows >= LEAST_ROWS and not 0 < rows < LEAST_ROWS:
-            break
-        names.add(each.segment)
-        rows += each.rows
-    return names
+def failing(segments: Sequence[Segment]) -> list[int]:
+    """Return the positions of the segments that miss a floor, and are large enough to judge."""
+    return [at for at, each in enumerate(segments) if each.missed_floors and not each.too_small]
 
 
-def _left_out(segments: int) -> list[str]:
+def hidden_segments(segments: Sequence[Segment]) -> set[str]:
+    """Name the segments whose figures must not be shown."""
+    return hidden_groups({each.segment: each.rows for each in segments})
+
+
+def left_out(segments: int) -> list[str]:
+    """Say how many segments are hidden."""
     if not segments:
         return []
     verb = "is" if segments == 1 else "are"

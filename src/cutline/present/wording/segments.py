@@ -1,13 +1,17 @@
 """What a decision says of a threshold for each segment. Any other says none of this."""
 
+from dataclasses import replace
+
 from cutline.core.messages.numbers import rough, share
 from cutline.core.messages.wording import option
 from cutline.metrics.estimate import ranged
 from cutline.present.document import NOTHING, Section, Table
+from cutline.present.wording import points
 from cutline.present.wording.names import count, is_negligible, part_writer, writer
 from cutline.present.wording.rules import thresholds_of
 from cutline.results.answer import context_of
 from cutline.results.decision import Decision
+from cutline.results.points import Segment
 
 _WORTH_IT = "Is a threshold for each segment worth it?"
 
@@ -29,7 +33,9 @@ def worth(decision: Decision) -> list[str]:
         f"On new data, separate thresholds {gain.format(write(size.value))} ({ranged(size, write)})"
     )
     single = f"one threshold of {thresholds_of(context, [decision.threshold])[decision.threshold]}"
-    if saving.low > 0:
+    if set(decision.thresholds.values()) == {decision.threshold}:
+        verdict = f"No: {single} does as well, as far as these rows can tell."
+    elif saving.low > 0:
         verdict = f"Yes. {figure} against {single}."
     elif saving.high < 0:
         verdict = f"No: {single} does as well or better. {figure}."
@@ -55,20 +61,26 @@ def thresholds_section(decision: Decision) -> Section:
         return NOTHING
     text = thresholds_of(context, [decision.threshold, *decision.thresholds.values()])
     write = part_writer(context, context.money.rough)
-    rows = [
-        {
-            "": segment.segment or "(blank)",
-            "threshold": text[segment.threshold],
+    segments, hidden = context.own_segments, points.hidden_segments(context.own_segments)
+
+    def row(segment: Segment) -> dict[str, str | None]:
+        figures = {
             "rows": rough(segment.rows),
             "positives": rough(segment.positives),
             "alerts": count(segment.alerts),
             "recall": share(segment.recall),
             "cost": None if segment.cost is None else write(segment.cost),
+            " ": points.marks(segment),
         }
-        for segment in context.own_segments
-    ]
+        if segment.segment in hidden:
+            figures = {heading: cell and "" for heading, cell in figures.items()}
+        return {"": segment.segment or "(blank)", "threshold": text[segment.threshold], **figures}
+
+    table = replace(Table.of(list(map(row, segments))), telling=points.failing(segments))
+    remarks = points.legend([each for each in segments if each.segment not in hidden])
+    if hidden:
+        remarks.append("The smallest segments show only their thresholds, to hide single rows.")
     how = "A small segment stays near the rest."
     if context.goal.exact:
         how = "Each is the best on its own rows."
-    other = f"Any other segment gets {text[decision.threshold]}."
-    return Section("Each segment", [Table.of(rows), f"{how} {other}"])
+    return Section("Each segment", [table, *remarks, how], asked="each segment's threshold")
