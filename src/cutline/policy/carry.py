@@ -149,6 +149,6 @@ def _with_promises(policy: PolicyRecord, rule: Any, ranks: Ranks) -> PolicyRecor
         live = replace(live, rule=rule if is_live else at_decimals(carried(live.rule, ranks)))
     if log:
         log = replace(log, calibration=ranks.curve(log.calibration))
-    chances = policy.chances and replace(policy.chances, curve=ranks.curve(policy.chances.curve))
+    chances = policy.chances and policy.chances.carried(ranks)
     new = replace(policy, rule=rule, baseline=baseline, live=live, log=log, chances=chances)
     return new.with_new_ids().salted_after(policy)

@@ -10,7 +10,7 @@ import numpy as np
 
 from cutline.assessment.alternatives.live import Live, live_of
 from cutline.assessment.baseline import Baseline, Interval, LabelHistory, Promise
-from cutline.assessment.chances import Chances
+from cutline.assessment.chances import RULE_GROUPS, Chances
 from cutline.assessment.out_of_sample import OutOfSample
 from cutline.assessment.usual_period import UsualPeriod
 from cutline.core.arguments import checks
@@ -176,6 +176,8 @@ class PolicyRecord:
         """The chance of a positive at each score. An earlier release kept it only to draw by."""
         if self.chances or not (self.log and self.log.samples):
             return self.chances
+        if RULE_GROUPS & {*self.columns, *self.rule.needs.roles}:
+            return None  # A curve for all the rows would not hold for those that the rule passes.
         totals = self.promise.totals
         error = math.sqrt(totals.positives_variance) / max(totals.positives, 1)
         return Chances(self.log.calibration, min(error, 1))

@@ -1,7 +1,7 @@
 """What is expected of each row: its chance of being positive, and of having been reported."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from cutline.assessment.baseline import Promise
 from cutline.assessment.chances import Chances, centred_sizes, log_odds_of
+from cutline.assessment.group_shifts import GroupShifts, shifted
 from cutline.assessment.groups import Flags
 from cutline.assessment.monitoring.scope import Scope
 from cutline.assessment.monitoring.taken import ActionsTaken
@@ -65,10 +66,17 @@ class Expectation:
     pace_error: float
     is_sampled: Flags | None
     latest: np.datetime64 | None
+    #: How the labels in hand say that groups differ, beyond what the curves hold.
+    shifts: Mapping[str, GroupShifts] = field(default_factory=dict)
 
     def of(self, rows: Sample) -> Expected:
         """Return what is expected of some rows."""
         return rows.kept(self, partial(self._worked_out, rows))
+
+    def so_far(self, rows: Sample) -> tuple[Floats, Floats]:
+        """Return each row's log-odds, and the chance that it is known by now if it is positive."""
+        own = self.of(rows)
+        return own.log_odds, own.known_share
 
     def without_labels(self, own: Chances | None, centre: float | None) -> "Expectation":
         """Return what is expected from a policy's `own` chances alone, with no label in."""
@@ -84,8 +92,11 @@ class Expectation:
         is_sampled = self.is_sampled(rows) if self.is_sampled else nothing.astype(bool)
         for model, curve in enumerate(self.curves):
             if curve is not None:
+                groups = {role: rows.groups[role] for role in curve.shifts if role in rows.groups}
+                grouped = replace(rows.bare(), groups=groups)
                 own = np.flatnonzero((models == model) & ~(is_sampled & (model in self.by_action)))
-                log_odds[own] = curve.log_odds(rows.bare()[own], self.direction, sizes[own])
+                log_odds[own] = curve.log_odds(grouped[own], self.direction, sizes[own])
+        log_odds = shifted(rows, log_odds, self.shifts)
         shares, errors = self.reporting(rows)
         return Expected(
             actions,

@@ -7,7 +7,8 @@ import numpy as np
 
 from cutline.assessment.assess import assess
 from cutline.assessment.baseline import Promise
-from cutline.assessment.chances import Chances, mean_size
+from cutline.assessment.chances import RULE_GROUPS, Chances, mean_size
+from cutline.assessment.group_shifts import fit_shifts
 from cutline.assessment.groups import FEW_POSITIVES
 from cutline.assessment.labels.completion import Completion
 from cutline.assessment.labels.late import LateLabels
@@ -130,7 +131,7 @@ class ReviewRows:
         if not self.every.origin.estimates_labels:
             data = replace(self.judged, completeness=self.admitted.completeness)
             return Outcome(self.rule, data, self.taken, None, {}, 1.0)
-        design, every = self._design(self.expectation, self.departures), self._evidence.source
+        design, every = self._design(self._by_group, self.departures), self._evidence.source
         corrections = Corrections.of(every, design, self._policy_error, self._design_effect)
         data = replace(self.judged, completeness=self._labels)
         thin = thin_samples(every, data.source, corrections)
@@ -146,6 +147,17 @@ class ReviewRows:
         return Outcome(
             self.rule, data, self.taken, Corrections(design, self._policy_error, {}), {}, 1.0
         )
+
+    @property
+    def _by_group(self) -> Expectation:
+        """What is expected, shared out among the groups as their own labels say.
+
+        A segment that has departed is left to `corrections`, which follow it month by month.
+        """
+        own, roles = self.expectation, {*RULE_GROUPS, "segment"} & self.every.origin.columns.keys()
+        departed = [each.segment for each in self.departures]
+        shifts = fit_shifts(self._evidence.source, roles, own.so_far, self._design_effect, departed)
+        return replace(own, shifts=shifts) if shifts else own
 
     @property
     def _has_delays(self) -> bool:
