@@ -27,6 +27,8 @@ _PARABOLA, _SPLINES, _BENDS, _STEPS, _BUMPS = 0.33, 0.84, 0.3, 0.15, 0.3
 #: So many places are tried for a bend, and for a step. More take longer.
 _BEND_PLACES, _STEP_PLACES = 8, 24
 _BUMP_PLACES, _BUMP_WIDTHS = np.linspace(-0.8, 1.6, 17), (0.18, 0.36)
+#: With so many of the rarer class, the curves end at the same place wherever they start.
+_MANY = 2_000
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,7 @@ def odds_curve(successes: Floats, failures: Floats) -> OddsCurve:
     rarer = min(successes.sum(), failures.sum())
     families = [_smooth(axis, rarer), _broken(axis, successes, failures), _bumped(axis)]
     trials = successes + failures
-    start = _parabola(axis, successes, trials)
+    start = _start(axis, successes, trials, rarer)
     return OddsCurve([_fit(family, successes, trials, start) for family in families])
 
 
@@ -172,13 +174,17 @@ def _bumped(axis: Floats) -> _Family:
     )
 
 
-def _parabola(axis: Floats, successes: Floats, trials: Floats) -> Floats:
-    """Return log-odds from which every curve is a few iterations away."""
-    model = Binomial(DenseDesign(np.vander(axis, 3)), successes, trials)
-    # Start from the bins' own log-odds, each drawn a little towards the overall rate.
+def _start(axis: Floats, successes: Floats, trials: Floats, rarer: float) -> Floats:
+    """Return the bins' own log-odds, each drawn a little towards the overall rate.
+
+    With many rows, a parabola through those spares every curve two iterations.
+    """
     rate = np.clip(successes.sum() / trials.sum(), 1e-12, 1 - 1e-12)
-    start = np.log((successes + 2 * rate) / (trials - successes + 2 * (1 - rate)))
-    return fit_logistic(model, start, np.diag([10, 1, 0.01]), tolerance=1).log_odds
+    own: Floats = np.log((successes + 2 * rate) / (trials - successes + 2 * (1 - rate)))
+    if rarer < _MANY:
+        return own
+    model = Binomial(DenseDesign(np.vander(axis, 3)), successes, trials)
+    return fit_logistic(model, own, np.diag([10, 1, 0.01]), tolerance=1).log_odds
 
 
 def _fit(family: _Family, successes: Floats, trials: Floats, start: Floats) -> _Curves:
