@@ -135,3 +135,52 @@ def test_an_older_policy_by_segment_does_not_expect_by_its_draws_curve():
     record = record_of(policy_of(month(0), per_segment="segment", holdout=0.3, key="id"))
     older = cutline.Policy(replace(record, chances=None))
     assert cutline.review(older, data=month(1)).alarms == ()
+
+
+def test_a_log_says_which_rows_were_forced_if_their_column_is_gone():
+    population = {"apart": 0, "listed": 0.015}
+    policy, rows = policy_of(month(0, **population), override="list"), month(1, **population)
+    log = rows.hstack(policy.log(data=rows))
+    whole, without = (cutline.review(policy, data=each) for each in (log, log.drop("list")))
+    assert without.projected_cost.value == pytest.approx(whole.projected_cost.value)
+    assert not any("expected by now" in alarm for alarm in without.alarms)
+
+
+def with_a_lone_row(rows, score, label):
+    return pl.concat(
+        [rows, rows.head(1).with_columns(segment=9, s=score, y=label)], how="vertical_relaxed"
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_one_unlikely_positive_raises_no_alarm(seed):
+    policy = policy_of(month(seed, 4_000, apart=0))
+    rows = with_a_lone_row(month(seed + 9, 4_000, apart=0), 1e-7, True)
+    assert not any('"9"' in each for each in cutline.review(policy, data=rows, by="segment").alarms)
+
+
+@pytest.mark.parametrize("score", [1e-3, 0.03, 0.3])
+def test_a_segment_of_one_row_gets_no_threshold_from_its_label(score):
+    def threshold(label):
+        rows = with_a_lone_row(month(0, 4_000), score, label)
+        return cutline.decide("y", "s", data=rows, costs=COSTS, per_segment="segment").thresholds[
+            "9"
+        ]
+
+    assert threshold(True) == pytest.approx(threshold(False), rel=0.15)
+
+
+def test_a_segment_that_always_differed_is_not_named_while_the_total_is_calm():
+    def rows(seed):
+        """One segment is far safer than its scores say."""
+        own = month(seed, 10_000, apart=0)
+        is_spared = (own["segment"] == 0) & pl.Series(
+            np.random.default_rng(seed).random(10_000) < 0.9
+        )
+        return own.with_columns(y=pl.col("y") & ~is_spared)
+
+    alarms = [
+        cutline.review(policy_of(rows(2 * n)), data=rows(2 * n + 1), by="segment").alarms
+        for n in range(12)
+    ]
+    assert not any("In segment" in alarm for each in alarms for alarm in each)

@@ -77,8 +77,8 @@ class Chances:
         scale = sum(data.observed) / data.rows  # Weights add no evidence.
         model = Binomial(DenseDesign(terms), positives * scale, rows * scale, offset)
         shift, slope = fit_logistic(model, offset, np.diag([1, _SLOPE_ERROR**-2])).coefficients
-        shifted = expit(logit(np.array(by_score.curve.probabilities)) + shift)
-        curve = replace(by_score.curve, probabilities=tuple(shifted.tolist()))
+        moved = expit(logit(np.array(by_score.curve.probabilities)) + shift)
+        curve = replace(by_score.curve, probabilities=tuple(moved.tolist()))
         return replace(by_score, curve=curve, slope=float(slope))
 
     def carried(self, ranks: Ranks) -> "Chances":

@@ -1,7 +1,7 @@
 """How much riskier each group's rows are than all the rows that have the same chance.
 
 A chance by score and amount is a mean over the groups. These shifts share it out among them, and
-leave that mean as it is. They come from `mixed_model`, so groups that are alike get none.
+leave that mean as it is. They come from `mixed_model`, so alike groups get next to none.
 """
 
 import operator

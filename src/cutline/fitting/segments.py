@@ -32,6 +32,7 @@ from cutline.fitting.smoothing import Stakes, units
 from cutline.fitting.threshold import ThresholdFit, fit_threshold
 from cutline.metrics.bins import even_cuts
 from cutline.metrics.curve import spread
+from cutline.metrics.disclosure import LEAST_ROWS
 from cutline.metrics.resample import normal_shares
 from cutline.metrics.scored import ScoredData
 from cutline.rules.threshold import ROLE, BySegment, Threshold
@@ -182,9 +183,26 @@ def log_odds(segments: list[Slots], cuts: Floats, rows: ScoredData, *, counted: 
     # A class may have nothing at stake. The money must not then count as countless rows.
     size = total.positive["rows"].sum() + total.negative["rows"].sum()
     saving, waste = max(saving, saved.sum() / size / 10), max(waste, wasted.sum() / size / 10)
-    odds = mixed_model.log_odds(saved / saving, wasted / waste, scales) + math.log(saving / waste)
+    members, places = _with_small_ones_pooled(segments)
+    odds = mixed_model.log_odds(members @ saved / saving, members @ wasted / waste, scales)
+    odds = odds[places] + math.log(saving / waste)
     # A threshold cannot pass over a bin, so the odds must not rise as the score falls.
     return np.array([isotonic_regression(own, increasing=False).x for own in odds])
+
+
+def _with_small_ones_pooled(segments: list[Slots]) -> tuple[Floats, Integers]:
+    """Return the segments in each group of the model, and the group of each and of an unseen one.
+
+    The odds of a few rows would rest on single labels, and show them. So small segments make one
+    group, which counts as unseen if it is small too.
+    """
+    sizes = np.array([slots.rows.sum() for slots in segments])
+    is_small = sizes < LEAST_ROWS
+    members, places = np.eye(len(sizes))[~is_small], np.cumsum(~is_small) - 1
+    places[is_small] = len(members)
+    if sizes[is_small].sum() >= LEAST_ROWS or not len(members):
+        members = np.vstack([members, is_small])
+    return members, np.append(places, len(members))
 
 
 def _class_sizes(rows: Sample) -> dict[str, Floats]:

@@ -27,6 +27,8 @@ from cutline.core.rows.source import Source, by_key
 _CHANCE = 0.01
 #: The least relative departure that is worth an alarm.
 _MATERIAL = 0.2
+#: Fewer positives than this raise none, as the rarest chances are not known well enough.
+_FEWEST = 5
 #: Besides all the reported rows, so many of their latest days are looked at.
 _LATEST_DAYS = (7, 14, 30, 60)
 #: The standard error with which a calm rate wanders: the whole's, and a segment's against the rest.
@@ -92,7 +94,11 @@ def departures(
         found.append(clearest)
     left = list(range(len(names)))
     while len(left) > 1:
-        each = [_of_a_segment(view, at, left, names[at], test) for view in views for at in left]
+        each = [
+            _of_a_segment(view, total, at, left, names[at], test)
+            for view, total in zip(views, whole, strict=True)
+            for at in left
+        ]
         if (clearest := _clearest(each, 2 * len(views) * len(names))) is None:
             break
         found.append(clearest)
@@ -123,7 +129,7 @@ def _of_the_whole(view: _View, policy_error: float, test: Any) -> Departure | No
 
 
 def _of_a_segment(
-    view: _View, at: int, left: list[int], name: str | None, test: Any
+    view: _View, total: Departure | None, at: int, left: list[int], name: str | None, test: Any
 ) -> Departure | None:
     """Test a segment against the others, so that neither the delays nor the level matter."""
     own, before = Count(*view.now[at]), Count(*view.before[at])
@@ -137,6 +143,8 @@ def _of_a_segment(
         level, doubt = level * usual / others, doubt + own_doubt + their_doubt + _SEGMENT_WANDER**2
     elif (rest.known - rest.expected) / (own.known - own.expected or math.inf) < -0.5:
         return None  # The others make up for it, so it has always been unlike them.
+    elif not (total and total.p_value < _CHANCE and total.is_over == (own.known > own.expected)):
+        return None  # They may do so, for all that the total shows.
     else:
         doubt += _UNKNOWN_SEGMENT**2
     expected = own.expected * level
@@ -162,7 +170,7 @@ def _p_value(count: Count, mean: float, doubt: float, *, design_effect: float) -
     known, shape = count.known / unit, 1 / doubt
     share = mean / unit / (mean / unit + shape)
     if count.known > mean:
-        return float(betainc(known, shape, share))
+        return float(betainc(known, shape, share)) if known >= _FEWEST else 1.0
     return float(betainc(shape, known + 1, 1 - share))
 
 

@@ -92,7 +92,8 @@ class Expectation:
         is_sampled = self.is_sampled(rows) if self.is_sampled else nothing.astype(bool)
         for model, curve in enumerate(self.curves):
             if curve is not None:
-                groups = {role: rows.groups[role] for role in curve.shifts if role in rows.groups}
+                known = {**rows.groups, **self.taken.overrides(rows)} if curve.shifts else {}
+                groups = {role: known[role] for role in curve.shifts if role in known}
                 grouped = replace(rows.bare(), groups=groups)
                 own = np.flatnonzero((models == model) & ~(is_sampled & (model in self.by_action)))
                 log_odds[own] = curve.log_odds(grouped[own], self.direction, sizes[own])

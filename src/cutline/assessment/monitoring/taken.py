@@ -15,7 +15,7 @@ from cutline.core.rows.labels import LabelRule, same_label
 from cutline.core.rows.sample import Sample
 from cutline.rules.allocation import ACTION
 from cutline.rules.logged import LogPlan
-from cutline.rules.rule import Needs
+from cutline.rules.rule import OVERRIDE, Needs
 
 _TAKEN, _REASON = "taken", "reason"
 _YES_OR_NO = ("1", "0", "yes", "no", "y", "n")
@@ -77,6 +77,15 @@ class ActionsTaken:
         ruled = self.replayed(rows)
         wanted = np.where(np.isin(ruled, self.held_out_of), ruled, self.held_out_of[0])
         return np.where(is_held, wanted, actions)
+
+    def overrides(self, rows: Sample) -> dict[str, Groups]:
+        """Return the rows' forced actions by their role, if the rows or their log have those."""
+        if OVERRIDE in rows.groups:
+            return {OVERRIDE: rows.groups[OVERRIDE]}
+        if self.logged is None or _REASON not in rows.groups:
+            return {}
+        codes = rows.groups[_REASON].are("override") * (1 + self.chosen(rows))
+        return {OVERRIDE: Groups(codes, ["", *self.needs.actions])}
 
     def held_out(self, rows: Sample, chosen: Integers) -> Bools:
         """Return the rows that got the default action in place of the chosen one."""

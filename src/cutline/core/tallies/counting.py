@@ -123,10 +123,7 @@ def _with_hidden_positives(sample: Sample, boost: Floats) -> tuple[Sample, Sampl
     that gained, which weighs what it gained, and those positives' positions.
     """
     weights, positives = sample.unit_weights, np.flatnonzero(sample.labels & (boost != 1))
-    if len(positives):
-        known = replace(sample, weights=np.where(sample.labels, weights * boost, weights))
-    else:
-        known = replace(sample, weights=weights)
+    known = replace(sample, weights=np.where(sample.labels, weights * boost, weights))
     twins = replace(
         sample[positives],
         labels=np.zeros(len(positives), dtype=bool),
